@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(
+  clwitness
+  VERSION 0.1.0
+  DESCRIPTION "Proves which OpenCL profiling counters are bogus"
+  LANGUAGES C CXX)
+
+option(CLWITNESS_BUILD_TOOLS "Build the clwitness program" ON)
+option(CLWITNESS_BUILD_TESTS "Build the tests and benchmarks" ON)
+option(CLWITNESS_WERROR "Treat warnings as errors" OFF)
+set(CLWITNESS_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
+
+include(cmake/settings.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+add_subdirectory(layer)
+if(CLWITNESS_BUILD_TOOLS)
+  add_subdirectory(proto)
+  add_subdirectory(tools)
+endif()
+if(CLWITNESS_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+include(cmake/packaging.cmake OPTIONAL)

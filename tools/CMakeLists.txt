@@ -1,0 +1,1 @@
+clwitness_add_subdirectories()

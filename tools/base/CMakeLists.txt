@@ -1,0 +1,1 @@
+clwitness_library(base fmt::fmt Threads::Threads)

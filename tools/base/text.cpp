@@ -1,0 +1,102 @@
+#include "tools/base/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace clwitness {
+namespace {
+
+struct CodePoint {
+  char32_t value = 0;
+  std::size_t length = 0;  // 0 for an invalid sequence
+};
+
+CodePoint first_code_point(std::string_view bytes) {
+  const auto lead = static_cast<unsigned char>(bytes[0]);
+  if (lead < 0x80) return {lead, 1};
+  const std::size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+  if (lead < 0xc2 || lead > 0xf4 || bytes.size() < length) return {};
+  char32_t value = lead & (0x7fU >> length);
+  for (const char byte : bytes.substr(1, length - 1)) {
+    if ((byte & 0xc0) != 0x80) return {};
+    value = value << 6 | (byte & 0x3f);
+  }
+  const bool overlong = (length == 3 && value < 0x800) || (length == 4 && value < 0x10000);
+  const bool surrogate = value >= 0xd800 && value <= 0xdfff;
+  if (overlong || surrogate || value > 0x10ffff) return {};
+  return {value, length};
+}
+
+bool steers_terminal(char32_t c) {
+  return c < 0x20 || (c >= 0x7f && c <= 0x9f) || (c >= 0x2028 && c <= 0x202e) ||
+         (c >= 0x2066 && c <= 0x2069);
+}
+
+std::string escaped(std::string_view bytes, bool escape_controls) {
+  std::string text;
+  while (!bytes.empty()) {
+    const CodePoint point = first_code_point(bytes);
+    const std::string_view unit = bytes.substr(0, std::max<std::size_t>(point.length, 1));
+    if (point.length == 0 || (escape_controls && steers_terminal(point.value))) {
+      for (const char byte : unit) text += fmt::format("\\x{:02x}", byte & 0xff);
+    } else {
+      text += unit;
+    }
+    bytes.remove_prefix(unit.size());
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string valid_utf8(std::string_view bytes) { return escaped(bytes, false); }
+
+std::string printable(std::string_view bytes) { return escaped(bytes, true); }
+
+std::string grouped(std::uint64_t value) {
+  std::string digits = std::to_string(value);
+  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
+  return digits;
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
+}
+
+std::string duration_text(double nanoseconds) {
+  if (std::abs(nanoseconds) < 999.5) return fmt::format("{} ns", std::llround(nanoseconds));
+  double value = nanoseconds;
+  const char* unit = "";
+  for (const char* next : {"us", "ms", "s"}) {
+    value /= 1000;
+    unit = next;
+    if (std::abs(value) < 999.5) break;
+  }
+  const int decimals = std::abs(value) < 9.995 ? 2 : std::abs(value) < 99.95 ? 1 : 0;
+  return fmt::format("{:.{}f} {}", value, decimals, unit);
+}
+
+std::string listed(const std::vector<std::string>& words) {
+  std::string text;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    if (i > 0) text += i + 1 == words.size() ? " and " : ", ";
+    text += words[i];
+  }
+  return text;
+}
+
+std::string wrapped(std::string_view text, std::size_t indent, std::size_t width) {
+  const std::size_t room = width - indent;
+  std::string lines;
+  while (!text.empty()) {
+    std::size_t end = text.size() <= room ? text.size() : text.rfind(' ', room);
+    if (end == std::string_view::npos) end = std::min(text.find(' '), text.size());
+    lines.append(indent, ' ').append(text.substr(0, end)).push_back('\n');
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return lines;
+}
+
+}  // namespace clwitness

@@ -1,0 +1,56 @@
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cstdio>
+#include <map>
+#include <new>
+
+#include "tools/base/text.h"
+#include "tools/cli/subcommand.h"
+
+namespace clwitness::cli {
+namespace {
+
+int report_error(const std::string& message) {
+  std::fprintf(stderr, "clwitness: %s\n", printable(message).c_str());
+  return 2;
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app("Proves which OpenCL profiling counters are bogus, and shows where the time went.",
+               "clwitness");
+  app.set_version_flag("--version", "clwitness " CLWITNESS_VERSION);
+  app.require_subcommand(0, 1);
+
+  std::ranges::sort(Subcommand::all(), {}, &Subcommand::position);
+  std::map<const CLI::App*, Action> actions;
+  for (const Subcommand* subcommand : Subcommand::all()) {
+    CLI::App* parser = app.add_subcommand(subcommand->name, subcommand->summary);
+    actions[parser] = subcommand->define(*parser);
+  }
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    return report_error(std::string(error.what()) + " (see --help)");
+  }
+  if (app.get_subcommands().empty()) {
+    std::fputs(app.help().c_str(), stderr);
+    return 2;
+  }
+  return actions.at(app.get_subcommands().front())();
+}
+
+}  // namespace
+}  // namespace clwitness::cli
+
+int main(int argc, char** argv) {
+  try {
+    return clwitness::cli::dispatch(argc, argv);
+  } catch (const std::bad_alloc&) {
+    return clwitness::cli::report_error("out of memory");
+  } catch (const std::exception& error) {
+    return clwitness::cli::report_error(error.what());
+  }
+}

@@ -1,0 +1,71 @@
+#include "tools/model/trace_info.h"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "tools/base/text.h"
+
+namespace clwitness {
+
+void CommandCounts::add(Outcome outcome) {
+  constexpr std::uint64_t CommandCounts::*kByOutcome[] = {
+      &CommandCounts::timed, &CommandCounts::untimed, &CommandCounts::failed,
+      &CommandCounts::pending, &CommandCounts::lost};
+  ++(this->*kByOutcome[static_cast<std::size_t>(outcome)]);
+}
+
+CommandCounts& CommandCounts::operator+=(const CommandCounts& other) {
+  timed += other.timed;
+  untimed += other.untimed;
+  failed += other.failed;
+  pending += other.pending;
+  lost += other.lost;
+  return *this;
+}
+
+std::vector<std::string> caveats(const TraceInfo& info) {
+  std::vector<std::string> notes;
+  const Integrity& integrity = info.integrity;
+  if (info.process.sample == 0) {
+    notes.emplace_back("The trace was sampled: only the program's own events were timed.");
+  } else if (info.process.sample > 1) {
+    notes.push_back(
+        fmt::format("The trace was sampled: about one command in {} was given an event, besides "
+                    "the program's own events.",
+                    info.process.sample));
+  }
+  if (integrity.damaged_parts > 0) {
+    notes.push_back(fmt::format(
+        "The file is damaged, first at byte {}. What could not be verified was left out ({}).",
+        integrity.first_damage, counted(integrity.damaged_parts, "part")));
+  }
+  if (integrity.cut) {
+    notes.emplace_back(
+        "The trace is incomplete: the file is cut short. It was read up to the cut.");
+  } else if (integrity.ending == Integrity::Ending::kUnfinished) {
+    notes.emplace_back(
+        "The trace is incomplete: the program was killed, crashed, skipped its exit handlers or is "
+        "still running.");
+  }
+  if (integrity.ending == Integrity::Ending::kSizeLimit) {
+    notes.emplace_back(
+        "The trace is incomplete: recording stopped at the size limit (CLWITNESS_MAX_SIZE or "
+        "ulimit -f).");
+  } else if (integrity.ending == Integrity::Ending::kWriteFailed) {
+    notes.push_back(fmt::format("The trace is incomplete: recording stopped on an error ({}).",
+                                std::strerror(integrity.error_number)));
+  }
+  if (integrity.unknown_records > 0) {
+    notes.push_back(fmt::format("Skipped {} from a newer clwitness.",
+                                counted(integrity.unknown_records, "record")));
+  }
+  for (const OpenCall& call : info.open_calls) {
+    notes.push_back(fmt::format("{} never returned: thread {} entered it {} into the run.",
+                                call.function, call.thread,
+                                duration_text(static_cast<double>(call.entered))));
+  }
+  return notes;
+}
+
+}  // namespace clwitness

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace clwitness {
+
+// The files that TRACE arguments stand for, each once: a file itself, or a directory's *.clwt
+// files in name order. A missing path, or a directory without traces, is an InputError.
+std::vector<std::filesystem::path> find_traces(const std::vector<std::string>& arguments);
+
+std::uint64_t total_size(const std::vector<std::filesystem::path>& files);
+
+}  // namespace clwitness

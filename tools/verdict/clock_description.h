@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tools/model/times.h"
+
+namespace clwitness {
+
+// A device reading whose host time is known to within `error` either way.
+struct ClockAnchor {
+  HostTime host = 0;
+  DeviceTime device = 0;
+  std::int64_t error = 0;
+};
+
+struct RateInterval {
+  double low = 0;
+  double high = 0;
+};
+
+// What the host windows show of one device's clock.
+struct ClockDescription {
+  // Host nanoseconds in one device count; absent when the windows do not bound it.
+  std::optional<RateInterval> rate;
+  // What device spans must be multiplied by: 1, unless the unit is proven wrong.
+  double scale = 1;
+  // The typical uncertainty of placing a counter on the host's clock.
+  std::optional<std::int64_t> alignment_error;
+  // The smallest step that the counters were seen to take.
+  std::optional<std::uint64_t> step;
+  // "CLOCK_MONOTONIC_RAW", "CLOCK_REALTIME" and so on; empty when the epoch is the device's own.
+  std::string follows;
+  // Whether the readings lie inside their windows on that clock, or are merely near it.
+  bool follows_exactly = false;
+  // At most a few thousand, spread over the run, in host order.
+  std::vector<ClockAnchor> anchors;
+};
+
+}  // namespace clwitness

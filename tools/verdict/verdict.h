@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "tools/model/trace_info.h"
+#include "tools/verdict/clock_description.h"
+#include "tools/verdict/finding.h"
+
+namespace clwitness {
+
+enum class Verdict : std::uint8_t { kClean, kInconclusive, kSuspect, kFaulty };
+
+std::string_view verdict_name(Verdict verdict);
+
+// How far one counter of one command type can be trusted.
+struct Trust {
+  enum class State : std::uint8_t { kNoEvidence, kGood, kSuspect, kBad };
+
+  State state = State::kNoEvidence;
+  std::uint64_t checked = 0;  // readings
+  std::uint64_t wrong = 0;    // of those, how many a finding covers
+  // When kGood: a typical reading could be off by this much without being caught.
+  std::int64_t margin_ns = 0;
+  std::string rule;  // when kSuspect or kBad
+};
+
+using TrustTable = std::map<CommandType, std::array<Trust, kCounterCount>>;
+
+struct DeviceVerdict {
+  Device device;
+  Verdict verdict = Verdict::kInconclusive;
+  CommandCounts commands;
+  bool profiling_asked = false;   // by the program, on some queue
+  bool profiling_forced = false;  // by the layer, on some queue
+  TrustTable trust;
+  ClockDescription clock;
+  std::vector<std::string> notes;  // what could not be checked, and why
+};
+
+// The verdict on one file. `devices` runs parallel to info.devices.
+struct FileVerdict {
+  TraceInfo info;
+  std::vector<DeviceVerdict> devices;
+  std::vector<Finding> findings;
+};
+
+// The verdict on any number of files. Devices are merged by driver; each shows the clock of one
+// file, since clocks of different files are never compared.
+struct RunVerdict {
+  Verdict verdict = Verdict::kInconclusive;
+  std::uint64_t files = 0;
+  std::vector<std::string> programs;
+  CommandCounts commands;
+  std::vector<DeviceVerdict> devices;
+  std::vector<Finding> findings;   // gravest first
+  bool complete = true;            // every file was closed normally and is intact
+  bool damaged = false;            // some file failed its checksums
+  std::uint32_t sample = 1;        // CLWITNESS_SAMPLE, if any file was sampled
+  std::vector<std::string> notes;  // caveats, and the processes that differ from the rest
+};
+
+// 0, 1 or 3, as documented for check, probe and replay.
+int exit_status(Verdict verdict, Level fail_on = Level::kProven);
+
+}  // namespace clwitness

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "tools/verdict/verdict.h"
+
+namespace clwitness {
+
+using Json = nlohmann::ordered_json;
+
+// The object that check prints. Other subcommands add their own keys to it.
+Json verdict_json(const RunVerdict& run);
+
+Json finding_json(const Finding& finding);
+
+}  // namespace clwitness
