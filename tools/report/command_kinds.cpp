@@ -1,0 +1,27 @@
+#include "tools/report/command_kinds.h"
+
+namespace clwitness {
+
+std::string CommandKind::label() const { return name.empty() ? short_type_name(type) : name; }
+
+std::string CommandKind::phrase() const {
+  if (name.empty()) return type == 0 ? "unnamed commands" : label();
+  const bool kernel = type == 0 || class_of(type) == CommandClass::kKernel;
+  return (kernel ? "kernel" : short_type_name(type)) + " `" + name + "`";
+}
+
+std::uint32_t CommandKinds::number_of(const std::shared_ptr<const Shape>& shape) {
+  if (const auto found = recent_.find(shape); found != recent_.end()) return found->second;
+  CommandKind kind{shape->queue.device, shape->type, shape->name};
+  const bool named_or_odd = !kind.name.empty() || class_of(kind.type) == CommandClass::kOther;
+  if (kinds_.size() >= kMaxKinds && named_or_odd && !numbers_.contains(kind)) {
+    kind = {kind.device, kNdRangeKernel, kOtherKernels};
+  }
+  const auto [entry, is_new] = numbers_.emplace(kind, kinds_.size());
+  if (is_new) kinds_.push_back(kind);
+  constexpr std::size_t kRecentShapes = 1024;
+  if (recent_.size() == kRecentShapes) recent_.clear();
+  return recent_[shape] = entry->second;
+}
+
+}  // namespace clwitness
