@@ -1,3 +1,12 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/lib)
 clwitness_add_subdirectories()
+
+# What runs inside a traced process, and so all that the sanitizer presets need to build.
+add_custom_target(traced DEPENDS clwitness_layer)
+foreach(directory programs sim)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${directory}/CMakeLists.txt)
+    get_directory_property(targets DIRECTORY ${directory} BUILDSYSTEM_TARGETS)
+    add_dependencies(traced clwitness_layer ${targets})
+  endif()
+endforeach()
