@@ -19,8 +19,6 @@ add_subdirectory(layer)
 if(CLWITNESS_BUILD_TOOLS)
   add_subdirectory(proto)
   add_subdirectory(tools)
-  # The program attaches the library that it finds beside itself.
-  add_dependencies(clwitness clwitness_layer)
 endif()
 if(CLWITNESS_BUILD_TESTS)
   enable_testing()
