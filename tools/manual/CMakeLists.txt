@@ -1,0 +1,1 @@
+clwitness_library(manual clwitness_base)

@@ -1,0 +1,58 @@
+"""A trace's commands, as rows or as a pandas frame."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import tempfile
+from collections.abc import Generator
+from typing import TYPE_CHECKING, Any
+
+from ._program import Traces, command, failure
+
+if TYPE_CHECKING:
+    import pandas
+
+
+def rows(traces: Traces) -> Generator[dict[str, Any], None, None]:
+    """Streams one dict a command, with the keys of `clwitness export --format jsonl`."""
+    export = command(["export", "--format", "jsonl"], traces)
+    # An unread pipe for the messages could fill up and stall the export.
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="backslashreplace") as messages:
+        with subprocess.Popen(export, stdout=subprocess.PIPE, stderr=messages) as process:
+            assert process.stdout is not None
+            try:
+                yield from (json.loads(line) for line in process.stdout)
+            except BaseException:
+                process.kill()
+                raise
+        if process.returncode != 0:
+            messages.seek(0)
+            raise failure(process.returncode, messages.read())
+
+
+def _dtype(values: list[Any]) -> str | None:
+    kinds = {type(value) for value in values if value is not None}
+    if kinds == {int}:
+        # Signed where possible, so that `end - start` of a faulty command is negative.
+        return "Int64" if all(value is None or value < 2**63 for value in values) else "UInt64"
+    if kinds == {bool}:
+        return "boolean"
+    return None
+
+
+def frame(traces: Traces) -> pandas.DataFrame:
+    """The same rows as a frame.
+
+    Integer columns are nullable, since the floats that pandas would otherwise use for a column
+    with gaps round a 64-bit counter to hundreds of nanoseconds.
+    """
+    import pandas
+
+    columns: dict[str, list[Any]] = {}
+    for row in rows(traces):
+        for name, value in row.items():
+            columns.setdefault(name, []).append(value)
+    return pandas.DataFrame(
+        {name: pandas.Series(values, dtype=_dtype(values)) for name, values in columns.items()}
+    )
