@@ -5,8 +5,13 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <exception>
 
+#include "layer/entry/library_lists.h"
+#include "layer/entry/self_layering.h"
 #include "layer/hooks/hook_table.h"
+#include "layer/log.h"
+#include "layer/os/process.h"
 
 namespace clwitness::layer {
 namespace {
@@ -25,15 +30,24 @@ cl_int answer_layer_query(const Value& value, std::size_t capacity, void* out, s
 }
 
 cl_int attach_to_loader(cl_uint slots, const cl_icd_dispatch* next, cl_uint* own_slots,
-                        const cl_icd_dispatch** own_table) {
+                        const cl_icd_dispatch** own_table) try {
+  const os::ErrnoKeeper errno_keeper;
   if (next == nullptr || own_slots == nullptr || own_table == nullptr) return CL_INVALID_VALUE;
   const std::size_t shared_slots = std::min<std::size_t>(slots, kDispatchSlots);
-  const cl_icd_dispatch* hooks = make_hook_table(next, shared_slots, AttachMode::kLayer);
+  cl_icd_dispatch target{};
+  std::memcpy(&target, next, shared_slots * sizeof(void*));
+  const AttachMode mode = complete_layering(target) ? AttachMode::kShim : AttachMode::kLayer;
+  restore_cut_variable("OPENCL_LAYERS");
+
+  const cl_icd_dispatch* hooks = make_hook_table(&target, shared_slots, mode);
   if (hooks == nullptr) return CL_OUT_OF_HOST_MEMORY;
   *own_slots = shared_slots;
   *own_table = hooks;
   ++loaders_attached;
   return CL_SUCCESS;
+} catch (const std::exception& error) {
+  log_warning("cannot attach as a layer: {}", error.what());
+  return CL_OUT_OF_HOST_MEMORY;
 }
 
 }  // namespace
