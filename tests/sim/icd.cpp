@@ -1,0 +1,97 @@
+// The driver's one export, and the functions that are reached through it by name.
+
+#include <map>
+
+#include "tests/sim/api.h"
+
+namespace clwitness::sim {
+namespace {
+
+// Declared here because the extension's types differ between releases of the headers.
+struct CommandBuffer : Object {
+  Held<cl_command_queue> queue;
+  bool several_queues = false;
+};
+
+cl_int list_platforms(cl_uint room, cl_platform_id* platforms, cl_uint* count) {
+  if (platforms && room > 0) *platforms = the_platform();
+  if (count) *count = 1;
+  return CL_SUCCESS;
+}
+
+cl_int enqueue_usm_memcpy(cl_command_queue queue, cl_bool blocking, void* target,
+                          const void* source, std::size_t size, cl_uint count,
+                          const cl_event* wait_list, cl_event* event) {
+  return enqueue_memcpy(kUsmMemcpyCommand, queue, blocking, target, source, size,
+                        {count, wait_list, event});
+}
+
+CommandBuffer* create_command_buffer(cl_uint count, const cl_command_queue* queues,
+                                     const cl_ulong* /*properties*/, cl_int* error) {
+  if (count == 0 || !queues) return refused(CL_INVALID_VALUE, error);
+  return created(new CommandBuffer{{}, queues[0], count > 1}, error);
+}
+
+cl_int finalize_command_buffer(CommandBuffer* /*buffer*/) { return CL_SUCCESS; }
+
+cl_int enqueue_command_buffer(cl_uint queue_count, cl_command_queue* queues, CommandBuffer* buffer,
+                              cl_uint count, const cl_event* wait_list, cl_event* event) {
+  constexpr Number kDuration = 50'000;
+  return enqueue(queue_count > 0 ? queues[0] : buffer->queue.get(),
+                 {.type = kCommandBufferCommand,
+                  .duration = kDuration,
+                  .on_host_clock = buffer->several_queues},
+                 {count, wait_list, event});
+}
+
+cl_icd_dispatch make_table() {
+  cl_icd_dispatch table{};
+  table.clGetPlatformIDs = list_platforms;
+  table.clGetExtensionFunctionAddress = [](const char* name) { return extension_function(name); };
+  table.clGetExtensionFunctionAddressForPlatform = [](cl_platform_id, const char* name) {
+    return extension_function(name);
+  };
+  add_platform_api(table);
+  add_queue_api(table);
+  add_memory_api(table);
+  add_program_api(table);
+  add_transfer_api(table);
+  return table;
+}
+
+template <typename Function>
+void* address_of(Function* function) {
+  return reinterpret_cast<void*>(function);
+}
+
+}  // namespace
+
+cl_icd_dispatch& dispatch_table() {
+  static cl_icd_dispatch table = make_table();
+  return table;
+}
+
+void* extension_function(std::string_view name) {
+  // A table of its own, so that a shim which patches the real one does not get its hooks back.
+  static const cl_icd_dispatch unpatched = make_table();
+  const std::map<std::string_view, void*> functions = {
+      {"clIcdGetPlatformIDsKHR", address_of(list_platforms)},
+      {"clGetPlatformInfo", address_of(unpatched.clGetPlatformInfo)},
+      {"clCreateCommandQueueWithPropertiesKHR",
+       address_of(unpatched.clCreateCommandQueueWithProperties)},
+      {"clEnqueueMemcpyINTEL", address_of(enqueue_usm_memcpy)},
+      {"clCreateCommandBufferKHR", address_of(create_command_buffer)},
+      {"clFinalizeCommandBufferKHR", address_of(finalize_command_buffer)},
+      {"clRetainCommandBufferKHR", address_of(retain<CommandBuffer*>)},
+      {"clReleaseCommandBufferKHR", address_of(release<CommandBuffer*>)},
+      {"clEnqueueCommandBufferKHR", address_of(enqueue_command_buffer)},
+  };
+  const auto found = functions.find(name);
+  return found == functions.end() ? nullptr : found->second;
+}
+
+}  // namespace clwitness::sim
+
+extern "C" [[gnu::visibility("default")]] void* clGetExtensionFunctionAddress(const char* name) {
+  return clwitness::sim::extension_function(name);
+}
