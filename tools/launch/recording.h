@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tools/launch/attach.h"
+#include "tools/launch/child.h"
+
+namespace clwitness {
+
+struct RecordingRequest {
+  std::vector<std::string> command;
+  std::filesystem::path output;
+  Attach way = Attach::kAuto;
+  std::optional<std::uint32_t> sample;
+};
+
+struct Recording {
+  ProcessEnd end;
+  std::string mark;                           // in the names of its traces, between dots
+  std::vector<std::filesystem::path> traces;  // of the program and its children
+  std::size_t other_traces = 0;               // in the same directory, from other runs
+  std::string silence;                        // when there is no trace, the likeliest reason
+};
+
+// Runs the program to its end with the library attached. Throws LaunchError if it cannot start.
+Recording record_program(const RecordingRequest& request);
+
+}  // namespace clwitness
