@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace clwitness {
+
+// A cell read as an unsigned 64-bit number, in any spelling that keeps all its digits.
+struct ParsedNumber {
+  enum class State : std::uint8_t {
+    kValue,
+    kUnknown,   // empty, or a word such as NA
+    kFraction,  // `value` is rounded up
+    kLostDigits,
+    kFloat,  // written with a point or an exponent, and past what a double holds exactly
+    kNegative,
+    kTooLarge,
+    kNotANumber,
+  };
+
+  State state = State::kNotANumber;
+  std::uint64_t value = 0;
+  // The comma or point that was taken to separate thousands, if any.
+  char group_mark = 0;
+  // The only mark has three digits after it, so it may as well be a decimal mark.
+  bool ambiguous = false;
+};
+
+ParsedNumber parse_number(std::string_view cell);
+
+// Whether the cell is empty, or one of the words that tools write for a missing value.
+bool means_unknown(std::string_view cell);
+
+}  // namespace clwitness

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tools/model/command_type.h"
+#include "tools/model/times.h"
+
+namespace clwitness {
+
+// The columns of a timing table, in the order in which they are exported.
+enum class Column : std::uint8_t {
+  kDevice,
+  kQueue,
+  kCommand,
+  kName,
+  kResolution,
+  kHostEnter,
+  kHostReturn,
+  kHostDone,
+  kQueued,
+  kSubmit,
+  kStart,
+  kEnd,
+  kComplete,
+  kInOrder,
+  kBytes,
+  kId,
+  kWaitList,
+  // The rest are exported only.
+  kDuration,
+  kBasis,
+  kFinding,
+  kOutcome,
+  kFunction,
+  kProgram,
+  kPid,
+  kRank,
+  kThread,
+};
+
+inline constexpr std::array kColumnNames = std::to_array<std::string_view>(
+    {"device",    "queue",   "command",   "name",     "resolution", "host_enter", "host_return",
+     "host_done", "queued",  "submit",    "start",    "end",        "complete",   "in_order",
+     "bytes",     "id",      "wait_list", "duration", "basis",      "finding",    "outcome",
+     "function",  "program", "pid",       "rank",     "thread"});
+
+constexpr std::string_view column_name(Column column) {
+  return kColumnNames[static_cast<std::size_t>(column)];
+}
+
+constexpr Column column_of(Counter counter) {
+  return static_cast<Column>(static_cast<int>(Column::kQueued) + counter);
+}
+
+// One command, as a table tells it.
+struct Row {
+  using Number = std::optional<std::uint64_t>;
+
+  std::uint64_t line = 0;
+  std::string device;
+  std::string queue;
+  CommandType type = 0;
+  std::string name;
+  Number resolution;
+  Number host_enter;
+  Number host_return;
+  Number host_done;
+  std::array<Number, kCounterCount> counters;
+  std::optional<bool> in_order;
+  Number bytes;
+  Number id;
+  std::vector<std::uint64_t> wait_list;  // values of `id`
+};
+
+// Why a table cannot be imported. The message lacks the file's name.
+class TableError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+
+  // Rows are numbered as an editor numbers lines.
+  TableError(std::uint64_t line, const std::string& cause)
+      : std::runtime_error("row " + std::to_string(line) + ": " + cause) {}
+};
+
+}  // namespace clwitness
