@@ -4,8 +4,7 @@ clwitness_add_subdirectories()
 
 # What runs inside a traced process, and so all that the sanitizer presets need to build.
 add_custom_target(traced)
-add_dependencies(traced clwitness_layer)
 foreach(directory programs sim workload)
   get_directory_property(targets DIRECTORY ${directory} BUILDSYSTEM_TARGETS)
-  add_dependencies(traced ${targets})
+  add_dependencies(traced clwitness_layer ${targets})
 endforeach()
