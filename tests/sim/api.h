@@ -26,6 +26,8 @@ struct Events {
 cl_int enqueue(cl_command_queue queue, Command command, const Events& events,
                cl_bool blocking = CL_FALSE);
 
+Number kernel_duration(cl_device_id device, cl_kernel kernel);
+
 // A copy between plain pointers, as SVM and USM make.
 cl_int enqueue_memcpy(cl_command_type type, cl_command_queue queue, cl_bool blocking, void* target,
                       const void* source, std::size_t size, const Events& events);

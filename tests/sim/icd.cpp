@@ -11,6 +11,7 @@ namespace {
 struct CommandBuffer : Object {
   Held<cl_command_queue> queue;
   bool several_queues = false;
+  Number duration = 50'000;
 };
 
 cl_int list_platforms(cl_uint room, cl_platform_id* platforms, cl_uint* count) {
@@ -32,14 +33,20 @@ CommandBuffer* create_command_buffer(cl_uint count, const cl_command_queue* queu
   return created(new CommandBuffer{{}, queues[0], count > 1}, error);
 }
 
+// The parameters after the kernel are not read.
+cl_int record_kernel(CommandBuffer* buffer, cl_command_queue /*queue*/,
+                     const cl_ulong* /*properties*/, cl_kernel kernel) {
+  buffer->duration += kernel_duration(buffer->queue->device, kernel);
+  return CL_SUCCESS;
+}
+
 cl_int finalize_command_buffer(CommandBuffer* /*buffer*/) { return CL_SUCCESS; }
 
 cl_int enqueue_command_buffer(cl_uint queue_count, cl_command_queue* queues, CommandBuffer* buffer,
                               cl_uint count, const cl_event* wait_list, cl_event* event) {
-  constexpr Number kDuration = 50'000;
   return enqueue(queue_count > 0 ? queues[0] : buffer->queue.get(),
                  {.type = kCommandBufferCommand,
-                  .duration = kDuration,
+                  .duration = buffer->duration,
                   .on_host_clock = buffer->several_queues},
                  {count, wait_list, event});
 }
@@ -81,6 +88,7 @@ void* extension_function(std::string_view name) {
        address_of(unpatched.clCreateCommandQueueWithProperties)},
       {"clEnqueueMemcpyINTEL", address_of(enqueue_usm_memcpy)},
       {"clCreateCommandBufferKHR", address_of(create_command_buffer)},
+      {"clCommandNDRangeKernelKHR", address_of(record_kernel)},
       {"clFinalizeCommandBufferKHR", address_of(finalize_command_buffer)},
       {"clRetainCommandBufferKHR", address_of(retain<CommandBuffer*>)},
       {"clReleaseCommandBufferKHR", address_of(release<CommandBuffer*>)},

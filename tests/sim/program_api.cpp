@@ -147,11 +147,10 @@ cl_int launch(cl_command_type type, cl_command_queue queue, cl_kernel kernel,
               const Events& events) {
   if (!kernel) return CL_INVALID_KERNEL;
   const DeviceScript& script = queue->device->state.script;
-  const cl_uint units = kernel->integers.empty() ? 0 : kernel->integers.begin()->second;
   const bool first = !kernel->launched.exchange(true);
   return enqueue(queue,
                  {.type = type,
-                  .duration = script.kernel_base + script.kernel_unit * units,
+                  .duration = kernel_duration(queue->device, kernel),
                   .preparation = first ? static_cast<Moment>(script.first_launch) : 0},
                  events);
 }
@@ -186,6 +185,11 @@ void add_kernel_api(cl_icd_dispatch& table) {
 }
 
 }  // namespace
+
+Number kernel_duration(cl_device_id device, cl_kernel kernel) {
+  const cl_uint units = kernel->integers.empty() ? 0 : kernel->integers.begin()->second;
+  return device->state.script.kernel_base + device->state.script.kernel_unit * units;
+}
 
 void add_program_api(cl_icd_dispatch& table) {
   table.clCreateProgramWithSource = create_program;
