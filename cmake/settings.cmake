@@ -16,6 +16,10 @@ if(CMAKE_BUILD_TYPE STREQUAL Release)
   string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
   # Keeps the checkout's path out of the binaries.
   add_compile_options(-ffile-prefix-map=${PROJECT_SOURCE_DIR}=.)
+  # When optimising, GCC 12 sees overlapping copies inside std::string that are not there.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    add_compile_options(-Wno-restrict)
+  endif()
 endif()
 
 # With paths relative to the checkout, the clone that pip makes reuses what was compiled here.
