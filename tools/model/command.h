@@ -75,6 +75,8 @@ struct Command {
   std::int32_t result = 0;  // of the enqueue call
   std::int32_t status = 0;  // negative when the execution failed
   Outcome outcome = Outcome::kPending;
+  // The call had a wait list, even if none of its events is known.
+  bool has_wait_list = false;
 
   // Each may be kNoTime; the first two only in an imported table.
   HostTime entered = kNoTime;

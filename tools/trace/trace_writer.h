@@ -26,6 +26,7 @@ class TraceWriter {
   OutputFile output_;
   v1::Chunk chunk_;
   std::size_t chunk_bytes_ = 0;
+  std::uint64_t rows_ = 0;
   std::uint64_t file_size_ = 0;
 };
 

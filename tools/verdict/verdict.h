@@ -22,7 +22,8 @@ struct Trust {
   State state = State::kNoEvidence;
   std::uint64_t checked = 0;  // readings
   std::uint64_t wrong = 0;    // of those, how many a finding covers
-  // When kGood: a typical reading could be off by this much without being caught.
+  // When kGood: the typical room that the host's window left around the driver's account. An error
+  // larger than this, towards a longer command, would have been caught.
   std::int64_t margin_ns = 0;
   std::string rule;  // when kSuspect or kBad
 };

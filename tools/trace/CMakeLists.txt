@@ -1,0 +1,2 @@
+clwitness_library(trace clwitness_model clwitness_schema)
+target_include_directories(clwitness_trace SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})

@@ -1,0 +1,136 @@
+#include "tools/trace/definitions.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tools/base/text.h"
+#include "tools/trace/framing.h"
+#include "tools/trace/limits.h"
+
+namespace clwitness {
+namespace {
+
+constexpr std::uint64_t kOutOfOrderBit = 1;
+constexpr std::uint32_t kMaxFunction = 1023;
+constexpr int kMaxDimensions = 3;
+constexpr int kMaxMemoryObjects = 8;
+
+std::vector<std::uint64_t> extent(const google::protobuf::RepeatedField<std::uint64_t>& sizes) {
+  return {sizes.begin(), sizes.begin() + std::min(sizes.size(), kMaxDimensions)};
+}
+
+}  // namespace
+
+std::string model_text(const std::string& bytes) {
+  if (bytes.size() <= limits::kTextBytes) return valid_utf8(bytes);
+  return fmt::format("{}...#{:08x}", valid_utf8(bytes.substr(0, limits::kTextBytes)),
+                     static_cast<std::uint32_t>(seal_of(bytes)));
+}
+
+void Definitions::define(const v1::Process& process) {
+  Process& model = info_.process;
+  if (v1::Process::Source_IsValid(process.source())) {
+    model.source = static_cast<Process::Source>(process.source());
+  }
+  model.pid = process.pid();
+  model.program = model_text(process.program());
+  model.host = model_text(process.host());
+  if (process.has_rank()) model.rank = process.rank();
+  if (process.has_sample()) model.sample = process.sample();
+  model.system = model_text(process.system());
+  model.loader = model_text(process.loader());
+  for (const v1::Process::Function& function : process.functions()) {
+    if (function.number() > kMaxFunction) continue;
+    functions_.try_emplace(function.number(), model_text(function.name()));
+  }
+}
+
+void Definitions::define(const v1::Device& device) {
+  if (!devices_.try_emplace(device.id(), info_.devices.size()).second) return;
+  limits::require(devices_.size(), limits::kDevices, "devices");
+  Device& model = info_.devices.emplace_back();
+  model.name = model_text(device.name());
+  model.vendor = model_text(device.vendor());
+  model.version = model_text(device.version());
+  model.driver = model_text(device.driver_version());
+  model.platform = model_text(device.platform_name());
+  model.platform_version = model_text(device.platform_version());
+  model.type = device.type();
+  if (device.has_timer_resolution()) model.resolution = device.timer_resolution();
+}
+
+void Definitions::define(const v1::Queue& queue) {
+  const auto device_index = device(queue.device());
+  if (!device_index || queue.id() == 0) return;
+  Queue& model = queues_[queue.id()];
+  limits::require(queues_.size(), limits::kQueues, "queues");
+  model = {.id = queue.id(),
+           .device = *device_index,
+           .in_order = (queue.properties() & kOutOfOrderBit) == 0,
+           .refusal = queue.refusal()};
+  if (v1::Queue::Profiling_IsValid(queue.profiling())) {
+    model.profiling = static_cast<Queue::Profiling>(queue.profiling());
+  }
+  if (!queue.label().empty() && info_.queue_labels.size() < limits::kNames) {
+    info_.queue_labels[queue.id()] = model_text(queue.label());
+  }
+  ++queue_generation_;
+}
+
+void Definitions::define(const v1::Thread& thread) {
+  if (!thread.name().empty() && info_.thread_names.size() < limits::kNames) {
+    info_.thread_names[thread.id()] = model_text(thread.name());
+  }
+}
+
+const std::string& Definitions::function(std::uint32_t number) const {
+  static const std::string unnamed = "an OpenCL call";
+  const auto found = functions_.find(number);
+  return found != functions_.end() ? found->second : unnamed;
+}
+
+std::optional<std::uint32_t> Definitions::device(std::uint32_t id) const {
+  const auto found = devices_.find(id);
+  return found != devices_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+Queue Definitions::queue(std::uint32_t id) const {
+  const auto found = queues_.find(id);
+  return found != queues_.end() ? found->second : Queue{};
+}
+
+Shape Definitions::shape(const v1::Shape& record, const std::string& kernel_name) const {
+  Shape model{.type = record.command_type(),
+              .command_class = class_of(record.command_type()),
+              .queue = queue(record.queue()),
+              .blocking = record.blocking(),
+              .host_clock_counters = record.host_clock_counters(),
+              .function = function(record.function()),
+              .name = kernel_name,
+              .global_size = extent(record.global_size()),
+              .local_size = extent(record.local_size()),
+              .region = extent(record.region()),
+              .bytes = record.bytes(),
+              .flags = record.flags()};
+  if (v1::Shape::Event_IsValid(record.event())) {
+    model.event = static_cast<Shape::Event>(record.event());
+  }
+  for (int i = 0; i < std::min(record.memory_size(), kMaxMemoryObjects); ++i) {
+    const v1::Memory& memory = record.memory(i);
+    model.memory.push_back({memory.id(), memory.size(), memory.flags(), memory.image_type(),
+                            extent(memory.image_size()), memory.image_pixel_bytes()});
+  }
+  return model;
+}
+
+Shape Definitions::shape(const v1::TableRow& row) const {
+  return {.type = row.command_type(),
+          .command_class = class_of(row.command_type()),
+          .queue = queue(row.queue()),
+          .event = Shape::Event::kProgram,
+          .name = model_text(row.name()),
+          .bytes = row.bytes()};
+}
+
+}  // namespace clwitness

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "tools/trace/command_window.h"
+#include "tools/trace/definitions.h"
+#include "tools/trace/record_reader.h"
+
+namespace clwitness {
+
+// Turns records into the model: resolves slots, references and differences.
+class RecordDecoder : public RecordSink {
+ public:
+  RecordDecoder(TraceInfo& info, TraceObserver& observer)
+      : info_(info), observer_(observer), definitions_(info), window_(observer, info.commands) {}
+
+  void on_chunk(std::uint32_t writer, const ChunkEntry& chunk) override;
+  void on_record(std::uint32_t writer, std::uint64_t time, const v1::Record& record) override;
+  void on_writer_end(std::uint32_t writer, const ChunkEntry& last_chunk) override;
+
+  void finish() { window_.finish(); }
+
+ private:
+  struct ShapeSlot {
+    std::shared_ptr<const Shape> shape;
+    std::uint32_t queue = 0;
+    std::uint64_t queue_generation = 0;
+  };
+  struct Writer {
+    std::uint32_t id = 0;
+    std::uint32_t thread = 0;
+    std::uint64_t next_event = 0;
+    DeviceTime last_queued = 0;
+    std::vector<ShapeSlot> shapes;
+    std::vector<std::string> kernels;
+
+    std::optional<EventKey> key_of(std::uint64_t reference) const;
+    EventKey take_key() { return event_key(id, next_event++); }
+  };
+  using References = google::protobuf::RepeatedField<std::uint64_t>;
+
+  HostTime host_time(std::uint64_t raw) const;
+  HostTime table_time(bool present, std::uint64_t raw);
+  template <typename Slot>
+  Slot& slot_to_fill(std::vector<Slot>& slots, std::uint32_t number);
+  void clear_slots(Writer& writer);
+  std::shared_ptr<const Shape> shape_in(Writer& writer, std::uint32_t number);
+  std::vector<EventRef> events_of(const Writer& writer, const References& references) const;
+
+  void decode(Writer& writer, const v1::Shape& record);
+  void decode(Writer& writer, HostTime time, const v1::Enqueue& record);
+  void decode(Writer& writer, HostTime time, const v1::Completion& record);
+  void decode(Writer& writer, HostTime time, const v1::Call& record);
+  void decode(Writer& writer, HostTime time, const v1::ProfilingQuery& record);
+  void decode(HostTime time, const v1::TimerSample& record);
+  void decode(Writer& writer, const v1::TableRow& row);
+
+  TraceInfo& info_;
+  TraceObserver& observer_;
+  Definitions definitions_;
+  CommandWindow window_;
+  std::vector<Writer> writers_;
+  std::uint64_t live_slots_ = 0;
+  bool table_has_origin_ = false;
+  std::shared_ptr<const Shape> last_row_shape_;
+};
+
+}  // namespace clwitness

@@ -1,0 +1,163 @@
+#include "tools/trace/record_reader.h"
+
+#include <google/protobuf/arena.h>
+
+#include <algorithm>
+#include <queue>
+#include <tuple>
+
+#include "tools/trace/framing.h"
+#include "tools/trace/limits.h"
+
+namespace clwitness {
+namespace {
+
+struct MergeContext {
+  InputFile& file;
+  RecordSink& sink;
+  Integrity& integrity;
+  Progress* progress;
+  // A parsed record is some ten times its encoded size, so chunks are parsed a slice at a time.
+  std::uint64_t slice_bytes;
+  std::uint64_t parsed_bytes = 0;
+};
+
+// One writer's place in its records.
+class WriterCursor {
+ public:
+  // Among equal times, a completion goes after the enqueue of another writer that it may refer to.
+  using Order = std::tuple<std::uint64_t, bool, std::uint32_t>;
+
+  WriterCursor(MergeContext& context, std::uint32_t writer, const std::vector<ChunkEntry>& chunks)
+      : context_(context), writer_(writer), chunks_(chunks), time_(chunks.front().start_time) {}
+
+  Order order() const { return {time_, record_ != nullptr && record_->has_completion(), writer_}; }
+
+  // Hands over the current record, if any, and moves to the next. False at the end.
+  bool advance() {
+    if (record_ != nullptr) context_.sink.on_record(writer_, time_, *record_);
+    while (slice_ == nullptr || next_record_ == slice_->records_size()) {
+      if (!load_slice()) return false;
+    }
+    record_ = &slice_->records(next_record_++);
+    time_ += record_->time_delta();
+    return true;
+  }
+
+ private:
+  bool load_slice() {
+    release_slice();
+    if (chunk_ == nullptr || offset_ >= chunk_->end) {
+      if (next_chunk_ == chunks_.size()) {
+        arena_.reset();
+        context_.sink.on_writer_end(writer_, chunks_.back());
+        return false;
+      }
+      chunk_ = &chunks_[next_chunk_++];
+      offset_ = chunk_->begin;
+      time_ = chunk_->start_time;
+      context_.sink.on_chunk(writer_, *chunk_);
+      return true;
+    }
+    const std::uint64_t from = offset_;
+    parse_slice(read_whole_fields());
+    if (context_.progress != nullptr) context_.progress->advance(offset_ - from);
+    return true;
+  }
+
+  // Empty when there is nothing to parse before the new offset.
+  std::string_view read_whole_fields() {
+    const std::uint64_t left = chunk_->end - offset_;
+    const std::string_view bytes =
+        context_.file.read(offset_, std::min(left, context_.slice_bytes));
+    std::size_t whole = 0;
+    auto field = field_at(bytes);
+    while (field && field->size() <= bytes.size() - whole) {
+      whole += field->size();
+      field = whole < bytes.size() ? field_at(bytes.substr(whole)) : std::nullopt;
+    }
+    if (whole > 0) {
+      offset_ += whole;
+      return bytes.substr(0, whole);
+    }
+    if (!field || field->size() > left) {
+      if (!chunk_->cut) note_damage(context_.integrity, offset_);
+      offset_ = chunk_->end;
+      return {};
+    }
+    offset_ += field->size();
+    if (field->number != v1::Chunk::kRecordsFieldNumber) return {};
+    return context_.file.read(offset_ - field->size(), field->size());
+  }
+
+  void parse_slice(std::string_view bytes) {
+    if (bytes.empty()) return;
+    if (!arena_) {
+      google::protobuf::ArenaOptions options;
+      options.max_block_size = 4 * context_.slice_bytes;
+      arena_ = std::make_unique<google::protobuf::Arena>(options);
+    }
+    slice_ = google::protobuf::Arena::CreateMessage<v1::Chunk>(arena_.get());
+    if (!slice_->ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
+      note_damage(context_.integrity, offset_ - bytes.size());
+      offset_ = chunk_->end;
+      slice_ = nullptr;
+    }
+    held_bytes_ = arena_->SpaceAllocated() + bytes.size();
+    context_.parsed_bytes += held_bytes_;
+    limits::require(context_.parsed_bytes, limits::kParsedBytes, "bytes of records held at once");
+  }
+
+  void release_slice() {
+    if (arena_) arena_->Reset();
+    context_.parsed_bytes -= std::exchange(held_bytes_, 0);
+    slice_ = nullptr;
+    record_ = nullptr;
+    next_record_ = 0;
+  }
+
+  MergeContext& context_;
+  std::uint32_t writer_;
+  const std::vector<ChunkEntry>& chunks_;
+  std::size_t next_chunk_ = 0;
+  const ChunkEntry* chunk_ = nullptr;
+  std::uint64_t offset_ = 0;
+  std::unique_ptr<google::protobuf::Arena> arena_;
+  std::uint64_t held_bytes_ = 0;
+  v1::Chunk* slice_ = nullptr;
+  int next_record_ = 0;
+  const v1::Record* record_ = nullptr;
+  std::uint64_t time_;
+};
+
+}  // namespace
+
+void merge_records(InputFile& file, const ChunkIndex& index, RecordSink& sink, Integrity& integrity,
+                   Progress* progress) {
+  const std::uint64_t slice_bytes =
+      std::clamp<std::uint64_t>((2U << 20) / (index.writers.size() + 1), 64, 8192);
+  MergeContext context{file, sink, integrity, progress, slice_bytes};
+
+  std::vector<WriterCursor> cursors;
+  cursors.reserve(index.writers.size());
+  const auto later = [](const WriterCursor* a, const WriterCursor* b) {
+    return a->order() > b->order();
+  };
+  std::priority_queue<WriterCursor*, std::vector<WriterCursor*>, decltype(later)> waiting(later);
+  for (const auto& [writer, chunks] : index.writers) {
+    waiting.push(&cursors.emplace_back(context, writer, chunks));
+  }
+
+  while (!waiting.empty()) {
+    WriterCursor* cursor = waiting.top();
+    waiting.pop();
+    while (cursor->advance()) {
+      if (!waiting.empty() && later(cursor, waiting.top())) {
+        waiting.push(cursor);
+        break;
+      }
+    }
+  }
+}
+
+}  // namespace clwitness
