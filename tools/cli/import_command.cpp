@@ -1,0 +1,48 @@
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "tools/base/text.h"
+#include "tools/cli/subcommand.h"
+#include "tools/table/import.h"
+
+namespace clwitness::cli {
+namespace {
+
+struct ImportOptions {
+  std::string table;
+  std::string output;
+  bool as_is = false;
+};
+
+int run_import(const ImportOptions& options) {
+  const ImportSummary summary = import_table(options.table, options.output,
+                                             options.as_is ? Vetting::kAsIs : Vetting::kStrict);
+  fmt::print(stderr, "Imported {} on {} into {}.\n", counted(summary.commands, "command"),
+             counted(summary.devices, "device"), printable(options.output));
+  for (const std::string& note : summary.notes) fmt::print(stderr, "{}\n", printable(note));
+  return 0;
+}
+
+Action define_import(CLI::App& app) {
+  const auto options = std::make_shared<ImportOptions>();
+  app.add_option("TABLE", options->table,
+                 "A CSV file, or - for standard input: one row a command, in enqueue order, with "
+                 "times in nanoseconds. Needs the columns start and end; also uses device, queue, "
+                 "in_order, command, name, resolution, host_enter, host_return, host_done, queued, "
+                 "submit, complete, bytes, id and wait_list")
+      ->required();
+  app.add_option("-o,--output", options->output, "The trace to write")
+      ->type_name("FILE.clwt")
+      ->required();
+  app.add_flag("--as-is", options->as_is,
+               "Accept a table that seems rounded, re-sorted or timed by a wrong host clock. If it "
+               "is, the driver will be blamed for that");
+  return [options] { return run_import(*options); };
+}
+
+const Subcommand kImport(60, "import", "Turn a table of timings logged elsewhere into a trace",
+                         define_import);
+
+}  // namespace
+}  // namespace clwitness::cli
