@@ -11,6 +11,9 @@ void add_memory_api(cl_icd_dispatch& table);
 void add_program_api(cl_icd_dispatch& table);
 void add_transfer_api(cl_icd_dispatch& table);
 
+// Empties the dispatch table, but for the tag of an ICD-2 driver.
+void leave_dispatch_to_loader();
+
 cl_platform_id the_platform();
 
 // Null for a name that the driver does not know.

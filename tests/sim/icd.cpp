@@ -1,7 +1,9 @@
 // The driver's one export, and the functions that are reached through it by name.
 
+#include <algorithm>
 #include <map>
 
+#include "layer/entry/slot_names.h"
 #include "tests/sim/api.h"
 
 namespace clwitness::sim {
@@ -71,6 +73,28 @@ void* address_of(Function* function) {
   return reinterpret_cast<void*>(function);
 }
 
+// Apart from the real table, so that a shim which patches that does not get its hooks back.
+const cl_icd_dispatch& unpatched_table() {
+  static const cl_icd_dispatch table = make_table();
+  return table;
+}
+
+void* core_function(cl_platform_id /*platform*/, const char* name) {
+  const std::size_t at = layer::kSlotNames.find(std::string(name) + ' ');
+  if (at == std::string_view::npos) return nullptr;
+  const auto slot = std::ranges::count(layer::kSlotNames.substr(0, at), ' ');
+  void* function = nullptr;
+  std::memcpy(&function, reinterpret_cast<const char*>(&unpatched_table()) + slot * sizeof function,
+              sizeof function);
+  return function;
+}
+
+cl_int set_loader_data(cl_platform_id platform, void* data) {
+  loader_data = platform->dispatch_data = data;
+  for (cl_device_id device : platform->devices) device->dispatch_data = data;
+  return CL_SUCCESS;
+}
+
 }  // namespace
 
 cl_icd_dispatch& dispatch_table() {
@@ -78,9 +102,20 @@ cl_icd_dispatch& dispatch_table() {
   return table;
 }
 
+void leave_dispatch_to_loader() {
+  constexpr auto kTag = static_cast<std::uintptr_t>(0x4F50454E434C3331);
+  cl_icd_dispatch& table = dispatch_table();
+  table = {};
+  std::memcpy(&table.clGetPlatformIDs, &kTag, sizeof kTag);
+  std::memcpy(&table.clUnloadCompiler, &kTag, sizeof kTag);
+}
+
 void* extension_function(std::string_view name) {
-  // A table of its own, so that a shim which patches the real one does not get its hooks back.
-  static const cl_icd_dispatch unpatched = make_table();
+  if (the_platform()->devices[0]->state.script.icd2) {
+    if (name == "clIcdGetFunctionAddressForPlatformKHR") return address_of(core_function);
+    if (name == "clIcdSetPlatformDispatchDataKHR") return address_of(set_loader_data);
+  }
+  const cl_icd_dispatch& unpatched = unpatched_table();
   const std::map<std::string_view, void*> functions = {
       {"clIcdGetPlatformIDsKHR", address_of(list_platforms)},
       {"clGetPlatformInfo", address_of(unpatched.clGetPlatformInfo)},

@@ -15,9 +15,13 @@ namespace clwitness::sim {
 
 cl_icd_dispatch& dispatch_table();
 
-// The start of every handle: the loader finds its way through the first word.
+// What a loader gave an ICD-2 driver to put in its objects.
+inline void* loader_data = nullptr;
+
+// The start of every handle: the loader finds its way through the first two words.
 struct Object {
   cl_icd_dispatch* dispatch = &dispatch_table();
+  void* dispatch_data = loader_data;
   std::atomic<cl_uint> references = 1;
 };
 

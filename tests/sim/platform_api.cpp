@@ -29,6 +29,7 @@ cl_platform_id make_platform() {
     std::fprintf(stderr, "CLWITNESS_SIM: %s\n", error.what());
     std::abort();
   }
+  if (platform->devices[0]->state.script.icd2) leave_dispatch_to_loader();
   return platform;
 }
 

@@ -79,6 +79,7 @@ const Words<std::optional<Number> DeviceScript::*> kOptionalWords = {
 };
 
 const Words<bool DeviceScript::*> kFlagWords = {
+    {"icd2", &DeviceScript::icd2},
     {"no-timer", &DeviceScript::no_timer},
     {"refuse-profiling", &DeviceScript::refuse_profiling},
     {"always-profile", &DeviceScript::always_profile},

@@ -99,6 +99,7 @@ struct DeviceScript {
   Number bytes_per_ns = 4;
   Number first_launch = 0;
   Number capacity = 65536;
+  bool icd2 = false;
   bool no_timer = false;
   bool refuse_profiling = false;
   bool always_profile = false;
