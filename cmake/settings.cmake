@@ -14,8 +14,9 @@ if(CMAKE_BUILD_TYPE STREQUAL Release)
   endif()
   set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
   string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
-  # Keeps the checkout's path out of the binaries.
-  add_compile_options(-ffile-prefix-map=${PROJECT_SOURCE_DIR}=.)
+  # Keeps both paths out of the objects, which are then the same wherever they are built.
+  add_compile_options(-ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
+                      -ffile-prefix-map=${PROJECT_BINARY_DIR}=build)
   # When optimising, GCC 12 sees overlapping copies inside std::string that are not there.
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     add_compile_options(-Wno-restrict)
