@@ -3,6 +3,7 @@ find_package(OpenCLHeaders CONFIG REQUIRED)
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/varint.hpp REQUIRED)
 
 if(CLWITNESS_BUILD_TOOLS)
   find_package(Protobuf REQUIRED)

@@ -13,13 +13,18 @@ target_include_directories(
   clwitness_layer SYSTEM
   PRIVATE $<TARGET_PROPERTY:OpenCL::Headers,INTERFACE_INCLUDE_DIRECTORIES>
           $<TARGET_PROPERTY:spdlog::spdlog,INTERFACE_INCLUDE_DIRECTORIES>
-          $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES> ${XXHASH_INCLUDE_DIR})
+          $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES> ${XXHASH_INCLUDE_DIR}
+          ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(clwitness_layer PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(
   log.cpp
   PROPERTIES COMPILE_DEFINITIONS "FMT_HEADER_ONLY;SPDLOG_FMT_EXTERNAL;SPDLOG_NO_TLS"
              COMPILE_OPTIONS -Os
              SKIP_UNITY_BUILD_INCLUSION ON)
+
+# The small functions of the hot path are spread over many files, and must be inlined.
+set_property(TARGET clwitness_layer PROPERTY UNITY_BUILD ON)
+set_property(TARGET clwitness_layer PROPERTY UNITY_BUILD_BATCH_SIZE 0)
 
 # Unoptimised hooks would distort the timings that the tests look at.
 target_compile_options(clwitness_layer PRIVATE $<$<CONFIG:Debug>:-O1> -ffunction-sections
@@ -29,11 +34,8 @@ target_compile_options(clwitness_layer PRIVATE $<$<CONFIG:Debug>:-O1> -ffunction
 target_link_options(clwitness_layer PRIVATE LINKER:-z,nodelete LINKER:--gc-sections
                     LINKER:--exclude-libs,ALL)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/entry/exports.map)
-file(GLOB exports CONFIGURE_DEPENDS ${exports})
-if(exports)
-  target_link_options(clwitness_layer PRIVATE LINKER:--version-script=${exports})
-  set_property(TARGET clwitness_layer PROPERTY LINK_DEPENDS ${exports})
-endif()
+target_link_options(clwitness_layer PRIVATE LINKER:--version-script=${exports})
+set_property(TARGET clwitness_layer PROPERTY LINK_DEPENDS ${exports})
 if(NOT CLWITNESS_SANITIZE)
   target_link_options(clwitness_layer PRIVATE -static-libstdc++ -static-libgcc LINKER:-z,defs)
 endif()

@@ -1,0 +1,188 @@
+#include "layer/harvest/harvest.h"
+
+#include <utility>
+
+namespace clwitness::layer {
+namespace {
+
+// What a counter still holds when the driver did not write it.
+constexpr cl_ulong kUnwritten = 0xC1A5'7E57'5EED'F00D;
+
+// The layer holds at most this many events beyond kFreeBacklog a queue.
+constexpr std::size_t kMaxBacklog = 1 << 17;
+constexpr std::size_t kFreeBacklog = 1024;
+
+constexpr std::size_t kGreatestUpkeepGap = 1 << 14;
+
+// Asking for its status could wait for a callback of the program's, which may need this thread.
+bool awaits_callback(const Pending& pending) {
+  return pending.shared && event_table.get(pending.event).callbacks != 0;
+}
+
+}  // namespace
+
+Harvest::Harvest(ThreadState& thread, Queue& queue, HostTime patience)
+    : thread_(thread), queue_(queue) {
+  if (thread.harvesting || queue.pending.size() == 0) return;
+  if (!queue.pending.harvest_lock.try_lock_for(patience)) return;
+  granted_ = thread.harvesting = true;
+  next_ = &queue.driver->next;
+  outer_marks_ = std::exchange(thread.marks, queue.driver->mark);
+  try {
+    queue.pending.take_arrivals();
+  } catch (const std::bad_alloc&) {
+    thread.recording.file.stop(ENOMEM);
+  }
+}
+
+Harvest::~Harvest() {
+  if (!granted_) return;
+  PendingEvents& pending = queue_.pending;
+  if (pending.size() > kFreeBacklog || pending.counted_backlog != 0) bound_backlog();
+  pending.tidy();
+  if (queue_.references.load(std::memory_order_relaxed) == 0) pending.release_memory();
+  queue_.upkeep_ordinal.store(
+      pending.end() + std::clamp(pending.size(), kLeastUpkeepGap, kGreatestUpkeepGap),
+      std::memory_order_relaxed);
+  thread_.marks = outer_marks_;
+  thread_.harvesting = false;
+  pending.harvest_lock.unlock();
+}
+
+void Harvest::bound_backlog() {
+  const auto recount = [&] {
+    const std::size_t share = std::max(queue_.pending.size(), kFreeBacklog) - kFreeBacklog;
+    return thread_.recording.backlog +=
+           share - std::exchange(queue_.pending.counted_backlog, share);
+  };
+  const std::size_t total = recount();
+  if (total <= kMaxBacklog || keep_events_) return;
+  abandon_oldest(std::min(total - kMaxBacklog, queue_.pending.counted_backlog));
+  recount();
+}
+
+std::optional<cl_int> Harvest::final_status(Pending& pending) {
+  cl_int status = CL_QUEUED;
+  if (next_->clGetEventInfo(pending.event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
+                            &status, nullptr) != CL_SUCCESS) {
+    abandon(pending);
+    return std::nullopt;
+  }
+  return status <= CL_COMPLETE ? std::optional(status) : std::nullopt;
+}
+
+void Harvest::read_counters(cl_event event, Counters& counters) const {
+  counters.asked = queue_.device->counter_count();
+  for (std::size_t i = 0; i < counters.asked; ++i) {
+    cl_ulong& value = counters.values[i] = kUnwritten;
+    counters.results[i] = next_->clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_QUEUED + i,
+                                                         sizeof value, &value, nullptr);
+    if (counters.results[i] != CL_SUCCESS) {
+      counters.failed |= 1U << i;
+    } else if (value == kUnwritten) {
+      counters.unwritten |= 1U << i;
+    }
+  }
+}
+
+void Harvest::collect(Pending& pending, HostTime seen, cl_int status) {
+  if (!pending.recorded) {
+    Counters counters;
+    if (status == CL_COMPLETE && pending.profiled) read_counters(pending.event, counters);
+    write_completion(thread_.writer, seen, pending.id, status, counters);
+  }
+  let_go(pending);
+}
+
+void Harvest::abandon(Pending& pending) {
+  if (!pending.recorded) write_abandonment(thread_.writer, thread_.stamp(), pending.id);
+  let_go(pending);
+}
+
+void Harvest::let_go(Pending& pending) {
+  pending.recorded = true;
+  if (keep_events_) return;
+  cl_event event = pending.event;
+  if (pending.shared) event_table.with(event, [](EventEntry& entry) { entry.held = false; });
+  queue_.pending.remove(pending);
+  next_->clReleaseEvent(event);
+}
+
+void Harvest::collect_finished(std::uint64_t end, HostTime returned) {
+  for (Pending& pending : queue_.pending.between(0, end)) {
+    if (pending.event == nullptr) continue;
+    if (const auto status = final_status(pending)) {
+      collect(pending, pending.spans_queues ? thread_.stamp() : returned, *status);
+    }
+  }
+}
+
+void Harvest::collect_waited(std::uint64_t ordinal, std::optional<HostTime> returned) {
+  for (Pending& pending : queue_.pending.between(ordinal, ordinal + 1)) {
+    if (pending.event == nullptr) continue;
+    if (const auto status = final_status(pending)) {
+      collect(pending, returned ? *returned : thread_.stamp(), *status);
+    }
+  }
+}
+
+void Harvest::collect_reported(std::uint64_t ordinal, HostTime seen, cl_int status) {
+  for (Pending& pending : queue_.pending.between(ordinal, ordinal + 1)) {
+    if (pending.event != nullptr) collect(pending, seen, status);
+  }
+}
+
+bool Harvest::sweep(std::uint64_t first, std::uint64_t end, std::size_t misses) {
+  // One reading of the clock serves a whole batch of status queries.
+  struct Over {
+    Pending* pending;
+    cl_int status;
+  };
+  std::array<Over, 64> batch;
+  std::size_t count = 0;
+  bool any = false;
+  const auto collect_batch = [&] {
+    if (count == 0) return;
+    const HostTime seen = thread_.stamp();
+    for (const Over& over : std::span(batch.data(), count))
+      collect(*over.pending, seen, over.status);
+    count = 0;
+    any = true;
+  };
+
+  for (Pending& pending : queue_.pending.between(first, end)) {
+    if (pending.event == nullptr) continue;
+    if (const auto status = awaits_callback(pending) ? std::nullopt : final_status(pending)) {
+      batch[count++] = {&pending, *status};
+      if (count == batch.size()) collect_batch();
+    } else if (--misses == 0) {
+      break;
+    }
+  }
+  collect_batch();
+  return any;
+}
+
+void Harvest::abandon_oldest(std::size_t count) {
+  for (Pending& pending : queue_.pending.between(0, UINT64_MAX)) {
+    if (pending.event == nullptr) continue;
+    if (count-- == 0) return;
+    abandon(pending);
+  }
+}
+
+std::vector<Pending> Harvest::take_unwatched() {
+  std::vector<Pending> unwatched;
+  const std::span<Pending> all = queue_.pending.between(0, UINT64_MAX);
+  for (auto pending = all.rbegin(); pending != all.rend(); ++pending) {
+    if (pending->event == nullptr) continue;
+    if (pending->watched) break;
+    unwatched.push_back(*pending);
+    pending->watched = true;
+    next_->clRetainEvent(pending->event);
+    if (queue_.in_order()) break;
+  }
+  return unwatched;
+}
+
+}  // namespace clwitness::layer

@@ -1,0 +1,18 @@
+#include "layer/hooks/call.h"
+
+#include "layer/state/objects.h"
+
+namespace clwitness::layer {
+
+void EventList::look_up(cl_uint count, const cl_event* events) {
+  if (events == nullptr) return;
+  for (cl_event event : std::span(events, count)) {
+    const EventEntry entry = event_table.get(event);
+    thread_.event_ids.push_back(entry.id);
+    if (entry.held) thread_.event_places.push_back(entry.place());
+    // The driver will stop here too, and the count may be wrong.
+    if (event == nullptr) return;
+  }
+}
+
+}  // namespace clwitness::layer

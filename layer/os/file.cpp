@@ -1,0 +1,162 @@
+#include "layer/os/file.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "layer/os/process.h"
+
+namespace clwitness::layer::os {
+namespace {
+
+// A program that has closed its standard streams, or that counts on getting the lowest numbers,
+// must not meet our descriptor there. Past 63 the kernel pauses to grow its table.
+int open_out_of_the_way(const std::string& path, int flags) {
+  const int low = open(path.c_str(), flags | O_RDWR | O_CLOEXEC | O_NOFOLLOW, 0666);
+  if (low < 0) return low;
+  for (const int least : {60, STDERR_FILENO + 1}) {
+    if (low >= least) break;
+    const int high = fcntl(low, F_DUPFD_CLOEXEC, least);
+    if (high < 0) continue;
+    ::close(low);
+    return high;
+  }
+  return low;
+}
+
+Error rename_without_replacing(const char* from, const char* to) {
+  if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0) return 0;
+  // Network file systems lack that flag, and some lack links too.
+  if (link(from, to) == 0) return unlink(from) == 0 ? 0 : errno;
+  struct stat existing {};
+  if (lstat(to, &existing) == 0) return EEXIST;
+  return std::rename(from, to) == 0 ? 0 : errno;
+}
+
+}  // namespace
+
+std::size_t page_size() { return sysconf(_SC_PAGESIZE); }
+
+Error make_directories(const std::string& path) {
+  if (mkdir(path.c_str(), 0777) == 0 || errno == EEXIST) return 0;
+  const std::size_t slash = path.rfind('/');
+  if (errno != ENOENT || slash == 0 || slash == std::string::npos) return errno;
+  if (const Error error = make_directories(path.substr(0, slash))) return error;
+  return mkdir(path.c_str(), 0777) == 0 || errno == EEXIST ? 0 : errno;
+}
+
+std::uint64_t file_size_limit() {
+  rlimit limit{};
+  return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
+}
+
+File::Identity File::identity_of(int descriptor) {
+  // Unlike fstat, this makes no network file system flush its writes.
+  struct statx status {};
+  if (statx(descriptor, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, &status) == 0) {
+    return {makedev(status.stx_dev_major, status.stx_dev_minor), status.stx_ino};
+  }
+  struct stat plain {};
+  return fstat(descriptor, &plain) == 0 ? Identity{plain.st_dev, plain.st_ino} : Identity{};
+}
+
+Error File::create(const std::string& path) {
+  const CancellationBlocker blocker;
+  path_ = path;
+  descriptor_ = open_out_of_the_way(path, O_CREAT | O_EXCL);
+  if (descriptor_ < 0) return errno;
+  identity_ = identity_of(descriptor_);
+  return 0;
+}
+
+Error File::rename(const std::string& path) {
+  const Error error = rename_without_replacing(path_.c_str(), path.c_str());
+  if (error == 0) path_ = path;
+  return error;
+}
+
+void File::remove() {
+  close();
+  unlink(path_.c_str());
+}
+
+void File::close() {
+  const CancellationBlocker blocker;
+  if (descriptor_ >= 0 && identity_of(descriptor_) == identity_) ::close(descriptor_);
+  descriptor_ = -1;
+}
+
+Error File::ensure_open() {
+  if (descriptor_ >= 0 && identity_of(descriptor_) == identity_) return 0;
+  const CancellationBlocker blocker;
+  descriptor_ = open_out_of_the_way(path_, O_NONBLOCK);
+  if (descriptor_ < 0) return errno;
+  if (identity_of(descriptor_) == identity_) return 0;
+  ::close(descriptor_);
+  descriptor_ = -1;
+  return ESTALE;
+}
+
+Error File::write(std::uint64_t offset, std::string_view bytes) {
+  if (const Error error = ensure_open()) return error;
+  const CancellationBlocker blocker;
+  while (!bytes.empty()) {
+    const ssize_t written = pwrite(descriptor_, bytes.data(), bytes.size(), offset);
+    if (written < 0 && errno == EINTR) continue;
+    if (written <= 0) return written < 0 ? errno : EIO;
+    bytes.remove_prefix(written);
+    offset += written;
+  }
+  return 0;
+}
+
+void File::truncate(std::uint64_t size) {
+  if (ensure_open() != 0) return;
+  [[maybe_unused]] const int result = ftruncate(descriptor_, size);
+}
+
+char* File::map(std::uint64_t offset, std::size_t size) {
+  if (ensure_open() != 0) return nullptr;
+  void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_, offset);
+  return pages != MAP_FAILED ? static_cast<char*>(pages) : nullptr;
+}
+
+bool File::suits_mapping() const {
+  constexpr std::uint32_t kUnsuited[] = {
+      0x6969,      // NFS
+      0x517B,      // SMB
+      0xFE534D42,  // SMB2
+      0xFF534D42,  // CIFS
+      0x0BD00BD0,  // Lustre
+      0x47504653,  // GPFS
+      0x19830326,  // BeeGFS
+      0x00C36400,  // Ceph
+      0xAAD7AAEA,  // PanFS
+      0x18031977,  // WekaFS
+      0x5346414F,  // OpenAFS
+      0x6B414653,  // kAFS
+      0x01161970,  // GFS2
+      0x7461636F,  // OCFS2
+      0x20030528,  // OrangeFS
+      0x01021997,  // 9P
+      0x786F4256,  // VirtualBox shared folders
+      0x65735546,  // FUSE
+  };
+  struct statfs system {};
+  return fstatfs(descriptor_, &system) == 0 &&
+         std::ranges::count(kUnsuited, static_cast<std::uint32_t>(system.f_type)) == 0;
+}
+
+Error prepare_for_writing(char* pages, std::size_t size) {
+  constexpr int kPopulateWrite = 23;  // Linux 5.14; older kernels answer EINVAL
+  return madvise(pages, size, kPopulateWrite) != 0 && errno == EFAULT ? ENOSPC : 0;
+}
+
+}  // namespace clwitness::layer::os

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace clwitness::layer {
+
+enum class WriteMode { kAuto, kMap, kWrite };
+
+// What the environment said when the layer was attached. A forked child keeps them.
+struct Settings {
+  std::string directory;  // absolute, since the program may change its own
+  std::uint32_t sample = 1;
+  std::uint64_t max_size = 500U << 20;
+  WriteMode write_mode = WriteMode::kAuto;
+  std::string run;  // marks the files of one `clwitness run`
+  std::optional<std::uint32_t> rank;
+  std::string loader;
+};
+
+// Warns of a value that makes no sense, and uses the default.
+Settings read_settings();
+
+}  // namespace clwitness::layer

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <protozero/varint.hpp>
+#include <string_view>
+
+namespace clwitness::layer {
+
+static_assert(std::endian::native == std::endian::little, "fixed-width fields are copied as is");
+
+// A tag and the longest varint.
+inline constexpr std::size_t kNumberBytes = 11;
+// A tag and a length stretched to three bytes, which one store can replace.
+inline constexpr std::size_t kHeadBytes = 4;
+inline constexpr std::size_t kMaxTextBytes = 1024;
+inline constexpr std::size_t kTextFieldBytes = kHeadBytes + kMaxTextBytes;
+
+constexpr std::uint32_t delimited_tag(int field) { return field << 3 | 2; }
+
+// The first kHeadBytes of a field with `size` bytes after them; `size` is below 2 MiB.
+constexpr std::uint32_t field_head(int field, std::size_t size) {
+  return delimited_tag(field) | (size & 0x7F) << 8 | (size >> 7 & 0x7F) << 16 | (size >> 14) << 24 |
+         0x808000;
+}
+
+// Neither needs an aligned address.
+template <typename Word>
+void store(void* at, Word word) {
+  std::memcpy(at, &word, sizeof word);
+}
+
+template <typename Word>
+Word load(const void* at) {
+  Word word;
+  std::memcpy(&word, at, sizeof word);
+  return word;
+}
+
+// Writes protobuf fields, numbered below 16, into memory that the caller has found room in.
+// protozero's own writer is not used: it appends to a growing buffer and cannot work in place.
+class Encoder {
+ public:
+  explicit Encoder(char* start) : cursor_(start) {}
+  char* cursor() const { return cursor_; }
+
+  void varint(std::uint64_t value) { cursor_ += protozero::add_varint_to_buffer(cursor_, value); }
+  void signed_varint(std::int64_t value) { varint(protozero::encode_zigzag64(value)); }
+
+  void present_number(int field, std::uint64_t value) {
+    *cursor_++ = static_cast<char>(field << 3);
+    varint(value);
+  }
+  // Leaves out a zero, as proto3 does.
+  template <typename Value>
+  void number(int field, Value value) {
+    if (value != Value{}) present_number(field, static_cast<std::uint64_t>(value));
+  }
+  void signed_number(int field, std::int64_t value) {
+    number(field, protozero::encode_zigzag64(value));
+  }
+
+  // Returns where the value lies.
+  template <typename Word>
+  char* fixed(int field, Word value) {
+    *cursor_ = static_cast<char>(field << 3 | (sizeof value == 8 ? 1 : 5));
+    char* at = cursor_ + 1;
+    store(at, value);
+    cursor_ = at + sizeof value;
+    return at;
+  }
+
+  // Cut at kMaxTextBytes.
+  void text(int field, std::string_view value) {
+    if (value.empty()) return;
+    value = value.substr(0, kMaxTextBytes);
+    *cursor_++ = static_cast<char>(delimited_tag(field));
+    varint(value.size());
+    cursor_ += value.copy(cursor_, value.size());
+  }
+
+  // A message or packed list of at most `bound` bytes, which `fill` writes through this encoder.
+  template <typename Fill>
+  void nested(int field, std::size_t bound, Fill fill) {
+    char* head = cursor_;
+    const bool brief = bound < 0x80;
+    cursor_ += brief ? 2 : kHeadBytes;
+    const char* content = cursor_;
+    fill();
+    const std::size_t size = cursor_ - content;
+    if (brief) {
+      store<std::uint16_t>(head, delimited_tag(field) | size << 8);
+    } else {
+      store(head, field_head(field, size));
+    }
+  }
+
+  // A packed list of `item(0)` to `item(count - 1)`.
+  template <typename Item>
+  void list(int field, std::size_t count, Item item) {
+    if (count == 0) return;
+    nested(field, count * protozero::max_varint_length, [&] {
+      for (std::size_t i = 0; i < count; ++i) varint(item(i));
+    });
+  }
+
+ private:
+  char* cursor_;
+};
+
+}  // namespace clwitness::layer
