@@ -17,8 +17,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string loader_self_description(const fs::path& file) {
-  void* library = dlopen(file.c_str(), RTLD_LAZY);
+std::string loader_self_description(const IcdLoader& loader) {
+  void* library = dlopen(loader.file.c_str(), RTLD_LAZY);
   void* lookup = library != nullptr ? dlsym(library, "clGetExtensionFunctionAddress") : nullptr;
   if (lookup == nullptr) return {};
   const auto query = reinterpret_cast<cl_int (*)(cl_uint, std::size_t, void*, std::size_t*)>(
@@ -31,7 +31,8 @@ std::string loader_self_description(const fs::path& file) {
   };
   constexpr cl_uint kLoaderVersion = 2;
   constexpr cl_uint kLoaderName = 3;
-  return text(kLoaderName) + " " + text(kLoaderVersion);
+  // ocl-icd calls itself "OpenCL ICD Loader", which tells it from no other.
+  return (loader.is_ocl_icd ? "ocl-icd" : text(kLoaderName)) + " " + text(kLoaderVersion);
 }
 
 // What ldd prints. The dynamic linker lists the libraries without running the program.
@@ -66,8 +67,8 @@ std::string IcdLoader::name() const {
   const EnvironmentChanges nothing_to_load{{"OCL_ICD_VENDORS", "/dev/null/"},
                                            {"OCL_ICD_FILENAMES", std::nullopt},
                                            {"OPENCL_LAYERS", std::nullopt}};
-  const ChildResult asked =
-      run_in_child([&] { return loader_self_description(file); }, nothing_to_load, kQueryTimeLimit);
+  const ChildResult asked = run_in_child([&] { return loader_self_description(*this); },
+                                         nothing_to_load, kQueryTimeLimit);
   if (!asked.answer.empty()) return asked.answer;
   if (is_ocl_icd) return "ocl-icd";
   return has_layers ? "Khronos loader" : "CUDA toolkit loader, or an old Khronos loader";
