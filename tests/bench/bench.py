@@ -1,0 +1,247 @@
+#!/usr/bin/env python3
+"""Measures what recording and checking cost. docs/performance.md explains the figures."""
+
+import argparse
+import contextlib
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+PARTS = ("no-work", "pocl", "gpu", "memory", "check")
+# Threads, and launches between two clFinish calls.
+PATTERNS = {"batches of 100": (1, 100), "enqueue, then wait": (1, 1), "two threads": (2, 100)}
+
+
+class Launches:
+    """A running `launches` program, which does a timed slice of work when asked."""
+
+    def __init__(self, options, scratch, driver, way, extra=None):
+        self.directory = Path(tempfile.mkdtemp(dir=scratch))
+        self.traces = self.directory / "traces"
+        self.commands = 0
+        self.process = subprocess.Popen(
+            [options.build / "tests/bin/launches", way],
+            env=self.environment(options, driver, way) | (extra or {}),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+
+    def environment(self, options, driver, way):
+        attaching = ("CLWITNESS_", "OCL_ICD_", "OPENCL_", "CLI_")
+        env = {key: value for key, value in os.environ.items() if not key.startswith(attaching)}
+        layer = options.build / "lib/libclwitness.so"
+        (self.directory / "driver.icd").write_text(f"{driver}\n")
+        env |= {
+            "OCL_ICD_VENDORS": f"{self.directory}/",
+            "CLWITNESS_OUTPUT": self.traces,
+            "CLWITNESS_MAX_SIZE": "1T",
+        }
+        if "shim" in way:
+            alone = self.directory / "shim"
+            alone.mkdir()
+            (alone / "clwitness.icd").write_text(f"{layer}\n")
+            env |= {"OCL_ICD_VENDORS": f"{alone}/", "CLWITNESS_VENDORS": env["OCL_ICD_VENDORS"]}
+        if way.startswith("layer"):
+            env["OPENCL_LAYERS"] = layer
+        if way.endswith("sample 32"):
+            env["CLWITNESS_SAMPLE"] = "32"
+        if way.endswith("write mode"):
+            env["CLWITNESS_WRITE_MODE"] = "write"
+        if way == "peer":
+            # What `cliloader -ccl -cdt` sets.
+            env |= {
+                "LD_PRELOAD": options.peer,
+                "CLI_OpenCLFileName": system_loader(options),
+                "CLI_ChromeCallLogging": "1",
+                "CLI_ChromePerformanceTiming": "1",
+                "CLI_SuppressLogging": "1",
+                "CLI_DumpDir": self.traces,
+            }
+        return env
+
+    def run(self, threads, batch, commands):
+        """Nanoseconds a launch, and the peak resident bytes so far."""
+        print(threads, batch, commands, file=self.process.stdin, flush=True)
+        reply = self.process.stdout.readline().split()
+        if not reply:
+            sys.exit(f"{self.process.args} ended with status {self.process.wait()}")
+        self.commands += threads * commands
+        return float(reply[0]), int(reply[1]) * 1024
+
+    def close(self):
+        """The bytes of trace a launch."""
+        self.process.communicate()
+        return sum(path.stat().st_size for path in self.traces.rglob("*")) / self.commands
+
+
+def system_loader(options):
+    libraries = subprocess.check_output(["ldd", options.build / "tests/bin/launches"], text=True)
+    return next(line.split()[2] for line in libraries.splitlines() if "libOpenCL" in line)
+
+
+def print_table(title, heads, rows):
+    rows = [[title, *heads], *rows]
+    widths = [max(len(row[column]) for row in rows) for column in range(len(rows[0]))]
+    rows.insert(1, ["-" * width for width in widths])
+    for first, *rest in rows:
+        cells = [first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]
+        print(f"| {' | '.join(cells)} |")
+    print(flush=True)
+
+
+def median_ratio(times, others):
+    return statistics.median(a / b for a, b in zip(times, others, strict=True))
+
+
+def interleave(options, driver, ways, pattern, commands):
+    """Each way's times, slice by slice, and its bytes a launch."""
+    times = {way: [] for way in ways}
+    sizes = {}
+    # A process can be lucky in where its memory lies, so several take turns.
+    for _ in range(options.processes):
+        with tempfile.TemporaryDirectory(dir=options.scratch) as scratch:
+            running = {way: Launches(options, scratch, driver, way) for way in ways}
+            for program in running.values():
+                program.run(*pattern, commands // 5)
+            for turn in range(options.slices):
+                for way in ways[turn % len(ways) :] + ways[: turn % len(ways)]:
+                    times[way].append(running[way].run(*pattern, commands)[0])
+            sizes = {way: program.close() for way, program in running.items()}
+    for way in ways:
+        if (sizes[way] == 0) != (way in ("bare", "floor")):
+            sys.exit(f"'{way}' left {sizes[way]} bytes of trace a launch")
+    return times, sizes
+
+
+def compare(options, name, driver, commands, extra_ways=(), patterns=tuple(PATTERNS)[:2]):
+    ways = ["bare", "floor", "layer", "shim", "layer, sample 32", *extra_ways]
+    ways += ["peer"] if options.peer else []
+    bases = [way for way in ("bare", "floor", "peer") if way in ways]
+    one_thread = {}
+    for pattern in patterns:
+        times, sizes = interleave(options, driver, ways, PATTERNS[pattern], commands)
+        one_thread = one_thread or times
+        columns = {f"x {base}": dict.fromkeys(ways, times[base]) for base in bases}
+        if PATTERNS[pattern][0] > 1:
+            columns["x one thread"] = one_thread
+        rows = [
+            [
+                way,
+                f"{statistics.median(times[way]):,.0f}",
+                *(f"{median_ratio(times[way], base[way]):.3f}" for base in columns.values()),
+                f"{sizes[way]:.1f}" if sizes[way] else "",
+            ]
+            for way in ways
+        ]
+        print_table(f"{name}, {pattern}", ["ns", *columns, "bytes"], rows)
+
+
+def measure_memory(options, driver):
+    cases = {
+        "batches of 100": (100, {}),
+        "never waits": (0, {}),
+        "nothing ever completes": (0, {"CLWITNESS_NO_WORK_STALL": "1"}),
+    }
+    rows = []
+    for case, (batch, extra) in cases.items():
+        peaks = {}
+        for way in ("bare", "layer"):
+            with tempfile.TemporaryDirectory(dir=options.scratch) as scratch:
+                program = Launches(options, scratch, driver, way, extra)
+                peaks[way] = program.run(1, batch, options.commands)[1]
+                program.close()
+        rows.append([case, f"{(peaks['layer'] - peaks['bare']) / 1e6:.1f}"])
+    print_table(f"memory after {options.commands:,} launches", ["MB over bare"], rows)
+
+
+def cost_of(*command):
+    """Wall seconds, processor seconds and peak resident bytes."""
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode != 0:
+        sys.exit(f"{command} ended with status {process.returncode}")
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024
+
+
+def measure_check(options, driver):
+    rows = []
+    for commands in (options.commands // 10, options.commands):
+        with tempfile.TemporaryDirectory(dir=options.scratch) as scratch:
+            program = Launches(options, scratch, driver, "layer")
+            program.run(1, 100, commands)
+            program.close()
+            (trace,) = program.traces.iterdir()
+            parses, checks = [], []
+            for _ in range(options.processes):
+                parses.append(cost_of(options.build / "tests/bin/parse_only", trace))
+                checks.append(cost_of(options.build / "bin/clwitness", "check", trace))
+        parse, check = (
+            [statistics.median(column) for column in zip(*costs, strict=True)]
+            for costs in (parses, checks)
+        )
+        figures = [parse[0], check[0], check[0] / parse[0], check[1] / parse[1]]
+        rows.append(
+            [
+                f"{commands:,}",
+                *(f"{figure:.2f}" for figure in figures),
+                f"{check[0] / commands * 1e9:.0f}",
+                f"{check[2] / 1e6:.0f}",
+            ]
+        )
+    heads = ["parse, s", "check, s", "x parse", "x parse, CPU", "ns a command", "MB"]
+    print_table("commands", heads, rows)
+
+
+def installed_driver(pattern):
+    with contextlib.suppress(StopIteration):
+        return next(Path("/etc/OpenCL/vendors").glob(pattern)).read_text().strip()
+    return None
+
+
+def parse_options():
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; all by default")
+    add("--build", type=Path, default=ROOT / "build", help="an optimised build directory")
+    add("--peer", type=Path, help="libOpenCL.so of Intel's OpenCL Intercept Layer")
+    add("--gpu", default=installed_driver("nvidia*.icd"), help="a GPU driver's library")
+    add("--processes", type=int, default=3, help="fresh processes for each figure")
+    add("--slices", type=int, default=5, help="timed slices in each process")
+    add("--commands", type=int, default=10_000_000, help="for the parts memory and check")
+    add("--scratch", type=Path, help="where the traces go meanwhile")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"unknown part: {', '.join(unknown)}")
+    options.build = options.build.resolve()
+    return options
+
+
+def main():
+    options = parse_options()
+    no_work = options.build / "tests/lib/libclwitness_no_work.so"
+    drivers = {"pocl": installed_driver("pocl*.icd"), "gpu": options.gpu}
+    for part in options.parts or PARTS:
+        if part == "no-work":
+            compare(
+                options, part, no_work, 50_000, ["layer and shim", "layer, write mode"], PATTERNS
+            )
+        elif part == "memory":
+            measure_memory(options, no_work)
+        elif part == "check":
+            measure_check(options, no_work)
+        elif drivers[part]:
+            compare(options, part, drivers[part], 10_000)
+        else:
+            print(f"{part}: skipped, since no driver was found\n")
+
+
+if __name__ == "__main__":
+    main()
