@@ -21,6 +21,11 @@ Progress::~Progress() {
   if (shown_) std::fputs("\r\x1b[K", stderr);
 }
 
+void Progress::extend(std::uint64_t more_work) {
+  const std::lock_guard lock(mutex_);
+  total_ += more_work;
+}
+
 void Progress::advance(std::uint64_t amount) {
   const std::lock_guard lock(mutex_);
   done_ = std::min(done_ + amount, total_);

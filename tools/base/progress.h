@@ -15,6 +15,7 @@ class Progress {
 
   // Thread-safe.
   void advance(std::uint64_t amount);
+  void extend(std::uint64_t more_work);
 
  private:
   std::string label_;

@@ -1,14 +1,23 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "tools/base/progress.h"
+#include "tools/model/observer.h"
 #include "tools/verdict/verdict.h"
 
 namespace clwitness {
 
+// Feeds one trace to an observer, the same each time, and returns its TraceInfo.
+using TraceSource = std::function<TraceInfo(TraceObserver&)>;
+
+// Takes one pass when the timing is sound, and three when blame has to be placed.
+FileVerdict check_trace(const TraceSource& source);
+
+// `progress` should expect the file's size; further passes extend it.
 FileVerdict check_file(const std::filesystem::path& file, Progress* progress = nullptr);
 
 // Checks the files in parallel, showing progress on a terminal, and merges the verdicts.

@@ -14,7 +14,8 @@ namespace clwitness::limits {
 inline constexpr std::uint64_t kChunkBytes = 2U << 20;
 inline constexpr std::uint64_t kChunks = 1U << 20;
 inline constexpr std::uint64_t kWriters = 1U << 16;
-inline constexpr std::uint64_t kDevices = 1024;
+inline constexpr std::uint64_t kDevices = 256;
+inline constexpr std::uint64_t kCommandTypes = 128;
 inline constexpr std::uint64_t kQueues = 1U << 20;
 inline constexpr std::uint64_t kSlots = 4096;
 inline constexpr std::uint64_t kLiveSlots = 1U << 17;

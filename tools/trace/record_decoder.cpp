@@ -1,6 +1,7 @@
 #include "tools/trace/record_decoder.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "tools/trace/limits.h"
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <queue>
 #include <tuple>
+#include <utility>
 
 #include "tools/trace/framing.h"
 #include "tools/trace/limits.h"

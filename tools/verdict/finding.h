@@ -38,6 +38,8 @@ struct Witness {
   std::uint64_t host_origin = 0;
 };
 
+inline constexpr std::size_t kListedCommands = 4096;
+
 // One cause, however many commands it touched.
 struct Finding {
   std::string rule;
@@ -54,7 +56,7 @@ struct Finding {
   std::string factor_name;
   // Set by --ignore: shown, but left out of the verdict.
   bool ignored = false;
-  // The first few thousand commands touched, in order. Only in a FileVerdict.
+  // Up to kListedCommands of the commands touched, in order. Only in a FileVerdict.
   std::vector<CommandId> commands;
 };
 

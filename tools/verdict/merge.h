@@ -8,7 +8,7 @@
 
 namespace clwitness {
 
-// Folds the verdicts on many files into one, in memory that does not grow with their number.
+// Folds the verdicts on many files into one, keeping little more than a name for each.
 class VerdictMerger {
  public:
   // Findings of the `ignored` rules are kept, but do not count towards any verdict.

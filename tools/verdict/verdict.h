@@ -2,11 +2,12 @@
 
 #include <array>
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "tools/clock/clock_description.h"
 #include "tools/model/trace_info.h"
-#include "tools/verdict/clock_description.h"
 #include "tools/verdict/finding.h"
 
 namespace clwitness {
@@ -33,6 +34,8 @@ using TrustTable = std::map<CommandType, std::array<Trust, kCounterCount>>;
 struct DeviceVerdict {
   Device device;
   Verdict verdict = Verdict::kInconclusive;
+  // The host windows were close enough to clear the device, were there no findings.
+  bool enough_evidence = false;
   CommandCounts commands;
   bool profiling_asked = false;   // by the program, on some queue
   bool profiling_forced = false;  // by the layer, on some queue
@@ -62,6 +65,9 @@ struct RunVerdict {
   std::uint32_t sample = 1;        // CLWITNESS_SAMPLE, if any file was sampled
   std::vector<std::string> notes;  // caveats, and the processes that differ from the rest
 };
+
+// By the gravest finding that is not ignored.
+Verdict verdict_on(std::span<const Finding> findings, bool enough_evidence);
 
 // 0, 1 or 3, as documented for check, probe and replay.
 int exit_status(Verdict verdict, Level fail_on = Level::kProven);

@@ -34,7 +34,9 @@ struct ClockDescription {
   std::string follows;
   // Whether the readings lie inside their windows on that clock, or are merely near it.
   bool follows_exactly = false;
-  // At most a few thousand, spread over the run, in host order.
+  // The first believed reading: the origin of a timeline when there are no host times.
+  DeviceTime first_reading = 0;
+  // At most a thousand or so, spread over the run, in host order.
   std::vector<ClockAnchor> anchors;
 };
 

@@ -1,0 +1,1 @@
+clwitness_library(check clwitness_rules clwitness_trace)

@@ -1,0 +1,199 @@
+#include "tools/check/device_judge.h"
+
+#include <algorithm>
+
+#include "tools/clock/describe.h"
+
+namespace clwitness {
+namespace {
+
+constexpr std::size_t kMaxTimerReadings = 128;
+
+// A clean verdict must at least rule out a wrong unit.
+bool bounds_the_unit(const ClockDescription& clock) {
+  return clock.rate && clock.rate->low > clock.scale / 2 && clock.rate->high < clock.scale * 2;
+}
+
+std::string reason_for_doubt(const DeviceVerdict& device) {
+  if (device.commands.timed == 0) return "No command was timed, so there was nothing to check.";
+  if (device.clock.anchors.empty()) {
+    return "There are no host times to check against, so only the counters' order was checked.";
+  }
+  return "Too few commands, or too close together, to tell whether the clock counts nanoseconds.";
+}
+
+std::vector<CommandTimes> in_order_only(std::span<const CommandTimes> commands, CounterMask keep) {
+  std::vector<CommandTimes> kept;
+  for (CommandTimes times : commands) {
+    times.usable &= keep;
+    if (times.usable != 0 && device_gap(times.pin().value, times.last().value) >= 0) {
+      kept.push_back(times);
+    }
+  }
+  return kept;
+}
+
+}  // namespace
+
+DeviceJudge::DeviceJudge(Pass pass, const Device& device, const Process& process,
+                         const SystemClocks& system_clocks, const Hindsight& hindsight)
+    : pass_(pass),
+      case_(device, process, system_clocks, hindsight),
+      verdict_{.device = device},
+      course_finder_(case_.clock, case_.resolution()) {
+  for (const RuleEntry* entry : rule_registry()) {
+    if (pass == Pass::kSurvey && entry->stage == Stage::kTiming) continue;
+    rules_.push_back(entry->make(case_));
+    stages_.at(static_cast<std::size_t>(entry->stage)).push_back(rules_.back().get());
+  }
+  if (hindsight.course.seed) case_.track.add(*hindsight.course.seed, case_.clock);
+}
+
+CommandTimes DeviceJudge::times_of(const Command& command, const Label& label) const {
+  CommandTimes times{.entered = command.entered,
+                     .returned = case_.hindsight.batches_share_queued ? kNoTime : command.returned,
+                     .done = command.seen_done,
+                     .id = command.id,
+                     .label = &label,
+                     .thread = command.thread};
+  // Without the flag, a driver that answers anyway promises nothing.
+  const Queue::Profiling profiling = command.shape->queue.profiling;
+  const bool profiled =
+      profiling == Queue::Profiling::kAsked || profiling == Queue::Profiling::kForced;
+  if (command.outcome != Outcome::kTimed || !profiled || command.shape->host_clock_counters) {
+    return times;
+  }
+  for (const Counter counter : kAllCounters) {
+    times.values[counter] = command.counters[counter].value;
+    if (command.counters[counter].has_value()) times.usable |= bit(counter);
+  }
+  return times;
+}
+
+void DeviceJudge::on_command(const Command& command, const Label& label) {
+  verdict_.commands.add(command.outcome);
+  verdict_.profiling_asked |= command.shape->queue.profiling == Queue::Profiling::kAsked;
+  verdict_.profiling_forced |= command.shape->queue.profiling == Queue::Profiling::kForced;
+
+  Subject subject{command, times_of(command, label)};
+  const CounterMask present = subject.times.usable;
+  if (present != 0) case_.gauge.add(subject.times);
+  follow_jumps(command.id);
+  examine(Stage::kScreening, subject);
+  if (shares_batch_counters(subject.times))
+    subject.set_aside(bit(kQueued) | bit(kSubmit) | bit(kStart));
+  if (pass_ == Pass::kFirstLook) screened_.add(subject.times);
+  examine(Stage::kSequence, subject);
+  examine(Stage::kTiming, subject);
+  for (const auto& rule : rules_) rule->remember(subject);
+
+  if (pass_ == Pass::kSurvey) return course_finder_.add(subject.times);
+  ledger_.add(present, subject.times, case_.clock);
+  if (subject.times.usable == 0) return;
+  if (!first_reading_) first_reading_ = subject.times.pin().value;
+  case_.track.add(subject.times.pin(), case_.clock);
+  case_.believed.add(subject.times);
+}
+
+void DeviceJudge::examine(Stage stage, Subject& subject) {
+  for (Rule* rule : stages_[static_cast<std::size_t>(stage)]) rule->examine(subject);
+}
+
+// A driver may time a whole batch once, and give those counters to each command in it.
+bool DeviceJudge::shares_batch_counters(const CommandTimes& times) {
+  if (!times.has_duration()) return false;
+  const bool shares = previous_.values[kStart] == times.values[kStart] &&
+                      previous_.values[kEnd] == times.values[kEnd] && previous_.usable != 0 &&
+                      (!is_known(previous_.done) || previous_.done >= times.entered) &&
+                      times.duration() > 0;
+  batches_share_queued_ |= shares && has(times.usable, kQueued) &&
+                           previous_.values[kQueued] == times.values[kQueued] &&
+                           case_.clock.conflict(previous_.pin(), times.pin());
+  previous_ = times;
+  return shares;
+}
+
+void DeviceJudge::follow_jumps(CommandId id) {
+  const std::vector<Jump>& jumps = case_.hindsight.course.jumps;
+  for (; next_jump_ < jumps.size() && jumps[next_jump_].command <= id; ++next_jump_) {
+    case_.track = {};
+  }
+}
+
+void DeviceJudge::on_call(const Call& call) {
+  for (const auto& rule : rules_) rule->on_call(call);
+}
+
+void DeviceJudge::on_query(const ProfilingQuery& query, const Label& label) {
+  if (pass_ == Pass::kSurvey) return;
+  for (const auto& rule : rules_) rule->on_query(query, label);
+}
+
+void DeviceJudge::on_timer_sample(const TimerSample& sample) {
+  if (timer_samples_++ % timer_stride_ != 0) return;
+  std::vector<Stamp>& readings = case_.timer_readings;
+  readings.push_back({sample.device_time, sample.entered, sample.returned});
+  if (readings.size() < kMaxTimerReadings) return;
+  std::size_t position = 0;
+  std::erase_if(readings, [&](const Stamp&) { return position++ % 2 == 1; });
+  timer_stride_ *= 2;
+}
+
+DeviceVerdict DeviceJudge::conclude(std::vector<Finding>& findings, std::uint64_t host_origin) {
+  case_.gauge.finish();
+  verdict_.trust = ledger_.table(case_.clock.tolerance());
+  const std::size_t first_finding = findings.size();
+  Conclusions conclusions(verdict_, findings);
+  for (const auto& rule : rules_) rule->conclude(conclusions);
+
+  verdict_.clock = describe_clock(case_.believed.commands(), case_.timer_readings, case_.clock,
+                                  case_.hindsight.course, host_origin);
+  verdict_.clock.first_reading = first_reading_.value_or(0);
+  const StepGauge::Observed& observed = case_.gauge.observed();
+  const std::uint64_t step = observed.last > 0 ? observed.last : observed.divisor;
+  if (step > 0 && first_reading_) verdict_.clock.step = case_.clock.span(0, step);
+
+  verdict_.enough_evidence = bounds_the_unit(verdict_.clock);
+  verdict_.verdict =
+      verdict_on(std::span(findings).subspan(first_finding), verdict_.enough_evidence);
+  if (verdict_.verdict == Verdict::kInconclusive)
+    verdict_.notes.push_back(reason_for_doubt(verdict_));
+  if (!verdict_.enough_evidence && case_.hindsight.course.jumps.empty()) {
+    for (auto& [type, row] : verdict_.trust) {
+      for (Trust& cell : row) {
+        if (cell.state == Trust::State::kGood) cell.state = Trust::State::kNoEvidence;
+      }
+    }
+  }
+  return verdict_;
+}
+
+Hindsight DeviceJudge::first_lessons(const SystemClocks& system_clocks) {
+  Hindsight lessons{.opening_steps = case_.gauge.measured_opening(),
+                    .constants = case_.constants,
+                    .batches_share_queued = batches_share_queued_};
+  const ClockModel clock(case_.resolution(), case_.gauge, system_clocks);
+  std::vector<CommandTimes> sample = screened_.commands();
+  for (CommandTimes& times : sample) {
+    if (batches_share_queued_) times.returned = kNoTime;
+    for (const Counter counter : kAllCounters) {
+      if (lessons.constants.contains({counter, times.values[counter]}))
+        times.usable &= ~bit(counter);
+    }
+  }
+
+  lessons.rate = find_wrong_rate(in_order_only(sample, kEveryCounter), clock, case_.resolution());
+  if (!lessons.rate) lessons.split = find_split_clock(sample, clock);
+  if (lessons.split) {
+    lessons.rate = find_wrong_rate(in_order_only(sample, ~lessons.split->early_counters), clock,
+                                   case_.resolution());
+  }
+  return lessons;
+}
+
+ClockCourse DeviceJudge::course() {
+  case_.gauge.finish();
+  return course_finder_.finish();
+}
+
+}  // namespace clwitness

@@ -1,0 +1,1 @@
+clwitness_library(clock clwitness_model)

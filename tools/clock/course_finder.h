@@ -1,0 +1,55 @@
+#pragma once
+
+#include <deque>
+
+#include "tools/clock/clock_course.h"
+#include "tools/clock/track.h"
+
+namespace clwitness {
+
+// Tells jumps of a device's clock from wrong readings. A conflict proves only that one of two
+// readings is wrong: when later commands side with the old offset it was the dissenter, and when
+// they keep siding with the dissenter the clock has jumped.
+class CourseFinder {
+ public:
+  CourseFinder(const ClockModel& clock, std::uint64_t resolution)
+      : clock_(clock), resolution_(resolution) {}
+
+  // In order of enqueue.
+  void add(const CommandTimes& times);
+  ClockCourse finish();
+
+ private:
+  struct Pin {
+    Stamp stamp;
+    DeviceTime last_reading = 0;  // of its command
+    // How long the device may have been without work before it; 0 when surely busy.
+    std::int64_t idle_before = 0;
+  };
+
+  void choose_seed();
+  void drain();
+  void consider(const Pin& pin);
+  void accept(const Pin& pin);
+  void resolve_dissent();
+  bool expose_recent_pins();
+  bool looks_idle(const Pin& pin, const Conflict& conflict) const;
+  void add_jump(const Pin& pin, const Conflict& conflict);
+
+  const ClockModel& clock_;
+  std::uint64_t resolution_;
+  ClockCourse course_;
+  HostTime last_returned_ = kNoTime;
+  HostTime last_done_ = kNoTime;
+
+  std::deque<Pin> waiting_;
+  Track settled_;           // of accepted pins that are beyond recall
+  std::deque<Pin> recent_;  // accepted, but not yet settled
+  Track current_;           // of both
+  std::vector<Pin> dissent_;
+  std::size_t undecided_ = 0;  // pins since the dissent began that fit either side
+  std::int64_t longest_idle_counted_ = 0;
+  std::int64_t longest_idle_lost_ = 0;
+};
+
+}  // namespace clwitness

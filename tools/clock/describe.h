@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+
+#include "tools/clock/clock_course.h"
+#include "tools/clock/clock_description.h"
+#include "tools/clock/clock_model.h"
+
+namespace clwitness {
+
+// `commands` hold only believed readings; `timer_readings` only those that agree with them.
+ClockDescription describe_clock(std::span<const CommandTimes> commands,
+                                std::span<const Stamp> timer_readings, const ClockModel& clock,
+                                const ClockCourse& course, std::uint64_t host_origin);
+
+}  // namespace clwitness

@@ -1,0 +1,92 @@
+#include "tools/clock/lattice.h"
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include "tools/model/times.h"
+
+namespace clwitness {
+namespace {
+
+using Gaps = std::vector<std::int64_t>;
+
+// Rounding errors add up, so a gap of more steps than this says nothing about the step.
+constexpr std::int64_t kMaxInformativeSteps = 64;
+constexpr std::size_t kGapsToConfirm = 8;
+constexpr std::int64_t kMaxGap = std::int64_t{1} << 56;
+
+// Ticks may be fractional, and those of a coarse system clock are slewed.
+std::int64_t rounding_in(std::int64_t gap) { return 2 + gap / 1024; }
+
+std::int64_t steps_in(std::int64_t gap, std::int64_t step) { return (gap + step / 2) / step; }
+
+// Euclid's algorithm, on values that are only nearly multiples.
+std::int64_t approximate_divisor(const Gaps& sorted) {
+  std::int64_t step = sorted.front();
+  for (std::size_t i = 1; i < sorted.size(); ++i) {
+    const std::int64_t difference = sorted[i] - sorted[i - 1];
+    if (difference > rounding_in(sorted[i])) step = std::min(step, difference);
+  }
+  for (bool refined = true; refined;) {
+    refined = false;
+    for (const std::int64_t gap : sorted) {
+      const std::int64_t steps = steps_in(gap, step);
+      if (steps > kMaxInformativeSteps) break;
+      const std::int64_t remainder = std::abs(gap - steps * step);
+      if (remainder <= steps + rounding_in(gap)) continue;
+      step = remainder;
+      refined = true;
+    }
+  }
+  return step;
+}
+
+// A run of equal gaps proves no lattice: a steady loop gives the same.
+bool confirms(const Gaps& sorted, std::int64_t step, bool has_ties) {
+  std::size_t informative = 0;
+  bool exact = true;
+  for (const std::int64_t gap : sorted) {
+    const std::int64_t steps = steps_in(gap, step);
+    if (steps <= kMaxInformativeSteps && 8 * (steps + rounding_in(gap)) <= step + 32) {
+      if (std::abs(gap - steps * step) > steps + rounding_in(gap)) return false;
+      ++informative;
+      exact &= gap % step == 0;
+    } else if (exact && gap % step != 0) {
+      return false;
+    }
+  }
+  return informative >= kGapsToConfirm &&
+         (has_ties || steps_in(sorted[informative - 1], step) > steps_in(sorted[0], step));
+}
+
+}  // namespace
+
+Lattice RecentReadings::lattice() const {
+  Gaps offsets;
+  for (std::size_t i = 0; i < std::min<std::uint64_t>(count_, kSize); ++i) {
+    offsets.push_back(std::clamp(device_gap(at(count_ - 1), values_[i]), -kMaxGap, kMaxGap));
+  }
+  std::ranges::sort(offsets);
+  Gaps gaps;
+  std::uint64_t divisor = 0;
+  for (std::size_t i = 1; i < offsets.size(); ++i) {
+    if (offsets[i] == offsets[i - 1]) continue;
+    gaps.push_back(offsets[i] - offsets[i - 1]);
+    divisor = std::gcd<std::uint64_t>(divisor, gaps.back());
+  }
+  if (gaps.empty()) return {};
+  std::ranges::sort(gaps);
+
+  const bool plenty = gaps.size() >= kGapsToConfirm;
+  const std::int64_t step = approximate_divisor(gaps);
+  if (confirms(gaps, step, has_ties())) return {step, true, divisor};
+  // Far apart readings on an exact lattice: none is a few steps from the next, yet it is no chance.
+  const std::size_t distinct = std::unique(gaps.begin(), gaps.end()) - gaps.begin();
+  if (distinct >= kGapsToConfirm && divisor > 1) {
+    return {static_cast<std::int64_t>(divisor), true, divisor};
+  }
+  return {step, false, plenty ? divisor : 0};
+}
+
+}  // namespace clwitness

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <bit>
+#include <string>
+
+#include "tools/model/command.h"
+
+namespace clwitness {
+
+// Bit n stands for Counter n.
+using CounterMask = std::uint8_t;
+
+inline constexpr CounterMask kEveryCounter = (1U << kCounterCount) - 1;
+
+constexpr CounterMask bit(Counter counter) { return 1U << counter; }
+constexpr bool has(CounterMask mask, Counter counter) { return (mask & bit(counter)) != 0; }
+constexpr Counter first_of(CounterMask mask) { return Counter(std::countr_zero(mask)); }
+constexpr Counter last_of(CounterMask mask) { return Counter(std::bit_width(mask) - 1); }
+
+// What a witness calls a command.
+struct Label {
+  CommandType type = 0;
+  std::string name;
+  std::size_t type_index = 0;  // dense among the types of one file
+};
+
+// A device reading, with the host window in which its moment must lie.
+struct Stamp {
+  DeviceTime value = 0;
+  HostTime earliest = kNoTime;
+  HostTime latest = kNoTime;
+  CommandId command = 0;
+  const Label* label = nullptr;  // null for a reading of the device's timer
+  std::uint32_t thread = 0;
+  Counter counter = kQueued;
+
+  bool bounded() const { return is_known(earliest) && is_known(latest); }
+  std::int64_t width() const { return bounded() ? latest - earliest : INT64_MAX; }
+};
+
+// The readings and host times of one command: all that the clock checks need of it.
+struct CommandTimes {
+  std::array<DeviceTime, kCounterCount> values = {};
+  HostTime entered = kNoTime;
+  HostTime returned = kNoTime;
+  HostTime done = kNoTime;
+  CommandId id = 0;
+  const Label* label = nullptr;
+  std::uint32_t thread = 0;
+  CounterMask usable = 0;
+
+  Stamp stamp(Counter counter) const {
+    const HostTime latest = counter == kQueued && is_known(returned) ? returned : done;
+    return {values[counter], entered, latest, id, label, thread, counter};
+  }
+
+  // The reading that ties the command most closely to the host's clock. Needs a usable counter.
+  Stamp pin() const { return stamp(first_of(usable)); }
+  Stamp last() const { return stamp(last_of(usable)); }
+
+  bool has_duration() const { return has(usable, kStart) && has(usable, kEnd); }
+  std::int64_t duration() const { return device_gap(values[kStart], values[kEnd]); }
+};
+
+// Two readings that no honest clock could both have given: by the device, `second` comes so long
+// after `first` (or so shortly before it) that it would fall after the end of its window.
+struct Conflict {
+  Stamp first;
+  Stamp second;
+  std::int64_t excess = 0;  // in nanoseconds, once drift is allowed for
+};
+
+}  // namespace clwitness

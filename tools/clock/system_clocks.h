@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "tools/model/observer.h"
+
+namespace clwitness {
+
+// What the system's clocks did during a run. An honest driver may stamp with any of them, so their
+// steps, slews and suspends excuse the same in a device's clock.
+class SystemClocks {
+ public:
+  static constexpr std::int64_t kAnyAmount = std::int64_t{1} << 62;
+
+  // In order of time.
+  void add(const ClockSnapshot& snapshot);
+
+  bool disturbed() const { return !disturbances_.empty(); }
+
+  // How far a system clock may have moved against the host's between two times: 0 when they were
+  // calm, kAnyAmount across a suspend. An unknown time stands for the start or end of the run.
+  std::int64_t allowance(HostTime from, HostTime to) const {
+    return disturbed() ? sum_between(from, to) : 0;
+  }
+
+  // Spread over the run, in order of time.
+  const std::vector<ClockSnapshot>& snapshots() const { return kept_; }
+
+ private:
+  struct Disturbance {
+    HostTime from;
+    HostTime to;
+    __int128 total;  // of this one and all before it
+  };
+
+  std::int64_t sum_between(HostTime from, HostTime to) const;
+  void keep(const ClockSnapshot& snapshot);
+
+  std::vector<Disturbance> disturbances_;
+  std::optional<ClockSnapshot> previous_;
+  std::vector<ClockSnapshot> kept_;
+  std::uint64_t seen_ = 0;
+  std::uint64_t stride_ = 1;
+};
+
+}  // namespace clwitness

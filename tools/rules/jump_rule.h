@@ -1,0 +1,23 @@
+#pragma once
+
+#include "tools/rules/rule.h"
+
+namespace clwitness {
+
+// What the two rules about jumps of the clock share. The jumps are found in
+// tools/clock/course_finder.cpp; these rules own the commands that were in flight across one.
+class JumpRule : public Rule {
+ protected:
+  JumpRule(DeviceCase& device_case, bool idle) : Rule(device_case), idle_(idle) {}
+
+  void examine(Subject& subject) override;
+
+  // Counts the jumps, not the commands.
+  Tally jumps_tally(const JumpSummary& summary) const;
+
+ private:
+  bool idle_;
+  Tally touched_;
+};
+
+}  // namespace clwitness

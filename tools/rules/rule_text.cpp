@@ -1,0 +1,62 @@
+#include "tools/rules/rule_text.h"
+
+#include <fmt/core.h>
+
+#include "tools/base/text.h"
+
+namespace clwitness {
+namespace {
+
+struct PageSection {
+  std::string_view heading;
+  std::string_view RulePage::*text;
+};
+
+constexpr PageSection kPageSections[] = {{"What OpenCL requires", &RulePage::specification},
+                                         {"What the rule shows", &RulePage::proof},
+                                         {"Why it matters", &RulePage::consequence},
+                                         {"What to do", &RulePage::remedy}};
+
+}  // namespace
+
+std::string rule_list_text(const Palette& paint) {
+  std::vector<std::vector<std::string>> rows;
+  for (const RulePage* page : rule_pages()) {
+    rows.push_back({paint(Style::kBold, page->id), std::string(level_name(page->level)),
+                    std::string(page->summary)});
+  }
+  return columns(rows, "lll", 0) + "\nclwitness explain RULE prints a rule's page.\n";
+}
+
+std::string rule_page_text(const RulePage& page, const Palette& paint) {
+  std::string text = fmt::format("{} ({})\n{}", paint(Style::kBold, page.id),
+                                 level_name(page.level), wrapped(page.summary, 2));
+  for (const PageSection& section : kPageSections) {
+    text += fmt::format("\n{}\n{}", paint(Style::kBold, section.heading),
+                        wrapped(page.*section.text, 2));
+  }
+  return text;
+}
+
+std::string rule_list_markdown() {
+  std::string text =
+      "# Rules\n\nThis page is the output of `clwitness explain --format markdown`. "
+      "[How clwitness judges](judging.md) has the\nmethod and its limits.\n\n"
+      "| Rule | Level | Finds |\n|---|---|---|\n";
+  for (const RulePage* page : rule_pages()) {
+    text += fmt::format("| [`{0}`](#{0}) | {1} | {2} |\n", page->id, level_name(page->level),
+                        page->summary);
+  }
+  for (const RulePage* page : rule_pages()) text += "\n" + rule_page_markdown(*page);
+  return text;
+}
+
+std::string rule_page_markdown(const RulePage& page) {
+  std::string text = fmt::format("## {}\n", page.id);
+  for (const PageSection& section : kPageSections) {
+    text += "\n" + wrapped(fmt::format("**{}.** {}", section.heading, page.*section.text), 0, 100);
+  }
+  return text;
+}
+
+}  // namespace clwitness

@@ -1,0 +1,1 @@
+clwitness_library(verdict clwitness_clock nlohmann_json::nlohmann_json)

@@ -1,0 +1,63 @@
+#include "tools/verdict/device_text.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "tools/base/text.h"
+
+namespace clwitness {
+namespace {
+
+std::string rate_text(const ClockDescription& clock) {
+  if (!clock.rate) return "Its rate could not be bounded.";
+  const double slowest = (1 / clock.rate->high - 1) * 1e6;
+  const double fastest = (1 / clock.rate->low - 1) * 1e6;
+  if (slowest < -20'000 || fastest > 20'000) {
+    return fmt::format("One count lasts {:.6g} to {:.6g} ns.", clock.rate->low, clock.rate->high);
+  }
+  const int decimals = fastest - slowest < 10 ? 1 : 0;
+  const double unit = std::pow(10, -decimals);
+  return fmt::format("Drifts by {:+.{}f} to {:+.{}f} ppm against the host's.",
+                     std::floor(slowest / unit) * unit, decimals, std::ceil(fastest / unit) * unit,
+                     decimals);
+}
+
+std::string cell_text(const Trust& cell, const Palette& paint) {
+  if (cell.state == Trust::State::kNoEvidence) return paint(Style::kDim, "unknown");
+  if (cell.state == Trust::State::kGood) {
+    return paint(Style::kGreen, "good") + " " + duration_text(static_cast<double>(cell.margin_ns));
+  }
+  const bool bad = cell.state == Trust::State::kBad;
+  const std::string share =
+      cell.wrong < cell.checked ? fmt::format(" {}/{}", cell.wrong, cell.checked) : "";
+  return paint(bad ? Style::kRed : Style::kYellow, bad ? "BAD" : "suspect") + share;
+}
+
+}  // namespace
+
+std::string clock_text(const ClockDescription& clock) {
+  std::string text = rate_text(clock);
+  if (!clock.follows.empty()) {
+    text += fmt::format(" {} {}.", clock.follows_exactly ? "Reads" : "Stands near", clock.follows);
+  }
+  if (clock.step)
+    text += fmt::format(" Steps by {}.", duration_text(static_cast<double>(*clock.step)));
+  if (clock.alignment_error) {
+    text += fmt::format(" Aligned with the host's to {}.",
+                        duration_text(static_cast<double>(*clock.alignment_error)));
+  }
+  return text;
+}
+
+std::string trust_text(const TrustTable& trust, std::size_t indent, const Palette& paint) {
+  std::vector<std::vector<std::string>> rows = {{"What can be trusted"}};
+  for (const Counter counter : kAllCounters) rows[0].emplace_back(counter_name(counter));
+  for (const auto& [type, row] : trust) {
+    rows.push_back({short_type_name(type)});
+    for (const Trust& cell : row) rows.back().push_back(cell_text(cell, paint));
+  }
+  return columns(rows, "llllll", indent);
+}
+
+}  // namespace clwitness

@@ -1,0 +1,138 @@
+#include "tools/verdict/verdict_json.h"
+
+#include <nlohmann/json.hpp>
+
+namespace clwitness {
+namespace {
+
+template <typename Value>
+Json or_null(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json counts_json(const CommandCounts& counts) {
+  return {{"enqueued", counts.enqueued()}, {"timed", counts.timed},     {"untimed", counts.untimed},
+          {"failed", counts.failed},       {"pending", counts.pending}, {"lost", counts.lost}};
+}
+
+Json stamp_json(const WitnessStamp& stamp, std::uint64_t origin) {
+  constexpr const char* kStates[] = {"absent", "value", "failed", "unwritten"};
+  const auto raw = [&](HostTime time) { return is_known(time) ? Json(origin + time) : Json(); };
+  const bool of_command = stamp.command.has_value();
+  const Reading& reading = stamp.reading;
+  return {{"command", or_null(stamp.command)},
+          {"command_type", of_command ? Json(command_type_name(stamp.type)) : Json()},
+          {"name", stamp.name},
+          {"thread", stamp.thread},
+          {"counter", of_command ? counter_name(stamp.counter) : "TIMER"},
+          {"state", kStates[static_cast<std::size_t>(reading.state)]},
+          {"value", reading.has_value() ? Json(reading.value) : Json()},
+          {"error", reading.error},
+          {"host_earliest", raw(stamp.earliest)},
+          {"host_latest", raw(stamp.latest)},
+          {"into_run_ns", is_known(stamp.earliest) ? Json(stamp.earliest) : Json()}};
+}
+
+Json witness_json(const Witness& witness) {
+  Json stamps = Json::array();
+  for (const WitnessStamp& stamp : witness.stamps) {
+    stamps.push_back(stamp_json(stamp, witness.host_origin));
+  }
+  return {{"argument", witness.argument},
+          {"stamps", stamps},
+          {"device_ns", or_null(witness.device_ns)},
+          {"host_min_ns", or_null(witness.host_min_ns)},
+          {"host_max_ns", or_null(witness.host_max_ns)},
+          {"file", witness.file}};
+}
+
+Json clock_json(const ClockDescription& clock) {
+  const auto drift = [&](double rate) { return (clock.scale / rate - 1) * 1e6; };
+  Json json = {{"ns_per_count", nullptr}, {"drift_ppm", nullptr}};
+  if (clock.rate) {
+    json["ns_per_count"] = {{"low", clock.rate->low}, {"high", clock.rate->high}};
+    json["drift_ppm"] = {{"low", drift(clock.rate->high)}, {"high", drift(clock.rate->low)}};
+  }
+  json["scale"] = clock.scale;
+  json["alignment_error_ns"] = or_null(clock.alignment_error);
+  json["step_ns"] = or_null(clock.step);
+  json["follows"] = clock.follows.empty() ? Json() : Json(clock.follows);
+  json["follows_exactly"] = clock.follows_exactly;
+  return json;
+}
+
+Json trust_json(const TrustTable& trust) {
+  constexpr const char* kStates[] = {"unknown", "good", "suspect", "bad"};
+  Json table = Json::object();
+  for (const auto& [type, row] : trust) {
+    for (const Counter counter : kAllCounters) {
+      const Trust& cell = row[counter];
+      table[command_type_name(type)][std::string(counter_name(counter))] = {
+          {"state", kStates[static_cast<std::size_t>(cell.state)]},
+          {"checked", cell.checked},
+          {"wrong", cell.wrong},
+          {"margin_ns", cell.state == Trust::State::kGood ? Json(cell.margin_ns) : Json()},
+          {"rule", cell.rule.empty() ? Json() : Json(cell.rule)}};
+    }
+  }
+  return table;
+}
+
+Json device_json(const DeviceVerdict& judged) {
+  const Device& device = judged.device;
+  return {{"name", device.name},
+          {"platform", device.platform},
+          {"driver", device.driver},
+          {"verdict", verdict_name(judged.verdict)},
+          {"vendor", device.vendor},
+          {"version", device.version},
+          {"platform_version", device.platform_version},
+          {"resolution_ns", or_null(device.resolution)},
+          {"profiling_asked", judged.profiling_asked},
+          {"profiling_forced", judged.profiling_forced},
+          {"commands", counts_json(judged.commands)},
+          {"clock", clock_json(judged.clock)},
+          {"trust", trust_json(judged.trust)},
+          {"notes", judged.notes}};
+}
+
+}  // namespace
+
+Json finding_json(const Finding& finding) {
+  Json types = Json::array();
+  for (const CommandType type : finding.command_types) types.push_back(command_type_name(type));
+  Json counters = Json::array();
+  for (const Counter counter : finding.counters) counters.push_back(counter_name(counter));
+  return {{"rule", finding.rule},
+          {"level", level_name(finding.level)},
+          {"device", finding.device},
+          {"count", finding.count},
+          {"command_types", types},
+          {"counters", counters},
+          {"message", finding.message},
+          {"remedy", finding.remedy},
+          {"factor", or_null(finding.factor)},
+          {"factor_name", finding.factor_name.empty() ? Json() : Json(finding.factor_name)},
+          {"ignored", finding.ignored},
+          {"witness", witness_json(finding.witness)}};
+}
+
+Json verdict_json(const RunVerdict& run) {
+  Json devices = Json::array();
+  for (const DeviceVerdict& device : run.devices) devices.push_back(device_json(device));
+  Json findings = Json::array();
+  for (const Finding& finding : run.findings) findings.push_back(finding_json(finding));
+  return {{"schema", 1},
+          {"verdict", verdict_name(run.verdict)},
+          {"commands", counts_json(run.commands)},
+          {"devices", devices},
+          {"findings", findings},
+          {"files", run.files},
+          {"programs", run.programs},
+          {"complete", run.complete},
+          {"damaged", run.damaged},
+          {"sample", run.sample},
+          {"notes", run.notes}};
+}
+
+}  // namespace clwitness

@@ -1,0 +1,175 @@
+#include "tools/verdict/verdict_text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tools/base/text.h"
+#include "tools/verdict/device_text.h"
+
+namespace clwitness {
+namespace {
+
+Style verdict_style(Verdict verdict) {
+  constexpr Style kStyles[] = {Style::kGreen, Style::kCyan, Style::kYellow, Style::kRed};
+  return kStyles[static_cast<std::size_t>(verdict)];
+}
+
+// "  Label      text", with the text wrapped beside the label.
+std::string labelled(std::string_view label, std::string_view text) {
+  constexpr std::size_t kTextColumn = 13;
+  return wrapped(printable(text), kTextColumn).replace(2, label.size(), label);
+}
+
+std::string counts_text(const CommandCounts& counts) {
+  std::string text =
+      fmt::format("{} enqueued: {} timed", grouped(counts.enqueued()), grouped(counts.timed));
+  for (const auto& [count, name] :
+       {std::pair(counts.untimed, "untimed"), std::pair(counts.failed, "failed"),
+        std::pair(counts.pending, "pending"), std::pair(counts.lost, "lost")}) {
+    if (count > 0) text += fmt::format(", {} {}", grouped(count), name);
+  }
+  return text;
+}
+
+std::string_view profiling_text(const DeviceVerdict& device) {
+  if (device.profiling_asked && device.profiling_forced) {
+    return "the program asked for it on some queues; clwitness turned it on for the rest";
+  }
+  if (device.profiling_asked) return "the program asked for it";
+  if (device.profiling_forced) return "the program did not ask for it; clwitness turned it on";
+  return "the program did not ask for it, and it was never on";
+}
+
+std::string reading_text(const Reading& reading) {
+  if (reading.has_value()) return std::to_string(reading.value);
+  return reading.state == Reading::State::kFailed ? fmt::format("error {}", reading.error)
+                                                  : "unwritten";
+}
+
+std::string stamps_text(const Witness& witness, const Palette& paint) {
+  if (witness.stamps.empty()) return "";
+  std::vector<std::vector<std::string>> rows = {
+      {"command", "thread", "counter", "driver's value", "host window, ns into the run"}};
+  for (std::string& heading : rows[0]) heading = paint(Style::kDim, heading);
+  const auto time_text = [](HostTime time) { return is_known(time) ? std::to_string(time) : "?"; };
+  for (const WitnessStamp& stamp : witness.stamps) {
+    const std::string command =
+        stamp.command ? fmt::format("{} {} {}", *stamp.command, short_type_name(stamp.type),
+                                    printable(stamp.name))
+                      : "clGetDeviceAndHostTimer";
+    rows.push_back({command, stamp.thread != 0 ? std::to_string(stamp.thread) : "-",
+                    stamp.command ? std::string(counter_name(stamp.counter)) : "-",
+                    reading_text(stamp.reading),
+                    time_text(stamp.earliest) + " to " + time_text(stamp.latest)});
+  }
+  return columns(rows, "lrlrl", 6);
+}
+
+std::string finding_text(const Finding& finding, bool name_file, const Palette& paint) {
+  constexpr Style kStyles[] = {Style::kCyan, Style::kYellow, Style::kRed};
+  std::string text = fmt::format(
+      "\n  {}: {}{}\n",
+      paint(kStyles[static_cast<std::size_t>(finding.level)], level_name(finding.level)),
+      paint(Style::kBold, finding.rule), finding.ignored ? " (ignored)" : "");
+  text += wrapped(finding.message, 4) + wrapped(finding.witness.argument, 4);
+  if (finding.level != Level::kAdvice) {
+    text += stamps_text(finding.witness, paint);
+    if (name_file) text += "      in " + printable(finding.witness.file) + "\n";
+  }
+  return text + wrapped("What to do: " + finding.remedy, 4);
+}
+
+std::string device_text(const RunVerdict& run, std::size_t index, Detail detail,
+                        const Palette& paint) {
+  const DeviceVerdict& judged = run.devices[index];
+  const Device& device = judged.device;
+  std::string text = fmt::format(
+      "{}: {}\n",
+      paint(Style::kBold, device.name.empty() ? "Unnamed device" : printable(device.name)),
+      paint(verdict_style(judged.verdict), verdict_name(judged.verdict)));
+  // An imported table says nothing of these.
+  if (!device.platform.empty()) {
+    text += labelled("Platform", device.platform) +
+            labelled("Driver", device.driver + " (" + device.version + ")");
+    if (judged.commands.enqueued() > 0) text += labelled("Profiling", profiling_text(judged));
+  }
+  text += labelled("Commands", counts_text(judged.commands));
+  if (detail == Detail::kFull && !judged.clock.anchors.empty()) {
+    text += labelled("Clock", clock_text(judged.clock));
+  }
+  for (const std::string& note : judged.notes) text += labelled("Note", note);
+  for (const Finding& finding : run.findings) {
+    if (finding.device == index) text += finding_text(finding, run.files > 1, paint);
+  }
+  if (detail == Detail::kFull && !judged.trust.empty())
+    text += "\n" + trust_text(judged.trust, 2, paint);
+  return text + "\n";
+}
+
+// The margin of the END of the commonest command type, on the device where that is widest.
+std::int64_t typical_margin(const RunVerdict& run) {
+  std::int64_t widest = 0;
+  for (const DeviceVerdict& device : run.devices) {
+    Trust commonest;
+    for (const auto& [type, row] : device.trust) {
+      const Trust& end = row[kEnd];
+      if (end.state == Trust::State::kGood && end.checked > commonest.checked) commonest = end;
+    }
+    widest = std::max(widest, commonest.margin_ns);
+  }
+  return widest;
+}
+
+std::string summary_text(const RunVerdict& run) {
+  const auto count = [&](Level level) {
+    return std::ranges::count_if(run.findings,
+                                 [&](const Finding& f) { return f.level == level && !f.ignored; });
+  };
+  switch (run.verdict) {
+    case Verdict::kFaulty:
+      return counted(count(Level::kProven), "proven finding") + " against the driver's counters.";
+    case Verdict::kSuspect:
+      return counted(count(Level::kSuspect), "finding") + " with strong evidence, but no proof.";
+    case Verdict::kInconclusive:
+      return run.damaged ? "Nothing is wrong in what could be read, but the trace is damaged."
+                         : "Nothing was contradicted, but there is too little evidence to clear "
+                           "the driver.";
+    case Verdict::kClean:
+      break;
+  }
+  if (std::ranges::any_of(
+          run.findings, [](const Finding& f) { return f.ignored && f.level != Level::kAdvice; })) {
+    return "No fault was found besides those ignored.";
+  }
+  return fmt::format("No counter contradicts the host's clock, to a typical margin of {}.",
+                     duration_text(static_cast<double>(typical_margin(run))));
+}
+
+}  // namespace
+
+std::string verdict_text(const RunVerdict& run, Detail detail, const Palette& paint) {
+  std::string text;
+  for (std::size_t index = 0; index < run.devices.size(); ++index) {
+    text += device_text(run, index, detail, paint);
+  }
+  if (detail == Detail::kFull && typical_margin(run) > 0) {
+    text += wrapped(
+                "A margin is the room that the host's window typically left around the driver's "
+                "numbers. An error inside it, such as a duration that is too short, cannot be "
+                "refuted.",
+                0) +
+            "\n";
+  }
+  for (const std::string& note : run.notes) text += wrapped(printable(note), 0);
+  if (run.files > 1 || run.devices.size() != 1 ||
+      run.commands.enqueued() != run.devices[0].commands.enqueued()) {
+    text +=
+        fmt::format("In all, {} and {}.\n", counted(run.files, "trace"), counts_text(run.commands));
+  }
+  return text + fmt::format("Verdict: {}. {}\n",
+                            paint(verdict_style(run.verdict), verdict_name(run.verdict)),
+                            summary_text(run));
+}
+
+}  // namespace clwitness
