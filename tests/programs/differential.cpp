@@ -34,7 +34,11 @@ struct WaitList {
 class Sequence {
  public:
   Sequence(const Session& session, Options options, unsigned seed)
-      : session_(session), options_(options), random_(seed), source_(session.new_buffer()) {
+      : session_(session),
+        options_(options),
+        random_(seed),
+        source_(session.new_buffer()),
+        scratch_(session.new_buffer()) {
     queues_.push_back(session.new_queue());
   }
 
@@ -64,6 +68,7 @@ class Sequence {
     for (cl_event event : events_) clReleaseEvent(event);
     for (cl_command_queue queue : queues_) clReleaseCommandQueue(queue);
     clReleaseMemObject(source_);
+    clReleaseMemObject(scratch_);
     return accepted_ + 1;
   }
 
@@ -186,12 +191,20 @@ class Sequence {
     return wait;
   }
 
-  // Each command has a cell of its own, so the final contents do not depend on their order.
+  // Concurrent writes leave a buffer undefined, so only the first queue, which is in order, writes
+  // to the one that is checked.
+  cl_mem target_for(cl_command_queue queue, cl_uint cell) {
+    cl_mem target = queue == queues_[0] ? session_.buffer : scratch_;
+    clSetKernelArg(session_.kernel, 0, sizeof(cl_mem), &target);
+    clSetKernelArg(session_.kernel, 1, sizeof cell, &cell);
+    return target;
+  }
+
   cl_int issue(std::size_t kind, cl_command_queue queue, const WaitList& wait, cl_event* event) {
     static const cl_uint kValue = 7;
     const cl_uint cell = 1 + issued_++ % (Session::kCells - 1);
     const std::size_t at = one_in(15) ? 1 << 30 : cell * sizeof cell;
-    cl_mem buffer = usually(session_.buffer);
+    cl_mem buffer = usually(target_for(queue, cell));
     const cl_bool blocking = one_in(3);
     if (blocking) let_everything_run();
     const auto call = [&](auto function, auto... arguments) {
@@ -225,7 +238,6 @@ class Sequence {
       case 10:
         return map_and_unmap(queue, at, wait, event);
       default:
-        clSetKernelArg(session_.kernel, 1, sizeof cell, &cell);
         cl_kernel kernel = options_.reckless ? usually(session_.kernel) : session_.kernel;
         if (kind == 11) return call(clEnqueueTask, kernel);
         const auto dimensions = any_of<cl_uint>({1, 1, 1, 2, 0, options_.reckless ? 1000U : 1U});
@@ -271,7 +283,9 @@ class Sequence {
     if (one_in(2)) return;
     // A held command is the only kind that is sure to be unfinished.
     cl_event held = nullptr;
-    accepted_ += session_.launch(any_of(queues_), &held, gate) == CL_SUCCESS;
+    cl_command_queue queue = any_of(queues_);
+    target_for(queue, 0);
+    accepted_ += session_.launch(queue, &held, gate) == CL_SUCCESS;
     show_query("held times", clGetEventProfilingInfo, held, CL_PROFILING_COMMAND_END, false);
     events_.push_back(held);
   }
@@ -332,6 +346,7 @@ class Sequence {
   Options options_;
   std::mt19937 random_;
   cl_mem source_;
+  cl_mem scratch_;
   std::vector<cl_command_queue> queues_;
   std::vector<cl_event> events_;
   std::vector<cl_event> gates_;

@@ -1,0 +1,93 @@
+#include <fmt/core.h>
+
+#include <csignal>
+#include <memory>
+
+#include "tools/base/text.h"
+#include "tools/check/check.h"
+#include "tools/cli/subcommand.h"
+#include "tools/launch/recording.h"
+#include "tools/launch/search_path.h"
+#include "tools/launch/supervise.h"
+#include "tools/verdict/verdict_text.h"
+
+namespace clwitness::cli {
+namespace {
+
+void print_run_note(const std::string& note) {
+  std::fputs(fmt::format("clwitness: {}\n", printable(note)).c_str(), stderr);
+}
+
+// A TRACE argument for this run alone, though the directory may hold others.
+std::string traces_argument(const Recording& recording, const std::filesystem::path& output) {
+  if (recording.other_traces == 0) return shell_word(output);
+  if (recording.traces.size() == 1) return shell_word(recording.traces.front());
+  return fmt::format("{}/*.{}.*clwt", shell_word(output), recording.mark);
+}
+
+std::string run_summary(const Recording& recording, const std::filesystem::path& output) {
+  if (recording.traces.empty()) {
+    return wrapped("clwitness: nothing was recorded: " + printable(recording.silence) + ".", 0) +
+           "To see the loader and its drivers:\n  $ clwitness doctor\n";
+  }
+  return fmt::format(
+      "\n{0}\nRecorded {1}. For the details, and for where the time went:\n"
+      "  $ clwitness check {2}\n  $ clwitness report {2}\n",
+      verdict_text(check_files(recording.traces), Detail::kBrief, Palette::for_stream(stderr)),
+      counted(recording.traces.size(), "trace"), printable(traces_argument(recording, output)));
+}
+
+int run_and_judge(const RecordingRequest& request) {
+  Recording recording;
+  try {
+    recording = record_program(request);
+  } catch (const LaunchError& error) {
+    print_run_note(error.what());
+    return error.exit_code;
+  }
+  // From here on, nothing may change the exit status.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    std::fputs(run_summary(recording, request.output).c_str(), stderr);
+  } catch (const std::exception& error) {
+    print_run_note(fmt::format("cannot judge the traces: {}", error.what()));
+  }
+  return imitate(recording.end);
+}
+
+Action define_run(CLI::App& app) {
+  auto request = std::make_shared<RecordingRequest>();
+  auto way = std::make_shared<std::string>("auto");
+  request->output = "clwitness-traces";
+  app.add_option("-o,--output", request->output, "Directory for the traces, made if missing")
+      ->type_name("DIR")
+      ->envname("CLWITNESS_OUTPUT")
+      ->default_str("clwitness-traces");
+  app.add_option("--attach", *way,
+                 "Attach as a loader layer, as a shim ICD, or in whichever way the loader supports")
+      ->type_name("WAY")
+      ->check(CLI::IsMember({"auto", "layer", "icd"}))
+      ->capture_default_str();
+  app.add_option("--sample", request->sample,
+                 "Add an event to about one command in N, or with 0 to none. Host times and the "
+                 "program's own events are always recorded")
+      ->type_name("N");
+  app.add_option("PROGRAM", request->command, "The program and its arguments, after --")
+      ->type_name("")
+      ->required();
+  app.positionals_at_end();
+  app.footer(
+      "Child processes are recorded too. Signals are passed on, and the exit status is the "
+      "program's, whatever the verdict; 126 or 127 if it cannot be started.");
+  return [request, way] {
+    request->way = *way == "layer" ? Attach::kLayer : *way == "icd" ? Attach::kIcd : Attach::kAuto;
+    return run_and_judge(*request);
+  };
+}
+
+const Subcommand kRun(10, "run", "Record a program, then print the verdict on standard error",
+                      define_run);
+
+}  // namespace
+}  // namespace clwitness::cli
