@@ -27,7 +27,7 @@ set_property(TARGET clwitness_layer PROPERTY UNITY_BUILD ON)
 set_property(TARGET clwitness_layer PROPERTY UNITY_BUILD_BATCH_SIZE 0)
 
 # Unoptimised hooks would distort the timings that the tests look at.
-target_compile_options(clwitness_layer PRIVATE $<$<CONFIG:Debug>:-O1> -ffunction-sections
+target_compile_options(clwitness_layer PRIVATE $<$<CONFIG:Debug>:-O1> -fno-plt -ffunction-sections
                                                -fdata-sections)
 
 # Drivers keep pointers to the hooks, so the library must never be unloaded.

@@ -9,14 +9,14 @@ namespace {
 constexpr cl_ulong kUnwritten = 0xC1A5'7E57'5EED'F00D;
 
 // The layer holds at most this many events beyond kFreeBacklog a queue.
-constexpr std::size_t kMaxBacklog = 1 << 17;
+constexpr std::size_t kMaxBacklog = 96 << 10;
 constexpr std::size_t kFreeBacklog = 1024;
 
 constexpr std::size_t kGreatestUpkeepGap = 1 << 14;
 
 // Asking for its status could wait for a callback of the program's, which may need this thread.
 bool awaits_callback(const Pending& pending) {
-  return pending.shared && event_table.get(pending.event).callbacks != 0;
+  return pending.is(Pending::kShared) && event_table.get(pending.event).callbacks != 0;
 }
 
 }  // namespace
@@ -61,49 +61,60 @@ void Harvest::bound_backlog() {
   recount();
 }
 
-std::optional<cl_int> Harvest::final_status(Pending& pending) {
+inline cl_int Harvest::status_of(Pending& pending) {
   cl_int status = CL_QUEUED;
   if (next_->clGetEventInfo(pending.event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
                             &status, nullptr) != CL_SUCCESS) {
     abandon(pending);
-    return std::nullopt;
+    return CL_QUEUED;
   }
-  return status <= CL_COMPLETE ? std::optional(status) : std::nullopt;
+  return status;
 }
 
-void Harvest::read_counters(cl_event event, Counters& counters) const {
-  counters.asked = queue_.device->counter_count();
-  for (std::size_t i = 0; i < counters.asked; ++i) {
+inline void Harvest::read_counters(cl_event event, Counters& counters) const {
+  const auto query = next_->clGetEventProfilingInfo;
+  const std::size_t count = queue_.device->counter_count();
+  std::uint32_t failed = 0;
+  std::uint32_t unwritten = 0;
+#pragma GCC unroll 5
+  for (std::size_t i = 0; i < kCounters; ++i) {
+    if (i == count) break;
     cl_ulong& value = counters.values[i] = kUnwritten;
-    counters.results[i] = next_->clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_QUEUED + i,
-                                                         sizeof value, &value, nullptr);
-    if (counters.results[i] != CL_SUCCESS) {
-      counters.failed |= 1U << i;
+    const cl_int result =
+        query(event, CL_PROFILING_COMMAND_QUEUED + i, sizeof value, &value, nullptr);
+    counters.results[i] = result;
+    if (result != CL_SUCCESS) {
+      failed |= 1U << i;
     } else if (value == kUnwritten) {
-      counters.unwritten |= 1U << i;
+      unwritten |= 1U << i;
     }
   }
+  counters.asked = count;
+  counters.failed = failed;
+  counters.unwritten = unwritten;
 }
 
-void Harvest::collect(Pending& pending, HostTime seen, cl_int status) {
-  if (!pending.recorded) {
+inline void Harvest::collect(Pending& pending, HostTime seen, cl_int status) {
+  if (!pending.is(Pending::kRecorded)) {
     Counters counters;
-    if (status == CL_COMPLETE && pending.profiled) read_counters(pending.event, counters);
+    if (status == CL_COMPLETE && pending.is(Pending::kProfiled))
+      read_counters(pending.event, counters);
     write_completion(thread_.writer, seen, pending.id, status, counters);
   }
   let_go(pending);
 }
 
 void Harvest::abandon(Pending& pending) {
-  if (!pending.recorded) write_abandonment(thread_.writer, thread_.stamp(), pending.id);
+  if (!pending.is(Pending::kRecorded))
+    write_abandonment(thread_.writer, thread_.stamp(), pending.id);
   let_go(pending);
 }
 
-void Harvest::let_go(Pending& pending) {
-  pending.recorded = true;
-  if (keep_events_) return;
+inline void Harvest::let_go(Pending& pending) {
+  if (keep_events_) return pending.mark(Pending::kRecorded);
   cl_event event = pending.event;
-  if (pending.shared) event_table.with(event, [](EventEntry& entry) { entry.held = false; });
+  if (pending.is(Pending::kShared))
+    event_table.with(event, [](EventEntry& entry) { entry.held = false; });
   queue_.pending.remove(pending);
   next_->clReleaseEvent(event);
 }
@@ -111,8 +122,8 @@ void Harvest::let_go(Pending& pending) {
 void Harvest::collect_finished(std::uint64_t end, HostTime returned) {
   for (Pending& pending : queue_.pending.between(0, end)) {
     if (pending.event == nullptr) continue;
-    if (const auto status = final_status(pending)) {
-      collect(pending, pending.spans_queues ? thread_.stamp() : returned, *status);
+    if (const cl_int status = status_of(pending); status <= CL_COMPLETE) {
+      collect(pending, pending.is(Pending::kSpansQueues) ? thread_.stamp() : returned, status);
     }
   }
 }
@@ -120,8 +131,8 @@ void Harvest::collect_finished(std::uint64_t end, HostTime returned) {
 void Harvest::collect_waited(std::uint64_t ordinal, std::optional<HostTime> returned) {
   for (Pending& pending : queue_.pending.between(ordinal, ordinal + 1)) {
     if (pending.event == nullptr) continue;
-    if (const auto status = final_status(pending)) {
-      collect(pending, returned ? *returned : thread_.stamp(), *status);
+    if (const cl_int status = status_of(pending); status <= CL_COMPLETE) {
+      collect(pending, returned ? *returned : thread_.stamp(), status);
     }
   }
 }
@@ -152,8 +163,9 @@ bool Harvest::sweep(std::uint64_t first, std::uint64_t end, std::size_t misses) 
 
   for (Pending& pending : queue_.pending.between(first, end)) {
     if (pending.event == nullptr) continue;
-    if (const auto status = awaits_callback(pending) ? std::nullopt : final_status(pending)) {
-      batch[count++] = {&pending, *status};
+    const cl_int status = awaits_callback(pending) ? CL_QUEUED : status_of(pending);
+    if (status <= CL_COMPLETE) {
+      batch[count++] = {&pending, status};
       if (count == batch.size()) collect_batch();
     } else if (--misses == 0) {
       break;
@@ -176,9 +188,9 @@ std::vector<Pending> Harvest::take_unwatched() {
   const std::span<Pending> all = queue_.pending.between(0, UINT64_MAX);
   for (auto pending = all.rbegin(); pending != all.rend(); ++pending) {
     if (pending->event == nullptr) continue;
-    if (pending->watched) break;
+    if (pending->is(Pending::kWatched)) break;
     unwatched.push_back(*pending);
-    pending->watched = true;
+    pending->mark(Pending::kWatched);
     next_->clRetainEvent(pending->event);
     if (queue_.in_order()) break;
   }

@@ -40,7 +40,8 @@ class Harvest {
   void keep_events() { keep_events_ = true; }
 
  private:
-  std::optional<cl_int> final_status(Pending& pending);
+  // Abandons an event whose status the driver will not give.
+  cl_int status_of(Pending& pending);
   void read_counters(cl_event event, Counters& counters) const;
   void collect(Pending& pending, HostTime seen, cl_int status);
   void abandon(Pending& pending);

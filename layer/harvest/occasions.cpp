@@ -99,7 +99,7 @@ void harvest_after_release(ThreadState& thread, Queue& queue) {
   }
   // The callback may run at once, and needs a harvest of its own.
   for (const Pending& pending : unwatched) {
-    watch_event(thread, *driver, pending.event, {&queue, pending.ordinal});
+    watch_event(thread, *driver, pending.event, {&queue, pending.ordinal()});
   }
 }
 

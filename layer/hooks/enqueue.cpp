@@ -5,7 +5,7 @@
 
 namespace clwitness::layer {
 
-void Enqueue::find_queue_handle() {
+inline void Enqueue::find_queue_handle() {
   if (layout_.command_buffer == 0) {
     queue_handle_ = pointer<cl_command_queue>(0);
     return;
@@ -35,7 +35,7 @@ void Enqueue::note_memory() {
   for (cl_mem memory : std::span(list, count)) add(memory);
 }
 
-EventOrigin Enqueue::choose_event() const {
+inline EventOrigin Enqueue::choose_event() const {
   if (layout_.event == 0) return EventOrigin::kNone;
   if (words_[layout_.event] != 0) return EventOrigin::kProgram;
   if (layout_.event_required || queue_ == nullptr || !queue_->profiled()) return EventOrigin::kNone;
@@ -54,7 +54,8 @@ void Enqueue::prepare() noexcept {
 
     shape_.function = call_.route().number;
     shape_.command_type = layout_.type;
-    if (layout_.kernel != 0) shape_.kernel = kernel_table.get(pointer<cl_kernel>(layout_.kernel));
+    if (layout_.kernel != 0)
+      shape_.kernel = find_kernel(call_.thread(), pointer<cl_kernel>(layout_.kernel));
     if (layout_.bytes != 0) shape_.bytes = words_[layout_.bytes];
     if (layout_.flags != 0) shape_.flags = words_[layout_.flags];
     if (layout_.memory != 0 || layout_.memory_list != 0) note_memory();
@@ -69,7 +70,7 @@ void Enqueue::prepare() noexcept {
   });
 }
 
-void Enqueue::note_extents() {
+inline void Enqueue::note_extents() {
   const auto copy = [&](std::size_t argument, std::array<std::uint64_t, 3>& sizes) {
     const auto* given = pointer<const std::size_t*>(argument);
     for (std::size_t i = 0; given != nullptr && i < shape_.dimensions; ++i) sizes[i] = given[i];
@@ -87,7 +88,7 @@ void Enqueue::note_extents() {
   }
 }
 
-void Enqueue::note_success() {
+inline void Enqueue::note_success() {
   shape_.succeeded = true;
   if (shape_.event == EventOrigin::kProgram) event_ = *pointer<cl_event*>(layout_.event);
   if (shape_.event == EventOrigin::kAdded) event_ = added_event_;
@@ -107,7 +108,7 @@ void Enqueue::note_success() {
   }
 }
 
-std::uint32_t Enqueue::shape_slot(std::size_t following) {
+inline std::uint32_t Enqueue::shape_slot(std::size_t following) {
   ThreadState& thread = call_.thread();
   if (!thread.writer.reserve(following)) return ShapeSlots::kAbsent;
   const std::uint32_t slot = thread.shapes.find(thread.writer, shape_);
@@ -121,7 +122,7 @@ std::uint32_t Enqueue::shape_slot(std::size_t following) {
                            std::span(memory).first(shape_.memory_count), following);
 }
 
-EventId Enqueue::write(cl_int result) {
+inline EventId Enqueue::write(cl_int result) {
   if (queue_ != nullptr) shape_.queue = queue_->id;
   const std::uint32_t slot =
       shape_slot(ChunkWriter::record_bound(body_bound_with_events(waits_.ids().size())));
@@ -130,15 +131,13 @@ EventId Enqueue::write(cl_int result) {
   return write_enqueue(call_.thread().writer, call_.times(), slot, result, waits_.ids());
 }
 
-void Enqueue::hold_event(EventId id) {
+inline void Enqueue::hold_event(EventId id) {
   const bool shared = shape_.event == EventOrigin::kProgram;
-  const Pending pending{.event = event_,
-                        .id = id,
-                        .shared = shared,
-                        .profiled = queue_->profiled(),
-                        .spans_queues = shape_.host_clock_counters};
+  const std::uint8_t flags = (shared ? Pending::kShared : 0) |
+                             (queue_->profiled() ? Pending::kProfiled : 0) |
+                             (shape_.host_clock_counters ? Pending::kSpansQueues : 0);
   if (!shared) {
-    queue_->pending.add(pending);
+    queue_->pending.add(event_, id, flags);
     return;
   }
   if (call_.next().clRetainEvent(event_) != CL_SUCCESS) return;
@@ -146,7 +145,7 @@ void Enqueue::hold_event(EventId id) {
   event_table.with_new_or_old(event_, [&](EventEntry& entry) {
     entry = {.id = id,
              .queue = queue_,
-             .ordinal = queue_->pending.add(pending),
+             .ordinal = queue_->pending.add(event_, id, flags),
              .held = true,
              .masked = queue_->forced(),
              .references = 1};

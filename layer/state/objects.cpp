@@ -24,6 +24,7 @@ const KernelName* learn_kernel(const Driver& driver, cl_kernel kernel) {
         fresh = {text, kernel_name_count++};
       });
   kernel_table.set(kernel, &name);
+  ++kernel_generation;
   return &name;
 }
 

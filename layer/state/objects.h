@@ -40,6 +40,19 @@ inline HandleTable<CommandBufferEntry, 1024> command_buffer_table;
 
 bool allocate_object_tables();
 
+// Changes whenever an address may have come to mean another kernel.
+inline std::atomic<std::uint64_t> kernel_generation{0};
+
+// Null for a kernel that the layer has not learnt.
+inline const KernelName* find_kernel(ThreadState& thread, cl_kernel kernel) {
+  RecentKernel& recent = thread.recent_kernels[hash_handle(kernel) % thread.recent_kernels.size()];
+  const std::uint64_t generation = kernel_generation.load(std::memory_order_acquire);
+  if (recent.handle != kernel || recent.generation != generation) {
+    recent = {kernel, generation, kernel_table.get(kernel)};
+  }
+  return recent.name;
+}
+
 // Asks the driver, so `kernel` must be valid.
 const KernelName* learn_kernel(const Driver& driver, cl_kernel kernel);
 

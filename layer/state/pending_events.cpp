@@ -16,10 +16,13 @@ void PendingEvents::take_arrivals() {
 
 std::span<Pending> PendingEvents::between(std::uint64_t first, std::uint64_t end) {
   const auto before = [](const Pending& pending, std::uint64_t ordinal) {
-    return pending.ordinal < ordinal;
+    return pending.ordinal() < ordinal;
   };
-  const auto from = std::lower_bound(taken_.begin() + first_, taken_.end(), first, before);
-  return {from, std::lower_bound(from, taken_.end(), end, before)};
+  auto from = taken_.begin() + first_;
+  auto to = taken_.end();
+  if (from != to && before(*from, first)) from = std::lower_bound(from, to, first, before);
+  if (from != to && !before(to[-1], end)) to = std::lower_bound(from, to, end, before);
+  return {from, to};
 }
 
 void PendingEvents::tidy() {

@@ -12,15 +12,28 @@
 namespace clwitness::layer {
 
 // A command whose event the layer holds a reference to.
-struct Pending {
+class Pending {
+ public:
+  enum Flag : std::uint8_t {
+    kShared = 1,       // the program has the event too
+    kProfiled = 2,     // its queue has counters to give
+    kSpansQueues = 4,  // finishing this queue need not complete it
+    kRecorded = 8,     // only the release is left
+    kWatched = 16,     // a callback of the layer's is set on it
+  };
+
+  Pending(cl_event handle, EventId name, std::uint64_t ordinal, std::uint8_t flags)
+      : event(handle), id(name), ordinal_and_flags_(ordinal << 8 | flags) {}
+
+  std::uint64_t ordinal() const { return ordinal_and_flags_ >> 8; }
+  bool is(Flag flag) const { return (ordinal_and_flags_ & flag) != 0; }
+  void mark(Flag flag) { ordinal_and_flags_ |= flag; }
+
   cl_event event;  // null once let go
   EventId id;
-  std::uint64_t ordinal : 56;
-  std::uint64_t shared : 1;        // the program has the event too
-  std::uint64_t profiled : 1;      // its queue has counters to give
-  std::uint64_t spans_queues : 1;  // finishing this queue need not complete it
-  std::uint64_t recorded : 1;      // only the release is left
-  std::uint64_t watched : 1;       // a callback of the layer's is set on it
+
+ private:
+  std::uint64_t ordinal_and_flags_;
 };
 
 // How long a thread waits for another's harvest of the same queue. The other may be inside a
@@ -36,11 +49,10 @@ inline constexpr std::size_t kLeastUpkeepGap = 256;
 // else is for the one thread that holds `harvest_lock`.
 class PendingEvents {
  public:
-  std::uint64_t add(Pending pending) {
+  std::uint64_t add(cl_event event, EventId id, std::uint8_t flags) {
     const Locked locked(arrivals_lock_);
     const std::uint64_t ordinal = end_.load(std::memory_order_relaxed);
-    pending.ordinal = ordinal;
-    arrivals_.push_back(pending);
+    arrivals_.emplace_back(event, id, ordinal, flags);
     end_.store(ordinal + 1, std::memory_order_release);
     return ordinal;
   }

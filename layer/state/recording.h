@@ -72,6 +72,13 @@ struct Spin {
   std::uint32_t flushed_queue = 0;
 };
 
+// Spares a launch the shared table of kernels.
+struct RecentKernel {
+  const void* handle = nullptr;
+  std::uint64_t generation = 0;
+  const KernelName* name = nullptr;
+};
+
 struct alignas(64) ThreadState {
   ThreadState(Recording& owner, std::uint32_t writer_id, std::uint32_t sample)
       : recording(owner),
@@ -103,6 +110,7 @@ struct alignas(64) ThreadState {
   std::vector<EventPlace> event_places;
 
   Sampler sampler;
+  std::array<RecentKernel, 64> recent_kernels;
   ShapeSlots shapes;
   ThreadState* older = nullptr;
   ThreadState* next_idle = nullptr;

@@ -41,7 +41,8 @@ class ChunkWriter {
 
   // `encode` takes an Encoder and writes a body of at most `body_bound` bytes. It may use time().
   template <typename Encode>
-  bool append(int body_field, HostTime time, std::size_t body_bound, Encode encode) {
+  [[gnu::always_inline]] bool append(int body_field, HostTime time, std::size_t body_bound,
+                                     Encode encode) {
     if (!reserve(record_bound(body_bound))) return false;
     const HostTime delta = time > time_ ? time - time_ : 0;
     time_ += delta;

@@ -83,7 +83,7 @@ class Encoder {
 
   // A message or packed list of at most `bound` bytes, which `fill` writes through this encoder.
   template <typename Fill>
-  void nested(int field, std::size_t bound, Fill fill) {
+  [[gnu::always_inline]] void nested(int field, std::size_t bound, Fill fill) {
     char* head = cursor_;
     const bool brief = bound < 0x80;
     cursor_ += brief ? 2 : kHeadBytes;
@@ -99,7 +99,7 @@ class Encoder {
 
   // A packed list of `item(0)` to `item(count - 1)`.
   template <typename Item>
-  void list(int field, std::size_t count, Item item) {
+  [[gnu::always_inline]] void list(int field, std::size_t count, Item item) {
     if (count == 0) return;
     nested(field, count * protozero::max_varint_length, [&] {
       for (std::size_t i = 0; i < count; ++i) varint(item(i));

@@ -7,8 +7,8 @@ namespace {
 
 constexpr std::size_t kNumbersOnlyBound = 16 * kNumberBytes;
 
-void encode_events(Encoder& out, int field, const ChunkWriter& writer,
-                   std::span<const EventId> events) {
+[[gnu::always_inline]] inline void encode_events(Encoder& out, int field, const ChunkWriter& writer,
+                                                 std::span<const EventId> events) {
   out.list(field, std::min(events.size(), kMaxListedEvents),
            [&](std::size_t i) { return writer.reference_to(events[i]); });
 }
@@ -16,10 +16,13 @@ void encode_events(Encoder& out, int field, const ChunkWriter& writer,
 void encode_counters(Encoder& out, const Counters& counters, std::uint64_t& last_queued) {
   using field::Completion;
   const std::uint32_t missing = counters.failed | counters.unwritten;
+  const std::size_t asked = counters.asked;
   std::uint64_t previous = last_queued;
   if ((missing & 1) == 0) last_queued = counters.values[0];
   out.nested(Completion::kCounters, kCounters * kNumberBytes, [&] {
-    for (std::size_t i = 0; i < counters.asked; ++i) {
+#pragma GCC unroll 5
+    for (std::size_t i = 0; i < kCounters; ++i) {
+      if (i == asked) break;
       const std::uint64_t value = (missing >> i & 1) != 0 ? previous : counters.values[i];
       out.signed_varint(static_cast<std::int64_t>(value - previous));
       previous = value;

@@ -12,10 +12,18 @@ static_assert(sizeof(void*) != 8 || std::has_unique_object_representations_v<Sha
 constexpr std::size_t kMemoryBound = 9 * kNumberBytes;
 constexpr std::size_t kShapeBound = 20 * kNumberBytes;
 
-bool same_shape(const Shape& a, const Shape& b) {
-  return std::memcmp(&a, &b, kFixedBytes) == 0 &&
-         std::equal(a.memory_ids.begin(), a.memory_ids.begin() + a.memory_count,
-                    b.memory_ids.begin());
+// Word by word: the wide loads of memcmp would stall on the stores that have just built the shape.
+inline bool same_shape(const Shape& a, const Shape& b) {
+  std::uint64_t difference = 0;
+#pragma GCC unroll 16
+  for (std::size_t at = 0; at < kFixedBytes; at += sizeof difference) {
+    difference |= load<std::uint64_t>(reinterpret_cast<const char*>(&a) + at) ^
+                  load<std::uint64_t>(reinterpret_cast<const char*>(&b) + at);
+  }
+  for (std::size_t i = 0; difference == 0 && i < a.memory_count; ++i) {
+    difference = a.memory_ids[i] ^ b.memory_ids[i];
+  }
+  return difference == 0;
 }
 
 // An image's region counts pixels, and a rectangle's counts bytes.
