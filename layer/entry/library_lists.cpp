@@ -19,11 +19,12 @@ Libraries entries_cut_from(const char* variable, const std::string& first_entry)
   const auto pieces = split_at(read_text_file("/proc/self/environ"), '\0');
   auto rest = std::ranges::find(pieces, std::string(variable) + "=" + first_entry);
   if (rest == pieces.end()) return {};
-  ++rest;
-  const auto is_variable = [](const std::string& piece) {
-    return piece.find('=') != std::string::npos;
-  };
-  return {rest, std::find_if(rest, pieces.end(), is_variable)};
+  Libraries entries;
+  while (++rest != pieces.end() && rest->find('=') == std::string::npos) {
+    // The loader cuts as it goes, so the last piece may still be a list.
+    std::ranges::move(split_at(*rest, ':'), std::back_inserter(entries));
+  }
+  return entries;
 }
 
 bool is_directory_path(const std::string& path) {
