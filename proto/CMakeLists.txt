@@ -1,10 +1,16 @@
-set(generated ${CMAKE_CURRENT_BINARY_DIR}/clwitness/v1/trace.pb)
-add_custom_command(
-  OUTPUT ${generated}.cc ${generated}.h
-  COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR} --cpp_out ${CMAKE_CURRENT_BINARY_DIR}
-          clwitness/v1/trace.proto
-  DEPENDS clwitness/v1/trace.proto)
+# The library `target`, generated from the schema `stem`.proto.
+function(clwitness_proto_library target stem)
+  set(generated ${CMAKE_CURRENT_BINARY_DIR}/${stem}.pb)
+  add_custom_command(
+    OUTPUT ${generated}.cc ${generated}.h
+    COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR} --cpp_out ${CMAKE_CURRENT_BINARY_DIR}
+            ${stem}.proto
+    DEPENDS ${stem}.proto)
 
-add_library(clwitness_schema STATIC ${generated}.cc)
-target_include_directories(clwitness_schema SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(clwitness_schema PUBLIC protobuf::libprotobuf)
+  add_library(${target} STATIC ${generated}.cc)
+  target_include_directories(${target} SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${target} PUBLIC protobuf::libprotobuf)
+endfunction()
+
+clwitness_proto_library(clwitness_schema clwitness/v1/trace)
+clwitness_proto_library(clwitness_perfetto_schema clwitness/perfetto/subset)

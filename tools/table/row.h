@@ -32,6 +32,7 @@ enum class Column : std::uint8_t {
   kBytes,
   kId,
   kWaitList,
+  kClockDisturbed,
   // The rest are exported only.
   kDuration,
   kBasis,
@@ -45,10 +46,11 @@ enum class Column : std::uint8_t {
 };
 
 inline constexpr std::array kColumnNames = std::to_array<std::string_view>(
-    {"device",    "queue",   "command",   "name",     "resolution", "host_enter", "host_return",
-     "host_done", "queued",  "submit",    "start",    "end",        "complete",   "in_order",
-     "bytes",     "id",      "wait_list", "duration", "basis",      "finding",    "outcome",
-     "function",  "program", "pid",       "rank",     "thread"});
+    {"device",      "queue",     "command", "name",    "resolution", "host_enter",
+     "host_return", "host_done", "queued",  "submit",  "start",      "end",
+     "complete",    "in_order",  "bytes",   "id",      "wait_list",  "clock_disturbed",
+     "duration",    "basis",     "finding", "outcome", "function",   "program",
+     "pid",         "rank",      "thread"});
 
 constexpr std::string_view column_name(Column column) {
   return kColumnNames[static_cast<std::size_t>(column)];

@@ -67,7 +67,8 @@ bool RowReader::next(Row& row) {
   row.host_return = number(Column::kHostReturn);
   row.host_done = number(Column::kHostDone);
   for (const Counter counter : kAllCounters) row.counters[counter] = number(column_of(counter));
-  row.in_order = in_order();
+  if (truth(Column::kClockDisturbed) == true) row.counters = {};
+  row.in_order = truth(Column::kInOrder);
   row.bytes = number(Column::kBytes);
   if (header_.place(Column::kWaitList)) {
     row.id = number(Column::kId);
@@ -170,8 +171,8 @@ CommandType RowReader::command_type() const {
                  "READ_BUFFER, or UNKNOWN");
 }
 
-std::optional<bool> RowReader::in_order() const {
-  const std::string_view text = cell(Column::kInOrder);
+std::optional<bool> RowReader::truth(Column column) const {
+  const std::string_view text = cell(column);
   if (means_unknown(text)) return std::nullopt;
   const std::string word = folded(text);
   for (const char* yes : {"true", "t", "yes", "y", "1"}) {
@@ -180,7 +181,7 @@ std::optional<bool> RowReader::in_order() const {
   for (const char* no : {"false", "f", "no", "n", "0"}) {
     if (word == no) return false;
   }
-  throw bad_cell(Column::kInOrder, "is neither true nor false");
+  throw bad_cell(column, "is neither true nor false");
 }
 
 std::vector<std::uint64_t> RowReader::wait_list() const {

@@ -31,7 +31,7 @@ class RowReader {
   std::string_view cell(Column column) const;
   Row::Number number(Column column);
   CommandType command_type() const;
-  std::optional<bool> in_order() const;
+  std::optional<bool> truth(Column column) const;
   std::vector<std::uint64_t> wait_list() const;
   TableError bad_cell(Column column, std::string_view cause) const;
 

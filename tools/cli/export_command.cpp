@@ -1,0 +1,58 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <memory>
+
+#include "tools/base/error.h"
+#include "tools/base/text.h"
+#include "tools/cli/subcommand.h"
+#include "tools/export/export.h"
+#include "tools/trace/trace_files.h"
+
+namespace clwitness::cli {
+namespace {
+
+struct ExportOptions {
+  std::string format;
+  std::string output;
+  std::vector<std::string> traces;
+};
+
+int run_export(const ExportOptions& options) {
+  const ExportFormat format = options.format == "perfetto" ? ExportFormat::kPerfetto
+                              : options.format == "csv"    ? ExportFormat::kCsv
+                                                           : ExportFormat::kJsonLines;
+  const std::vector<std::filesystem::path> files = find_traces(options.traces);
+  for (const std::filesystem::path& file : files) {
+    std::error_code ignored;
+    if (!std::filesystem::equivalent(file, options.output, ignored)) continue;
+    throw InputError(fmt::format("{}: the export would overwrite the trace", options.output));
+  }
+  OutputFile output(options.output);
+  if (format == ExportFormat::kPerfetto && isatty(fileno(output.stream())) != 0) {
+    throw InputError("a Perfetto trace is binary; name a file with -o, such as run.pftrace");
+  }
+  const std::vector<std::string> notes = export_traces(files, format, output);
+  output.commit();
+  for (const std::string& note : notes) fmt::print(stderr, "{}\n", printable(note));
+  return 0;
+}
+
+Action define_export(CLI::App& app) {
+  const auto options = std::make_shared<ExportOptions>();
+  app.add_option("--format", options->format,
+                 "perfetto: a timeline for the Perfetto viewer. csv, jsonl: one row a command, "
+                 "with the raw counters and the duration that can be believed")
+      ->check(CLI::IsMember({"perfetto", "csv", "jsonl"}))
+      ->required();
+  app.add_option("-o,--output", options->output, "Write here instead of to standard output")
+      ->type_name("FILE");
+  app.add_option("TRACE", options->traces, "Trace files, or directories of them")->required();
+  return [options] { return run_export(*options); };
+}
+
+const Subcommand kExport(50, "export", "Write traces for Perfetto, pandas or DuckDB",
+                         define_export);
+
+}  // namespace
+}  // namespace clwitness::cli

@@ -1,0 +1,47 @@
+#include "tools/export/export.h"
+
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "tools/base/text.h"
+#include "tools/check/check.h"
+#include "tools/export/table_exporter.h"
+#include "tools/export/timeline_exporter.h"
+#include "tools/trace/trace_files.h"
+
+namespace clwitness {
+namespace {
+
+constexpr std::size_t kMaxExportNotes = 10;
+
+std::unique_ptr<Exporter> exporter_for(ExportFormat format, OutputFile& output) {
+  if (format == ExportFormat::kPerfetto) return timeline_exporter(output);
+  return table_exporter(format == ExportFormat::kCsv ? csv_sink(output) : json_lines_sink(output));
+}
+
+}  // namespace
+
+std::vector<std::string> export_traces(const std::vector<std::filesystem::path>& files,
+                                       ExportFormat format, OutputFile& output) {
+  const std::unique_ptr<Exporter> exporter = exporter_for(format, output);
+  // Each file is read twice: what to believe of a command depends on all the others.
+  Progress progress("exporting", 2 * total_size(files));
+  std::vector<std::string> notes;
+  std::uint64_t note_count = 0;
+  for (const std::filesystem::path& file : files) {
+    const FileVerdict verdict = check_file(file, &progress);
+    exporter->add(file, verdict, progress);
+    for (const std::string& caveat : caveats(verdict.info)) {
+      if (++note_count > kMaxExportNotes) continue;
+      notes.push_back(fmt::format("{}: {}", file.string(), caveat));
+    }
+  }
+  exporter->finish();
+  if (note_count > notes.size()) {
+    notes.push_back(fmt::format("And {}.", counted(note_count - notes.size(), "more note")));
+  }
+  return notes;
+}
+
+}  // namespace clwitness

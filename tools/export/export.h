@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "tools/base/output_file.h"
+
+namespace clwitness {
+
+enum class ExportFormat : std::uint8_t { kPerfetto, kCsv, kJsonLines };
+
+// Streams the files into `output`, which the caller commits. Returns sentences on what the traces
+// lack, since the exported data cannot show that.
+std::vector<std::string> export_traces(const std::vector<std::filesystem::path>& files,
+                                       ExportFormat format, OutputFile& output);
+
+}  // namespace clwitness

@@ -1,0 +1,124 @@
+#include "tools/export/row_sink.h"
+
+#include <algorithm>
+#include <charconv>
+#include <nlohmann/json.hpp>
+#include <string>
+
+#include "tools/table/cells.h"
+
+namespace clwitness {
+namespace {
+
+// Appends the cells that read the same in CSV and in JSON.
+struct PlainCell {
+  std::string& line;
+
+  void operator()(bool value) const { line += value ? "true" : "false"; }
+
+  void operator()(std::uint64_t value) const {
+    char digits[20];
+    line.append(digits, std::to_chars(digits, std::end(digits), value).ptr - digits);
+  }
+
+  void append_list(std::span<const std::uint64_t> values, char separator) const {
+    for (const std::uint64_t& value : values) {
+      if (&value != values.data()) line += separator;
+      (*this)(value);
+    }
+  }
+};
+
+struct CsvCell : PlainCell {
+  using PlainCell::operator();
+
+  void operator()(std::monostate) const {}
+  void operator()(std::string_view text) const { append_text_cell(line, text); }
+  void operator()(std::span<const std::uint64_t> values) const { append_list(values, ' '); }
+};
+
+struct JsonCell : PlainCell {
+  using PlainCell::operator();
+
+  void operator()(std::monostate) const { line += "null"; }
+
+  void operator()(std::string_view text) const {
+    const auto plain = [](char c) { return c >= ' ' && c < 0x7f && c != '"' && c != '\\'; };
+    if (text.empty()) {
+      line += "null";
+    } else if (std::ranges::all_of(text, plain)) {
+      line.append(1, '"').append(text).push_back('"');
+    } else {
+      // ASCII only, since some readers end a line at U+2028.
+      line += nlohmann::json(text).dump(-1, ' ', /*ensure_ascii=*/true);
+    }
+  }
+
+  void operator()(std::span<const std::uint64_t> values) const {
+    line += '[';
+    append_list(values, ',');
+    line += ']';
+  }
+};
+
+class CsvSink : public RowSink {
+ public:
+  // The header waits for the first row, so that an unreadable trace leaves no output.
+  explicit CsvSink(OutputFile& output) : output_(output) {
+    Cells header;
+    std::ranges::copy(kColumnNames, header.values.begin());
+    append(header);
+  }
+
+  void write(const Cells& cells) override {
+    append(cells);
+    flush();
+  }
+
+  void finish() override { flush(); }
+
+ private:
+  void append(const Cells& cells) {
+    for (const Cell& cell : cells.values) {
+      std::visit(CsvCell{{pending_}}, cell);
+      pending_ += ',';
+    }
+    pending_.back() = '\n';
+  }
+
+  void flush() {
+    output_.write(pending_);
+    pending_.clear();
+  }
+
+  OutputFile& output_;
+  std::string pending_;
+};
+
+class JsonLinesSink : public RowSink {
+ public:
+  explicit JsonLinesSink(OutputFile& output) : output_(output) {}
+
+  void write(const Cells& cells) override {
+    line_.clear();
+    for (std::size_t i = 0; i < cells.values.size(); ++i) {
+      line_.append(i == 0 ? "{\"" : ",\"").append(kColumnNames[i]).append("\":");
+      std::visit(JsonCell{{line_}}, cells.values[i]);
+    }
+    output_.write(line_.append("}\n"));
+  }
+
+ private:
+  OutputFile& output_;
+  std::string line_;
+};
+
+}  // namespace
+
+std::unique_ptr<RowSink> csv_sink(OutputFile& output) { return std::make_unique<CsvSink>(output); }
+
+std::unique_ptr<RowSink> json_lines_sink(OutputFile& output) {
+  return std::make_unique<JsonLinesSink>(output);
+}
+
+}  // namespace clwitness
