@@ -1,0 +1,63 @@
+#include "tools/cli/live_options.h"
+
+#include <CLI/Validators.hpp>
+#include <map>
+
+#include "tools/base/output_file.h"
+#include "tools/live/live_output.h"
+
+namespace clwitness::cli {
+
+void add_time_option(CLI::App& app, const std::string& name, live::Nanoseconds& time,
+                     const std::string& fallback, const std::string& help) {
+  const auto store = [&time, name](double seconds) {
+    constexpr double kWeek = 7 * 24 * 3600;
+    if (!(seconds >= 0.001 && seconds <= kWeek)) {
+      throw CLI::ValidationError(name, "must be between 1 ms and a week");
+    }
+    time = static_cast<live::Nanoseconds>(seconds * live::kSecond);
+  };
+  const std::map<std::string, double> units = {{"ms", 0.001}, {"s", 1}, {"m", 60}, {"h", 3600}};
+  app.add_option_function<double>(name, store, help)
+      ->transform(CLI::AsNumberWithUnit(units).description(""))
+      ->type_name("TIME")
+      ->run_callback_for_default()
+      ->default_val(fallback);
+}
+
+void add_live_options(CLI::App& app, LiveArguments& arguments) {
+  live::LiveOptions& options = arguments.options;
+  add_time_option(app, "--timeout", options.timeout, "60s",
+                  "Take a run for hung once it is this much overdue");
+  arguments.verdict.add_to(app);
+  CLI::Option* reproducer =
+      app.add_option("--reproducer", options.reproducer.source,
+                     "Shrink a finding to a C program that needs only OpenCL, and write a bug "
+                     "report beside it as FILE.md")
+          ->type_name("FILE.c");
+  app.add_option("--rule", options.reproducer.rule,
+                 "Make the reproducer for this rule's finding, not for the gravest")
+      ->type_name("RULE")
+      ->needs(reproducer);
+  add_time_option(app, "--shrink-time", options.reproducer.time_limit, "2m",
+                  "Stop shrinking after this long, and take the smallest sequence so far");
+  app.footer(
+      "A TIME is in seconds, or carries one of the units ms, s, m and h. The exit status is 0 for "
+      "no proven fault, 1 for a proven fault, 2 for an error, and 3 when the evidence is too thin "
+      "or the driver hung or crashed.");
+}
+
+int run_live(const LiveArguments& arguments,
+             const std::function<live::LiveResult(const live::LiveOptions&)>& subcommand) {
+  live::LiveOptions options = arguments.options;
+  options.ignored_rules = arguments.verdict.ignored;
+  const live::LiveResult result = subcommand(options);
+  OutputFile output("-");
+  output.write(arguments.verdict.format == "json"
+                   ? live::live_json(result)
+                   : live::live_text(result, Palette::for_stream(stdout)));
+  output.commit();
+  return arguments.verdict.exit_status(result.verdict.run.verdict);
+}
+
+}  // namespace clwitness::cli

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "tools/live/live_device.h"
+#include "tools/live/stand_ins.h"
+
+namespace clwitness::live {
+
+// Times the stand-in kernels on the host's clock, since the device's is under suspicion. Calls
+// OpenCL.
+Speed measure_speed(const LiveDevice& device);
+
+}  // namespace clwitness::live

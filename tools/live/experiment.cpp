@@ -1,0 +1,117 @@
+#include "tools/live/experiment.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cctype>
+#include <cerrno>
+
+#include "tools/base/error.h"
+#include "tools/check/check.h"
+#include "tools/live/fitting.h"
+#include "tools/live/reproducer/judges.h"
+#include "tools/verdict/merge.h"
+
+namespace clwitness::live {
+namespace {
+
+std::string file_name_part(std::string_view text) {
+  constexpr std::size_t kLongest = 48;
+  std::string part;
+  for (const char c : text.substr(0, kLongest)) {
+    if (std::isalnum(c & 0xff) != 0) {
+      part += static_cast<char>(std::tolower(c));
+    } else if (!part.empty() && part.back() != '-') {
+      part += '-';
+    }
+  }
+  return part.empty() || part.back() == '-' ? part : part + '-';
+}
+
+// Moves the trace to the first free name of the form PREFIX-DEVICE-N.clwt.
+std::filesystem::path keep_trace(const std::filesystem::path& trace, const Device& device,
+                                 const TraceKeeping& keeping) {
+  for (int number = 1;; ++number) {
+    std::filesystem::path kept =
+        keeping.directory /
+        fmt::format("{}-{}{}.clwt", keeping.prefix, file_name_part(device.name), number);
+    const int claim = open(kept.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+    if (claim < 0 && errno == EEXIST) continue;
+    if (claim >= 0) close(claim);
+    std::filesystem::rename(trace, kept);
+    return kept;
+  }
+}
+
+void judge_run(Experiment& experiment, const TraceKeeping& keeping) {
+  Run& run = experiment.run;
+  FileVerdict& verdict = experiment.verdict;
+  if (run.trace) {
+    const bool keep = !keeping.directory.empty();
+    if (keep) run.trace = keep_trace(*run.trace, experiment.device.identity, keeping);
+    verdict = check_file(*run.trace);
+    if (!keep) run.trace.reset();
+  } else if (run.finished()) {
+    throw InputError("nothing was recorded, so the library did not attach; see `clwitness doctor`");
+  }
+  if (!run.finished() && !verdict.info.open_calls.empty()) {
+    run.trouble += fmt::format(", inside {}", verdict.info.open_calls.front().function);
+  }
+  // A trace learns of a device with its first queue.
+  if (verdict.devices.empty()) {
+    verdict.info.devices = {experiment.device.identity};
+    verdict.devices = {{.device = experiment.device.identity}};
+  }
+  std::erase_if(verdict.findings, [](const Finding& finding) {
+    return finding.level == Level::kAdvice && find_judge(finding.rule) == nullptr;
+  });
+}
+
+}  // namespace
+
+Experiment conduct(const Plan& plan, Departures departures, const Repetition& repetition,
+                   const LiveDevice& device, const TraceKeeping& keeping, Runner& runner) {
+  const Calibration calibration = runner.calibrate(device);
+  Experiment experiment = {.device = device,
+                           .speed = calibration.speed,
+                           .departures = std::move(departures),
+                           .run = calibration.run};
+  if (calibration.run.finished()) {
+    experiment.plan = fitted(plan, device, experiment.speed, experiment.departures);
+    const PlanRun result = runner.run(experiment.plan, repetition, device, experiment.speed);
+    experiment.run = result.run;
+    experiment.rounds = result.execution.rounds;
+    for (const auto& [type, refusal] : result.execution.refusals) {
+      experiment.departures.omit(
+          type, fmt::format("the driver refused it with error {}", refusal.error), refusal.count);
+    }
+  }
+  judge_run(experiment, keeping);
+  return experiment;
+}
+
+JointVerdict joint_verdict(std::span<const Experiment> experiments,
+                           const std::vector<std::string>& ignored_rules) {
+  VerdictMerger merger(ignored_rules);
+  JointVerdict joint;
+  for (const Experiment& experiment : experiments) {
+    joint.devices.push_back(merger.add(experiment.verdict).at(0));
+  }
+  joint.run = merger.result();
+  for (std::size_t i = 0; i < experiments.size(); ++i) {
+    if (experiments[i].run.finished()) continue;
+    withhold_clean(joint.run, joint.devices[i],
+                   fmt::format("The run {}.", experiments[i].run.trouble));
+  }
+  return joint;
+}
+
+void withhold_clean(RunVerdict& run, std::size_t device, std::string reason) {
+  for (Verdict* verdict : {&run.verdict, &run.devices[device].verdict}) {
+    *verdict = std::max(*verdict, Verdict::kInconclusive);
+  }
+  run.devices[device].notes.push_back(std::move(reason));
+}
+
+}  // namespace clwitness::live

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tools/live/experiment.h"
+#include "tools/live/launch_latency.h"
+#include "tools/live/reproducer/reproducer.h"
+
+// The two subcommands that run work on a live driver.
+namespace clwitness::live {
+
+struct LiveOptions {
+  std::string device;            // a part of its name; empty for the subcommand's default
+  std::filesystem::path output;  // where traces are kept; empty to discard them
+  Nanoseconds duration = 0;      // the least for a probe, the most for a replay
+  Nanoseconds timeout = 0;
+  std::vector<std::string> ignored_rules;
+  ReproducerRequest reproducer;
+
+  std::filesystem::path work_directory() const {
+    return output.empty() ? std::filesystem::temp_directory_path() : output;
+  }
+};
+
+// What became of a finding of the replayed trace.
+struct Recurrence {
+  enum class Status : std::uint8_t { kNotTested, kGone, kCameBack };
+
+  Finding finding;
+  Status status = Status::kNotTested;
+};
+
+struct Replayed {
+  std::uint64_t commands = 0;  // in the trace
+  std::vector<Recurrence> findings;
+};
+
+struct LiveResult {
+  std::vector<Experiment> experiments;
+  JointVerdict verdict;
+  std::vector<std::optional<LaunchLatency>> latencies;  // of a probe, for each experiment
+  std::optional<Replayed> replayed;
+  bool reproducer_wanted = false;
+  std::optional<Reproducer> reproducer;
+};
+
+// By default on every device.
+LiveResult probe(const LiveOptions& options);
+
+// By default on the device of the recorded name, or else on the first.
+LiveResult replay(const std::string& trace, const LiveOptions& options);
+
+}  // namespace clwitness::live

@@ -1,0 +1,158 @@
+#include "tools/live/live_device.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+
+#include "tools/base/error.h"
+#include "tools/base/text.h"
+
+namespace clwitness::live {
+namespace {
+
+template <typename Query, typename Handle>
+std::string info_text(Query query, Handle handle, cl_uint name) {
+  std::size_t size = 0;
+  if (query(handle, name, 0, nullptr, &size) != CL_SUCCESS) return {};
+  std::string text(size, '\0');
+  query(handle, name, size, text.data(), nullptr);
+  return valid_utf8(text.c_str());
+}
+
+std::string device_text(cl_device_id device, cl_device_info name) {
+  return info_text(CLWITNESS_CL(clGetDeviceInfo), device, name);
+}
+
+std::string platform_text(cl_platform_id platform, cl_platform_info name) {
+  return info_text(CLWITNESS_CL(clGetPlatformInfo), platform, name);
+}
+
+// Zero when the driver does not answer.
+template <typename Value>
+Value device_value(cl_device_id device, cl_device_info name) {
+  Value value{};
+  CLWITNESS_CL(clGetDeviceInfo)(device, name, sizeof value, &value, nullptr);
+  return value;
+}
+
+// "OpenCL 2.1 ..." as 21.
+int version_number(const std::string& version) {
+  int major = 0;
+  int minor = 0;
+  return std::sscanf(version.c_str(), "OpenCL %1d.%1d", &major, &minor) == 2 ? major * 10 + minor
+                                                                             : 10;
+}
+
+std::vector<cl_platform_id> platform_handles() {
+  cl_uint count = 0;
+  if (CLWITNESS_CL(clGetPlatformIDs)(0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
+  std::vector<cl_platform_id> platforms(count);
+  require(CLWITNESS_CL(clGetPlatformIDs)(count, platforms.data(), nullptr), "list the platforms");
+  return platforms;
+}
+
+std::vector<cl_device_id> device_handles(cl_platform_id platform) {
+  const auto query = CLWITNESS_CL(clGetDeviceIDs);
+  cl_uint count = 0;
+  if (query(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS || count == 0)
+    return {};
+  std::vector<cl_device_id> devices(count);
+  require(query(platform, CL_DEVICE_TYPE_ALL, count, devices.data(), nullptr), "list the devices");
+  return devices;
+}
+
+std::vector<Feature> features_of(cl_device_id device, const Device& identity) {
+  // Calling a function that is newer than the platform may crash, or never return.
+  const int version =
+      std::min(version_number(identity.version), version_number(identity.platform_version));
+  const auto flags = [&](cl_device_info name) { return device_value<cl_bitfield>(device, name); };
+  const bool images = device_value<cl_bool>(device, CL_DEVICE_IMAGE_SUPPORT) != CL_FALSE;
+  const bool svm = version >= 20 && flags(CL_DEVICE_SVM_CAPABILITIES) != 0;
+  const std::string extensions = device_text(device, CL_DEVICE_EXTENSIONS) + ' ';
+  const std::pair<Feature, bool> answers[] = {
+      {Feature::kOpenCl11, version >= 11},
+      {Feature::kOpenCl12, version >= 12},
+      {Feature::kImages, images && version >= 12},
+      {Feature::kSvm, svm},
+      {Feature::kSvmMigration, svm && version >= 21},
+      {Feature::kNativeKernels, flags(CL_DEVICE_EXECUTION_CAPABILITIES) & CL_EXEC_NATIVE_KERNEL},
+      {Feature::kCommandBuffers, extensions.find("cl_khr_command_buffer ") != std::string::npos},
+      {Feature::kOutOfOrder,
+       flags(CL_DEVICE_QUEUE_PROPERTIES) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE},
+  };
+  std::vector<Feature> features;
+  for (const auto& [feature, present] : answers) {
+    if (present) features.push_back(feature);
+  }
+  return features;
+}
+
+LiveDevice describe_device(cl_platform_id platform, cl_device_id device) {
+  LiveDevice live;
+  live.identity = {.name = device_text(device, CL_DEVICE_NAME),
+                   .vendor = device_text(device, CL_DEVICE_VENDOR),
+                   .version = device_text(device, CL_DEVICE_VERSION),
+                   .driver = device_text(device, CL_DRIVER_VERSION),
+                   .platform = platform_text(platform, CL_PLATFORM_NAME),
+                   .platform_version = platform_text(platform, CL_PLATFORM_VERSION)};
+  live.features = features_of(device, live.identity);
+  live.max_work_group = device_value<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+  live.max_local_size = device_value<Extent>(device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
+  return live;
+}
+
+}  // namespace
+
+bool LiveDevice::has(Feature feature) const { return std::ranges::count(features, feature) > 0; }
+
+std::vector<LiveDevice> query_devices() {
+  std::vector<LiveDevice> found;
+  const std::vector<cl_platform_id> platforms = platform_handles();
+  for (std::size_t p = 0; p < platforms.size(); ++p) {
+    const std::vector<cl_device_id> devices = device_handles(platforms[p]);
+    for (std::size_t d = 0; d < devices.size(); ++d) {
+      found.push_back(describe_device(platforms[p], devices[d]));
+      found.back().platform_index = p;
+      found.back().device_index = d;
+    }
+  }
+  return found;
+}
+
+DeviceHandles open_device(const LiveDevice& device) {
+  const std::vector<cl_platform_id> platforms = platform_handles();
+  if (device.platform_index < platforms.size()) {
+    cl_platform_id platform = platforms[device.platform_index];
+    const std::vector<cl_device_id> devices = device_handles(platform);
+    if (device.device_index < devices.size() &&
+        device_text(devices[device.device_index], CL_DEVICE_NAME) == device.identity.name) {
+      return {platform, devices[device.device_index]};
+    }
+  }
+  throw std::runtime_error("the device is no longer listed");
+}
+
+std::vector<LiveDevice> devices_named(const std::vector<LiveDevice>& devices,
+                                      const std::string& name) {
+  const auto holds_name = [&](const std::string& text) {
+    return strcasestr(text.c_str(), name.c_str()) != nullptr;
+  };
+  std::vector<LiveDevice> found;
+  std::vector<std::string> names;
+  for (const LiveDevice& device : devices) {
+    const Device& identity = device.identity;
+    if (holds_name(identity.name) || holds_name(identity.platform)) found.push_back(device);
+    names.push_back(fmt::format("\"{}\" ({})", identity.name, identity.platform));
+  }
+  if (found.empty()) {
+    throw InputError(fmt::format("no device matches \"{}\"; here: {}", name, listed(names)));
+  }
+  // A whole name must be able to single out "GPU 1" from "GPU 10".
+  const auto is_other = [&](const LiveDevice& device) { return device.identity.name != name; };
+  if (!std::ranges::all_of(found, is_other)) std::erase_if(found, is_other);
+  return found;
+}
+
+}  // namespace clwitness::live

@@ -1,0 +1,249 @@
+#include "tools/live/reproducer/c_calls.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <span>
+
+#include "tools/base/text.h"
+#include "tools/live/operations.h"
+#include "tools/live/reproducer/c_text.h"
+#include "tools/live/session.h"
+
+namespace clwitness::live {
+namespace {
+
+struct FlagName {
+  cl_bitfield bit;
+  std::string_view name;
+};
+
+#define FLAG(name) \
+  { name, #name }
+constexpr FlagName kMemoryFlags[] = {
+    FLAG(CL_MEM_READ_WRITE),      FLAG(CL_MEM_WRITE_ONLY),     FLAG(CL_MEM_READ_ONLY),
+    FLAG(CL_MEM_USE_HOST_PTR),    FLAG(CL_MEM_ALLOC_HOST_PTR), FLAG(CL_MEM_COPY_HOST_PTR),
+    FLAG(CL_MEM_HOST_WRITE_ONLY), FLAG(CL_MEM_HOST_READ_ONLY), FLAG(CL_MEM_HOST_NO_ACCESS)};
+constexpr FlagName kMapFlags[] = {FLAG(CL_MAP_READ), FLAG(CL_MAP_WRITE),
+                                  FLAG(CL_MAP_WRITE_INVALIDATE_REGION)};
+constexpr FlagName kMigrationFlags[] = {FLAG(CL_MIGRATE_MEM_OBJECT_HOST),
+                                        FLAG(CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED)};
+#undef FLAG
+
+std::string c_flags(cl_bitfield flags, std::span<const FlagName> names) {
+  std::string text;
+  for (const auto& [bit, name] : names) {
+    if ((flags & bit) != 0) text.append(text.empty() ? "" : " | ").append(name);
+  }
+  return text.empty() ? "0" : text;
+}
+
+std::string c_sizes(const Extent& extent, std::size_t count) {
+  std::string list = std::to_string(extent[0]);
+  for (std::size_t axis = 1; axis < count; ++axis) list += fmt::format(", {}", extent[axis]);
+  return fmt::format("(size_t[]){{{}}}", list);
+}
+
+// "queue" when there is only one, otherwise "queue1" and so on.
+std::string numbered(std::string_view noun, std::size_t index, std::size_t count) {
+  return count == 1 ? std::string(noun) : fmt::format("{}{}", noun, index + 1);
+}
+
+std::string queue_name(const Plan& plan, std::size_t index) {
+  return numbered("queue", index, plan.queues.size());
+}
+
+std::string memory_name(const Plan& plan, std::size_t index) {
+  constexpr std::string_view kNouns[] = {"buffer", "image", "shared"};
+  return numbered(kNouns[static_cast<int>(plan.memory[index].kind)], index, plan.memory.size());
+}
+
+class RoundWriter {
+ public:
+  RoundWriter(const Plan& plan, const Speed& speed) : plan_(plan), speed_(speed) {}
+
+  std::string run() && {
+    for (const Step& step : plan_.steps) write(step);
+    for (const auto& [id, name] : gates_) line(fmt::format("CHECK(clReleaseEvent({}));", name));
+    return std::move(code_);
+  }
+
+ private:
+  void write(const Step& step) {
+    switch (step.kind) {
+      case Step::Kind::kCommand:
+        return enqueue(step);
+      case Step::Kind::kFlush:
+        return line(fmt::format("CHECK(clFlush({}));", queue_name(plan_, step.queue)));
+      case Step::Kind::kFinish:
+        line(fmt::format("CHECK(clFinish({}));", queue_name(plan_, step.queue)));
+        return mark_done([&](const Step& command) { return command.queue == step.queue; });
+      case Step::Kind::kWait:
+        line(fmt::format("CHECK(clWaitForEvents({}));", wait_list(step)));
+        return mark_done([&](const Step& command) { return names(step, command.id); });
+      case Step::Kind::kPause:
+        return line(fmt::format("usleep({});", step.duration / kMicrosecond));
+      case Step::Kind::kCreateUserEvent:
+        gates_[step.id] = fmt::format("gate{}", gates_.size() + 1);
+        return line(fmt::format("cl_event {} = CREATE(clCreateUserEvent(context, &error));",
+                                gates_[step.id]));
+      case Step::Kind::kSetUserEvent:
+        stamp("released", [&](const Step& command) { return names(command, step.events[0]); });
+        return line(
+            fmt::format("CHECK(clSetUserEventStatus({}, CL_COMPLETE));", gates_[step.events[0]]));
+    }
+  }
+
+  void enqueue(const Step& step) {
+    const Operation& operation = operation_for(step.type);
+    const std::uint32_t iterations = operation.uses("kernel") ? speed_.iterations(step) : 0;
+    if (iterations != 0 && iterations != spin_argument_) {
+      line(fmt::format("CHECK(clSetKernelArg(spin, 1, 4, &(cl_uint){{{}}})); /* about {} */",
+                       iterations, duration_text(static_cast<double>(step.duration))));
+      spin_argument_ = iterations;
+    }
+    const std::size_t number = numbers_.size();
+    const cl_uint dimensions = dimensions_of(step);
+    const auto operand = [&](std::size_t i) {
+      return i < step.memory.size() ? memory_name(plan_, step.memory[i]) : "";
+    };
+    const std::string call = fmt::format(
+        fmt::runtime(operation.c_call), fmt::arg("queue", queue_name(plan_, step.queue)),
+        fmt::arg("kernel", iterations != 0 ? "spin" : "empty"), fmt::arg("dimensions", dimensions),
+        fmt::arg("extent", c_sizes(step.extent, dimensions)),
+        fmt::arg("local", step.local_size[0] != 0 ? c_sizes(step.local_size, dimensions) : "NULL"),
+        fmt::arg("first", operand(0)), fmt::arg("second", operand(1)),
+        fmt::arg("blocking", step.blocking ? "CL_TRUE" : "CL_FALSE"),
+        fmt::arg("bytes", step.extent[0]), fmt::arg("region", c_sizes(step.extent, 3)),
+        fmt::arg("map_flags", c_flags(step.flags, kMapFlags)),
+        fmt::arg("migration_flags", c_flags(step.flags, kMigrationFlags)),
+        fmt::arg("events", fmt::format("{}, &c[{}].event", wait_list(step), number)));
+    line(fmt::format("ENQUEUE(c[{}], \"{}\", {});", number, short_type_name(step.type), call));
+    numbers_[step.id] = number;
+    pending_.push_back(&step);
+  }
+
+  static bool names(const Step& step, StepId event) {
+    return std::ranges::count(step.events, event) > 0;
+  }
+
+  std::string wait_list(const Step& step) const {
+    std::string list;
+    for (const StepId id : step.events) {
+      if (!list.empty()) list += ", ";
+      list += gates_.contains(id) ? gates_.at(id) : fmt::format("c[{}].event", numbers_.at(id));
+    }
+    if (step.events.size() > 1)
+      return fmt::format("{}, (cl_event[]){{{}}}", step.events.size(), list);
+    return step.events.empty() ? "0, NULL" : "1, &" + list;
+  }
+
+  // Notes the time in a field of the pending commands that are chosen.
+  template <typename Predicate>
+  void stamp(std::string_view field, Predicate chosen) {
+    std::string targets;
+    for (const Step* command : pending_) {
+      if (chosen(*command)) targets += fmt::format("c[{}].{} = ", numbers_.at(command->id), field);
+    }
+    if (!targets.empty()) code_ += wrapped(targets + "now();", kIndent, 100);
+  }
+
+  template <typename Predicate>
+  void mark_done(Predicate chosen) {
+    stamp("done", chosen);
+    std::erase_if(pending_, [&](const Step* command) { return chosen(*command); });
+  }
+
+  void line(std::string_view statement) { code_ += c_line(kIndent, statement); }
+
+  static constexpr std::size_t kIndent = 4;
+
+  const Plan& plan_;
+  const Speed& speed_;
+  std::string code_;
+  std::map<StepId, std::size_t> numbers_;  // places in c[]
+  std::map<StepId, std::string> gates_;
+  std::vector<const Step*> pending_;
+  std::uint32_t spin_argument_ = 0;
+};
+
+std::string queue_setup(const Plan& plan, std::size_t index) {
+  const char* order =
+      plan.queues[index].in_order ? "" : " | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE";
+  return c_line(2, fmt::format("cl_command_queue {} = CREATE(clCreateCommandQueue(context, device, "
+                               "CL_QUEUE_PROFILING_ENABLE{}, &error));",
+                               queue_name(plan, index), order));
+}
+
+std::string memory_setup(const Plan& plan, std::size_t index) {
+  const PlanMemory& memory = plan.memory[index];
+  const std::string name = memory_name(plan, index);
+  const std::string flags = c_flags(memory.flags, kMemoryFlags);
+  if (memory.kind == PlanMemory::Kind::kShared) {
+    return c_line(
+        2, fmt::format("void *{} = clSVMAlloc(context, {}, {}, 0);", name, flags, memory.bytes()));
+  }
+  const std::string host =
+      takes_host_pointer(memory) ? fmt::format("valloc({})", memory.bytes()) : "NULL";
+  if (memory.kind == PlanMemory::Kind::kBuffer) {
+    return c_line(2, fmt::format("cl_mem {} = CREATE(clCreateBuffer(context, {}, {}, {}, &error));",
+                                 name, flags, memory.bytes(), host));
+  }
+  const auto [width, height, depth] = memory.extent;
+  return c_line(2, fmt::format("cl_mem {} = CREATE(clCreateImage(context, {}, &(cl_image_format){{"
+                               "CL_RGBA, CL_UNSIGNED_INT{}}}, &(cl_image_desc){{.image_type = "
+                               "CL_MEM_OBJECT_IMAGE{}D, {}, {}, {}}}, {}, &error));",
+                               name, flags, memory.pixel_bytes * 2, depth > 1 ? 3 : 2, width,
+                               height, depth, host));
+}
+
+std::string kernel_setup(std::string_view round) {
+  std::string source;
+  if (mentions(round, "empty")) source.append(kEmptyKernelSource).append("\n");
+  if (mentions(round, "spin")) source.append(kSpinKernelSource).append("\n");
+  if (source.empty()) return "";
+
+  std::string code = "  const char *source =";
+  for (std::size_t start = 0, end = 0; start < source.size(); start = end) {
+    end = source.find('\n', start) + 1;
+    code += (start == 0 ? " " : "\n      ") + c_string(source.substr(start, end - start));
+  }
+  code += R"(;
+  cl_program program = CREATE(clCreateProgramWithSource(context, 1, &source, NULL, &error));
+  CHECK(clBuildProgram(program, 1, &device, "", NULL, NULL));
+)";
+  for (const char* name : {"empty", "spin"}) {
+    if (!mentions(round, name)) continue;
+    code +=
+        fmt::format("  cl_kernel {0} = CREATE(clCreateKernel(program, \"{0}\", &error));\n", name);
+  }
+  if (!mentions(round, "spin")) return code;
+  return code +
+         R"(  cl_mem out = CREATE(clCreateBuffer(context, CL_MEM_READ_WRITE, 4, NULL, &error));
+  CHECK(clSetKernelArg(spin, 0, sizeof out, &out));
+)";
+}
+
+}  // namespace
+
+CCalls c_calls(const Plan& plan, const Speed& speed) {
+  CCalls calls = {.round = RoundWriter(plan, speed).run()};
+  const auto declare = [&](std::string_view name, std::string_view declaration) {
+    if (mentions(calls.round, name)) calls.setup += c_line(2, declaration);
+  };
+  for (std::size_t i = 0; i < plan.queues.size(); ++i) calls.setup += queue_setup(plan, i);
+  calls.setup += kernel_setup(calls.round);
+  for (std::size_t i = 0; i < plan.memory.size(); ++i) {
+    calls.setup += memory_setup(plan, i);
+    const std::string mapped = memory_name(plan, i) + "_mapped";
+    declare(mapped, fmt::format("void *{};", mapped));
+  }
+  declare("host", fmt::format("static _Alignas(4096) char host[{}];", plan.host_bytes()));
+  declare("origin", "const size_t origin[3] = {0};");
+  declare("pattern", "const cl_uint pattern[4] = {0};");
+  declare("pitch", "size_t pitch[2];");
+  return calls;
+}
+
+}  // namespace clwitness::live

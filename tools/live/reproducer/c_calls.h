@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "tools/live/plan.h"
+#include "tools/live/stand_ins.h"
+
+namespace clwitness::live {
+
+// A plan's OpenCL calls as statements of a reproducer's main().
+struct CCalls {
+  std::string setup;  // queues, kernels and memory
+  std::string round;  // fills in c[0] onwards
+};
+
+CCalls c_calls(const Plan& plan, const Speed& speed);
+
+}  // namespace clwitness::live

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "tools/live/plan.h"
+#include "tools/verdict/finding.h"
+
+// Smaller and plainer plans for the shrinker to try.
+namespace clwitness::live {
+
+// Parts of the plan around the witness of a finding from its own run, smallest first. Repaired.
+std::vector<Plan> guesses_from(const Plan& plan, const Finding& finding);
+
+// Repaired.
+Plan without_steps(Plan plan, std::size_t first, std::size_t count);
+
+using Simplification = void (*)(Plan& plan);
+
+std::vector<Simplification> simplifications(bool keep_work);
+
+}  // namespace clwitness::live

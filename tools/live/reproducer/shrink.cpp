@@ -1,0 +1,146 @@
+#include "tools/live/reproducer/shrink.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "tools/live/reproducer/candidates.h"
+
+namespace clwitness::live {
+namespace {
+
+// How hard a trial tries. A small plan gets many rounds, which brings out a fault that hits one
+// command in hundreds, or only after some time.
+struct Effort {
+  Nanoseconds duration;
+  std::uint64_t commands;
+};
+
+constexpr int kFinalRuns = 5;
+// For a fault that spares whole runs.
+constexpr int kPatientAttempts = 5;
+constexpr Nanoseconds kSpread = 100 * kMillisecond;
+
+class Shrinker {
+ public:
+  Shrinker(const Plan& plan, Sighting first, Nanoseconds duration, const ShrinkGoal& goal,
+           const Trial& trial)
+      : goal_(goal),
+        trial_(trial),
+        efforts_{{{250 * kMillisecond, 400},
+                  {kSecond, 2000},
+                  {std::max(3 * kSecond, duration + duration / 2), 8000}}},
+        deadline_(Clock::now() + std::chrono::nanoseconds(goal.time_limit)),
+        best_{plan, std::move(first)} {}
+
+  Shrunk run() && {
+    guess();
+    reduce();
+    confirm();
+    if (best_.shown < best_.runs && has_time()) {
+      attempts_ = kPatientAttempts;
+      effort_ = std::min(effort_ + 1, efforts_.size() - 1);
+      reduce();
+      confirm();
+    }
+    return std::move(best_);
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  bool has_time() const { return Clock::now() < deadline_; }
+
+  // The witness usually says what matters, which saves many runs of the whole plan.
+  void guess() {
+    const std::vector<Plan> guesses = guesses_from(best_.plan, best_.sighting.finding);
+    for (effort_ = 0; effort_ < efforts_.size(); ++effort_) {
+      if (std::ranges::any_of(guesses, [&](const Plan& plan) { return adopt(plan); })) return;
+    }
+    effort_ = efforts_.size() - 1;
+  }
+
+  void reduce() {
+    remove_steps();
+    bool simplified = false;
+    for (const Simplification simplify : simplifications(goal_.needs_work)) {
+      Plan plan = best_.plan;
+      simplify(plan);
+      plan = repaired(plan);
+      simplified |=
+          plan != best_.plan && plan.steps.size() <= best_.plan.steps.size() && adopt(plan);
+    }
+    if (simplified) remove_steps();
+    if (goal_.needs_spread) spread();
+  }
+
+  // Delta debugging: tries to do without ever shorter runs of steps.
+  void remove_steps() {
+    for (std::size_t length = (best_.plan.steps.size() + 1) / 2; length > 0 && has_time();) {
+      bool removed = false;
+      for (std::size_t first = 0; first < best_.plan.steps.size() && has_time();) {
+        const Plan plan = without_steps(best_.plan, first, length);
+        if (plan.steps.size() < best_.plan.steps.size() && adopt(plan)) {
+          removed = true;
+        } else {
+          first += length;
+        }
+      }
+      if (length > 1 || !removed) length /= 2;
+    }
+  }
+
+  void spread() {
+    const auto rounds = static_cast<Nanoseconds>(best_.sighting.rounds);
+    const auto is_pause = [](const Step& step) { return step.kind == Step::Kind::kPause; };
+    if (std::ranges::any_of(best_.plan.steps, is_pause)) return;
+    Plan plan = best_.plan;
+    const Nanoseconds milliseconds = std::max<Nanoseconds>(kSpread / rounds / kMillisecond, 1);
+    plan.add({.kind = Step::Kind::kPause, .duration = milliseconds * kMillisecond});
+    adopt(plan);
+  }
+
+  // Asks a steady fault to show twice, lest luck lead to a plan that seldom shows it.
+  bool adopt(const Plan& plan) {
+    if (plan.commands().empty()) return false;
+    std::optional<Sighting> sighting;
+    for (int attempt = 0; attempt < attempts_ && !sighting && has_time(); ++attempt) {
+      sighting = try_once(plan);
+    }
+    if (!sighting || (attempts_ == 1 && !try_once(plan))) return false;
+    best_ = {plan, std::move(*sighting)};
+    return true;
+  }
+
+  void confirm() {
+    best_.shown = 0;
+    for (best_.runs = 0; best_.runs < kFinalRuns && (best_.runs == 0 || has_time()); ++best_.runs) {
+      std::optional<Sighting> sighting = try_once(best_.plan);
+      if (!sighting) continue;
+      sighting->rounds = std::max(sighting->rounds, best_.sighting.rounds);
+      best_.sighting = std::move(*sighting);
+      ++best_.shown;
+    }
+  }
+
+  std::optional<Sighting> try_once(const Plan& plan) const {
+    const Effort& effort = efforts_[effort_];
+    return trial_(plan, {effort.commands / plan.commands().size(), effort.duration});
+  }
+
+  const ShrinkGoal& goal_;
+  const Trial& trial_;
+  std::array<Effort, 3> efforts_;
+  std::size_t effort_ = 0;
+  int attempts_ = 1;
+  Clock::time_point deadline_;
+  Shrunk best_;
+};
+
+}  // namespace
+
+Shrunk shrink(const Plan& plan, const Sighting& first, Nanoseconds duration, const ShrinkGoal& goal,
+              const Trial& trial) {
+  return Shrinker(plan, first, duration, goal, trial).run();
+}
+
+}  // namespace clwitness::live

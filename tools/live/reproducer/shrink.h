@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "tools/live/plan.h"
+#include "tools/verdict/finding.h"
+
+namespace clwitness::live {
+
+// A run that showed the fault.
+struct Sighting {
+  Finding finding;
+  std::uint64_t rounds = 1;
+};
+
+// Runs a plan on the live driver.
+using Trial = std::function<std::optional<Sighting>(const Plan&, const Repetition&)>;
+
+struct ShrinkGoal {
+  // The fault is about durations, so that shorter work would make a poorer witness.
+  bool needs_work = false;
+  // The fault shows best between commands that lie well apart.
+  bool needs_spread = false;
+  // After this, the best plan so far is taken.
+  Nanoseconds time_limit = 0;
+};
+
+struct Shrunk {
+  Plan plan;
+  Sighting sighting;  // with as many rounds as any of the final runs made
+  int shown = 0;      // in so many of the final runs
+  int runs = 0;
+};
+
+// The smallest plan found that shows the fault when it is run round after round. `first` is the run
+// of `plan`, lasting `duration`, that showed it.
+Shrunk shrink(const Plan& plan, const Sighting& first, Nanoseconds duration, const ShrinkGoal& goal,
+              const Trial& trial);
+
+}  // namespace clwitness::live
