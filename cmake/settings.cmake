@@ -17,9 +17,10 @@ if(CMAKE_BUILD_TYPE STREQUAL Release)
   # Keeps both paths out of the objects, which are then the same wherever they are built.
   add_compile_options(-ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
                       -ffile-prefix-map=${PROJECT_BINARY_DIR}=build)
-  # When optimising, GCC 12 sees overlapping copies inside std::string that are not there.
-  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-    add_compile_options(-Wno-restrict)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    # GCC takes the files of a unity build for headers, and when optimising, GCC 12 sees
+    # overlapping copies inside std::string that are not there.
+    add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage> -Wno-restrict)
   endif()
 endif()
 
