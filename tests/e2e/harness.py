@@ -37,7 +37,8 @@ def driver_library(name):
     if name == "sim":
         return str(SIMULATOR)
     if name == "oclgrind":
-        return glob.glob("/usr/lib/**/oclgrind/liboclgrind-rt-icd.so", recursive=True)[0]
+        library = "oclgrind/liboclgrind-rt-icd.so"
+        return (glob.glob(f"/usr/lib/{library}") + glob.glob(f"/usr/lib/*/{library}"))[0]
     if name in ("pocl7", "intel"):
         vendors = optional_path(f"CLWITNESS_TEST_{name.upper()}") / "etc/OpenCL/vendors"
         return next(vendors.glob(f"{name.rstrip('7')}*.icd")).read_text().strip()
