@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tools/check/common_causes.h"
 #include "tools/clock/describe.h"
 
 namespace clwitness {
@@ -20,17 +21,6 @@ std::string reason_for_doubt(const DeviceVerdict& device) {
     return "There are no host times to check against, so only the counters' order was checked.";
   }
   return "Too few commands, or too close together, to tell whether the clock counts nanoseconds.";
-}
-
-std::vector<CommandTimes> in_order_only(std::span<const CommandTimes> commands, CounterMask keep) {
-  std::vector<CommandTimes> kept;
-  for (CommandTimes times : commands) {
-    times.usable &= keep;
-    if (times.usable != 0 && device_gap(times.pin().value, times.last().value) >= 0) {
-      kept.push_back(times);
-    }
-  }
-  return kept;
 }
 
 }  // namespace
@@ -85,6 +75,7 @@ void DeviceJudge::on_command(const Command& command, const Label& label) {
   if (pass_ == Pass::kFirstLook) screened_.add(subject.times);
   examine(Stage::kSequence, subject);
   examine(Stage::kTiming, subject);
+  if (case_.hindsight.queued_comes_late) subject.times.returned = kNoTime;
   for (const auto& rule : rules_) rule->remember(subject);
 
   if (pass_ == Pass::kSurvey) return course_finder_.add(subject.times);
@@ -173,21 +164,7 @@ Hindsight DeviceJudge::first_lessons(const SystemClocks& system_clocks) {
                     .constants = case_.constants,
                     .batches_share_queued = batches_share_queued_};
   const ClockModel clock(case_.resolution(), case_.gauge, system_clocks);
-  std::vector<CommandTimes> sample = screened_.commands();
-  for (CommandTimes& times : sample) {
-    if (batches_share_queued_) times.returned = kNoTime;
-    for (const Counter counter : kAllCounters) {
-      if (lessons.constants.contains({counter, times.values[counter]}))
-        times.usable &= ~bit(counter);
-    }
-  }
-
-  lessons.rate = find_wrong_rate(in_order_only(sample, kEveryCounter), clock, case_.resolution());
-  if (!lessons.rate) lessons.split = find_split_clock(sample, clock);
-  if (lessons.split) {
-    lessons.rate = find_wrong_rate(in_order_only(sample, ~lessons.split->early_counters), clock,
-                                   case_.resolution());
-  }
+  find_common_causes(screened_.commands(), clock, case_.resolution(), lessons);
   return lessons;
 }
 

@@ -16,9 +16,12 @@ constexpr std::size_t kRecallablePins = 2;
 constexpr std::size_t kMaxJumps = 1U << 18;
 constexpr std::size_t kMaxExposed = 1U << 14;
 
-void add_to(JumpSummary& summary, const Conflict& conflict, std::int64_t size) {
-  summary.total_size = std::min(summary.total_size + size, std::int64_t{1} << 61);
-  if (summary.count++ == 0 || conflict.excess > summary.largest.excess) summary.largest = conflict;
+void add_to(JumpSummary& summary, const JumpSummary& more) {
+  if (more.count == 0) return;
+  summary.total_size = std::min(summary.total_size + more.total_size, std::int64_t{1} << 61);
+  if (summary.count == 0 || more.largest.excess > summary.largest.excess)
+    summary.largest = more.largest;
+  summary.count += more.count;
 }
 
 }  // namespace
@@ -43,13 +46,21 @@ ClockCourse CourseFinder::finish() {
     resolve_dissent();
     drain();
   }
-  // One loss proves no habit if the clock ran through an idle spell as long.
-  if (course_.idle_losses.count == 1 && longest_idle_counted_ >= longest_idle_lost_) {
-    const JumpSummary loss = std::exchange(course_.idle_losses, {});
-    add_to(course_.steps, loss.largest, loss.total_size);
-    for (Jump& jump : course_.jumps) jump.idle = false;
-  }
+  classify_losses();
   return std::move(course_);
+}
+
+// The host cannot see every idle spell, so one habit of losing time explains all losses.
+void CourseFinder::classify_losses() {
+  JumpSummary& idle = course_.idle_losses;
+  // A single loss is no habit if the clock ran through an idle spell as long.
+  const bool habit = idle.count == 1
+                         ? longest_idle_counted_ < longest_idle_lost_
+                         : 8 * idle.count >= unexplained_losses_.count && idle.count > 0;
+  add_to(idle, unexplained_losses_);
+  if (habit) return;
+  add_to(course_.steps, std::exchange(idle, {}));
+  for (Jump& jump : course_.jumps) jump.idle = false;
 }
 
 // A bad first command must not condemn the rest, so the first commands vote.
@@ -72,10 +83,15 @@ void CourseFinder::choose_seed() {
   const Pin& winner = *std::ranges::max_element(voters, {}, votes);
   const auto dissenter =
       std::ranges::find_if(voters, [&](const Pin& v) { return !agree(first, v); });
+  const auto lost_while_idle = [&] {
+    const auto conflict = clock_.conflict(first.stamp, dissenter->stamp);
+    return loss_between(dissenter[-1], *dissenter, *conflict) == Loss::kWhileIdle;
+  };
   const bool jump_follows =
       std::none_of(dissenter, voters.end(), [&](const Pin& v) { return agree(first, v); }) &&
-      (dissenter - voters.begin() > static_cast<int>(kFinalDissent) ||
-       2 * static_cast<std::size_t>(votes(winner).first) <= voters.size());
+      (dissenter == voters.end() || dissenter - voters.begin() > static_cast<int>(kFinalDissent) ||
+       2 * static_cast<std::size_t>(votes(winner).first) <= voters.size() ||
+       (dissenter != voters.begin() && lost_while_idle()));
   course_.seed = jump_follows || agree(first, winner) ? first.stamp : winner.stamp;
   settled_.add(*course_.seed, clock_);
   current_ = settled_;
@@ -129,10 +145,14 @@ void CourseFinder::resolve_dissent() {
     waiting_.insert(waiting_.begin(), dissent_.begin(), dissent_.end());
   } else {
     const auto conflict = current_.conflict(first.stamp, clock_);
-    if (conflict && (lasting || looks_idle(first, *conflict) ||
-                     !wrap_name(*conflict, clock_, resolution_).empty())) {
-      add_jump(first, *conflict);
-    }
+    const auto has_known_cause = [&] {
+      const Loss loss =
+          recent_.empty() ? Loss::kNone : loss_between(recent_.back(), first, *conflict);
+      return loss == Loss::kWhileIdle ||
+             (loss == Loss::kUnexplained && course_.idle_losses.count > 0) ||
+             !wrap_name(*conflict, clock_, resolution_).empty();
+    };
+    if (conflict && (lasting || has_known_cause())) add_jump(first, *conflict);
     waiting_.insert(waiting_.begin(), dissent_.begin() + 1, dissent_.end());
   }
   dissent_.clear();
@@ -161,23 +181,26 @@ bool CourseFinder::expose_recent_pins() {
   return recent_.size() < before;
 }
 
-bool CourseFinder::looks_idle(const Pin& pin, const Conflict& conflict) const {
+CourseFinder::Loss CourseFinder::loss_between(const Pin& before, const Pin& pin,
+                                              const Conflict& conflict) const {
   const std::int64_t lost = -jump_size(conflict, clock_).estimate;
-  if (lost <= 0 || recent_.empty()) return false;
   // A clock that stops never reads less than it did.
-  if (clock_.precedes(pin.stamp, recent_.back().stamp)) return false;
-  if (course_.idle_losses.count > course_.steps.count) return true;
-  const std::int64_t counted = clock_.span(recent_.back().last_reading, pin.stamp.value);
-  const bool ran_back = counted < -lost / 16 - clock_.tolerance();
-  return !ran_back && pin.idle_before >= lost / 2 && lost >= pin.idle_before / 4 &&
-         wrap_name(conflict, clock_, resolution_).empty();
+  if (lost <= 0 || clock_.precedes(pin.stamp, before.stamp)) return Loss::kNone;
+  const std::int64_t counted = clock_.span(before.last_reading, pin.stamp.value);
+  const bool fits_idle_spell = counted >= -lost / 16 - clock_.tolerance() &&
+                               pin.idle_before >= lost / 2 && lost >= pin.idle_before / 4;
+  const bool wraps = !wrap_name(conflict, clock_, resolution_).empty();
+  return fits_idle_spell && !wraps ? Loss::kWhileIdle : Loss::kUnexplained;
 }
 
 void CourseFinder::add_jump(const Pin& pin, const Conflict& conflict) {
-  const bool idle = looks_idle(pin, conflict);
-  add_to(idle ? course_.idle_losses : course_.steps, conflict,
-         std::abs(jump_size(conflict, clock_).estimate));
-  if (idle) longest_idle_lost_ = std::max(longest_idle_lost_, pin.idle_before);
+  const Loss loss = recent_.empty() ? Loss::kNone : loss_between(recent_.back(), pin, conflict);
+  const bool idle = loss != Loss::kNone;
+  JumpSummary& summary = loss == Loss::kWhileIdle ? course_.idle_losses
+                         : idle                   ? unexplained_losses_
+                                                  : course_.steps;
+  add_to(summary, {1, std::abs(jump_size(conflict, clock_).estimate), conflict});
+  if (loss == Loss::kWhileIdle) longest_idle_lost_ = std::max(longest_idle_lost_, pin.idle_before);
 
   if (course_.jumps.size() < kMaxJumps) {
     const HostTime from = std::min(conflict.first.earliest, conflict.second.earliest);

@@ -33,7 +33,9 @@ class CourseFinder {
   void accept(const Pin& pin);
   void resolve_dissent();
   bool expose_recent_pins();
-  bool looks_idle(const Pin& pin, const Conflict& conflict) const;
+  enum class Loss : std::uint8_t { kNone, kUnexplained, kWhileIdle };
+  Loss loss_between(const Pin& before, const Pin& pin, const Conflict& conflict) const;
+  void classify_losses();
   void add_jump(const Pin& pin, const Conflict& conflict);
 
   const ClockModel& clock_;
@@ -48,6 +50,7 @@ class CourseFinder {
   Track current_;           // of both
   std::vector<Pin> dissent_;
   std::size_t undecided_ = 0;  // pins since the dissent began that fit either side
+  JumpSummary unexplained_losses_;
   std::int64_t longest_idle_counted_ = 0;
   std::int64_t longest_idle_lost_ = 0;
 };

@@ -1,7 +1,9 @@
 #include "tools/clock/lattice.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
+#include <span>
 #include <vector>
 
 #include "tools/model/times.h"
@@ -42,22 +44,28 @@ std::int64_t approximate_divisor(const Gaps& sorted) {
   return step;
 }
 
-// A run of equal gaps proves no lattice: a steady loop gives the same.
 bool confirms(const Gaps& sorted, std::int64_t step, bool has_ties) {
-  std::size_t informative = 0;
-  bool exact = true;
-  for (const std::int64_t gap : sorted) {
-    const std::int64_t steps = steps_in(gap, step);
-    if (steps <= kMaxInformativeSteps && 8 * (steps + rounding_in(gap)) <= step + 32) {
-      if (std::abs(gap - steps * step) > steps + rounding_in(gap)) return false;
-      ++informative;
-      exact &= gap % step == 0;
-    } else if (exact && gap % step != 0) {
-      return false;
-    }
+  constexpr std::int64_t kMaxConfirmingSteps = 16;
+  const auto small_end = std::ranges::partition_point(
+      sorted, [step](std::int64_t gap) { return steps_in(gap, step) <= kMaxConfirmingSteps; });
+  const std::span small(sorted.begin(), small_end);
+  if (small.size() < kGapsToConfirm) return false;
+  // A run of equal gaps proves no lattice: a steady loop gives the same.
+  if (!has_ties && steps_in(small.front(), step) == steps_in(small.back(), step)) return false;
+
+  const auto is_multiple = [step](std::int64_t gap) { return gap % step == 0; };
+  if (std::ranges::all_of(small, is_multiple)) return std::ranges::all_of(sorted, is_multiple);
+
+  double length = 0;
+  double steps = 0;
+  for (const std::int64_t gap : small) {
+    length += static_cast<double>(gap);
+    steps += static_cast<double>(steps_in(gap, step));
   }
-  return informative >= kGapsToConfirm &&
-         (has_ties || steps_in(sorted[informative - 1], step) > steps_in(sorted[0], step));
+  return step >= 32 && std::ranges::all_of(small, [&](std::int64_t gap) {
+           const double expected = static_cast<double>(steps_in(gap, step)) * length / steps;
+           return std::abs(static_cast<double>(gap) - expected) < 1.25 + expected / 1024;
+         });
 }
 
 }  // namespace

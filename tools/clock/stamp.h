@@ -17,6 +17,9 @@ constexpr bool has(CounterMask mask, Counter counter) { return (mask & bit(count
 constexpr Counter first_of(CounterMask mask) { return Counter(std::countr_zero(mask)); }
 constexpr Counter last_of(CounterMask mask) { return Counter(std::bit_width(mask) - 1); }
 
+// What drivers give when they have no time to give.
+constexpr bool is_blank(DeviceTime value) { return value == 0 || value == ~DeviceTime{0}; }
+
 // What a witness calls a command.
 struct Label {
   CommandType type = 0;

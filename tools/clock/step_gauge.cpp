@@ -24,7 +24,7 @@ std::int64_t bound_on_step(const RecentReadings& readings, const Lattice& lattic
 
 void StepGauge::add(const CommandTimes& times) {
   for (const Counter counter : kAllCounters) {
-    if (!has(times.usable, counter)) continue;
+    if (!has(times.usable, counter) || is_blank(times.values[counter])) continue;
     all_counters_.add(times.values[counter]);
     if (counter == kStart || counter == kEnd) execution_counters_.add(times.values[counter]);
   }

@@ -22,7 +22,8 @@ class ClockStep : public JumpRule {
   }
 
   void conclude(Conclusions& conclusions) override {
-    const JumpSummary& steps = case_.hindsight.course.steps;
+    const JumpSummary steps =
+        fold_into_stale(conclusions) ? JumpSummary{} : case_.hindsight.course.steps;
     if (split_.count > 0) {
       split_.witness = span_witness(case_.hindsight.split->witness, clock_);
       std::string message =

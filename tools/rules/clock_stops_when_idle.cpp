@@ -15,7 +15,7 @@ class ClockStopsWhenIdle : public JumpRule {
 
   void conclude(Conclusions& conclusions) override {
     const JumpSummary& losses = case_.hindsight.course.idle_losses;
-    if (losses.count == 0) return;
+    if (losses.count == 0 || fold_into_stale(conclusions)) return;
     const std::string message = fmt::format(
         "The device's clock stops while the device is idle: {} went missing over {}.",
         duration_text(static_cast<double>(losses.total_size)), counted(losses.count, "idle spell"));

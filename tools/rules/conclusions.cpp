@@ -1,38 +1,63 @@
 #include "tools/rules/conclusions.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "tools/base/text.h"
+
 namespace clwitness {
+namespace {
+
+// Keeps duplicates out.
+template <typename Item>
+void insert_sorted(std::vector<Item>& items, Item item) {
+  const auto place = std::ranges::lower_bound(items, item);
+  if (place == items.end() || *place != item) items.insert(place, item);
+}
+
+}  // namespace
 
 Finding& Conclusions::add(const RulePage& page, const Tally& tally, std::string message,
                           std::string_view remedy, std::optional<Level> level) {
   Finding& finding = findings_.emplace_back();
   finding.rule = page.id;
   finding.level = level.value_or(page.level);
-  finding.count = tally.count;
   finding.message = std::move(message);
   finding.remedy = remedy.empty() ? page.remedy : remedy;
   finding.witness = tally.witness;
-  finding.commands = tally.commands;
-  std::ranges::sort(finding.commands);
-  for (const Counter counter : kAllCounters) {
-    if (has(tally.counters(), counter)) finding.counters.push_back(counter);
-  }
+  record(finding, tally);
+  return finding;
+}
+
+bool Conclusions::fold_into(std::string_view rule, const Tally& tally) {
+  const Finding* found = find(rule);
+  if (found == nullptr || tally.count == 0) return found != nullptr;
+  Finding& finding = findings_[found - findings_.data()];
+  finding.message += fmt::format(" The same cause explains {} more.", grouped(tally.count));
+  record(finding, tally);
+  return true;
+}
+
+void Conclusions::record(Finding& finding, const Tally& tally) {
+  finding.count += tally.count;
+  for (const CommandId id : tally.commands) insert_sorted(finding.commands, id);
 
   const auto state = finding.level == Level::kProven ? Trust::State::kBad : Trust::State::kSuspect;
   for (const auto& [type, wrong] : tally.wrong) {
-    finding.command_types.push_back(type);
+    insert_sorted(finding.command_types, type);
     for (const Counter counter : kAllCounters) {
-      if (wrong[counter] == 0 || finding.level == Level::kAdvice) continue;
+      if (wrong[counter] == 0) continue;
+      insert_sorted(finding.counters, counter);
+      if (finding.level == Level::kAdvice) continue;
       Trust& cell = device_.trust[type][counter];
       cell.checked = std::max(cell.checked, wrong[counter]);
       cell.wrong = std::min(cell.checked, cell.wrong + wrong[counter]);
       if (state <= cell.state) continue;
       cell.state = state;
-      cell.rule = page.id;
+      cell.rule = finding.rule;
     }
   }
-  return finding;
 }
 
 const Finding* Conclusions::find(std::string_view rule) const {

@@ -17,6 +17,10 @@ class Conclusions {
   Finding& add(const RulePage& page, const Tally& tally, std::string message,
                std::string_view remedy = {}, std::optional<Level> level = {});
 
+  // Counts further commands towards that rule's finding, whose cause explains them too. Returns
+  // false when it has no finding.
+  bool fold_into(std::string_view rule, const Tally& tally);
+
   void note(std::string text) { device_.notes.push_back(std::move(text)); }
 
   const Finding* find(std::string_view rule) const;
@@ -25,6 +29,8 @@ class Conclusions {
   bool discredited_by(std::string_view rule, CommandType type, Counter counter) const;
 
  private:
+  void record(Finding& finding, const Tally& tally);
+
   DeviceVerdict& device_;
   std::vector<Finding>& findings_;
   std::size_t first_finding_;

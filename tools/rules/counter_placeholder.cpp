@@ -16,7 +16,6 @@ constexpr std::int64_t kBeyondDoubt = 1'000'000'000;
 // Without host times, no command is believed to have stayed this long in one state.
 constexpr std::int64_t kImplausibleWait = 3600 * kBeyondDoubt;
 
-bool is_blank(DeviceTime value) { return value == 0 || value == ~DeviceTime{0}; }
 bool is_tiny(DeviceTime value) { return value + 4096 < 8192; }
 
 class CounterPlaceholder : public Rule {

@@ -68,11 +68,7 @@ class DependencyOrder : public Rule {
     queues_.retire_all([this](QueueState& queue) { blame_dependent(queue); });
     Tally tally;
     for (const auto& [types, of_types] : tallies_) {
-      const auto [awaited, dependent] = types;
-      const bool explained = conclusions.discredited_by("outside-host-window", awaited, kEnd) ||
-                             conclusions.discredited_by("wait-billed-as-work", awaited, kEnd) ||
-                             conclusions.discredited_by("wait-billed-as-work", dependent, kStart);
-      if (!explained) tally.merge(of_types);
+      if (!explained_by_another_rule(types.first, of_types, conclusions)) tally.merge(of_types);
     }
     if (tally.count == 0) return;
     conclusions.add(
@@ -108,6 +104,28 @@ class DependencyOrder : public Rule {
     std::optional<Breach> open;   // not yet blamed on either side
     CommandId next_id = 0;
   };
+
+  // A counter that is known to be wrong on some commands of a type will break dependencies on
+  // others.
+  static bool explained_by_another_rule(CommandType awaited, const Tally& breaches,
+                                        Conclusions& conclusions) {
+    constexpr std::size_t kTypesThatMeanAll = 3;
+    for (const std::string_view rule :
+         {"counter-stale", "counter-order", "outside-host-window", "wait-billed-as-work"}) {
+      const Finding* finding = conclusions.find(rule);
+      if (finding == nullptr) continue;
+      const auto covers = [&](CommandType type, Counter counter) {
+        return conclusions.discredited_by(rule, type, counter) ||
+               (finding->command_types.size() >= kTypesThatMeanAll &&
+                std::ranges::count(finding->counters, counter) > 0);
+      };
+      if (covers(awaited, kEnd)) return true;
+      if (covers(breaches.wrong.begin()->first, first_of(breaches.counters()))) {
+        return conclusions.fold_into(rule, breaches);
+      }
+    }
+    return false;
+  }
 
   QueueState& state_of(std::uint32_t queue) {
     return queues_.get(queue, [this](QueueState& state) { blame_dependent(state); });

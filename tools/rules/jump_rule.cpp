@@ -30,6 +30,11 @@ void JumpRule::examine(Subject& subject) {
   }
 }
 
+bool JumpRule::fold_into_stale(Conclusions& conclusions) const {
+  return case_.hindsight.course.jumps.size() > 1 &&
+         conclusions.fold_into("counter-stale", touched_);
+}
+
 Tally JumpRule::jumps_tally(const JumpSummary& summary) const {
   Tally tally = touched_;
   tally.count = summary.count;

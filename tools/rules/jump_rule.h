@@ -12,6 +12,9 @@ class JumpRule : public Rule {
 
   void examine(Subject& subject) override;
 
+  // Stale times lag by varying amounts, which looks like jumps. False when they are not the cause.
+  bool fold_into_stale(Conclusions& conclusions) const;
+
   // Counts the jumps, not the commands.
   Tally jumps_tally(const JumpSummary& summary) const;
 

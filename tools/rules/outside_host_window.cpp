@@ -22,6 +22,9 @@ class OutsideHostWindow : public Rule {
       return;
     }
 
+    const auto whole = contradiction(times.last());
+    const bool lags = whole && whole->first.command == times.id;
+    Tally& tally = lags ? lagging_ : tally_;
     CounterMask wrong = 0;
     std::optional<Stamp> first_sound;
     for (const Counter counter : kAllCounters) {
@@ -35,12 +38,12 @@ class OutsideHostWindow : public Rule {
       if (!conflict) conflict = contradiction(stamp);
       if (conflict) {
         wrong |= bit(counter);
-        offer(*conflict);
+        offer(*conflict, tally);
       } else if (!first_sound) {
         first_sound = stamp;
       }
     }
-    subject.accuse(wrong, tally_);
+    subject.accuse(wrong, tally);
   }
 
   // After a long wait, the drift allowed since the last enqueue call would hide a late END. The
@@ -52,7 +55,7 @@ class OutsideHostWindow : public Rule {
       const auto conflict = clock_.overrun(times.pin(), *latest_end_);
       if (conflict && !case_.hindsight.course.jump_between(latest_end_->earliest, times.done)) {
         tally_.add(latest_end_->command, *latest_end_->label, latest_end_counters_);
-        offer(*conflict);
+        offer(*conflict, tally_);
       }
       latest_end_.reset();
     }
@@ -66,7 +69,12 @@ class OutsideHostWindow : public Rule {
   }
 
   void conclude(Conclusions& conclusions) override {
-    if (tally_.count == 0) return;
+    const bool lag_explained = conclusions.fold_into("counter-stale", lagging_) ||
+                               conclusions.fold_into("clock-stops-when-idle", lagging_);
+    if (!lag_explained) tally_.merge(lagging_);
+    // With stale times all over, there is no sound clock to hold the rest against.
+    const bool no_clock = case_.hindsight.course.jumps.size() > 1;
+    if (tally_.count == 0 || (no_clock && conclusions.fold_into("counter-stale", tally_))) return;
     const bool durations_hold = !has(tally_.counters(), kStart) && !has(tally_.counters(), kEnd);
     conclusions.add(
         kOutsideHostWindow.page, tally_,
@@ -88,15 +96,16 @@ class OutsideHostWindow : public Rule {
     return case_.track.conflict(stamp, clock_);
   }
 
-  void offer(const Conflict& conflict) {
+  void offer(const Conflict& conflict, Tally& tally) const {
     const bool one_command = conflict.first.command == conflict.second.command;
-    tally_.offer(one_command ? conflict.excess : conflict.excess / 4,
-                 [&] { return span_witness(conflict, clock_); });
+    tally.offer(one_command ? conflict.excess : conflict.excess / 4,
+                [&] { return span_witness(conflict, clock_); });
   }
 
   // Of the commands in flight, the last reading that comes nearest to the end of its window.
   std::optional<Stamp> latest_end_;
   CounterMask latest_end_counters_ = 0;
+  Tally lagging_;  // commands that, by their counters, were over before their enqueue call
   Tally tally_;
 };
 

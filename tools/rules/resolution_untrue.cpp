@@ -26,7 +26,9 @@ class ResolutionUntrue : public Rule {
     const std::int64_t first = clock_.span(0, case_.gauge.observed().first);
     const std::int64_t last = clock_.span(0, case_.gauge.observed().last);
     const std::uint64_t advertised = std::max<std::uint64_t>(case_.resolution(), 1);
-    if (!case_.device.resolution || last <= kNegligibleStep) return;
+    // A step of one count is the unit's, which is clock-rate's concern.
+    if (!case_.device.resolution || last <= kNegligibleStep || case_.gauge.observed().last == 1)
+      return;
 
     const bool grows =
         first > 0 && last >= 2 * first && static_cast<std::uint64_t>(last) / 2 >= advertised;

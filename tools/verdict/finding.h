@@ -56,7 +56,8 @@ struct Finding {
   std::string factor_name;
   // Set by --ignore: shown, but left out of the verdict.
   bool ignored = false;
-  // Up to kListedCommands of the commands touched, in order. Only in a FileVerdict.
+  // The commands touched, in order. From kListedCommands on, some may be missing. Only in a
+  // FileVerdict.
   std::vector<CommandId> commands;
 };
 

@@ -1,0 +1,49 @@
+#include "tools/check/common_causes.h"
+
+namespace clwitness {
+namespace {
+
+std::vector<CommandTimes> in_order_only(std::span<const CommandTimes> commands, CounterMask keep) {
+  std::vector<CommandTimes> kept;
+  for (CommandTimes times : commands) {
+    times.usable &= keep;
+    if (times.usable != 0 && device_gap(times.pin().value, times.last().value) >= 0) {
+      kept.push_back(times);
+    }
+  }
+  return kept;
+}
+
+// Whether many conflicts vanish once QUEUED may lie anywhere up to the command's completion.
+bool queued_comes_late(std::vector<CommandTimes> commands, const ClockModel& clock) {
+  const std::size_t breaks = count_breaks(commands, clock);
+  if (breaks < 2 || 16 * breaks < commands.size()) return false;
+  for (CommandTimes& times : commands) times.returned = kNoTime;
+  return count_breaks(commands, clock) == 0;
+}
+
+}  // namespace
+
+void find_common_causes(std::vector<CommandTimes> sample, const ClockModel& clock,
+                        std::uint64_t resolution, Hindsight& lessons) {
+  for (CommandTimes& times : sample) {
+    if (lessons.batches_share_queued) times.returned = kNoTime;
+    for (const Counter counter : kAllCounters) {
+      if (lessons.constants.contains({counter, times.values[counter]}))
+        times.usable &= ~bit(counter);
+    }
+  }
+
+  const std::vector<CommandTimes> in_order = in_order_only(sample, kEveryCounter);
+  lessons.rate = find_wrong_rate(in_order, clock, resolution);
+  if (lessons.rate) return;
+  lessons.split = find_split_clock(sample, clock);
+  if (lessons.split) {
+    lessons.rate =
+        find_wrong_rate(in_order_only(sample, ~lessons.split->early_counters), clock, resolution);
+  } else {
+    lessons.queued_comes_late = queued_comes_late(in_order, clock);
+  }
+}
+
+}  // namespace clwitness
