@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "tools/live/opencl.h"
 
@@ -15,17 +16,30 @@ constexpr std::size_t kPlainVolume = 4096;
 
 using StepIndices = std::set<std::size_t>;
 
+StepIndices steps_of(const Plan& plan, const std::vector<CommandId>& ids) {
+  const std::vector<const Step*> commands = plan.commands();
+  StepIndices indices;
+  for (const CommandId id : ids) indices.insert(commands[id % commands.size()] - plan.steps.data());
+  return indices;
+}
+
+// Of the commands at fault, the one that says most with least: a kernel, since its counters matter
+// most, or else one that needs no memory.
+std::size_t best_example(const Plan& plan, const Finding& finding) {
+  const StepIndices at_fault =
+      steps_of(plan, finding.commands.empty() ? std::vector<CommandId>{0} : finding.commands);
+  return *std::ranges::min_element(at_fault, {}, [&](std::size_t index) {
+    const Step& step = plan.steps[index];
+    return std::tuple(step.type != kNdRangeKernel, step.memory.size(), step.events.size());
+  });
+}
+
 StepIndices witness_steps(const Plan& plan, const Finding& finding) {
   std::vector<CommandId> ids;
   for (const WitnessStamp& stamp : finding.witness.stamps) {
     if (stamp.command) ids.push_back(*stamp.command);
   }
-  if (!finding.commands.empty() && ids.empty()) ids.push_back(finding.commands.front());
-  if (ids.empty()) ids.push_back(0);
-  const std::vector<const Step*> commands = plan.commands();
-  StepIndices indices;
-  for (const CommandId id : ids) indices.insert(commands[id % commands.size()] - plan.steps.data());
-  return indices;
+  return ids.empty() ? StepIndices{best_example(plan, finding)} : steps_of(plan, ids);
 }
 
 // The first step from `index` on that waits for something; the last step if there is none.
@@ -130,6 +144,7 @@ std::vector<Plan> guesses_from(const Plan& plan, const Finding& finding) {
   const StepIndices witness = witness_steps(plan, finding);
   const Nanoseconds pause = longest_pause(plan);
   std::vector<Plan> guesses = {
+      excerpt(plan, with_context(plan, {best_example(plan, finding)}), 0),
       excerpt(plan, with_context(plan, witness), 0),
       excerpt(plan, with_context(plan, witness), std::min(pause, kPlainPause)),
       excerpt(plan, with_neighbours(plan, witness), 0),

@@ -64,7 +64,7 @@ Target choose_target(const std::string& rule, std::span<const Experiment> experi
                      std::span<const Finding> wanted) {
   const auto rank = [&](const Finding& finding) {
     const auto is_same = [&](const Finding& other) { return is_same_fault(finding, other); };
-    return std::tuple(std::ranges::any_of(wanted, is_same), finding.level, finding.count);
+    return std::tuple(std::ranges::any_of(wanted, is_same), finding.level);
   };
   Target target;
   for (const Experiment& experiment : experiments) {

@@ -1,0 +1,74 @@
+#include "tools/live/reproducer/shrink.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <random>
+
+#include "tests/unit/live/plans.h"
+#include "tools/live/probe_plan.h"
+
+namespace clwitness::live {
+namespace {
+
+using FaultTest = std::function<bool(const Plan& plan, std::uint64_t rounds)>;
+
+// Shrinks the probe with no help from a witness.
+Shrunk shrink_probe(const FaultTest& shows, Nanoseconds time_limit = 3600 * kSecond) {
+  const auto trial = [&](const Plan& plan, const Repetition& repetition) {
+    const std::uint64_t rounds = std::max<std::uint64_t>(repetition.rounds, 1);
+    return shows(plan, rounds) ? std::optional(Sighting{.rounds = rounds}) : std::nullopt;
+  };
+  return shrink(repaired(probe_plan()), {}, kSecond, {.time_limit = time_limit}, trial);
+}
+
+std::uint64_t count_of(const Plan& plan, CommandType type) {
+  return std::ranges::count(plan.steps, type, &Step::type);
+}
+
+TEST(Shrink, FindsTheOneCommandAtFault) {
+  const Shrunk result =
+      shrink_probe([](const Plan& plan, auto) { return count_of(plan, kBarrier) > 0; });
+  EXPECT_EQ(outline(result.plan), "BARRIER@0 finish@0");
+  EXPECT_EQ(result.shown, 5);
+  EXPECT_EQ(result.runs, 5);
+}
+
+TEST(Shrink, KeepsWhatTheFaultDependsOn) {
+  const Shrunk result = shrink_probe([](const Plan& plan, auto) {
+    return std::ranges::any_of(plan.steps, [&](const Step& step) {
+      return step.type == CL_COMMAND_MAP_BUFFER && step.blocking &&
+             (plan.memory[step.memory[0]].flags & CL_MEM_USE_HOST_PTR) != 0;
+    });
+  });
+  EXPECT_EQ(outline(result.plan), "MAP_BUFFER@0 UNMAP_MEM_OBJECT@0 finish@0");
+  EXPECT_EQ(result.plan.memory[0].flags, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR);
+  EXPECT_EQ(result.plan.memory[0].bytes(), 4096);
+}
+
+TEST(Shrink, TradesCommandsForRoundsWhenAFaultIsRare) {
+  const Shrunk result = shrink_probe([](const Plan& plan, std::uint64_t rounds) {
+    return count_of(plan, kNdRangeKernel) * rounds >= 1500;
+  });
+  EXPECT_EQ(outline(result.plan), "NDRANGE_KERNEL@0 finish@0");
+  EXPECT_GE(result.sighting.rounds, 1500);
+}
+
+TEST(Shrink, CopesWithAFaultThatSparesHalfOfAllRuns) {
+  for (unsigned seed = 0; seed < 5; ++seed) {
+    std::mt19937 random(seed);
+    const Shrunk result = shrink_probe(
+        [&](const Plan& plan, auto) { return count_of(plan, kMarker) > 0 && random() % 2 == 0; });
+    EXPECT_EQ(outline(result.plan), "MARKER@0 finish@0") << seed;
+  }
+}
+
+TEST(Shrink, OutOfTimeItKeepsThePlanAndStillCountsHonestly) {
+  const Shrunk result = shrink_probe([](const Plan&, auto) { return false; }, 0);
+  EXPECT_EQ(result.plan, repaired(probe_plan()));
+  EXPECT_EQ(result.shown, 0);
+  EXPECT_EQ(result.runs, 1);
+}
+
+}  // namespace
+}  // namespace clwitness::live
