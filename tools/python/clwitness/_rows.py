@@ -31,14 +31,16 @@ def rows(traces: Traces) -> Generator[dict[str, Any], None, None]:
             raise failure(process.returncode, messages.read())
 
 
-def _dtype(values: list[Any]) -> str | None:
+def _series(values: list[Any]) -> pandas.Series:
+    import pandas
+
     kinds = {type(value) for value in values if value is not None}
-    if kinds == {int}:
-        # Signed where possible, so that `end - start` of a faulty command is negative.
-        return "Int64" if all(value is None or value < 2**63 for value in values) else "UInt64"
-    if kinds == {bool}:
-        return "boolean"
-    return None
+    if kinds != {int}:
+        return pandas.Series(values, dtype="boolean" if kinds == {bool} else None)
+    # Signed where possible, so that `end - start` of a faulty command is negative.
+    signed = all(value is None or value < 2**63 for value in values)
+    # Given a list, pandas 1.5 takes a mix of large and small integers through floats.
+    return pandas.Series(values, dtype=object).astype("Int64" if signed else "UInt64")
 
 
 def frame(traces: Traces) -> pandas.DataFrame:
@@ -53,6 +55,4 @@ def frame(traces: Traces) -> pandas.DataFrame:
     for row in rows(traces):
         for name, value in row.items():
             columns.setdefault(name, []).append(value)
-    return pandas.DataFrame(
-        {name: pandas.Series(values, dtype=_dtype(values)) for name, values in columns.items()}
-    )
+    return pandas.DataFrame({name: _series(values) for name, values in columns.items()})
