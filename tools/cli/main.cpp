@@ -10,6 +10,15 @@
 namespace clwitness::cli {
 namespace {
 
+constexpr char kEnvironmentHelp[] = R"(Environment of a recorded program:
+  OPENCL_LAYERS         libclwitness.so, to attach it as a layer
+  OCL_ICD_FILENAMES     libclwitness.so, to attach it as a shim ICD
+  CLWITNESS_OUTPUT      Directory for the traces (clwitness-traces)
+  CLWITNESS_SAMPLE      Add an event to about one command in N (1)
+  CLWITNESS_MAX_SIZE    Stop recording at this size (500M)
+  CLWITNESS_WRITE_MODE  auto, map or write (auto)
+  CLWITNESS_LOG         debug, info, warn or off (warn))";
+
 int report_error(const std::string& message) {
   std::fprintf(stderr, "clwitness: %s\n", printable(message).c_str());
   return 2;
@@ -27,6 +36,9 @@ int dispatch(int argc, char** argv) {
     CLI::App* parser = app.add_subcommand(subcommand->name, subcommand->summary);
     actions[parser] = subcommand->define(*parser);
   }
+
+  // Set last, or every subcommand would inherit it.
+  app.footer(kEnvironmentHelp);
 
   try {
     app.parse(argc, argv);

@@ -101,7 +101,7 @@ std::string man_page(const ProgramHelp& help) {
                         roff(command.summary));
     page += option_list(command) + footer_paragraphs(command.footer);
   }
-  if (!program.footer.empty()) page += ".SH NOTES\n" + footer_paragraphs(program.footer);
+  if (!program.footer.empty()) page += ".SH ENVIRONMENT\n" + footer_paragraphs(program.footer);
   return page;
 }
 
