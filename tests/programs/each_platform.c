@@ -39,8 +39,6 @@ static void visit_platform(cl_platform_id platform) {
   char* suffix = function + strlen(function);
   CALL(clGetPlatformInfo)(platform, CL_PLATFORM_ICD_SUFFIX_KHR, 64, suffix, NULL);
   printf("  %s %d\n", function, CALL(clGetExtensionFunctionAddress)(function) != NULL);
-  const char* pocl_function = "clSetContentSizeBufferPoCL";
-  printf("  %s %d\n", pocl_function, CALL(clGetExtensionFunctionAddress)(pocl_function) != NULL);
 
   cl_device_id device = NULL;
   if (CALL(clGetDeviceIDs)(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL) == CL_SUCCESS) {
