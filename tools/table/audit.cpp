@@ -35,7 +35,7 @@ void TableAudit::add(const Row& row) {
   try {
     check_row_order(before, row);
   } catch (const TableError& error) {
-    // Rounding and coarse clocks also make rows look alike, and are the better explanation.
+    // Rounding and a wrong host unit also make rows look alike, and are the better explanation.
     misplaced_ = error;
   }
   before = row;

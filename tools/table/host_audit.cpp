@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "tools/base/text.h"
-
 namespace clwitness {
 namespace {
 
@@ -14,8 +12,7 @@ namespace {
 constexpr double kWrongUnitRatio = 5;
 // Counted in a coarser unit than nanoseconds, a call that does not block is shorter than this.
 constexpr std::uint64_t kPlausibleCall = 1000;
-constexpr std::uint64_t kCoarseHostStep = 10'000;
-constexpr std::uint64_t kGapsToTellStep = 4;
+constexpr std::uint64_t kCoarseHostStep = 1000;
 
 void require_not_before(const Row& row, Column column, const Row::Number& time) {
   if (!row.host_enter || !time || *time >= *row.host_enter) return;
@@ -61,17 +58,7 @@ void check_row_order(const Row& before, const Row& row) {
   }
 }
 
-void HostClockAudit::Step::add(const Row::Number& reading) {
-  if (!reading || *reading == 0 || reading == last) return;
-  if (last) {
-    size = std::gcd(size, std::max(*last, *reading) - std::min(*last, *reading));
-    ++gaps;
-  }
-  last = reading;
-}
-
 void HostClockAudit::add(const Row& row) {
-  if (first_line_ == 0) first_line_ = row.line;
   add_step(row);
   add_pace(row);
   if (!row.host_enter || !row.host_return) return;
@@ -86,10 +73,11 @@ void HostClockAudit::add(const Row& row) {
 
 void HostClockAudit::add_step(const Row& row) {
   for (const Row::Number& time : {row.host_enter, row.host_return, row.host_done}) {
-    host_step_.add(time);
+    if (!time) continue;
+    const std::uint64_t last = last_time_.value_or(*time);
+    host_step_ = std::gcd(host_step_, std::max(last, *time) - std::min(last, *time));
+    last_time_ = time;
   }
-  device_step_.add(row.counters[kStart]);
-  device_step_.add(row.counters[kEnd]);
 }
 
 void HostClockAudit::add_pace(const Row& row) {
@@ -122,15 +110,8 @@ void HostClockAudit::finish() const {
                                  "--as-is if they are",
                                  fast_ratio_));
   }
-  if (host_step_.gaps >= kGapsToTellStep && host_step_.size >= kCoarseHostStep &&
-      device_step_.size != 0 && device_step_.size <= host_step_.size / 100) {
-    throw TableError(
-        first_line_,
-        fmt::format("the host times move in steps of {}, too coarse to judge the "
-                    "counters by; use a finer clock, or pass --as-is if they are exact",
-                    duration_text(static_cast<double>(host_step_.size))));
-  }
-  if (instant_calls_ * 2 > calls_) {
+  // The rules allow for a coarse clock, but not for one reading that stands for two.
+  if (instant_calls_ * 2 > calls_ && host_step_ < kCoarseHostStep) {
     throw TableError(instant_line_,
                      "`host_return` equals `host_enter`, as in most rows, but no call takes no "
                      "time; read a fine clock before and after it, or leave `host_return` empty");

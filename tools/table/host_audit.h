@@ -15,7 +15,8 @@ void check_host_order(const Row& row);
 // `row` must not repeat `before`, the last row of its queue, or have been enqueued before it.
 void check_row_order(const Row& before, const Row& row);
 
-// Notices a host clock that is too coarse, or not in nanoseconds, from the rows of one device.
+// Notices a host clock that is not in nanoseconds, or was read too seldom, from the rows of one
+// device.
 class HostClockAudit {
  public:
   void add(const Row& row);
@@ -25,23 +26,15 @@ class HostClockAudit {
   void add_step(const Row& row);
   void add_pace(const Row& row);
 
-  std::uint64_t first_line_ = 0;
   std::uint64_t calls_ = 0;
   std::uint64_t instant_calls_ = 0;
   std::uint64_t instant_line_ = 0;
   std::uint64_t shortest_call_ = UINT64_MAX;
   bool some_call_returned_early_ = false;
 
-  // The greatest common divisor of the gaps between one clock's readings.
-  struct Step {
-    std::optional<std::uint64_t> last;
-    std::uint64_t size = 0;
-    std::uint64_t gaps = 0;
-
-    void add(const Row::Number& reading);
-  };
-  Step host_step_;
-  Step device_step_;
+  // The greatest common divisor of the gaps between host times.
+  std::uint64_t host_step_ = 0;
+  Row::Number last_time_;
 
   // How much faster than the host's the device's clock has run since `anchor_`.
   std::optional<Row> anchor_;
