@@ -119,13 +119,22 @@ inline void Harvest::let_go(Pending& pending) {
   next_->clReleaseEvent(event);
 }
 
-void Harvest::collect_finished(std::uint64_t end, HostTime returned) {
-  for (Pending& pending : queue_.pending.between(0, end)) {
+void Harvest::collect_finished(std::uint64_t end) {
+  const std::span<Pending> all = queue_.pending.between(0, end);
+  if (all.empty()) return;
+  Pending& newest = all.back();
+  if (!queue_.in_order() || newest.event == nullptr || status_of(newest) != CL_COMPLETE) {
+    sweep(0, end, SIZE_MAX);
+    return;
+  }
+  const HostTime seen = thread_.stamp();
+  for (Pending& pending : all.first(all.size() - 1)) {
     if (pending.event == nullptr) continue;
     if (const cl_int status = status_of(pending); status <= CL_COMPLETE) {
-      collect(pending, pending.is(Pending::kSpansQueues) ? thread_.stamp() : returned, status);
+      collect(pending, pending.is(Pending::kSpansQueues) ? thread_.stamp() : seen, status);
     }
   }
+  collect(newest, seen, CL_COMPLETE);
 }
 
 void Harvest::collect_waited(std::uint64_t ordinal, std::optional<HostTime> returned) {
@@ -173,6 +182,12 @@ bool Harvest::sweep(std::uint64_t first, std::uint64_t end, std::size_t misses) 
   }
   collect_batch();
   return any;
+}
+
+bool Harvest::has_unrecorded(std::uint64_t end) {
+  return std::ranges::any_of(queue_.pending.between(0, end), [](const Pending& pending) {
+    return pending.event != nullptr && !pending.is(Pending::kRecorded);
+  });
 }
 
 void Harvest::abandon_oldest(std::size_t count) {

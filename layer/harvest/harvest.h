@@ -20,8 +20,9 @@ class Harvest {
 
   explicit operator bool() const { return granted_; }
 
-  // The commands that a successful clFinish covered, each confirmed by its status.
-  void collect_finished(std::uint64_t end, HostTime returned);
+  // The commands that a clFinish covered. Its return proves nothing: rusticl's can come early. So
+  // the time is read once the newest command of an in-order queue has been seen complete.
+  void collect_finished(std::uint64_t end);
   // A command that the program waited for; `returned` is absent when the wait failed.
   void collect_waited(std::uint64_t ordinal, std::optional<HostTime> returned);
   // A command whose final status the driver gave at `seen`. The status is not asked for again,
@@ -31,6 +32,7 @@ class Harvest {
   // Returns whether there were any.
   bool sweep(std::uint64_t first, std::uint64_t end, std::size_t misses);
 
+  bool has_unrecorded(std::uint64_t end);
   void abandon_oldest(std::size_t count);
   // The pending events from which a callback would mean that all are over, each retained once
   // more. None is returned twice.

@@ -35,12 +35,9 @@ std::size_t misses_to_find_all(const Queue& queue) {
 
 }  // namespace
 
-void harvest_after_finish(ThreadState& thread, Queue& queue, std::uint64_t end,
-                          std::optional<HostTime> returned) {
-  if (Harvest harvest{thread, queue}) {
-    if (returned) harvest.collect_finished(end, *returned);
-    if (!returned) harvest.sweep(0, end, kNoMissLimit);
-  }
+void harvest_after_finish(ThreadState& thread, Queue& queue, std::uint64_t end) {
+  queue.waited_end.store(end, std::memory_order_relaxed);
+  if (Harvest harvest{thread, queue}) harvest.collect_finished(end);
   sweep_upstream(thread, queue);
 }
 
@@ -65,6 +62,7 @@ void harvest_after_wait(ThreadState& thread, std::size_t first_place,
 }
 
 void harvest_after_blocking_call(ThreadState& thread, Queue& queue) {
+  if (queue.in_order()) queue.waited_end.store(queue.pending.end(), std::memory_order_relaxed);
   sweep_before(thread, queue, kAll);
 }
 
@@ -131,10 +129,16 @@ void abandon_events(ThreadState& thread, Queue& queue) {
 }
 
 void harvest_at_close(ThreadState& thread) {
+  const HostTime deadline = os::now() + 100 * kMillisecond;
   for_each_queue([&](Queue& queue) {
     if (Harvest harvest{thread, queue}) {
       harvest.keep_events();
       harvest.sweep(0, kAll, misses_to_find_all(queue));
+      const std::uint64_t waited = queue.waited_end.load(std::memory_order_relaxed);
+      while (harvest.has_unrecorded(waited) && os::now() < deadline) {
+        os::sleep_briefly();
+        harvest.sweep(0, waited, kMissesAfterWait);
+      }
     }
   });
 }

@@ -9,10 +9,10 @@
 // for a program that never asks.
 namespace clwitness::layer {
 
-// `end` is the queue's next ordinal from before the call. `returned` is absent when it failed.
-void harvest_after_finish(ThreadState& thread, Queue& queue, std::uint64_t end,
-                          std::optional<HostTime> returned);
-// The events are those on the thread's stack from `first_place` up.
+// `end` is the queue's next ordinal from before the call.
+void harvest_after_finish(ThreadState& thread, Queue& queue, std::uint64_t end);
+// The events are those on the thread's stack from `first_place` up. `returned` is absent when the
+// wait failed.
 void harvest_after_wait(ThreadState& thread, std::size_t first_place,
                         std::optional<HostTime> returned);
 void harvest_after_blocking_call(ThreadState& thread, Queue& queue);
@@ -37,7 +37,8 @@ void do_upkeep(ThreadState& thread, Queue& queue, HostTime now);
 
 // Releases every event, once the recording has stopped.
 void abandon_events(ThreadState& thread, Queue& queue);
-// Records what is over, and releases nothing.
+// Records what is over, and releases nothing. Commands that the program has waited for get a moment
+// to be marked complete.
 void harvest_at_close(ThreadState& thread);
 
 }  // namespace clwitness::layer

@@ -13,11 +13,6 @@ std::uint32_t queue_id(Call& call, cl_command_queue handle) {
   return id;
 }
 
-// Only a wait that succeeded shows that its commands were over when it returned.
-std::optional<HostTime> proof_of_completion(const Call& call, cl_int result) {
-  return result == CL_SUCCESS ? std::optional(call.times().returned) : std::nullopt;
-}
-
 }  // namespace
 
 cl_int flush(Call& call, decltype(&clFlush) real, cl_command_queue handle) {
@@ -39,10 +34,7 @@ cl_int finish(Call& call, decltype(&clFinish) real, cl_command_queue handle) {
   const cl_int result = call.timed(real, handle);
   call.record([&] {
     call.write({.kind = CallKind::kFinish, .result = result, .queue = id});
-    if (queue == nullptr) return;
-    // A released queue's address may be another queue's by now.
-    const auto returned = id != 0 ? proof_of_completion(call, result) : std::nullopt;
-    harvest_after_finish(call.thread(), *queue, end, returned);
+    if (queue != nullptr) harvest_after_finish(call.thread(), *queue, end);
   });
   return result;
 }
@@ -55,7 +47,8 @@ cl_int wait_for_events(Call& call, decltype(&clWaitForEvents) real, cl_uint coun
   const cl_int result = call.timed(real, count, events);
   call.record([&] {
     call.write({.kind = CallKind::kWait, .result = result, .events = list.ids()});
-    harvest_after_wait(call.thread(), list.first_place(), proof_of_completion(call, result));
+    harvest_after_wait(call.thread(), list.first_place(),
+                       result == CL_SUCCESS ? std::optional(call.times().returned) : std::nullopt);
   });
   list.pop();
   return result;

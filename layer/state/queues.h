@@ -33,6 +33,8 @@ struct alignas(64) Queue : QueueSetup {
   std::array<std::atomic<Queue*>, 4> upstream{};
 
   PendingEvents pending;
+  // The program has waited for the commands before this ordinal.
+  std::atomic<std::uint64_t> waited_end{0};
   // Upkeep is due at this ordinal or at this time, whichever comes first.
   std::atomic<std::uint64_t> upkeep_ordinal{kLeastUpkeepGap};
   std::atomic<HostTime> upkeep_time{0};

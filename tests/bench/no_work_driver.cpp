@@ -150,7 +150,9 @@ void fill_dispatch_table() {
   d.clCreateKernel = [](auto, auto, cl_int* error) { return create<cl_kernel>(error); };
   d.clGetExtensionFunctionAddressForPlatform = [](auto, auto) -> void* { return nullptr; };
   d.clEnqueueNDRangeKernel = launch;
+  d.clCreateBuffer = [](auto, auto, auto, auto, cl_int* error) { return create<cl_mem>(error); };
   d.clBuildProgram = succeed;
+  d.clSetKernelArg = succeed;
   d.clFlush = d.clFinish = succeed;
   d.clWaitForEvents = succeed;
   d.clGetPlatformInfo = get_info;
