@@ -16,6 +16,9 @@ target_include_directories(
           $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES> ${XXHASH_INCLUDE_DIR}
           ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(clwitness_layer PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+# Formatting floating-point numbers would bring in libm.
+target_compile_definitions(clwitness_layer PRIVATE FMT_USE_FLOAT=0 FMT_USE_DOUBLE=0
+                                                   FMT_USE_LONG_DOUBLE=0)
 set_source_files_properties(
   log.cpp
   PROPERTIES COMPILE_DEFINITIONS "FMT_HEADER_ONLY;SPDLOG_FMT_EXTERNAL;SPDLOG_NO_TLS"

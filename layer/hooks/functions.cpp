@@ -26,10 +26,10 @@ using HostPipe = Enqueuer<cl_program, Ptr, cl_bool, Ptr, Size>;
 using CreateQueue = decltype(&clCreateCommandQueueWithProperties);
 using EnqueueCommandBuffer = cl_int (*)(cl_uint, Ptr, Ptr, cl_uint, const cl_event*, cl_event*);
 
-template <typename Signature, typename Body>
+template <int kKey, typename Signature, typename Body>
 constexpr HookedFunction hooked(const char* name, std::optional<std::uint16_t> slot, Body /*body*/,
                                 EnqueueLayout layout = {}) {
-  using Entries = Hook<Body, Signature>;
+  using Entries = Hook<kKey, Body, Signature>;
   return {name, slot, complete_layout(layout, Signature{}), Entries::routes, Entries::entry_point};
 }
 
@@ -38,13 +38,18 @@ constexpr HookedFunction hooked(const char* name, std::optional<std::uint16_t> s
 #define SLOT(name) offsetof(cl_icd_dispatch, name) / sizeof(void*)
 #define BODY(body) [](Call& call, auto... arguments) { return body(call, arguments...); }
 
-#define HOOK(name, body) hooked<decltype(cl_icd_dispatch::name)>(#name, SLOT(name), BODY(body))
-#define HOOK_EXTENSION(name, signature, body) hooked<signature>(#name, std::nullopt, BODY(body))
+#define HOOK(name, body) \
+  hooked<__LINE__, decltype(cl_icd_dispatch::name)>(#name, SLOT(name), BODY(body))
+#define HOOK_EXTENSION(name, signature, body) \
+  hooked<__LINE__, signature>(#name, std::nullopt, BODY(body))
 #define ENQUEUE_AS(name, signature, ...) \
-  hooked<signature>("clEnqueue" #name, SLOT(clEnqueue##name), BODY(enqueue), {.type = __VA_ARGS__})
+  hooked<__LINE__, signature>("clEnqueue" #name, SLOT(clEnqueue##name), kEnqueue, \
+                              {.type = __VA_ARGS__})
 #define ENQUEUE(name, ...) ENQUEUE_AS(name, decltype(cl_icd_dispatch::clEnqueue##name), __VA_ARGS__)
 #define ENQUEUE_EXTENSION(name, signature, ...) \
-  hooked<signature>("clEnqueue" #name, std::nullopt, BODY(enqueue), {.type = __VA_ARGS__})
+  hooked<__LINE__, signature>("clEnqueue" #name, std::nullopt, kEnqueue, {.type = __VA_ARGS__})
+
+constexpr auto kEnqueue = BODY(enqueue);
 
 constexpr HookedFunction kFunctions[] = {
   HOOK(clFlush, flush),

@@ -19,25 +19,11 @@ struct HookedFunction {
   void* (*entry_point)(std::size_t route);
 };
 
-// The entry points of one function. `Body` is called as `Body{}(call, real, arguments...)`.
-template <typename Body, typename Signature>
-class Hook;
-
+// `Body` is called as `Body{}(call, real, arguments...)`.
 template <typename Body, typename Result, typename... Arguments>
-class Hook<Body, Result (*)(Arguments...)> {
- public:
-  static inline std::array<Route, kMaxDrivers> routes;
-
-  static void* entry_point(std::size_t route) {
-    static constexpr auto kEntries = entries(std::make_index_sequence<kMaxDrivers>());
-    return reinterpret_cast<void*>(kEntries[route]);
-  }
-
- private:
-  using Pointer = Result (*)(Arguments...);
-
-  [[gnu::noinline]] static Result intercept(Arguments... arguments, const Route& route) {
-    const auto real = reinterpret_cast<Pointer>(route.real);
+struct Interceptor {
+  [[gnu::noinline]] static Result run(Arguments... arguments, const Route& route) {
+    const auto real = reinterpret_cast<Result (*)(Arguments...)>(route.real);
     ThreadState* thread = this_thread();
     if (thread == nullptr) return real(arguments...);
     Call call(route, *thread);
@@ -52,15 +38,31 @@ class Hook<Body, Result (*)(Arguments...)> {
     call.end();
     return result;
   }
+};
 
+// The entry points of the one function that `kKey` stands for.
+template <int kKey, typename Body, typename Signature>
+class Hook;
+
+template <int kKey, typename Body, typename Result, typename... Arguments>
+class Hook<kKey, Body, Result (*)(Arguments...)> {
+ public:
+  static inline std::array<Route, kMaxDrivers> routes;
+
+  static void* entry_point(std::size_t route) {
+    static constexpr auto kEntries = entries(std::make_index_sequence<kMaxDrivers>());
+    return reinterpret_cast<void*>(kEntries[route]);
+  }
+
+ private:
   template <std::size_t kRoute>
   static Result entry(Arguments... arguments) {
-    return intercept(arguments..., routes[kRoute]);
+    return Interceptor<Body, Result, Arguments...>::run(arguments..., routes[kRoute]);
   }
 
   template <std::size_t... kRoutes>
-  static constexpr std::array<Pointer, kMaxDrivers> entries(std::index_sequence<kRoutes...>) {
-    return {&entry<kRoutes>...};
+  static constexpr auto entries(std::index_sequence<kRoutes...>) {
+    return std::array{&entry<kRoutes>...};
   }
 };
 

@@ -17,8 +17,10 @@ struct QueueSetup {
   cl_command_queue_properties properties = 0;  // as the program sees them
   Profiling profiling = Profiling::kOff;
   cl_int refusal = CL_SUCCESS;
-  // The program's list, terminator included, when the driver was given another.
-  std::optional<std::vector<cl_queue_properties>> property_list;
+  // When the driver was given another list than the program's: the function that took it, and the
+  // program's list with its terminator, empty for a null one.
+  decltype(&clCreateCommandQueueWithProperties) creator = nullptr;
+  std::vector<cl_queue_properties> property_list;
 };
 
 // All that the layer knows about one queue address. It outlasts the queue, as events do, and is

@@ -49,8 +49,8 @@ class Launches:
             env |= {"OCL_ICD_VENDORS": f"{alone}/", "CLWITNESS_VENDORS": env["OCL_ICD_VENDORS"]}
         if way.startswith("layer"):
             env["OPENCL_LAYERS"] = layer
-        if way.endswith("sample 32"):
-            env["CLWITNESS_SAMPLE"] = "32"
+        if "sample" in way:
+            env["CLWITNESS_SAMPLE"] = way.split()[-1]
         if way.endswith("write mode"):
             env["CLWITNESS_WRITE_MODE"] = "write"
         if way == "peer":
@@ -114,7 +114,7 @@ def interleave(options, driver, ways, pattern, commands):
                     times[way].append(running[way].run(*pattern, commands)[0])
             sizes = {way: program.close() for way, program in running.items()}
     for way in ways:
-        if (sizes[way] == 0) != (way in ("bare", "floor")):
+        if (sizes[way] == 0) != way.startswith(("bare", "floor")):
             sys.exit(f"'{way}' left {sizes[way]} bytes of trace a launch")
     return times, sizes
 
@@ -238,7 +238,7 @@ def main():
         elif part == "check":
             measure_check(options, no_work)
         elif drivers[part]:
-            compare(options, part, drivers[part], 10_000)
+            compare(options, part, drivers[part], 10_000, ["layer, sample 0", "floor, 1 in 32"])
         else:
             print(f"{part}: skipped, since no driver was found\n")
 

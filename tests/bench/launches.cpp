@@ -4,6 +4,7 @@
 // of its own, with clFinish after each BATCH (0: never). The reply is a line with the nanoseconds
 // a launch and the peak resident kilobytes. With the argument "floor", the program itself does the
 // least that any profiler must: it asks for an event, reads five counters and releases it.
+// With "floor, 1 in 32" it does so for one launch in 32.
 
 #include <CL/cl.h>
 
@@ -35,7 +36,8 @@ struct Lane {
 
 class Launcher {
  public:
-  explicit Launcher(bool floor) : floor_(floor) {
+  // One launch in `stride` gets an event; none for 0.
+  explicit Launcher(std::size_t stride) : stride_(stride) {
     cl_platform_id platform = nullptr;
     require(clGetPlatformIDs(1, &platform, nullptr), "finding a platform");
     require(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device_, nullptr), "finding a device");
@@ -66,8 +68,8 @@ class Launcher {
  private:
   void open(Lane& lane) {
     cl_int result = CL_SUCCESS;
-    lane.queue =
-        clCreateCommandQueue(context_, device_, floor_ ? CL_QUEUE_PROFILING_ENABLE : 0, &result);
+    lane.queue = clCreateCommandQueue(context_, device_,
+                                      stride_ != 0 ? CL_QUEUE_PROFILING_ENABLE : 0, &result);
     require(result, "making a queue");
     lane.kernel = clCreateKernel(program_, "nothing", &result);
     require(result, "making a kernel");
@@ -85,22 +87,26 @@ class Launcher {
   void run(Lane& lane, std::size_t batch, std::size_t commands) const {
     const std::size_t one = 1;
     const std::size_t step = batch != 0 ? batch : commands;
-    std::vector<cl_event> events(floor_ ? step : 0);
+    std::vector<cl_event> events(stride_ != 0 ? step : 0);
+    std::size_t countdown = stride_;
     const auto start = std::chrono::steady_clock::now();
     for (std::size_t done = 0; done < commands; done += step) {
+      cl_event* next_event = events.data();
       for (std::size_t i = 0; i < step; ++i) {
+        const bool timed = --countdown == 0;
+        if (timed) countdown = stride_;
         require(clEnqueueNDRangeKernel(lane.queue, lane.kernel, 1, nullptr, &one, nullptr, 0,
-                                       nullptr, floor_ ? &events[i] : nullptr),
+                                       nullptr, timed ? next_event++ : nullptr),
                 "a launch");
       }
       if (batch != 0) require(clFinish(lane.queue), "clFinish");
-      for (cl_event event : events) read_and_release(event);
+      std::for_each(events.data(), next_event, read_and_release);
     }
     const std::chrono::duration<double, std::nano> taken = std::chrono::steady_clock::now() - start;
     lane.nanoseconds = taken.count() / static_cast<double>(commands);
   }
 
-  bool floor_;
+  std::size_t stride_;
   cl_device_id device_ = nullptr;
   cl_context context_ = nullptr;
   cl_program program_ = nullptr;
@@ -122,7 +128,8 @@ long peak_resident_kilobytes() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  Launcher launcher(argc > 1 && std::string_view(argv[1]) == "floor");
+  const std::string_view way = argc > 1 ? argv[1] : "";
+  Launcher launcher(way == "floor" ? 1 : way == "floor, 1 in 32" ? 32 : 0);
   unsigned threads = 0;
   std::size_t batch = 0;
   std::size_t commands = 0;
