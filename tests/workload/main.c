@@ -11,8 +11,13 @@
 
 enum { kMostDevices = 8, kMostThreads = 16, kMostSteps = 64 };
 
-static struct Options options = {
-    .rounds = 12, .pause_us = 1000, .spin = 200000, .bytes = 65536, .burst = 8, .threads = 1};
+static struct Options options = {.rounds = 12,
+                                 .pause_us = 1000,
+                                 .spin = 200000,
+                                 .bytes = 65536,
+                                 .burst = 8,
+                                 .threads = 1,
+                                 .barrier_lists = 1};
 static const struct Step* plan[kMostSteps + 1];
 static int plan_length;
 
@@ -30,6 +35,8 @@ static const struct {
     {"--share", &options.share, "1: those threads use the same queues"},
     {"--profile", &options.profile, "1: ask for profiling"},
     {"--seed", &options.seed, "for the step `random`"},
+    {"--barrier-lists", &options.barrier_lists,
+     "0: `random` gives out-of-order barriers no wait list"},
     {NULL},
 };
 

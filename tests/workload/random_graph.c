@@ -52,7 +52,9 @@ static void add_command(struct Graph* graph) {
   if (kind == 0) {
     REQUIRE(clEnqueueMarkerWithWaitList(handle, count, wait_list, event));
   } else if (kind == 1) {
-    REQUIRE(clEnqueueBarrierWithWaitList(handle, count, wait_list, event));
+    const bool listed = queue != kUnorderedQueue || graph->worker->options->barrier_lists;
+    REQUIRE(
+        clEnqueueBarrierWithWaitList(handle, listed ? count : 0, listed ? wait_list : NULL, event));
   } else if (kind < 5) {
     write_async(graph->worker, queue, awaited[0], event);
   } else {

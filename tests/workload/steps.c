@@ -1,6 +1,7 @@
 #include "tests/workload/steps.h"
 
 #include <semaphore.h>
+#include <signal.h>
 #include <stdlib.h>
 
 // Declared here because the headers' names for these differ between releases.
@@ -109,6 +110,22 @@ static void run_gate(struct Worker* worker) {
   REQUIRE(clSetUserEventStatus(gate, CL_COMPLETE));
   REQUIRE(clFinish(main_queue(worker)));
   REQUIRE(clReleaseEvent(gate));
+}
+
+static void run_two_barriers(struct Worker* worker) {
+  cl_event gate = new_user_event(worker);
+  cl_event events[2] = {NULL, NULL};
+  launch(worker, kMainQueue, gate, &events[0]);
+  launch(worker, kSideQueue, NULL, &events[1]);
+  for (int index = 0; index < 2; ++index) {
+    REQUIRE(clEnqueueBarrierWithWaitList(worker->queues[kUnorderedQueue], 1, &events[index], NULL));
+  }
+  launch(worker, kUnorderedQueue, NULL, NULL);
+  sleep_us(worker->options->pause_us);
+  REQUIRE(clSetUserEventStatus(gate, CL_COMPLETE));
+  finish_all(worker);
+  REQUIRE(clReleaseEvent(gate));
+  for (int index = 0; index < 2; ++index) REQUIRE(clReleaseEvent(events[index]));
 }
 
 static void run_cancel(struct Worker* worker) {
@@ -225,6 +242,11 @@ static void run_read_last(struct Worker* worker) {
 
 static void run_read_all(struct Worker* worker) { run_kernels_with_events(worker, 0); }
 
+static void run_die(struct Worker* worker) {
+  (void)worker;
+  raise(SIGKILL);
+}
+
 const struct Step kSteps[] = {
     {"kernel", run_kernel, true, "one kernel, then a finish"},
     {"kernels", run_kernels, true, "a burst of kernels"},
@@ -235,6 +257,7 @@ const struct Step kSteps[] = {
     {"wait-list", run_wait_list, true, "a kernel that waits for one on another queue"},
     {"unordered", run_unordered, true, "an out-of-order queue with a barrier"},
     {"gate", run_gate, true, "commands that a user event holds for one pause"},
+    {"two-barriers", run_two_barriers, false, "a kernel behind a held barrier and a free one"},
     {"cancel", run_cancel, false, "a kernel whose user event fails"},
     {"late-wait", run_late_wait, false, "a kernel, a pause, then a finish"},
     {"poll", run_poll, false, "a kernel whose status is polled"},
@@ -246,6 +269,7 @@ const struct Step kSteps[] = {
     {"read-early", run_read_early, false, "the same before it has run"},
     {"read-last", run_read_last, false, "a burst of kernels; only the last one's times are read"},
     {"read-all", run_read_all, false, "a burst of kernels whose times are all read"},
+    {"die", run_die, false, "SIGKILL"},
     {"random", run_random_graph, false, "a random graph of commands and waits on all queues"},
     {NULL},
 };

@@ -11,6 +11,7 @@ struct Options {
   long burst;  // commands between two waits
   long threads;
   long seed;
+  long barrier_lists;
   long profile;  // whether the program itself asks for profiling
   long share;    // whether a device's threads use the same queues
 };
