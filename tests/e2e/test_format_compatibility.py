@@ -1,0 +1,81 @@
+"""Traces of format 1 stay readable, and what a later minor version may add is skipped.
+
+tests/data/format-1/workload.clwt must never be recorded again. It holds two threads on the
+simulated driver, with `zero types=barrier unwritten types=marker only=2 counters=submit`.
+commands.csv beside it was decoded from the schema's comments, without the reader.
+"""
+
+import csv
+import io
+
+import pytest
+from harness import DATA, accusations, check, clwitness
+from trace_format import HEADER, RECORD, field, parse, sealed, varint
+
+FORMAT_1 = DATA / "format-1"
+TRACE = FORMAT_1 / "workload.clwt"
+
+
+def exported(trace):
+    return list(csv.DictReader(io.StringIO(clwitness("export", "--format", "csv", trace).stdout)))
+
+
+def test_commands_of_format_1():
+    expected = list(csv.DictReader((FORMAT_1 / "commands.csv").read_text().splitlines()))
+
+    assert [{column: row[column] for column in expected[0]} for row in exported(TRACE)] == expected
+
+
+def test_verdict_on_format_1():
+    report = check(TRACE)
+
+    counts = {"enqueued": 38, "timed": 36, "untimed": 0, "failed": 2, "pending": 0, "lost": 0}
+    assert report["commands"] == counts
+    assert (report["complete"], report["damaged"], report["programs"]) == (
+        True,
+        False,
+        ["workload"],
+    )
+    (device,) = report["devices"]
+    described = [device[key] for key in ("name", "platform", "driver", "version", "resolution_ns")]
+    assert described == ["first", "Simulated platform", "1.0", "OpenCL 3.0 simulated", 1]
+    assert {(one["rule"], *one["command_types"], one["count"]) for one in accusations(report)} == {
+        ("counter-placeholder", "CL_COMMAND_BARRIER", 2),
+        ("counter-unavailable", "CL_COMMAND_MARKER", 1),
+    }
+
+
+UNKNOWN_FIELDS = {
+    "varint": varint(1000 << 3) + varint(2**63),
+    "fixed64": varint(1001 << 3 | 1) + bytes(8),
+    "bytes": field(1002, b"\xff" * 300),
+    "fixed32": varint(1003 << 3 | 5) + bytes(4),
+}
+
+
+def with_unknown_fields(unknown):
+    """The trace with `unknown` in every message, and with records of an unknown kind."""
+    trace = parse(TRACE.read_bytes())
+    trace.header.minor_version = 9
+    trace.header.file_size = 0
+    parts = [field(HEADER, trace.header.SerializeToString() + unknown), unknown]
+    for chunk in trace.chunks:
+        records = field(RECORD, field(99, b"a new kind")) + unknown
+        for record in chunk.records:
+            getattr(record, record.WhichOneof("body")).MergeFromString(unknown)
+            records += field(RECORD, unknown + record.SerializeToString())
+        chunk.ClearField("records")
+        chunk.ClearField("free")
+        parts += [sealed(chunk, unknown + records), unknown]
+    return b"".join(parts)
+
+
+@pytest.mark.parametrize("wire_type", UNKNOWN_FIELDS)
+def test_unknown_fields_are_skipped(tmp_path, wire_type):
+    later = tmp_path / "later.clwt"
+    later.write_bytes(with_unknown_fields(UNKNOWN_FIELDS[wire_type]))
+
+    assert exported(later) == exported(TRACE)
+    report, original = check(later), check(TRACE)
+    for key in ("verdict", "commands", "devices", "complete", "damaged"):
+        assert report[key] == original[key]
