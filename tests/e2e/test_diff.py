@@ -97,6 +97,13 @@ def test_many_noisy_kernels_raise_no_alarm(tmp_path, launches):
     }
 
 
+@pytest.mark.parametrize(("launches", "answer"), [(4, "too-few"), (5, "slower")])
+def test_five_launches_a_side_are_the_least_evidence(tmp_path, launches, answer):
+    a = run_of(tmp_path, "a", step=[10**6 + 3] * launches)
+    b = run_of(tmp_path, "b", step=[10**7 + 3] * launches)
+    assert time_changes(a, b) == {"step": answer}
+
+
 def test_repeated_runs_show_the_noise_between_runs(tmp_path):
     for side, medians in {"a": [10, 10, 10, 10, 16], "b": [15, 15, 15]}.items():
         for index, median in enumerate(medians):

@@ -18,6 +18,22 @@ double log_choose(std::uint64_t n, std::uint64_t k) {
   return log_factorial(n) - log_factorial(k) - log_factorial(n - k);
 }
 
+// When n and m values come from one distribution, the chance that the r-th smallest of the n is
+// below the s-th smallest of the m. Ranks count from 1.
+double chance_of_order(std::uint64_t r, std::uint64_t n, std::uint64_t s, std::uint64_t m) {
+  // That is, at least r of the r + s - 1 smallest are among the n: a hypergeometric tail.
+  const std::uint64_t drawn = r + s - 1;
+  double chance = 0;
+  for (std::uint64_t k = r; k <= std::min(n, drawn); ++k) {
+    const double term =
+        std::exp(log_choose(n, k) + log_choose(m, drawn - k) - log_choose(n + m, drawn));
+    const bool past_the_mode = k * (n + m) > drawn * n + n + m;
+    if (past_the_mode && term <= chance * 1e-9) break;
+    chance += term;
+  }
+  return chance;
+}
+
 std::int64_t value_of_rank(const Distribution& values, std::uint64_t rank) {
   return values.quantile((static_cast<double>(rank) - 0.5) / static_cast<double>(values.count()));
 }
@@ -36,20 +52,6 @@ bool lie_apart(const Distribution& fast, const Distribution& slow, double allowe
 }
 
 }  // namespace
-
-double chance_of_order(std::uint64_t r, std::uint64_t n, std::uint64_t s, std::uint64_t m) {
-  // That is, at least r of the r + s - 1 smallest are among the n: a hypergeometric tail.
-  const std::uint64_t drawn = r + s - 1;
-  double chance = 0;
-  for (std::uint64_t k = r; k <= std::min(n, drawn); ++k) {
-    const double term =
-        std::exp(log_choose(n, k) + log_choose(m, drawn - k) - log_choose(n + m, drawn));
-    const bool past_the_mode = k * (n + m) > drawn * n + n + m;
-    if (past_the_mode && term <= chance * 1e-9) break;
-    chance += term;
-  }
-  return chance;
-}
 
 Shift shift_between(const DurationSample& before, const DurationSample& after,
                     const NoiseLimits& limits) {

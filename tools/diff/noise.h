@@ -32,8 +32,4 @@ enum class Shift : std::uint8_t { kNone, kSlower, kFaster, kTooFew };
 Shift shift_between(const DurationSample& before, const DurationSample& after,
                     const NoiseLimits& limits);
 
-// When n and m values come from one distribution, the chance that the r-th smallest of the n is
-// below the s-th smallest of the m. Ranks count from 1.
-double chance_of_order(std::uint64_t r, std::uint64_t n, std::uint64_t s, std::uint64_t m);
-
 }  // namespace clwitness
