@@ -14,14 +14,6 @@ std::vector<CommandTimes> in_order_only(std::span<const CommandTimes> commands, 
   return kept;
 }
 
-// Whether many conflicts vanish once QUEUED may lie anywhere up to the command's completion.
-bool queued_comes_late(std::vector<CommandTimes> commands, const ClockModel& clock) {
-  const std::size_t breaks = count_breaks(commands, clock);
-  if (breaks < 2 || 16 * breaks < commands.size()) return false;
-  for (CommandTimes& times : commands) times.returned = kNoTime;
-  return count_breaks(commands, clock) == 0;
-}
-
 }  // namespace
 
 void find_common_causes(std::vector<CommandTimes> sample, const ClockModel& clock,
@@ -34,15 +26,12 @@ void find_common_causes(std::vector<CommandTimes> sample, const ClockModel& cloc
     }
   }
 
-  const std::vector<CommandTimes> in_order = in_order_only(sample, kEveryCounter);
-  lessons.rate = find_wrong_rate(in_order, clock, resolution);
+  lessons.rate = find_wrong_rate(in_order_only(sample, kEveryCounter), clock, resolution);
   if (lessons.rate) return;
   lessons.split = find_split_clock(sample, clock);
   if (lessons.split) {
     lessons.rate =
         find_wrong_rate(in_order_only(sample, ~lessons.split->early_counters), clock, resolution);
-  } else {
-    lessons.queued_comes_late = queued_comes_late(in_order, clock);
   }
 }
 

@@ -17,6 +17,10 @@ bool bounds_the_unit(const ClockDescription& clock) {
 
 std::string reason_for_doubt(const DeviceVerdict& device) {
   if (device.commands.timed == 0) return "No command was timed, so there was nothing to check.";
+  if (device.clock.first_reading == 0) {
+    return "Every counter is 0 or all ones. That is hardly a time, but a longer run is needed to "
+           "prove it.";
+  }
   if (device.clock.anchors.empty()) {
     return "There are no host times to check against, so only the counters' order was checked.";
   }
@@ -30,7 +34,7 @@ DeviceJudge::DeviceJudge(Pass pass, const Device& device, const Process& process
     : pass_(pass),
       case_(device, process, system_clocks, hindsight),
       verdict_{.device = device},
-      course_finder_(case_.clock, case_.resolution()) {
+      survey_(case_.clock, case_.resolution()) {
   for (const RuleEntry* entry : rule_registry()) {
     if (pass == Pass::kSurvey && entry->stage == Stage::kTiming) continue;
     rules_.push_back(entry->make(case_));
@@ -75,10 +79,10 @@ void DeviceJudge::on_command(const Command& command, const Label& label) {
   if (pass_ == Pass::kFirstLook) screened_.add(subject.times);
   examine(Stage::kSequence, subject);
   examine(Stage::kTiming, subject);
-  if (case_.hindsight.queued_comes_late) subject.times.returned = kNoTime;
+  if (case_.hindsight.course.queued_comes_late) subject.times.returned = kNoTime;
   for (const auto& rule : rules_) rule->remember(subject);
 
-  if (pass_ == Pass::kSurvey) return course_finder_.add(subject.times);
+  if (pass_ == Pass::kSurvey) return survey_.add(subject.times);
   ledger_.add(present, subject.times, case_.clock);
   if (subject.times.usable == 0) return;
   if (!first_reading_) first_reading_ = subject.times.pin().value;
@@ -170,7 +174,7 @@ Hindsight DeviceJudge::first_lessons(const SystemClocks& system_clocks) {
 
 ClockCourse DeviceJudge::course() {
   case_.gauge.finish();
-  return course_finder_.finish();
+  return survey_.finish();
 }
 
 }  // namespace clwitness

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "tools/check/trust_ledger.h"
-#include "tools/clock/course_finder.h"
+#include "tools/clock/clock_survey.h"
 #include "tools/rules/rule.h"
 
 namespace clwitness {
@@ -51,7 +51,7 @@ class DeviceJudge {
   DeviceVerdict verdict_;
   TrustLedger ledger_;
   CommandSample screened_;
-  CourseFinder course_finder_;
+  ClockSurvey survey_;
   std::size_t next_jump_ = 0;
   std::optional<DeviceTime> first_reading_;
   CommandTimes previous_;

@@ -34,6 +34,11 @@ struct ClockCourse {
   // Wrong readings that only later commands expose, each with the reading that does.
   std::map<CommandId, Stamp> exposed_later;
 
+  // QUEUED is at times stamped after the call has returned, so the return bounds nothing.
+  bool queued_comes_late = false;
+  std::uint64_t commands = 0;
+  std::uint64_t dissenters = 0;  // commands that contradicted the course, and did not change it
+
   // A jump that may lie between two host times; an unknown one is the start or end of the run.
   const Jump* jump_between(HostTime from, HostTime to) const;
 };

@@ -35,6 +35,7 @@ void CourseFinder::add(const CommandTimes& times) {
   last_done_ = std::max({last_done_, last_returned_, times.done});
   if (times.usable == 0 || !is_known(times.entered)) return;
 
+  ++course_.commands;
   waiting_.push_back({times.pin(), times.last().value, idle});
   if (!course_.seed && waiting_.size() < kSeedVoters) return;
   drain();
@@ -123,6 +124,7 @@ void CourseFinder::consider(const Pin& pin) {
       return;
     }
   }
+  course_.dissenters += dissent_.size();
   dissent_.clear();
   undecided_ = 0;
   longest_idle_counted_ = std::max(longest_idle_counted_, pin.idle_before);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -56,6 +57,8 @@ bool confirms(const Gaps& sorted, std::int64_t step, bool has_ties) {
   const auto is_multiple = [step](std::int64_t gap) { return gap % step == 0; };
   if (std::ranges::all_of(small, is_multiple)) return std::ranges::all_of(sorted, is_multiple);
 
+  // Near misses are no evidence unless many different gaps all miss as narrowly.
+  if (std::set(small.begin(), small.end()).size() < kGapsToConfirm) return false;
   double length = 0;
   double steps = 0;
   for (const std::int64_t gap : small) {

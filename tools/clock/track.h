@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "tools/clock/clock_model.h"
 
 namespace clwitness {
@@ -36,8 +34,5 @@ class Track {
   Stamp floor_;
   Stamp ceiling_;
 };
-
-// How many commands contradict themselves or the ones just before them.
-std::size_t count_breaks(std::span<const CommandTimes> commands, const ClockModel& clock);
 
 }  // namespace clwitness

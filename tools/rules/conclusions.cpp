@@ -31,10 +31,19 @@ Finding& Conclusions::add(const RulePage& page, const Tally& tally, std::string 
 }
 
 bool Conclusions::fold_into(std::string_view rule, const Tally& tally) {
+  return amend(rule, tally, fmt::format("The same cause explains {} more.", grouped(tally.count)));
+}
+
+bool Conclusions::widen(std::string_view rule, Tally tally, std::string_view sentence) {
+  tally.count = 0;
+  return amend(rule, tally, sentence);
+}
+
+bool Conclusions::amend(std::string_view rule, const Tally& tally, std::string_view sentence) {
   const Finding* found = find(rule);
-  if (found == nullptr || tally.count == 0) return found != nullptr;
+  if (found == nullptr || tally.commands.empty()) return found != nullptr;
   Finding& finding = findings_[found - findings_.data()];
-  finding.message += fmt::format(" The same cause explains {} more.", grouped(tally.count));
+  finding.message.append(" ").append(sentence);
   record(finding, tally);
   return true;
 }

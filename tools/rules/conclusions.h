@@ -21,6 +21,9 @@ class Conclusions {
   // false when it has no finding.
   bool fold_into(std::string_view rule, const Tally& tally);
 
+  // Adds counters that are wrong as well on commands which that rule's finding already counts.
+  bool widen(std::string_view rule, Tally tally, std::string_view sentence);
+
   void note(std::string text) { device_.notes.push_back(std::move(text)); }
 
   const Finding* find(std::string_view rule) const;
@@ -29,6 +32,7 @@ class Conclusions {
   bool discredited_by(std::string_view rule, CommandType type, Counter counter) const;
 
  private:
+  bool amend(std::string_view rule, const Tally& tally, std::string_view sentence);
   void record(Finding& finding, const Tally& tally);
 
   DeviceVerdict& device_;

@@ -113,10 +113,10 @@ class CounterPlaceholder : public Rule {
     return blank;
   }
 
-  // One batch may share a QUEUED, so it too gets the window of the whole command.
+  // One batch may share a real QUEUED, so it too gets the window of the whole command.
   static Stamp whole_window(const CommandTimes& times, Counter counter) {
     Stamp stamp = times.stamp(counter);
-    stamp.latest = times.done;
+    if (!is_blank(stamp.value)) stamp.latest = times.done;
     return stamp;
   }
 

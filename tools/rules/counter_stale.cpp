@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "tools/base/text.h"
 #include "tools/rules/rule.h"
 #include "tools/rules/witness.h"
 
@@ -31,13 +32,15 @@ class CounterStale : public Rule {
         copied |= bit(counter);
       }
     }
-    copies_.offer(over->excess, [&] {
+    // A driver that never stamped the event leaves in it whatever was there.
+    Tally& tally = subject.accused != 0 ? leftovers_ : copies_;
+    tally.offer(over->excess, [&] {
       Witness witness = span_witness(*over, clock_);
       witness.argument = fmt::format("Command {} has the START and END of command {}. {}", times.id,
                                      twin.id, witness.argument);
       return witness;
     });
-    subject.accuse(copied, copies_);
+    subject.accuse(copied, tally);
   }
 
   void remember(const Subject& subject) override {
@@ -77,6 +80,10 @@ class CounterStale : public Rule {
   }
 
   void conclude(Conclusions& conclusions) override {
+    const std::string leftovers =
+        fmt::format("On {} of them, {} are left over from an earlier command.",
+                    grouped(leftovers_.count), leftovers_.counters_text());
+    if (!conclusions.widen("counter-placeholder", leftovers_, leftovers)) copies_.merge(leftovers_);
     std::string message;
     if (copies_.count > 0) {
       message = fmt::format("The driver gives {} the times of a command that was already over.",
@@ -104,6 +111,7 @@ class CounterStale : public Rule {
   std::uint16_t next_ = 0;
   std::optional<CommandId> last_changed_;
   Tally copies_;
+  Tally leftovers_;
   Tally changes_;
 };
 

@@ -30,6 +30,7 @@ class CounterUnavailable : public Rule {
   void examine(Subject& subject) override {
     const Command& command = subject.command;
     after_failure_ |= command.status < 0;
+    flag_works_ |= subject.times.usable != 0;
     if (subject.times.usable == kEveryCounter || command.result != 0 || command.status != 0) return;
     const Queue& queue = subject.shape().queue;
     if (queue.profiling == Queue::Profiling::kRefused) return accuse_refusal(subject);
@@ -45,14 +46,25 @@ class CounterUnavailable : public Rule {
   }
 
   void conclude(Conclusions& conclusions) override {
+    // Where the flag works on other queues, this one's other properties may be what was refused.
+    if (refusals_.count > 0 && !flag_works_ && tally_.count == 0) {
+      conclusions.add(
+          kCounterUnavailable.page, refusals_,
+          fmt::format(
+              "The driver refuses CL_QUEUE_PROFILING_ENABLE, which leaves {} without counters.",
+              refusals_.commands_text()));
+      return;
+    }
+    if (refusals_.count > 0) {
+      conclusions.note(
+          fmt::format("The driver refused profiling on a queue, which left {} untimed.",
+                      counted(refusals_.count, "command")));
+    }
     if (tally_.count == 0) return;
-    conclusions.add(kCounterUnavailable.page, tally_,
-                    refused_ ? fmt::format("The driver refuses CL_QUEUE_PROFILING_ENABLE, which "
-                                           "leaves {} without counters.",
-                                           tally_.commands_text())
-                             : fmt::format("The driver withholds {} on {} that had completed on a "
-                                           "profiled queue.",
-                                           tally_.counters_text(), tally_.commands_text()));
+    conclusions.add(
+        kCounterUnavailable.page, tally_,
+        fmt::format("The driver withholds {} on {} that had completed on a profiled queue.",
+                    tally_.counters_text(), tally_.commands_text()));
   }
 
  private:
@@ -82,9 +94,8 @@ class CounterUnavailable : public Rule {
   void accuse_refusal(Subject& subject) {
     const int refusal = subject.shape().queue.refusal;
     if (refusal == kOutOfResources || refusal == kOutOfHostMemory) return;
-    refused_ = true;
-    subject.accuse(kEveryCounter, tally_);
-    tally_.offer(0, [&] {
+    subject.accuse(kEveryCounter, refusals_);
+    refusals_.offer(0, [&] {
       return Witness{
           fmt::format("Creating the queue with the flag returned error {}; the same "
                       "call without it succeeded.",
@@ -95,7 +106,8 @@ class CounterUnavailable : public Rule {
   const int version_ =
       std::min(major_version(case_.device.version), major_version(case_.device.platform_version));
   bool after_failure_ = false;
-  bool refused_ = false;
+  bool flag_works_ = false;
+  Tally refusals_;
   Tally tally_;
 };
 

@@ -109,18 +109,20 @@ class DependencyOrder : public Rule {
   // others.
   static bool explained_by_another_rule(CommandType awaited, const Tally& breaches,
                                         Conclusions& conclusions) {
-    constexpr std::size_t kTypesThatMeanAll = 3;
-    for (const std::string_view rule :
-         {"counter-stale", "counter-order", "outside-host-window", "wait-billed-as-work"}) {
+    const CommandType dependent = breaches.wrong.begin()->first;
+    const Counter counter = first_of(breaches.counters());
+    for (const std::string_view rule : {"counter-placeholder", "counter-stale", "counter-order",
+                                        "outside-host-window", "wait-billed-as-work"}) {
+      if (conclusions.discredited_by(rule, awaited, kEnd)) return true;
+      if (conclusions.discredited_by(rule, dependent, counter))
+        return conclusions.fold_into(rule, breaches);
+    }
+    // A fault that strikes many types at random will have struck this one too.
+    constexpr std::size_t kManyTypes = 3;
+    for (const std::string_view rule : {"counter-stale", "counter-order", "outside-host-window"}) {
       const Finding* finding = conclusions.find(rule);
-      if (finding == nullptr) continue;
-      const auto covers = [&](CommandType type, Counter counter) {
-        return conclusions.discredited_by(rule, type, counter) ||
-               (finding->command_types.size() >= kTypesThatMeanAll &&
-                std::ranges::count(finding->counters, counter) > 0);
-      };
-      if (covers(awaited, kEnd)) return true;
-      if (covers(breaches.wrong.begin()->first, first_of(breaches.counters()))) {
+      if (finding != nullptr && finding->command_types.size() >= kManyTypes &&
+          std::ranges::count(finding->counters, counter) > 0) {
         return conclusions.fold_into(rule, breaches);
       }
     }
@@ -158,8 +160,8 @@ class DependencyOrder : public Rule {
     if (!is_known(subject.command.released)) return false;
     Stamp stamp = subject.times.stamp(counter);
     stamp.earliest = subject.command.released;
-    auto conflict = clock_.overrun(stamp, subject.times.pin());
-    if (!conflict) conflict = case_.track.conflict(stamp, clock_);
+    // Not against the command's own QUEUED: a driver may stamp that only once the event is set.
+    const auto conflict = case_.track.conflict(stamp, clock_);
     if (!conflict || jumped(subject.times.pin(), stamp)) return false;
 
     Tally& tally = tallies_[{kUserEvent, subject.shape().type}];

@@ -21,8 +21,6 @@ struct Hindsight {
   RepeatedValues constants;
   // Whole batches carry one QUEUED, so it says nothing about the call of any one command.
   bool batches_share_queued = false;
-  // QUEUED is often stamped after the call has returned, so it cannot place the clock closely.
-  bool queued_comes_late = false;
   std::optional<WrongRate> rate;
   std::optional<SplitClock> split;
   ClockCourse course;

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "tools/base/text.h"
 #include "tools/rules/rule.h"
 #include "tools/rules/witness.h"
 
@@ -24,7 +25,7 @@ class OutsideHostWindow : public Rule {
 
     const auto whole = contradiction(times.last());
     const bool lags = whole && whole->first.command == times.id;
-    Tally& tally = lags ? lagging_ : tally_;
+    Tally& tally = !lags ? tally_ : subject.accused != 0 ? leftovers_ : lagging_;
     CounterMask wrong = 0;
     std::optional<Stamp> first_sound;
     for (const Counter counter : kAllCounters) {
@@ -69,20 +70,28 @@ class OutsideHostWindow : public Rule {
   }
 
   void conclude(Conclusions& conclusions) override {
+    const std::string leftovers =
+        fmt::format("On {} of them, {} lie before the enqueue call.", grouped(leftovers_.count),
+                    leftovers_.counters_text());
+    if (!conclusions.widen("counter-placeholder", leftovers_, leftovers))
+      lagging_.merge(leftovers_);
     const bool lag_explained = conclusions.fold_into("counter-stale", lagging_) ||
                                conclusions.fold_into("clock-stops-when-idle", lagging_);
     if (!lag_explained) tally_.merge(lagging_);
     // With stale times all over, there is no sound clock to hold the rest against.
-    const bool no_clock = case_.hindsight.course.jumps.size() > 1;
+    const bool no_clock = case_.hindsight.course.jumps.size() > 1 || lagging_.count > 1;
     if (tally_.count == 0 || (no_clock && conclusions.fold_into("counter-stale", tally_))) return;
     const bool durations_hold = !has(tally_.counters(), kStart) && !has(tally_.counters(), kEnd);
-    conclusions.add(
-        kOutsideHostWindow.page, tally_,
-        fmt::format("On {}, the driver puts {} outside the time in which the host saw it happen.",
-                    tally_.commands_text(), tally_.counters_text()),
-        durations_hold ? "END - START is not affected. Measure latencies from the host's time of "
-                         "the enqueue call."
-                       : "");
+    const char* window = tally_.counters() == bit(kQueued)
+                             ? "the enqueue call"
+                             : "the time from the enqueue call to the sign of completion";
+    conclusions.add(kOutsideHostWindow.page, tally_,
+                    fmt::format("On {}, the driver puts {} outside {}.", tally_.commands_text(),
+                                tally_.counters_text(), window),
+                    durations_hold
+                        ? "END - START is not affected. Measure latencies from the host's time of "
+                          "the enqueue call."
+                        : "");
   }
 
  private:
@@ -105,7 +114,8 @@ class OutsideHostWindow : public Rule {
   // Of the commands in flight, the last reading that comes nearest to the end of its window.
   std::optional<Stamp> latest_end_;
   CounterMask latest_end_counters_ = 0;
-  Tally lagging_;  // commands that, by their counters, were over before their enqueue call
+  Tally lagging_;    // commands that, by their counters, were over before their enqueue call
+  Tally leftovers_;  // those of them that an earlier rule has already accused
   Tally tally_;
 };
 

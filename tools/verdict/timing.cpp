@@ -19,7 +19,8 @@ bool covers(const Finding& finding, const Command& command) {
 CounterMask believable_counters(const Command& command, const FileVerdict& file, Timing& timing) {
   CounterMask counters = 0;
   for (const Counter counter : kAllCounters) {
-    if (command.counters[counter].has_value()) counters |= bit(counter);
+    const Reading& reading = command.counters[counter];
+    if (reading.has_value() && !is_blank(reading.value)) counters |= bit(counter);
   }
   const std::size_t device = command.shape->queue.device;
   for (const Finding& finding : file.findings) {
