@@ -45,7 +45,7 @@ void close_trace(bool drivers_alive) noexcept {
     try {
       thread->introduce();
       if (drivers_alive) harvest_at_close(*thread);
-      write_clock_snapshot(thread->writer);
+      thread->take_snapshot();
       thread->writer.sync();
     } catch (const std::bad_alloc&) {
       recording->file.stop(ENOMEM);
@@ -79,7 +79,9 @@ ThreadState* make_thread_state() noexcept try {
     }
   }
   ThreadState* thread = current_recording.load()->take_thread_state();
-  if (thread == nullptr || thread_slot.set(thread)) return thread;
+  if (thread == nullptr) return nullptr;
+  thread->error_number = &errno;
+  if (thread_slot.set(thread)) return thread;
   thread->recording.give_back(*thread);
   return nullptr;
 } catch (const std::bad_alloc&) {

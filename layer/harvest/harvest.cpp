@@ -2,11 +2,10 @@
 
 #include <utility>
 
+#include "layer/trace/command_records.h"
+
 namespace clwitness::layer {
 namespace {
-
-// What a counter still holds when the driver did not write it.
-constexpr cl_ulong kUnwritten = 0xC1A5'7E57'5EED'F00D;
 
 // The layer holds at most this many events beyond kFreeBacklog a queue.
 constexpr std::size_t kMaxBacklog = 96 << 10;
@@ -27,6 +26,7 @@ Harvest::Harvest(ThreadState& thread, Queue& queue, HostTime patience)
   if (!queue.pending.harvest_lock.try_lock_for(patience)) return;
   granted_ = thread.harvesting = true;
   next_ = &queue.driver->next;
+  counter_count_ = queue.device->counter_count();
   outer_marks_ = std::exchange(thread.marks, queue.driver->mark);
   try {
     queue.pending.take_arrivals();
@@ -71,36 +71,41 @@ inline cl_int Harvest::status_of(Pending& pending) {
   return status;
 }
 
-inline void Harvest::read_counters(cl_event event, Counters& counters) const {
+[[gnu::always_inline]] inline void Harvest::record(const Pending& pending, HostTime seen,
+                                                   cl_int status) {
+  Counters counters;
+  if (status == CL_COMPLETE && pending.is(Pending::kProfiled)) counters.asked = counter_count_;
   const auto query = next_->clGetEventProfilingInfo;
-  const std::size_t count = queue_.device->counter_count();
-  std::uint32_t failed = 0;
-  std::uint32_t unwritten = 0;
+  cl_event event = pending.event;
+  const std::size_t asked = counters.asked;
+  bool usual = asked == kCounters;
 #pragma GCC unroll 5
   for (std::size_t i = 0; i < kCounters; ++i) {
-    if (i == count) break;
-    cl_ulong& value = counters.values[i] = kUnwritten;
-    const cl_int result =
+    if (i == asked) break;
+    cl_ulong& value = counters.values[i] = Counters::kUnwritten;
+    const cl_int result = counters.results[i] =
         query(event, CL_PROFILING_COMMAND_QUEUED + i, sizeof value, &value, nullptr);
-    counters.results[i] = result;
-    if (result != CL_SUCCESS) {
-      failed |= 1U << i;
-    } else if (value == kUnwritten) {
-      unwritten |= 1U << i;
-    }
+    if (result != CL_SUCCESS || value == Counters::kUnwritten) [[unlikely]]
+      usual = false;
   }
-  counters.asked = count;
-  counters.failed = failed;
-  counters.unwritten = unwritten;
-}
-
-inline void Harvest::collect(Pending& pending, HostTime seen, cl_int status) {
-  if (!pending.is(Pending::kRecorded)) {
-    Counters counters;
-    if (status == CL_COMPLETE && pending.is(Pending::kProfiled))
-      read_counters(pending.event, counters);
+  if (usual) {
+    write_usual_completion(thread_.writer, seen, pending.id, counters);
+  } else {
     write_completion(thread_.writer, seen, pending.id, status, counters);
   }
+}
+
+[[gnu::always_inline]] inline void Harvest::let_go(Pending& pending) {
+  if (keep_events_) return pending.mark(Pending::kRecorded);
+  cl_event event = pending.event;
+  if (pending.is(Pending::kShared))
+    event_table.with(event, [](EventEntry& entry) { entry.held = false; });
+  queue_.pending.remove(pending);
+  next_->clReleaseEvent(event);
+}
+
+void Harvest::collect(Pending& pending, HostTime seen, cl_int status) {
+  if (!pending.is(Pending::kRecorded)) record(pending, seen, status);
   let_go(pending);
 }
 
@@ -110,21 +115,12 @@ void Harvest::abandon(Pending& pending) {
   let_go(pending);
 }
 
-inline void Harvest::let_go(Pending& pending) {
-  if (keep_events_) return pending.mark(Pending::kRecorded);
-  cl_event event = pending.event;
-  if (pending.is(Pending::kShared))
-    event_table.with(event, [](EventEntry& entry) { entry.held = false; });
-  queue_.pending.remove(pending);
-  next_->clReleaseEvent(event);
-}
-
 void Harvest::collect_finished(std::uint64_t end) {
   const std::span<Pending> all = queue_.pending.between(0, end);
   if (all.empty()) return;
   Pending& newest = all.back();
   if (!queue_.in_order() || newest.event == nullptr || status_of(newest) != CL_COMPLETE) {
-    sweep(0, end, SIZE_MAX);
+    sweep(0, end, SIZE_MAX, true);
     return;
   }
   const HostTime seen = thread_.stamp();
@@ -152,7 +148,7 @@ void Harvest::collect_reported(std::uint64_t ordinal, HostTime seen, cl_int stat
   }
 }
 
-bool Harvest::sweep(std::uint64_t first, std::uint64_t end, std::size_t misses) {
+bool Harvest::sweep(std::uint64_t first, std::uint64_t end, std::size_t misses, bool waited_for) {
   // One reading of the clock serves a whole batch of status queries.
   struct Over {
     Pending* pending;
@@ -172,7 +168,7 @@ bool Harvest::sweep(std::uint64_t first, std::uint64_t end, std::size_t misses) 
 
   for (Pending& pending : queue_.pending.between(first, end)) {
     if (pending.event == nullptr) continue;
-    const cl_int status = awaits_callback(pending) ? CL_QUEUED : status_of(pending);
+    const cl_int status = !waited_for && awaits_callback(pending) ? CL_QUEUED : status_of(pending);
     if (status <= CL_COMPLETE) {
       batch[count++] = {&pending, status};
       if (count == batch.size()) collect_batch();

@@ -29,8 +29,9 @@ class Harvest {
   // because a driver may hold the event's lock during a callback.
   void collect_reported(std::uint64_t ordinal, HostTime seen, cl_int status);
   // Those in [first, end) that turn out to be over, giving up at the `misses`-th that is not.
-  // Returns whether there were any.
-  bool sweep(std::uint64_t first, std::uint64_t end, std::size_t misses);
+  // Returns whether there were any. A command that the program has not `waited_for` is left to its
+  // callback, if it has one.
+  bool sweep(std::uint64_t first, std::uint64_t end, std::size_t misses, bool waited_for = false);
 
   bool has_unrecorded(std::uint64_t end);
   void abandon_oldest(std::size_t count);
@@ -44,7 +45,7 @@ class Harvest {
  private:
   // Abandons an event whose status the driver will not give.
   cl_int status_of(Pending& pending);
-  void read_counters(cl_event event, Counters& counters) const;
+  void record(const Pending& pending, HostTime seen, cl_int status);
   void collect(Pending& pending, HostTime seen, cl_int status);
   void abandon(Pending& pending);
   void let_go(Pending& pending);
@@ -53,6 +54,7 @@ class Harvest {
   ThreadState& thread_;
   Queue& queue_;
   const cl_icd_dispatch* next_ = nullptr;
+  std::size_t counter_count_ = 0;
   std::uint32_t outer_marks_ = 0;
   bool granted_ = false;
   bool keep_events_ = false;

@@ -5,6 +5,9 @@
 namespace clwitness::layer {
 
 void EventList::look_up(cl_uint count, const cl_event* events) {
+  stacked_ = true;
+  first_id_ = thread_.event_ids.size();
+  first_place_ = thread_.event_places.size();
   if (events == nullptr) return;
   for (cl_event event : std::span(events, count)) {
     const EventEntry entry = event_table.get(event);

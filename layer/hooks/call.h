@@ -40,7 +40,7 @@ class Call {
 
   // Around the body of a hook that is not passing.
   void enter_body() {
-    errno_ = &errno;
+    errno_ = thread_.error_number;
     program_errno_ = *errno_;
     ++thread_.depth;
   }
@@ -63,17 +63,22 @@ class Call {
     try {
       work();
     } catch (const std::bad_alloc&) {
-      thread_.recording.file.stop(ENOMEM);
+      stop_for_memory();
     }
   }
+  void stop_for_memory() { thread_.recording.file.stop(ENOMEM); }
 
   // The same, for work that writes records.
   template <typename Work>
   void record(Work work) noexcept {
     guarded([&] {
-      thread_.introduce(driver().source);
+      introduce_thread();
       work();
     });
+  }
+
+  void introduce_thread() {
+    if (!thread_.introduced) thread_.introduce(driver().source);
   }
 
   // The driver sees the program's errno, and the program the driver's.
@@ -87,14 +92,14 @@ class Call {
 
   // Forwards between two readings of the clock, showing the call as open in the trace meanwhile.
   template <typename Real, typename... Arguments>
-  auto timed(Real real, Arguments... arguments) {
+  [[gnu::always_inline]] auto timed(Real real, Arguments... arguments) {
     record([] {});
     const OpenCall outer = thread_.writer.open_call();
     times_.entered = os::now();
     thread_.writer.set_open_call({times_.entered, route_.number});
     if (may_block_) thread_.writer.sync();
     const auto result = forward(real, arguments...);
-    guarded([&] { times_.returned = thread_.stamp(); });
+    times_.returned = thread_.stamp();
     thread_.writer.set_open_call(outer);
     return result;
   }
@@ -142,28 +147,30 @@ class ErrorCode {
 // be overwritten, or released by another thread and reused.
 class EventList {
  public:
-  explicit EventList(ThreadState& thread)
-      : thread_(thread),
-        first_id_(thread.event_ids.size()),
-        first_place_(thread.event_places.size()) {}
+  explicit EventList(ThreadState& thread) : thread_(thread) {}
 
   void look_up(cl_uint count, const cl_event* events);
-  std::span<const EventId> ids() const { return std::span(thread_.event_ids).subspan(first_id_); }
+  std::span<const EventId> ids() const {
+    return stacked_ ? std::span(thread_.event_ids).subspan(first_id_) : std::span<EventId>();
+  }
   // Of those that are still pending.
   std::span<const EventPlace> places() const {
-    return std::span(thread_.event_places).subspan(first_place_);
+    return stacked_ ? std::span(thread_.event_places).subspan(first_place_)
+                    : std::span<EventPlace>();
   }
+  // Only after look_up.
   std::size_t first_place() const { return first_place_; }
   void pop() {
-    thread_.event_ids.erase(thread_.event_ids.begin() + first_id_, thread_.event_ids.end());
-    thread_.event_places.erase(thread_.event_places.begin() + first_place_,
-                               thread_.event_places.end());
+    if (!stacked_) return;
+    thread_.event_ids.resize(first_id_);
+    thread_.event_places.resize(first_place_);
   }
 
  private:
   ThreadState& thread_;
-  std::size_t first_id_;
-  std::size_t first_place_;
+  bool stacked_ = false;
+  std::size_t first_id_ = 0;
+  std::size_t first_place_ = 0;
 };
 
 }  // namespace clwitness::layer

@@ -5,15 +5,25 @@
 
 namespace clwitness::layer {
 
-// One clEnqueue* call of any kind. Its arguments come as plain words, which the function's layout
-// gives meaning to, so that this code exists once and not once a signature.
+// The arguments of a clEnqueue* call as plain words, and what they mean. In this form one piece of
+// code serves every signature.
+struct EnqueueArguments {
+  const EnqueueLayout& layout;
+  const std::uint64_t* words;
+
+  template <typename Pointer>
+  Pointer pointer(std::size_t index) const {
+    return reinterpret_cast<Pointer>(static_cast<std::uintptr_t>(words[index]));
+  }
+};
+
+// One clEnqueue* call of any kind.
 class Enqueue {
  public:
-  Enqueue(Call& call, const std::uint64_t* words)
-      : call_(call), layout_(call.route().function->layout), words_(words), waits_(call.thread()) {}
+  explicit Enqueue(Call& call) : call_(call), waits_(call.thread()) {}
 
-  // Reads nothing that only a successful call shows to be valid.
-  void prepare() noexcept;
+  // Before the driver's turn. Reads nothing that only a successful call shows to be valid.
+  void prepare(EnqueueArguments arguments) noexcept;
 
   cl_event* substitute(cl_event* program_event) {
     return shape_.event == EventOrigin::kAdded ? &added_event_ : program_event;
@@ -31,27 +41,25 @@ class Enqueue {
     return true;
   }
 
-  void record(cl_int result) noexcept;
+  void record(EnqueueArguments arguments, cl_int result) noexcept;
+
+ protected:
+  void note_request(EnqueueArguments arguments);
+  void note_outcome(EnqueueArguments arguments, cl_int result);
 
  private:
-  template <typename Pointer>
-  Pointer pointer(std::size_t index) const {
-    return reinterpret_cast<Pointer>(static_cast<std::uintptr_t>(words_[index]));
-  }
-
-  void find_queue_handle();
-  void note_memory();
-  EventOrigin choose_event() const;
-  void note_success();
-  void note_extents();
-  std::uint32_t shape_slot(std::size_t following);
+  void note_queue(EnqueueArguments arguments);
+  void note_memory(EnqueueArguments arguments);
+  EventOrigin choose_event(EnqueueArguments arguments) const;
+  void note_success(EnqueueArguments arguments);
+  void note_extents(EnqueueArguments arguments);
+  std::uint32_t add_shape(std::size_t following);
   EventId write(cl_int result);
   void hold_event(EventId id);
+  void hold_program_event(EventId id, std::uint8_t flags);
   void give_up();
 
   Call& call_;
-  const EnqueueLayout& layout_;
-  const std::uint64_t* words_;
   EventList waits_;
   cl_command_queue queue_handle_ = nullptr;
   Queue* queue_ = nullptr;
@@ -71,18 +79,31 @@ std::uint64_t as_word(Argument argument) {
   }
 }
 
-template <typename Result, typename... Arguments>
-Result enqueue(Call& call, Result (*real)(Arguments...), Arguments... arguments) {
+template <typename Command, typename Result, typename... Arguments>
+[[gnu::always_inline]] inline Result enqueue_as(Call& call, const EnqueueLayout& layout,
+                                                Result (*real)(Arguments...),
+                                                Arguments... arguments) {
   const std::uint64_t words[] = {as_word(arguments)...};
-  Enqueue command(call, words);
-  command.prepare();
+  Command command(call);
+  command.prepare({layout, words});
   ErrorCode error;
   Result value;
   do {
     value = call.timed(real, error.substitute(command.substitute(arguments))...);
   } while (command.withdraw_event(error.result(value)));
-  command.record(error.result(value));
+  command.record({layout, words}, error.result(value));
   return value;
 }
+
+template <typename Result, typename... Arguments>
+Result enqueue(Call& call, Result (*real)(Arguments...), Arguments... arguments) {
+  return enqueue_as<Enqueue>(call, call.route().function->layout, real, arguments...);
+}
+
+// The same code, compiled for the layout of the call that programs make most.
+cl_int launch_kernel(Call& call, decltype(&clEnqueueNDRangeKernel) real, cl_command_queue queue,
+                     cl_kernel kernel, cl_uint dimensions, const std::size_t* offset,
+                     const std::size_t* global_size, const std::size_t* local_size,
+                     cl_uint wait_count, const cl_event* wait_list, cl_event* event);
 
 }  // namespace clwitness::layer

@@ -33,6 +33,15 @@ void record_poll(Call& call, cl_event event, cl_int status) {
   if (status <= CL_COMPLETE) harvest_after_report(thread, before.place(), times.returned, status);
 }
 
+// Some programs wait for a command by asking for a counter until they get it.
+void record_query(Call& call, const QueryRecord& query) {
+  Spin& spin = call.thread().spin;
+  const bool refused = query.result == CL_PROFILING_INFO_NOT_AVAILABLE;
+  if (refused && spin.refused_event == query.event && spin.refused_counter == query.counter) return;
+  spin = {.refused_counter = query.counter, .refused_event = refused ? query.event : kUnknownEvent};
+  write_query(call.thread().writer, call.times(), query);
+}
+
 // The queue, if the program did not ask for this event's counters but the layer did.
 const Queue* masking_queue(Call& call, cl_event event, const EventEntry& entry) {
   if (entry.id != kUnknownEvent) return entry.masked ? entry.queue : nullptr;
@@ -136,8 +145,7 @@ cl_int get_profiling_info(Call& call, decltype(&clGetEventProfilingInfo) real, c
   call.record([&] {
     QueryRecord query{.event = entry.id, .counter = request.counter(), .result = result};
     if (result == CL_SUCCESS && request.has_room()) query.value = load<cl_ulong>(value);
-    call.thread().spin = {};
-    write_query(call.thread().writer, call.times(), query);
+    record_query(call, query);
   });
   return result;
 }

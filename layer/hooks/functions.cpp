@@ -87,7 +87,7 @@ constexpr HookedFunction kFunctions[] = {
   HOOK(clGetExtensionFunctionAddress, look_up_extension),
   HOOK(clGetExtensionFunctionAddressForPlatform, look_up_extension),
 
-  ENQUEUE(NDRangeKernel, CL_COMMAND_NDRANGE_KERNEL, .range = 2),
+  HOOK(clEnqueueNDRangeKernel, launch_kernel),
   ENQUEUE(Task, CL_COMMAND_TASK),
   ENQUEUE(NativeKernel, CL_COMMAND_NATIVE_KERNEL),
   ENQUEUE(ReadBuffer, CL_COMMAND_READ_BUFFER, .blocking = 2, .bytes = 4),

@@ -49,7 +49,8 @@ inline constexpr std::size_t kLeastUpkeepGap = 256;
 // else is for the one thread that holds `harvest_lock`.
 class PendingEvents {
  public:
-  std::uint64_t add(cl_event event, EventId id, std::uint8_t flags) {
+  [[gnu::always_inline, gnu::flatten]] std::uint64_t add(cl_event event, EventId id,
+                                                         std::uint8_t flags) {
     const Locked locked(arrivals_lock_);
     const std::uint64_t ordinal = end_.load(std::memory_order_relaxed);
     arrivals_.emplace_back(event, id, ordinal, flags);

@@ -54,4 +54,10 @@ void Recording::close() {
   }
 }
 
+void ThreadState::take_snapshot() noexcept try {
+  write_clock_snapshot(writer);
+} catch (const std::bad_alloc&) {
+  recording.file.stop(ENOMEM);
+}
+
 }  // namespace clwitness::layer

@@ -66,10 +66,12 @@ struct EventPlace {
   std::uint64_t ordinal = 0;
 };
 
-// Polls and flushes that repeat the last answer, since the thread's last record.
+// What tells a spinning program's repeats from news, since the thread's last record.
 struct Spin {
-  HostTime since = 0;
+  HostTime since = 0;  // the entry of the first poll that was not recorded
   std::uint32_t flushed_queue = 0;
+  std::uint32_t refused_counter = 0;
+  EventId refused_event = kUnknownEvent;
 };
 
 // Spares a launch the shared table of kernels.
@@ -91,15 +93,17 @@ struct alignas(64) ThreadState {
   }
 
   // The time for a record that is about to be written.
-  HostTime stamp() {
+  HostTime stamp() noexcept {
     const HostTime now = os::now();
-    if (recording.snapshot_due(now)) write_clock_snapshot(writer);
+    if (recording.snapshot_due(now)) take_snapshot();
     return now;
   }
+  void take_snapshot() noexcept;
 
   Recording& recording;
-  std::uint32_t marks = 0;  // of the tables that the current call has passed
-  std::uint32_t depth = 0;  // hooks and callbacks in progress
+  int* error_number = nullptr;  // the thread's errno
+  std::uint32_t marks = 0;      // of the tables that the current call has passed
+  std::uint32_t depth = 0;      // hooks and callbacks in progress
   bool introduced = false;
   bool harvesting = false;
   Spin spin;

@@ -4,7 +4,8 @@
 
 namespace clwitness::layer {
 
-bool Sampler::draw(std::uint64_t kind) {
+bool Sampler::choose(std::uint64_t kind) {
+  if (one_in_ == 0) return false;
   constexpr std::uint64_t kAlwaysChosen = 5;
   constexpr std::size_t kMostKinds = 1 << 14;
   if (times_seen_.size() == kMostKinds) times_seen_.clear();

@@ -14,12 +14,11 @@ class Sampler {
  public:
   Sampler(std::uint32_t one_in, std::uint64_t seed) : one_in_(one_in), random_(seed) {}
 
+  bool takes_all() const { return one_in_ == 1; }
   // `kind` stands for a kernel or a function on one device.
-  bool choose(std::uint64_t kind) { return one_in_ <= 1 ? one_in_ == 1 : draw(kind); }
+  bool choose(std::uint64_t kind);
 
  private:
-  bool draw(std::uint64_t kind);
-
   std::uint32_t one_in_;
   std::uint64_t random_;
   std::unordered_map<std::uint64_t, std::uint64_t> times_seen_;

@@ -46,7 +46,10 @@ class Encoder {
   explicit Encoder(char* start) : cursor_(start) {}
   char* cursor() const { return cursor_; }
 
-  void varint(std::uint64_t value) { cursor_ += protozero::add_varint_to_buffer(cursor_, value); }
+  void varint(std::uint64_t value) {
+    for (; value >= 0x80; value >>= 7) *cursor_++ = static_cast<char>(value | 0x80);
+    *cursor_++ = static_cast<char>(value);
+  }
   void signed_varint(std::int64_t value) { varint(protozero::encode_zigzag64(value)); }
 
   void present_number(int field, std::uint64_t value) {

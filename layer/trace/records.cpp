@@ -1,41 +1,9 @@
 #include "layer/trace/records.h"
 
 #include "layer/os/process.h"
+#include "layer/trace/command_records.h"
 
 namespace clwitness::layer {
-namespace {
-
-constexpr std::size_t kNumbersOnlyBound = 16 * kNumberBytes;
-
-[[gnu::always_inline]] inline void encode_events(Encoder& out, int field, const ChunkWriter& writer,
-                                                 std::span<const EventId> events) {
-  out.list(field, std::min(events.size(), kMaxListedEvents),
-           [&](std::size_t i) { return writer.reference_to(events[i]); });
-}
-
-void encode_counters(Encoder& out, const Counters& counters, std::uint64_t& last_queued) {
-  using field::Completion;
-  const std::uint32_t missing = counters.failed | counters.unwritten;
-  const std::size_t asked = counters.asked;
-  std::uint64_t previous = last_queued;
-  if ((missing & 1) == 0) last_queued = counters.values[0];
-  out.nested(Completion::kCounters, kCounters * kNumberBytes, [&] {
-#pragma GCC unroll 5
-    for (std::size_t i = 0; i < kCounters; ++i) {
-      if (i == asked) break;
-      const std::uint64_t value = (missing >> i & 1) != 0 ? previous : counters.values[i];
-      out.signed_varint(static_cast<std::int64_t>(value - previous));
-      previous = value;
-    }
-  });
-  if (counters.failed != 0) {
-    out.list(Completion::kResults, counters.asked,
-             [&](std::size_t i) { return protozero::encode_zigzag32(counters.results[i]); });
-  }
-  out.number(Completion::kUnwritten, counters.unwritten);
-}
-
-}  // namespace
 
 void write_process(ChunkWriter& writer, const Settings& settings, Source source,
                    std::span<const FunctionName> functions) {
@@ -128,26 +96,28 @@ void write_timer_sample(ChunkWriter& writer, CallTimes times, std::uint32_t devi
   });
 }
 
-EventId write_enqueue(ChunkWriter& writer, CallTimes times, std::uint32_t shape,
-                      std::int32_t result, std::span<const EventId> wait_list) {
-  using field::Enqueue;
-  const std::size_t bound = body_bound_with_events(wait_list.size());
-  const bool written =
-      writer.append(field::Record::kEnqueue, times.returned, bound, [&](Encoder& out) {
-        out.number(Enqueue::kShape, shape);
-        out.number(Enqueue::kDuration, writer.time() - times.entered);
-        out.signed_number(Enqueue::kResult, result);
-        encode_events(out, Enqueue::kWaitList, writer, wait_list);
-      });
-  return written ? writer.take_event() : kUnknownEvent;
-}
-
 void write_completion(ChunkWriter& writer, HostTime seen, EventId event, std::int32_t status,
                       const Counters& counters) {
+  using field::Completion;
   writer.append(field::Record::kCompletion, seen, kNumbersOnlyBound, [&](Encoder& out) {
-    out.number(field::Completion::kEvent, writer.reference_to(event));
-    if (counters.asked != 0) encode_counters(out, counters, writer.last_queued());
-    out.signed_number(field::Completion::kStatus, status);
+    std::uint64_t previous = writer.last_queued();
+    std::uint32_t unwritten = 0;
+    bool any_failed = false;
+    out.number(Completion::kEvent, writer.reference_to(event));
+    out.list(Completion::kCounters, counters.asked, [&](std::size_t i) -> std::uint64_t {
+      const std::uint64_t value = counters.values[i];
+      const bool failed = counters.results[i] != 0;
+      any_failed |= failed;
+      if (!failed && value == Counters::kUnwritten) unwritten |= 1U << i;
+      if (failed || value == Counters::kUnwritten) return 0;
+      if (i == 0) writer.last_queued() = value;
+      return protozero::encode_zigzag64(
+          static_cast<std::int64_t>(value - std::exchange(previous, value)));
+    });
+    out.list(Completion::kResults, any_failed ? counters.asked : 0,
+             [&](std::size_t i) { return protozero::encode_zigzag32(counters.results[i]); });
+    out.number(Completion::kUnwritten, unwritten);
+    out.signed_number(Completion::kStatus, status);
   });
 }
 

@@ -51,27 +51,12 @@ struct CallRecord {
 
 inline constexpr std::size_t kCounters = 5;
 
-struct Counters {
-  std::size_t asked = 0;  // how many of the five were queried
-  std::array<std::uint64_t, kCounters> values;
-  std::array<std::int32_t, kCounters> results;
-  std::uint32_t failed = 0;  // one bit a counter
-  std::uint32_t unwritten = 0;
-};
-
 struct QueryRecord {
   EventId event = kUnknownEvent;
   std::uint32_t counter = 0;
   std::int32_t result = 0;
   std::optional<std::uint64_t> value;
 };
-
-// Longer lists of events are cut, which can only lose a dependency.
-inline constexpr std::size_t kMaxListedEvents = 1024;
-
-constexpr std::size_t body_bound_with_events(std::size_t events) {
-  return (8 + std::min(events, kMaxListedEvents)) * kNumberBytes;
-}
 
 void write_process(ChunkWriter& writer, const Settings& settings, Source source,
                    std::span<const FunctionName> functions);
@@ -82,11 +67,6 @@ void write_queue(ChunkWriter& writer, const QueueRecord& queue);
 void write_timer_sample(ChunkWriter& writer, CallTimes times, std::uint32_t device,
                         std::uint64_t device_time, std::uint64_t driver_host_time);
 
-// kUnknownEvent when the recording has stopped.
-EventId write_enqueue(ChunkWriter& writer, CallTimes times, std::uint32_t shape,
-                      std::int32_t result, std::span<const EventId> wait_list);
-void write_completion(ChunkWriter& writer, HostTime seen, EventId event, std::int32_t status,
-                      const Counters& counters);
 void write_abandonment(ChunkWriter& writer, HostTime time, EventId event);
 bool write_call(ChunkWriter& writer, CallTimes times, std::uint16_t function,
                 const CallRecord& call);

@@ -6,29 +6,12 @@
 namespace clwitness::layer {
 namespace {
 
-constexpr std::size_t kFixedBytes = offsetof(Shape, memory_ids);
-static_assert(sizeof(void*) != 8 || std::has_unique_object_representations_v<Shape>);
-
 constexpr std::size_t kMemoryBound = 9 * kNumberBytes;
 constexpr std::size_t kShapeBound = 20 * kNumberBytes;
 
-// Word by word: the wide loads of memcmp would stall on the stores that have just built the shape.
-inline bool same_shape(const Shape& a, const Shape& b) {
-  std::uint64_t difference = 0;
-#pragma GCC unroll 16
-  for (std::size_t at = 0; at < kFixedBytes; at += sizeof difference) {
-    difference |= load<std::uint64_t>(reinterpret_cast<const char*>(&a) + at) ^
-                  load<std::uint64_t>(reinterpret_cast<const char*>(&b) + at);
-  }
-  for (std::size_t i = 0; difference == 0 && i < a.memory_count; ++i) {
-    difference = a.memory_ids[i] ^ b.memory_ids[i];
-  }
-  return difference == 0;
-}
-
 // An image's region counts pixels, and a rectangle's counts bytes.
 std::uint64_t bytes_of(const Shape& shape, std::span<const MemoryRecord> memory) {
-  if (shape.extents != Shape::Extents::kRegion) return shape.bytes;
+  if (shape.extents.kind != Extents::kRegion) return shape.bytes;
   std::uint64_t unit = 1;
   for (const MemoryRecord& object : memory) {
     unit = std::max<std::uint64_t>(unit, object.image_pixel_bytes);
@@ -56,10 +39,10 @@ void encode_shape(Encoder& out, const Shape& shape, std::span<const MemoryRecord
   out.number(Field::kQueue, shape.queue);
   out.number(Field::kEvent, shape.event);
   out.number(Field::kBlocking, shape.blocking);
-  out.list(shape.extents == Shape::Extents::kRegion ? Field::kRegion : Field::kGlobalSize,
-           shape.dimensions, [&](std::size_t i) { return shape.size[i]; });
-  if (shape.extents == Shape::Extents::kGlobalAndLocal) {
-    out.list(Field::kLocalSize, shape.dimensions,
+  out.list(shape.extents.kind == Extents::kRegion ? Field::kRegion : Field::kGlobalSize,
+           shape.extents.dimensions, [&](std::size_t i) { return shape.size[i]; });
+  if (shape.extents.kind == Extents::kGlobalAndLocal) {
+    out.list(Field::kLocalSize, shape.extents.dimensions,
              [&](std::size_t i) { return shape.local_size[i]; });
   }
   out.number(Field::kBytes, bytes_of(shape, memory));
@@ -73,22 +56,22 @@ void encode_shape(Encoder& out, const Shape& shape, std::span<const MemoryRecord
 
 void ShapeSlots::clear(const ChunkWriter& writer) {
   chunk_ = writer.chunks();
+  latest_ = kAbsent;
   shapes_.clear();
   index_.fill(0);
   kernels_.fill(nullptr);
 }
 
 std::uint16_t& ShapeSlots::index_entry(const Shape& shape) {
-  const std::size_t bytes = kFixedBytes + shape.memory_count * sizeof shape.memory_ids[0];
-  for (std::size_t place = XXH3_64bits(&shape, bytes);; ++place) {
+  for (std::size_t place = XXH3_64bits(&shape, shape.used_bytes());; ++place) {
     std::uint16_t& entry = index_[place % index_.size()];
-    if (entry == 0 || same_shape(shapes_[entry - 1], shape)) return entry;
+    if (entry == 0 || shapes_[entry - 1] == shape) return entry;
   }
 }
 
-std::uint32_t ShapeSlots::find(const ChunkWriter& writer, const Shape& shape) {
+std::uint32_t ShapeSlots::search(const ChunkWriter& writer, const Shape& shape) {
   if (chunk_ != writer.chunks()) clear(writer);
-  if (latest_ < shapes_.size() && same_shape(shapes_[latest_], shape)) return latest_;
+
   const std::uint32_t entry = index_entry(shape);
   return latest_ = entry != 0 ? entry - 1 : kAbsent;
 }

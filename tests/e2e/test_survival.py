@@ -213,6 +213,17 @@ def test_program_that_never_waits(survivor):
     assert survivor.require_nothing_lost()["commands"]["timed"] == 20_000
 
 
+def test_callback_that_never_comes_loses_no_counters(survivor, tmp_path):
+    survivor.run("unheard-callback", env=driver("sim", tmp_path, "no-callbacks"))
+    assert survivor.require_nothing_lost()["commands"]["timed"] == 3
+
+
+def test_spin_on_a_counter_does_not_fill_the_trace(survivor, tmp_path):
+    survivor.run("spin-on-counter", env=driver("sim", tmp_path, "kernel-base=200ms"))
+    results = [query.result for query in records(only_trace(survivor.out), "profiling_query")]
+    assert results in ([-7, 0], [0])
+
+
 def test_events_that_never_complete_are_let_go(survivor):
     survivor.run("never-wait", 200_000, env={"CLWITNESS_NO_WORK_STALL": 1})
     counts = check(survivor.out)["commands"]

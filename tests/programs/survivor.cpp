@@ -170,6 +170,28 @@ void print_steady_allocations(const Session& session) {
   std::printf("%ld\n", allocations - before);
 }
 
+// Waits for a kernel by asking for its END until there is one.
+void spin_on_counter(const Session& session) {
+  cl_command_queue queue = session.new_queue(CL_QUEUE_PROFILING_ENABLE);
+  cl_event last = nullptr;
+  launch(session, queue, 1, &last);
+  clFlush(queue);
+  cl_ulong end = 0;
+  while (clGetEventProfilingInfo(last, CL_PROFILING_COMMAND_END, sizeof end, &end, nullptr) != 0) {
+  }
+}
+
+void finish_unheard_callback(const Session& session) {
+  cl_command_queue queue = session.new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  cl_event last = nullptr;
+  launch(session, queue, 3, &last);
+  clSetEventCallback(
+      last, CL_COMPLETE, [](cl_event, cl_int, void*) {}, nullptr);
+  clFinish(queue);
+  progress->waited += 3;
+  _exit(0);
+}
+
 using Scenario = void (*)(const Session&);
 const std::map<std::string_view, Scenario> kScenarios = {
     {"work",
@@ -199,6 +221,8 @@ const std::map<std::string_view, Scenario> kScenarios = {
        cl_command_queue queue = session.new_queue();
        for (long i = 0; i < number(); i += 4) on_threads(4, [&] { work(session, queue, 2, 2); });
      }},
+    {"spin-on-counter", spin_on_counter},
+    {"unheard-callback", finish_unheard_callback},
     {"allocations", print_steady_allocations},
 };
 
