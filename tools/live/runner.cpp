@@ -57,6 +57,18 @@ Run run_of(const ChildResult& child, Nanoseconds limit) {
   return {.answer = child.answer};
 }
 
+// A loader cuts OCL_ICD_FILENAMES up in place, and the shim can piece together only the list that
+// the process was started with. A child is merely forked, so that list must stay as it is.
+EnvironmentChanges child_environment(const std::filesystem::path& output) {
+  const std::optional<IcdLoader> loader = default_loader();
+  const Attach way = loader && !loader->has_layers ? Attach::kIcd : Attach::kAuto;
+  EnvironmentChanges changes = attach_environment(output, way, loader);
+  changes["CLWITNESS_SAMPLE"] = std::nullopt;
+  std::erase_if(
+      changes, [](const auto& change) { return environment_value(change.first) == change.second; });
+  return changes;
+}
+
 }  // namespace
 
 Runner::Runner(const std::filesystem::path& parent, Nanoseconds timeout) : timeout_(timeout) {
@@ -69,8 +81,7 @@ Runner::Runner(const std::filesystem::path& parent, Nanoseconds timeout) : timeo
                                  error ? error.message() : std::strerror(errno)));
   }
   directory_ = name;
-  environment_ = attach_environment(directory_);
-  environment_["CLWITNESS_SAMPLE"] = std::nullopt;
+  environment_ = child_environment(directory_);
 }
 
 Runner::~Runner() {

@@ -32,7 +32,8 @@ bool compiles_cleanly(const std::string& source) {
 
 TEST(CSource, EveryRuleAgainstTheDriverHasAShortOne) {
   Plan plan = blank_plan();
-  plan.add({.type = kNdRangeKernel, .duration = kMillisecond});
+  const StepId gate = plan.add({.kind = kCreateUserEvent});
+  plan.add({.type = kNdRangeKernel, .events = {gate}, .duration = kMillisecond});
   plan.add({.type = kMarker});
   plan.add({.kind = kPause, .duration = kMillisecond});
   for (const RulePage* page : rule_pages()) {
@@ -45,7 +46,10 @@ TEST(CSource, EveryRuleAgainstTheDriverHasAShortOne) {
 }
 
 TEST(CSource, SpellsEveryOperation) {
-  EXPECT_TRUE(compiles_cleanly(c_source(case_of(probe_plan(), "dependency-order"))));
+  Plan plan = probe_plan();
+  // Half of the passes, which reaches zero-copy memory.
+  plan.steps.resize(plan.steps.size() / 2);
+  EXPECT_TRUE(compiles_cleanly(c_source(case_of(plan, "clock-rate"))));
 }
 
 TEST(CSource, ADriversTextStaysText) {

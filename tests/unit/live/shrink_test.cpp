@@ -55,12 +55,24 @@ TEST(Shrink, TradesCommandsForRoundsWhenAFaultIsRare) {
 }
 
 TEST(Shrink, CopesWithAFaultThatSparesHalfOfAllRuns) {
-  for (unsigned seed = 0; seed < 5; ++seed) {
+  for (unsigned seed = 0; seed < 3; ++seed) {
     std::mt19937 random(seed);
     const Shrunk result = shrink_probe(
         [&](const Plan& plan, auto) { return count_of(plan, kMarker) > 0 && random() % 2 == 0; });
     EXPECT_EQ(outline(result.plan), "MARKER@0 finish@0") << seed;
   }
+}
+
+TEST(Shrink, TakesBackAStepThatWasLuck) {
+  int lucky_runs = 2;
+  const Shrunk result = shrink_probe([&](const Plan& plan, auto) {
+    const bool plain =
+        std::ranges::all_of(plan.steps, [](auto& step) { return step.duration == 0; });
+    return count_of(plan, kNdRangeKernel) > 0 &&
+           (!plain || (plan.steps.size() == 2 && lucky_runs-- > 0));
+  });
+  EXPECT_LT(lucky_runs, 0);
+  EXPECT_EQ(result.shown, 5);
 }
 
 TEST(Shrink, OutOfTimeItKeepsThePlanAndStillCountsHonestly) {

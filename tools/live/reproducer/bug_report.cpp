@@ -134,8 +134,8 @@ std::string bug_report(const Case& fault, const Finding& found, std::uint64_t co
   const Device& device = fault.device;
   return fmt::format(
       kReportLayout, fmt::arg("device", markdown_code(device.name)),
-      fmt::arg("summary", page.summary), fmt::arg("message", found.message),
-      fmt::arg("argument", finding.witness.argument),
+      fmt::arg("summary", page.summary.substr(0, page.summary.rfind('.'))),
+      fmt::arg("message", found.message), fmt::arg("argument", finding.witness.argument),
       fmt::arg("witness", witness_table(finding.witness)),
       fmt::arg("caution", found.level == Level::kProven
                               ? ""

@@ -24,8 +24,7 @@ constexpr std::string_view kCHead =
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
-
+{unistd}
 #define CHECK(call) (error = call, check(NULL, #call))
 #define CREATE(call) check(call, #call)
 #define ENQUEUE(c, type, call) (c.name = type, c.entered = now(), CHECK(call), c.returned = now())
@@ -226,6 +225,7 @@ class CSource {
         fmt::arg("version", recent ? "300\n#define CL_USE_DEPRECATED_OPENCL_1_2_APIS" : "120"),
         fmt::arg("header", uses("KHR") ? "cl_ext.h" : "cl.h"), fmt::arg("rounds", fault_.rounds()),
         fmt::arg("commands", fault_.shrunk.plan.commands().size()),
+        fmt::arg("unistd", only_if(uses("usleep"), "#include <unistd.h>\n")),
         fmt::arg("complete", only_if(complete_, "COMPLETE, ")),
         fmt::arg("released", only_if(uses("released"), kCReleased)),
         fmt::arg("tick", uses("tick") ? kCTick : only_if(uses("resolution"), kCResolution)));

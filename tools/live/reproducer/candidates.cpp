@@ -9,7 +9,7 @@
 namespace clwitness::live {
 namespace {
 
-constexpr std::size_t kStepsBeforeWitness = 24;
+constexpr std::size_t kNeighbourhood = 24;
 constexpr Nanoseconds kPlainPause = 50 * kMillisecond;
 constexpr Nanoseconds kPlainKernel = 10 * kMillisecond;
 constexpr std::size_t kPlainVolume = 4096;
@@ -42,16 +42,17 @@ StepIndices witness_steps(const Plan& plan, const Finding& finding) {
   return ids.empty() ? StepIndices{best_example(plan, finding)} : steps_of(plan, ids);
 }
 
-// The first step from `index` on that waits for something; the last step if there is none.
+// The first step from `index` on that waits for something, or else the end of its neighbourhood.
 std::size_t next_wait(const Plan& plan, std::size_t index) {
   const auto waits = [](const Step& step) {
     return step.kind == Step::Kind::kFinish || step.kind == Step::Kind::kWait;
   };
-  while (index + 1 < plan.steps.size() && !waits(plan.steps[index])) ++index;
+  const std::size_t last = std::min(index + kNeighbourhood, plan.steps.size() - 1);
+  while (index < last && !waits(plan.steps[index])) ++index;
   return index;
 }
 
-// With what each waits for, and the wait that follows it.
+// With what each waits for, and the other calls up to the wait that follows it.
 StepIndices with_context(const Plan& plan, const StepIndices& chosen) {
   StepIndices indices = chosen;
   for (const std::size_t index : chosen) {
@@ -59,7 +60,9 @@ StepIndices with_context(const Plan& plan, const StepIndices& chosen) {
     for (std::size_t earlier = 0; earlier < index && !events.empty(); ++earlier) {
       if (std::ranges::count(events, plan.steps[earlier].id) > 0) indices.insert(earlier);
     }
-    indices.insert(next_wait(plan, index));
+    for (std::size_t later = next_wait(plan, index); later > index; --later) {
+      if (!plan.steps[later].is_command()) indices.insert(later);
+    }
   }
   return indices;
 }
@@ -67,8 +70,8 @@ StepIndices with_context(const Plan& plan, const StepIndices& chosen) {
 StepIndices with_neighbours(const Plan& plan, const StepIndices& chosen) {
   StepIndices indices;
   for (const std::size_t index : chosen) {
-    const std::size_t last = std::min(next_wait(plan, index), index + kStepsBeforeWitness);
-    for (std::size_t i = index - std::min(index, kStepsBeforeWitness); i <= last; ++i) {
+    const std::size_t last = next_wait(plan, index);
+    for (std::size_t i = index - std::min(index, kNeighbourhood); i <= last; ++i) {
       indices.insert(i);
     }
   }

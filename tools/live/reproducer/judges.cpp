@@ -41,6 +41,16 @@ static void judge(void) {
 }
 )";
 
+constexpr std::string_view kStaleJudge = R"(
+/* Looks for a command that carries the very times of one that was over long before. */
+static void judge(void) {
+  for (struct command *b = all; b < all + TOTAL; b++)
+    for (struct command *a = all; a < b && !b->wrong; a++)
+      for (int k = COUNTERS - 1; k >= QUEUED; k--)
+        if (b->counter[k] == a->counter[k] && b->counter[k] != 0) compare(a, k, b, k);
+}
+)";
+
 constexpr std::string_view kOrderJudge = R"(
 /* A command is queued, submitted, started and ended, in that order. */
 static void judge(void) {
@@ -55,7 +65,7 @@ constexpr std::string_view kNeighbourJudge = R"(
 static void judge(void) {
   for (struct command *b = all; b < all + TOTAL; b++)
     for (int back = 0; back <= b - all && back <= 8 * COMMANDS; back++)
-      for (int j = COUNTERS - 1; j >= QUEUED; j--)
+      for (int j = QUEUED; j < COUNTERS; j++)
         for (int k = back ? QUEUED : j + 1; k < COUNTERS; k++) compare(b - back, j, b, k);
 }
 )";
@@ -81,12 +91,9 @@ constexpr std::string_view kTimebaseJudge = R"(
 static void judge(void) {
   struct command *last = &all[TOTAL - 1], timer = {.name = "clGetDeviceAndHostTimer"};
   cl_ulong host_time;
+  if (strcmp(info(device, CL_DEVICE_VERSION), "OpenCL 2.1") < 0) return; /* it has no timer */
   timer.entered = now();
-  if (strcmp(info(device, CL_DEVICE_VERSION), "OpenCL 2.1") < 0 ||
-      clGetDeviceAndHostTimer(device, &timer.counter[QUEUED], &host_time) != CL_SUCCESS) {
-    puts("This device has no timer to compare with.");
-    return;
-  }
+  if (clGetDeviceAndHostTimer(device, &timer.counter[QUEUED], &host_time) != CL_SUCCESS) return;
   timer.returned = now();
   compare(last, END, &timer, QUEUED);
 }
@@ -202,10 +209,7 @@ constexpr Judge kJudges[] = {
     {.rule = "counter-unavailable", .reading = kReadingThatMayFail, .opening = kRefusalCheck},
     {.rule = "counter-placeholder", .code = kPlaceholderJudge, .needs_spread = true},
     {.rule = "counter-order", .code = kOrderJudge, .needs_work = true},
-    {.rule = "counter-stale",
-     .code = kNeighbourJudge,
-     .reading = kReadingTwice,
-     .needs_spread = true},
+    {.rule = "counter-stale", .code = kStaleJudge, .reading = kReadingTwice, .needs_spread = true},
     {.rule = "outside-host-window", .code = kNeighbourJudge, .needs_work = true},
     {.rule = "dependency-order",
      .code = kDependencyJudge,

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include <deque>
+#include <utility>
 
 #include "tools/live/reproducer/candidates.h"
 
@@ -16,6 +18,7 @@ struct Effort {
 };
 
 constexpr int kFinalRuns = 5;
+constexpr std::size_t kStepsBack = 4;
 // For a fault that spares whole runs.
 constexpr int kPatientAttempts = 5;
 constexpr Nanoseconds kSpread = 100 * kMillisecond;
@@ -35,13 +38,13 @@ class Shrinker {
   Shrunk run() && {
     guess();
     reduce();
-    confirm();
-    if (best_.shown < best_.runs && has_time()) {
+    if (confirm() || !has_time()) return std::move(best_);
+    effort_ = std::min(effort_ + 1, efforts_.size() - 1);
+    if (!is_steady(best_.plan) && !step_back()) {
       attempts_ = kPatientAttempts;
-      effort_ = std::min(effort_ + 1, efforts_.size() - 1);
       reduce();
-      confirm();
     }
+    confirm();
     return std::move(best_);
   }
 
@@ -107,11 +110,28 @@ class Shrinker {
       sighting = try_once(plan);
     }
     if (!sighting || (attempts_ == 1 && !try_once(plan))) return false;
-    best_ = {plan, std::move(*sighting)};
+    earlier_.push_front(std::exchange(best_, {plan, std::move(*sighting)}));
+    if (earlier_.size() > kStepsBack) earlier_.pop_back();
     return true;
   }
 
-  void confirm() {
+  bool is_steady(const Plan& plan) const {
+    for (int run = 0; run < kFinalRuns; ++run) {
+      if (!has_time() || !try_once(plan)) return false;
+    }
+    return true;
+  }
+
+  // The last steps may have been luck, and have cost the plan something that the fault needs.
+  bool step_back() {
+    const auto steady =
+        std::ranges::find_if(earlier_, [&](const Shrunk& state) { return is_steady(state.plan); });
+    if (steady != earlier_.end()) best_ = *steady;
+    return steady != earlier_.end();
+  }
+
+  // Counts how often the fault shows, and returns whether it always did.
+  bool confirm() {
     best_.shown = 0;
     for (best_.runs = 0; best_.runs < kFinalRuns && (best_.runs == 0 || has_time()); ++best_.runs) {
       std::optional<Sighting> sighting = try_once(best_.plan);
@@ -120,6 +140,7 @@ class Shrinker {
       best_.sighting = std::move(*sighting);
       ++best_.shown;
     }
+    return best_.shown == best_.runs;
   }
 
   std::optional<Sighting> try_once(const Plan& plan) const {
@@ -134,6 +155,7 @@ class Shrinker {
   int attempts_ = 1;
   Clock::time_point deadline_;
   Shrunk best_;
+  std::deque<Shrunk> earlier_;  // the latest first
 };
 
 }  // namespace
