@@ -2,12 +2,15 @@
 
 import os
 import re
+from difflib import unified_diff
 from pathlib import Path
 
 import pytest
 from harness import LAYER, ROOT, check, optional_path, run, vendor_directory
 
 WAYS = ["layer", "shim"]
+HEAVY = bool(os.environ.get("CLWITNESS_TEST_HEAVY"))
+heavy = pytest.mark.skipif(not HEAVY, reason="CLWITNESS_TEST_HEAVY is not set")
 
 
 def system_loader():
@@ -67,7 +70,8 @@ def same_as_bare(way, env, tmp_path, *command, keep=lambda output: output, **opt
     """Requires that a command prints the same traced as bare. Returns that, and the verdict."""
     bare = run(*command, env=env, **options)
     traced = run(*command, env=attached(way, env, tmp_path), **options)
-    assert keep(traced.stdout) == keep(bare.stdout)
+    differences = unified_diff(*(str(keep(r.stdout)).splitlines() for r in (bare, traced)), n=1)
+    assert keep(traced.stdout) == keep(bare.stdout), "\n".join(list(differences)[:20])
     assert traced.returncode == bare.returncode
     assert not re.search("^clwitness", traced.stderr, re.MULTILINE)
     return bare.stdout, check(tmp_path / "traces")
@@ -83,11 +87,13 @@ def decoded(tmp_path):
     return "".join(texts)
 
 
-def sanitized_if_simulated(*drivers):
-    """Parameters for drivers, of which the simulated one also runs under the sanitizers."""
-    return [pytest.param(d, marks=[pytest.mark.sanitize] if d == "sim" else []) for d in drivers]
-
-
-heavy = pytest.mark.skipif(
-    not os.environ.get("CLWITNESS_TEST_HEAVY"), reason="CLWITNESS_TEST_HEAVY is not set"
-)
+def drivers_and_ways(*drivers):
+    """Parametrises a test by `name` and `way`. The simulated driver also runs under the sanitizers.
+    The hooks are the same either way, so a real driver as a shim is left to the heavy suite."""
+    marks = {"layer": [], "shim": [heavy]}
+    cases = [
+        pytest.param(name, way, marks=[pytest.mark.sanitize] if name == "sim" else marks[way])
+        for name in drivers
+        for way in WAYS
+    ]
+    return pytest.mark.parametrize(("name", "way"), cases)

@@ -47,7 +47,11 @@ def platform_lines(output):
     ("name", "way"),
     [(name, way) for name in WITH_LAYERS for way in ("layer", "layer+shim")]
     + [(name, "shim") for name in LOADERS]
-    + [(name, way) for name in ("cuda", "khronos") for way in ("filenames", "filenames+layer")]
+    + [
+        (name, way)
+        for name in ("cuda", "khronos", "wheel0")
+        for way in ("filenames", "filenames+layer")
+    ]
     + [("khronos", "filenames+shim"), ("wheel0", "filenames+shim")],
 )
 def test_ways_in(name, way, tmp_path):

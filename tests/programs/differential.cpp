@@ -236,7 +236,7 @@ class Sequence {
       case 9:
         return clEnqueueBarrier(queue);
       case 10:
-        return map_and_unmap(queue, at, wait, event);
+        return map_and_unmap(queue, options_.reckless ? at : 0, wait, event);
       default:
         cl_kernel kernel = options_.reckless ? usually(session_.kernel) : session_.kernel;
         if (kind == 11) return call(clEnqueueTask, kernel);

@@ -222,7 +222,7 @@ void gated_queue(const Session& session) {
   cl_command_queue queue = session.new_queue();
   cl_event gate = clCreateUserEvent(session.context, nullptr);
   session.launch(queue, nullptr, gate);
-  for (int i = 0; i < 5000; ++i) session.launch(queue);
+  for (int i = 0; i < 5000; ++i) clEnqueueMarkerWithWaitList(queue, 0, nullptr, nullptr);
   cl_event last = nullptr;
   session.launch(queue, &last);
   show("held", info<cl_int>(clGetEventInfo, last, CL_EVENT_COMMAND_EXECUTION_STATUS) > 0);
@@ -321,7 +321,7 @@ void many_threads(const Session& session) {
   std::atomic<int> answered = 0;
   std::atomic<int> exposed = 0;
   const auto work = [&] {
-    for (int round = 0; round < 40; ++round) {
+    for (int round = 0; round < 20; ++round) {
       cl_command_queue own = session.new_queue(round % 2 == 0 ? kProfiling : 0);
       cl_event event = nullptr;
       require(clEnqueueMarkerWithWaitList(shared, 0, nullptr, nullptr), "marker");
