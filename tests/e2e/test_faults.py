@@ -6,7 +6,7 @@ delay in scheduling, and a faint one hits so many that some window is tight.
 
 import pytest
 from harness import accusations, check, clwitness
-from verdicts import ALL_COUNTERS, judge_simulated, rules_of, the_accusation
+from verdicts import ALL_COUNTERS, heavy, judge_simulated, rules_of, the_accusation
 
 KERNEL = "CL_COMMAND_NDRANGE_KERNEL"
 WRITE = "CL_COMMAND_WRITE_BUFFER"
@@ -201,6 +201,16 @@ def test_fault_of_one_device_leaves_the_others_clean(tmp_path):
     verdicts = {device["name"]: device["verdict"] for device in report["devices"]}
     assert verdicts == {"a": "clean", "b": "faulty", "c": "clean"}
     assert report["devices"][the_accusation(report, "clock-rate")["device"]]["name"] == "b"
+
+
+@heavy
+def test_one_bad_command_is_found_among_a_million(tmp_path):
+    script = "late=1s counters=end,complete only=777777"
+    workload = "--spin=0 --burst=100 --rounds=10000 --pause-us=0 kernels"
+    finding = the_accusation(judge_simulated(tmp_path, script, workload), "outside-host-window")
+
+    assert finding["count"] == 1
+    assert finding["witness"]["stamps"][-1]["command"] == 777776
 
 
 @pytest.mark.sanitize
