@@ -76,9 +76,8 @@ def test_debian_package(tmp_path):
 
     root = tmp_path / "root"
     run("dpkg-deb", "--raw-extract", package, root)
-    # Nothing that could turn recording on: no file in /etc, and no script.
-    others = {name for name in files_under(root) if not name.startswith("usr/")}
-    assert others == {"DEBIAN/control", "DEBIAN/md5sums"}
+    # Nothing that could turn recording on.
+    assert {path.name for path in root.iterdir()} == {"DEBIAN", "usr"}
     assert not [name for name in files_under(root) if name.endswith((".icd", ".lay"))]
     do_main_job(root / "usr", tmp_path)
 
