@@ -78,6 +78,7 @@ cl_int describe_limits(cl_uint name, Info info) {
       return info.of<cl_uint>(3);
     case CL_DEVICE_MAX_WORK_ITEM_SIZES:
       return info.list<std::size_t>({1024, 1024, 1024});
+    case CL_DEVICE_MAX_PARAMETER_SIZE:
     case CL_DEVICE_MAX_WORK_GROUP_SIZE:
       return info.of<std::size_t>(1024);
     case CL_DEVICE_IMAGE2D_MAX_WIDTH:
