@@ -1,6 +1,6 @@
 #include "tools/report/command_kinds.h"
 
-namespace clwitness {
+namespace clwitness::inline reporting {
 
 std::string CommandKind::label() const { return name.empty() ? short_type_name(type) : name; }
 
@@ -24,4 +24,4 @@ std::uint32_t CommandKinds::number_of(const std::shared_ptr<const Shape>& shape)
   return recent_[shape] = entry->second;
 }
 
-}  // namespace clwitness
+}  // namespace clwitness::inline reporting

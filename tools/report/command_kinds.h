@@ -10,7 +10,7 @@
 
 #include "tools/model/command.h"
 
-namespace clwitness {
+namespace clwitness::inline reporting {
 
 // What the report adds up by: one kernel, or one other type of command, on one device.
 struct CommandKind {
@@ -53,4 +53,4 @@ Value& entry_of(std::map<CommandKind, Value>& table, CommandKind kind) {
   return table[kind];
 }
 
-}  // namespace clwitness
+}  // namespace clwitness::inline reporting

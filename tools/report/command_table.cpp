@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
-namespace clwitness {
+namespace clwitness::inline reporting {
 
 void Durations::merge(const Durations& other) {
   each.merge(other.each);
   total += other.total;
+  share += other.share;
   bytes += other.bytes;
 }
 
@@ -27,7 +28,17 @@ void merge_tables(CommandTable& run, const CommandTable& file,
   }
 }
 
-void CommandTableBuilder::add(const Command& command, const Timing& timing, std::uint32_t kind) {
+std::int64_t CommandTableBuilder::Coverage::extend(const Step& step) {
+  const HostTime entered = step.command.entered;
+  const HostTime done = entered + step.timing.duration;
+  const bool continues = step.shape().queue.in_order && queue == step.queue() && done >= until;
+  const std::int64_t fresh = done - (continues ? std::max(entered, until) : entered);
+  *this = {step.queue(), done};
+  return fresh;
+}
+
+void CommandTableBuilder::add(const Step& step) {
+  const auto& [command, timing, kind] = step;
   if (kind >= entries_.size()) entries_.resize(kind + 1);
   Entry& entry = entries_[kind];
   KindStatistics& statistics = entry.statistics;
@@ -38,20 +49,15 @@ void CommandTableBuilder::add(const Command& command, const Timing& timing, std:
   if (timing.basis == Timing::Basis::kUnknown) return;
 
   const bool bound = timing.basis == Timing::Basis::kHostBound;
-  std::int64_t fresh = timing.duration;
-  if (bound && shape.queue.in_order && is_known(command.entered)) {
-    const HostTime done = command.entered + timing.duration;
-    if (entry.bounded_queue == shape.queue.id && done >= entry.bounded_until) {
-      fresh = done - std::max(command.entered, entry.bounded_until);
-    }
-    entry.bounded_queue = shape.queue.id;
-    entry.bounded_until = done;
-  }
+  const std::int64_t fresh = bound ? entry.coverage.extend(step) : timing.duration;
+  const std::int64_t share =
+      bound && !sampled_out ? class_coverage_[shape.command_class].extend(step) : fresh;
   Durations& durations = !bound        ? statistics.believed
                          : sampled_out ? statistics.unsampled
                                        : statistics.discredited;
   durations.each.add(timing.duration);
   durations.total += static_cast<double>(fresh);
+  durations.share += static_cast<double>(share);
   durations.bytes += static_cast<double>(shape.bytes);
   statistics.corrected |= timing.basis == Timing::Basis::kCorrected;
   if (timing.basis != Timing::Basis::kMeasured && timing.finding && statistics.rule.empty()) {
@@ -67,13 +73,14 @@ CommandTable CommandTableBuilder::table(const CommandKinds& kinds) const {
   return table;
 }
 
-bool ran_on_known_device(const Command& command) {
-  return command.outcome != Outcome::kFailed && command.shape->queue.id != 0;
+bool ran_on_known_device(const Command& command, const FileVerdict& file) {
+  const Queue& queue = command.shape->queue;
+  return command.outcome != Outcome::kFailed && queue.id != 0 && queue.device < file.devices.size();
 }
 
 void CommandTableObserver::on_command(const Command& command) {
-  if (!ran_on_known_device(command)) return;
-  builder_.add(command, timing_of(command, file_), kinds_.number_of(command.shape));
+  if (!ran_on_known_device(command, file_)) return;
+  builder_.add({command, timing_of(command, file_), kinds_.number_of(command.shape)});
 }
 
-}  // namespace clwitness
+}  // namespace clwitness::inline reporting

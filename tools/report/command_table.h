@@ -8,10 +8,10 @@
 #include "tools/model/observer.h"
 #include "tools/report/command_kinds.h"
 #include "tools/report/distribution.h"
-#include "tools/verdict/timing.h"
+#include "tools/report/step.h"
 
 // "My summed kernel time makes no sense": durations by kernel and by transfer.
-namespace clwitness {
+namespace clwitness::inline reporting {
 
 // Commands whose durations are known in the same way.
 struct Durations {
@@ -19,6 +19,8 @@ struct Durations {
   // The time that they took together. For host bounds on an in-order queue, where the windows
   // overlap and the commands cannot, this is less than each.total().
   double total = 0;
+  // Their part of the sum over all kernels, or over all transfers, whose windows overlap likewise.
+  double share = 0;
   double bytes = 0;
 
   void merge(const Durations& other);
@@ -44,24 +46,31 @@ void merge_tables(CommandTable& run, const CommandTable& file,
 
 class CommandTableBuilder {
  public:
-  // `kind` is the command's number in the `kinds` later given to table().
-  void add(const Command& command, const Timing& timing, std::uint32_t kind);
+  void add(const Step& step);
 
   CommandTable table(const CommandKinds& kinds) const;
 
  private:
+  // How far the host windows seen so far reach on one queue.
+  struct Coverage {
+    std::uint32_t queue = 0;
+    HostTime until = kNoTime;
+
+    // Returns the part of the step's window that is new.
+    std::int64_t extend(const Step& step);
+  };
   struct Entry {
     KindStatistics statistics;
-    // The end of the latest host bound, and its queue.
-    HostTime bounded_until = kNoTime;
-    std::uint32_t bounded_queue = 0;
+    Coverage coverage;
   };
 
   std::vector<Entry> entries_;
+  std::map<CommandClass, Coverage> class_coverage_;
 };
 
-// Whether a command belongs in the report's sums: it did not fail, and its device is known.
-bool ran_on_known_device(const Command& command);
+// Whether a command belongs in the report's sums: it did not fail, and `file` knows its device. A
+// trace that is still being written may have gained one since it was checked.
+bool ran_on_known_device(const Command& command, const FileVerdict& file);
 
 // The table of one file, for a caller that needs nothing else of the report.
 class CommandTableObserver : public TraceObserver {
@@ -78,4 +87,4 @@ class CommandTableObserver : public TraceObserver {
   CommandTableBuilder builder_;
 };
 
-}  // namespace clwitness
+}  // namespace clwitness::inline reporting

@@ -6,7 +6,7 @@
 #include <limits>
 #include <utility>
 
-namespace clwitness {
+namespace clwitness::inline reporting {
 namespace {
 
 // Each power of two is cut into 2^kBucketBits buckets. Negative values mirror the positive ones.
@@ -27,6 +27,8 @@ std::int64_t middle_of_bucket(int bucket) {
 }
 
 }  // namespace
+
+std::int64_t nearest_integer(double value) { return std::llround(std::clamp(value, -9e18, 9e18)); }
 
 void Distribution::add(std::int64_t value) {
   account(1, static_cast<double>(value), value, value);
@@ -59,6 +61,16 @@ std::int64_t Distribution::quantile(double fraction) const {
   return std::clamp(middle_of_bucket(first_bucket_ + static_cast<int>(index)), min_, max_);
 }
 
+std::uint64_t Distribution::count_above(std::int64_t threshold) const {
+  std::uint64_t above = 0;
+  for (const std::int64_t value : exact_) above += value > threshold;
+  int bucket = first_bucket_;
+  for (const std::uint64_t count : buckets_) {
+    if (middle_of_bucket(bucket++) > threshold) above += count;
+  }
+  return above;
+}
+
 void Distribution::account(std::uint64_t count, double total, std::int64_t min, std::int64_t max) {
   min_ = empty() ? min : std::min(min_, min);
   max_ = empty() ? max : std::max(max_, max);
@@ -88,4 +100,4 @@ void Distribution::count_in_bucket(int bucket, std::uint64_t count) {
   buckets_[index] += count;
 }
 
-}  // namespace clwitness
+}  // namespace clwitness::inline reporting

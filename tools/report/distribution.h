@@ -3,7 +3,10 @@
 #include <cstdint>
 #include <vector>
 
-namespace clwitness {
+namespace clwitness::inline reporting {
+
+// Sums are kept as doubles, which cannot overflow. This turns one back, saturating.
+std::int64_t nearest_integer(double value);
 
 // Any number of durations in bounded memory. Quantiles are exact up to kExactLimit values, and
 // within 0.4% beyond. The count, total and extremes are always exact.
@@ -25,6 +28,8 @@ class Distribution {
   std::int64_t median() const { return quantile(0.5); }
   // The least value that at least `fraction` of the values do not exceed.
   std::int64_t quantile(double fraction) const;
+  // How many values exceed `threshold`.
+  std::uint64_t count_above(std::int64_t threshold) const;
 
  private:
   void account(std::uint64_t count, double total, std::int64_t min, std::int64_t max);
@@ -41,4 +46,4 @@ class Distribution {
   int first_bucket_ = 0;
 };
 
-}  // namespace clwitness
+}  // namespace clwitness::inline reporting

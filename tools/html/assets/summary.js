@@ -1,0 +1,49 @@
+// The verdict, and each device's trust table.
+
+const COUNTERS = ["QUEUED", "SUBMIT", "START", "END", "COMPLETE"];
+
+function summary(data) {
+  const outcomes = Object.entries(data.commands)
+    .filter(([outcome, count]) => outcome !== "enqueued" && count > 0)
+    .map(([outcome, count]) => `${grouped(count)} ${outcome}`);
+  return [
+    html("header", { id: "verdict" }, pill(data.verdict),
+      html("div", {}, html("h1", {}, data.title),
+        html("p", {}, data.meaning, " ",
+          outcomes.length > 1 && html("span", { class: "faint" }, outcomes.join(" · "))))),
+    data.notes.map((note) => html("p", { class: "note" }, prose(note))),
+    data.devices.map(deviceCard),
+  ];
+}
+
+function trustCell({ state, checked, wrong, margin, rule }) {
+  const share = wrong >= checked ? "all" : `${grouped(wrong)} of ${grouped(checked)}`;
+  const [text, title] = {
+    good: [`✓ ${duration(margin)}`, `${counted(checked, "reading")} checked`],
+    bad: [`✗ ${share}`, `${rule}: ${grouped(wrong)} of ${grouped(checked)}`],
+    suspect: [`? ${share}`, `${rule}: ${grouped(wrong)} of ${grouped(checked)}`],
+    unchecked: ["–", "no evidence"],
+  }[state];
+  return html("td", { class: state, title }, text);
+}
+
+function trustTable(rows) {
+  if (rows.length === 0) return faint("No counter was read.");
+  return [
+    html("div", { class: "scroll" }, html("table", { class: "trust" },
+      html("thead", {}, html("tr", {}, ["", ...COUNTERS].map((name) => html("th", {}, name)))),
+      html("tbody", {}, rows.map(({ type, cells }) =>
+        html("tr", {}, html("th", {}, type), cells.map(trustCell)))))),
+    faint("✓ agrees with the host, to that typical margin. ✗ proven wrong. ? suspect."),
+  ];
+}
+
+function deviceCard(device) {
+  return html("section", { class: "card" },
+    html("div", { class: "heading" }, html("h3", {}, device.name || "Unnamed device"),
+      pill(device.verdict),
+      html("span", { class: "faint" }, device.about.filter(Boolean).join(" · "))),
+    html("div", { class: "halves" },
+      html("div", {}, trustTable(device.trust), device.notes.map((note) => faint(note))),
+      html("div", {}, clockFigure(device))));
+}

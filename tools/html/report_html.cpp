@@ -1,0 +1,237 @@
+#include "tools/html/report_html.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "page_template.h"
+#include "tools/base/text.h"
+#include "tools/report/present/sections.h"
+#include "tools/verdict/device_text.h"
+#include "tools/verdict/verdict_json.h"
+
+// The page draws itself from one JSON value. JavaScript numbers hold only 53 bits, so raw counters
+// travel as text, and what is plotted travels as differences.
+namespace clwitness {
+namespace {
+
+constexpr std::size_t kPageRows = 500;
+constexpr std::size_t kPageAnchors = 1000;
+
+Json page_texts(const std::vector<std::string>& texts) {
+  Json list = Json::array();
+  for (const std::string& text : texts) list.push_back(printable(text));
+  return list;
+}
+
+template <typename Number>
+Json page_number(const std::optional<Number>& number) {
+  return number ? Json(*number) : Json();
+}
+
+Json page_time(HostTime time) { return is_known(time) ? Json(time) : Json(); }
+
+Json page_trust(const TrustTable& table) {
+  constexpr const char* kStates[] = {"unchecked", "good", "suspect", "bad"};
+  Json rows = Json::array();
+  for (const auto& [type, counters] : table) {
+    Json cells = Json::array();
+    for (const Trust& trust : counters) {
+      cells.push_back({{"state", kStates[static_cast<int>(trust.state)]},
+                       {"checked", trust.checked},
+                       {"wrong", trust.wrong},
+                       {"margin", trust.margin_ns},
+                       {"rule", trust.rule}});
+    }
+    rows.push_back({{"type", short_type_name(type)}, {"cells", cells}});
+  }
+  return rows;
+}
+
+Json page_clock(const ClockDescription& clock) {
+  Json points = Json::array();
+  const std::vector<ClockAnchor>& anchors = clock.anchors;
+  for (std::size_t i = 0; i < anchors.size(); i += anchors.size() / kPageAnchors + 1) {
+    const auto counts = static_cast<double>(device_gap(anchors[0].device, anchors[i].device));
+    const double gain = counts - static_cast<double>(anchors[i].host - anchors[0].host);
+    points.push_back({anchors[i].host, nearest_integer(gain), anchors[i].error});
+  }
+  return {{"points", points},
+          {"firstReading", anchors.empty() ? "" : grouped(anchors[0].device)},
+          {"facts", anchors.empty() ? "" : clock_text(clock)}};
+}
+
+Json page_device(const DeviceVerdict& verdict) {
+  const Device& device = verdict.device;
+  return {{"name", printable(device.name)},
+          {"about", page_texts({device.platform, device.version,
+                                device.driver.empty() ? "" : "driver " + device.driver})},
+          {"verdict", verdict_name(verdict.verdict)},
+          {"notes", page_texts(verdict.notes)},
+          {"trust", page_trust(verdict.trust)},
+          {"clock", page_clock(verdict.clock)}};
+}
+
+std::string page_reading(const Reading& reading) {
+  if (reading.has_value()) return grouped(reading.value);
+  if (reading.state == Reading::State::kFailed) return fmt::format("error {}", reading.error);
+  return reading.state == Reading::State::kUnwritten ? "left unwritten" : "absent";
+}
+
+Json page_stamps(const std::vector<WitnessStamp>& stamps) {
+  Json list = Json::array();
+  for (const WitnessStamp& stamp : stamps) {
+    const Reading& first = stamps[0].reading;
+    const bool comparable = first.has_value() && stamp.reading.has_value();
+    list.push_back(
+        {{"command", page_number(stamp.command)},
+         {"what", stamp.command ? printable(CommandKind{0, stamp.type, stamp.name}.label())
+                                : "clGetDeviceAndHostTimer"},
+         {"counter", stamp.command ? counter_name(stamp.counter) : "timer"},
+         {"reading", page_reading(stamp.reading)},
+         {"sinceFirst", comparable ? Json(device_gap(first.value, stamp.reading.value)) : Json()},
+         {"earliest", page_time(stamp.earliest)},
+         {"latest", page_time(stamp.latest)}});
+  }
+  return list;
+}
+
+Json page_finding(const Finding& finding, const Timeline& timeline) {
+  const Witness& witness = finding.witness;
+  std::vector<std::string> types;
+  for (const CommandType type : finding.command_types) types.push_back(short_type_name(type));
+  std::vector<std::string> counters;
+  for (const Counter counter : finding.counters) counters.emplace_back(counter_name(counter));
+  return {{"rule", finding.rule},
+          {"level", level_name(finding.level)},
+          {"device", finding.device},
+          {"count", finding.count},
+          {"scope", Json::array({listed(types), listed(counters)})},
+          {"message", printable(finding.message)},
+          {"remedy", printable(finding.remedy)},
+          {"argument", printable(witness.argument)},
+          {"stamps", page_stamps(witness.stamps)},
+          {"claim", page_number(witness.device_ns)},
+          {"atLeast", page_number(witness.host_min_ns)},
+          {"atMost", page_number(witness.host_max_ns)},
+          {"onTimeline", witness.file == timeline.file}};
+}
+
+// Each slice is five numbers; assets/slices.js reads them back.
+Json page_slices(const std::vector<Slice>& slices) {
+  std::vector<std::int64_t> numbers;
+  HostTime start = 0;
+  std::int64_t command = 0;
+  for (const Slice& slice : slices) {
+    const std::int64_t length = slice.end - slice.start;
+    const bool merged = slice.count > 1;
+    const double filled = static_cast<double>(slice.filled) / std::max<double>(length, 1);
+    const bool has_command = !merged && slice.command >= 0;
+    numbers.insert(numbers.end(),
+                   {slice.start - std::exchange(start, slice.start), length,
+                    std::int64_t{slice.name} * 8 + static_cast<int>(slice.style),
+                    merged ? std::int64_t{slice.count} : has_command,
+                    has_command ? slice.command - std::exchange(command, slice.command)
+                    : merged    ? nearest_integer(100 * filled)
+                                : 0});
+  }
+  return numbers;
+}
+
+Json page_timeline(const Timeline& timeline) {
+  Json lanes = Json::array();
+  for (const Lane& lane : timeline.lanes) {
+    lanes.push_back({{"label", printable(lane.label)},
+                     {"detail", printable(lane.detail)},
+                     {"isQueue", lane.is_queue},
+                     {"slices", page_slices(lane.slices)}});
+  }
+  return {{"process", printable(timeline.process)},
+          {"resolution", timeline.resolution},
+          {"names", page_texts(timeline.names)},
+          {"lanes", std::move(lanes)}};
+}
+
+Json page_table(const Table& table) {
+  const std::vector<std::size_t> shown = table.shown_columns();
+  Json columns = Json::array();
+  for (const std::size_t column : shown) {
+    const Field& field = table.rows[0].fields[column];
+    columns.push_back({{"key", field.key},
+                       {"heading", table.heading(column)},
+                       {"numeric", field.unit != Unit::kText}});
+  }
+  Json rows = Json::array();
+  for (std::size_t row = 0; row < std::min(table.rows.size(), kPageRows); ++row) {
+    Json& cells = rows.emplace_back(Json::array());
+    for (const std::size_t column : shown) {
+      const Field& field = table.rows[row].fields[column];
+      const auto* number = std::get_if<std::int64_t>(&field.value);
+      cells.push_back(Json::array({field.shown(), number != nullptr ? Json(*number) : Json()}));
+    }
+  }
+  return {{"key", table.key},   {"title", table.title},
+          {"note", table.note}, {"folded", !table.in_text},
+          {"columns", columns}, {"leftOut", table.rows.size() - rows.size()},
+          {"rows", rows}};
+}
+
+Json page_section(const Section& section) {
+  Json answers = Json::array();
+  for (const Answer& answer : section.answers) {
+    answers.push_back({{"topic", answer.topic}, {"text", printable(answer.text)}});
+  }
+  Json tables = Json::array();
+  for (const Table& table : section.tables) {
+    if (!table.shown_columns().empty()) tables.push_back(page_table(table));
+  }
+  return {{"key", section.key},
+          {"question", section.question},
+          {"answers", answers},
+          {"tables", tables}};
+}
+
+Json page_data(const Report& report, const Timeline& timeline) {
+  const RunVerdict& run = report.verdict;
+  Json data = {{"version", CLWITNESS_VERSION},
+               {"title", printable(run_title(run))},
+               {"verdict", verdict_name(run.verdict)},
+               {"meaning", verdict_sentence(run)},
+               {"files", run.files},
+               {"commands", verdict_json(run)["commands"]},
+               {"notes", page_texts(run.notes)},
+               {"devices", Json::array()},
+               {"findings", Json::array()},
+               {"sections", Json::array()},
+               {"timeline", page_timeline(timeline)}};
+  for (const DeviceVerdict& device : run.devices) data["devices"].push_back(page_device(device));
+  for (const Finding& finding : run.findings) {
+    data["findings"].push_back(page_finding(finding, timeline));
+  }
+  for (const Section& section : document_of(report)) {
+    if (!section.answers.empty()) data["sections"].push_back(page_section(section));
+  }
+  return data;
+}
+
+}  // namespace
+
+std::string report_html(const Report& report) {
+  if (!report.timeline) throw std::logic_error("the page needs a timeline");
+  constexpr std::string_view kPlaceholder = "{{data}}";
+  const std::string_view page = kPageTemplate;
+  const std::size_t place = page.find(kPlaceholder);
+  std::string html(page.substr(0, place));
+  // With no "<" in it, nothing in the data can end its <script> element.
+  for (const char byte : page_data(report, *report.timeline).dump()) {
+    if (byte == '<') {
+      html += "\\u003c";
+    } else {
+      html += byte;
+    }
+  }
+  return html.append(page.substr(place + kPlaceholder.size()));
+}
+
+}  // namespace clwitness

@@ -1,0 +1,71 @@
+#include "tools/report/backlog.h"
+
+#include <algorithm>
+
+namespace clwitness::inline reporting {
+
+// An ordinary enqueue takes a few microseconds.
+constexpr std::int64_t kSlowEnqueue = 50'000;
+constexpr std::size_t kDeepestBacklog = 1 << 16;
+
+void BackPressure::merge(const BackPressure& other) {
+  if (other.time > time) depth = other.depth;
+  calls += other.calls;
+  time += other.time;
+}
+
+std::optional<CallSplit> Backlog::add(const Step& step) {
+  const Command& command = step.command;
+  QueueState& queue = queues_[step.queue()];
+  std::deque<Stretch>& unfinished = queue.unfinished;
+  while (!unfinished.empty() &&
+         (unfinished.front().end <= command.entered || unfinished.size() > kDeepestBacklog)) {
+    unfinished.pop_front();
+  }
+  queue.greatest_depth = std::max(queue.greatest_depth, std::ssize(unfinished));
+  std::optional<CallSplit> split;
+  if (!step.blocking() && command.returned - command.entered >= kSlowEnqueue) {
+    split = examine(step, queue);
+  }
+  if (step.works() && step.placed() && step.shape().queue.in_order) {
+    unfinished.push_back({step.start(), step.end(), step.kind});
+  }
+  return split;
+}
+
+// The device being busy during a slow call proves nothing. The call must also have returned
+// promptly once a command ended.
+std::optional<CallSplit> Backlog::examine(const Step& step, QueueState& queue) {
+  const HostTime entered = step.command.entered;
+  const HostTime returned = step.command.returned;
+  const HostTime deadline = returned + step.timing.alignment_error;
+  ended_.clear();
+  for (const Stretch& stretch : queue.unfinished) {
+    if (stretch.end > deadline) break;
+    ended_.push_back(stretch);
+  }
+  const bool ran_inside = step.works() && step.placed() && step.end() <= deadline;
+  if (!ran_inside && ended_.empty()) return std::nullopt;
+  CallSplit split = split_call(entered, returned, ended_, ran_inside ? &step : nullptr, kinds_);
+  if (split.parts.driver > split.parts.total() / 2) return std::nullopt;
+  if (!ran_inside) {
+    queue.stall_depths.add(std::ssize(queue.unfinished));
+    queue.stall_time += split.parts.total();
+  }
+  return split;
+}
+
+// A thread that merely lost its processor stalls at any depth; a full queue only at the greatest.
+BackPressure Backlog::back_pressure() {
+  BackPressure pressure;
+  for (const auto& [id, queue] : queues_) {
+    const Distribution& depths = queue.stall_depths;
+    if (depths.count() >= 5 && depths.median() >= 2 &&
+        depths.quantile(0.2) * 10 >= queue.greatest_depth * 9) {
+      pressure.merge({depths.count(), queue.stall_time, depths.median()});
+    }
+  }
+  return pressure;
+}
+
+}  // namespace clwitness::inline reporting

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+
+#include "tools/model/observer.h"
+#include "tools/report/distribution.h"
+#include "tools/report/recent_queues.h"
+#include "tools/report/step.h"
+
+// "What is the launch latency?": the stages of a kernel launch, and the rival definitions.
+namespace clwitness::inline reporting {
+
+enum LaunchSpan : std::uint8_t {
+  // The stages, in order.
+  kEntryToQueued,
+  kQueuedToSubmit,
+  kSubmitToStart,
+  kStartToEnd,
+  kEndToComplete,
+  kCompleteToAwake,
+  // What people call launch latency.
+  kQueuedToStart,
+  kQueuedToEnd,
+  kSubmitToComplete,
+  kRoundTrip,
+  kEnqueueCall,
+  kLaunchSpanCount,
+};
+
+struct LaunchSpans {
+  std::uint64_t launches = 0;
+  std::array<Distribution, kLaunchSpanCount> spans;
+
+  void merge(const LaunchSpans& other);
+};
+
+struct DeviceLatency {
+  LaunchSpans all;
+  // Launches with nothing to wait for, other than each kernel's first. The rest measure the
+  // backlog and the compiler more than the launch.
+  LaunchSpans idle;
+  Distribution alignment_errors;
+
+  void merge(const DeviceLatency& other);
+};
+
+// By device index.
+using Latency = std::map<std::size_t, DeviceLatency>;
+
+class LatencyBuilder {
+ public:
+  // Takes every command.
+  void add(const Step& step, bool idle);
+  void add(const Call& call);
+
+  Latency result();
+
+ private:
+  // The latest launch on a queue. Its round trip counts only if nothing follows it before the host
+  // learns of its end; otherwise the host was waiting for something later.
+  struct LastLaunch {
+    std::size_t device = 0;
+    bool idle = false;
+    HostTime entered = kNoTime;
+    HostTime complete = kNoTime;
+    HostTime done = kNoTime;
+  };
+
+  void note(const LastLaunch& launch, LaunchSpan span, HostTime from, HostTime to);
+  void note_return(const LastLaunch& launch);
+
+  Latency latency_;
+  RecentQueues<LastLaunch> last_launches_;
+  // The entries of recent waits, by their returns.
+  std::map<HostTime, HostTime> waits_;
+};
+
+}  // namespace clwitness::inline reporting

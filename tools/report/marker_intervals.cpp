@@ -1,0 +1,88 @@
+#include "tools/report/marker_intervals.h"
+
+#include <cmath>
+
+namespace clwitness::inline reporting {
+namespace {
+
+using Trusted = MarkerPairKind::Trusted;
+
+MarkerPairs& pairs_of(MarkerIntervals& intervals, MarkerPairKind kind) {
+  constexpr std::size_t kNamedPairKinds = 512;
+  if (intervals.size() >= kNamedPairKinds && !intervals.contains(kind)) {
+    kind.around = "other commands";
+  }
+  return intervals[kind];
+}
+
+}  // namespace
+
+void merge_marker_intervals(MarkerIntervals& run, const MarkerIntervals& file,
+                            const std::vector<std::size_t>& devices) {
+  for (const auto& [kind, pairs] : file) {
+    MarkerPairs& sum =
+        pairs_of(run, {devices.at(kind.device), kind.around, kind.trusted, kind.rule});
+    sum.count += pairs.count;
+    sum.intervals.merge(pairs.intervals);
+    sum.work.merge(pairs.work);
+  }
+}
+
+void MarkerIntervalsBuilder::add(const Step& step) {
+  std::optional<Opening>& opening = openings_[step.queue()];
+  const bool is_marker = step.shape().type == kMarker && step.shape().event != Shape::Event::kNone;
+  if (is_marker) {
+    if (opening) close(*opening, step);
+    opening = {step.command.entered, step.command.counters[kEnd].value, step.timing};
+  } else if (opening && step.works()) {
+    opening->mixed |= opening->first_kind.value_or(step.kind) != step.kind;
+    opening->first_kind = opening->first_kind.value_or(step.kind);
+    opening->all_timed &= step.has_duration();
+    opening->work += static_cast<double>(step.timing.duration);
+  }
+}
+
+void MarkerIntervalsBuilder::close(const Opening& opening, const Step& marker) {
+  MarkerPairKind kind{marker.device(), "no command"};
+  if (opening.first_kind) {
+    kind.around = kinds_[*opening.first_kind].phrase() + (opening.mixed ? " and others" : "");
+  }
+  const DeviceVerdict& device = file_.devices[marker.device()];
+  const auto row = device.trust.find(kMarker);
+  const Trust trust = row != device.trust.end() ? row->second[kEnd] : Trust();
+  std::optional<std::int64_t> interval = believed_interval(opening, marker);
+  const bool corrected = marker.timing.basis == Timing::Basis::kCorrected;
+  // Where some markers were caught, the others may only have been lucky.
+  if (trust.state >= Trust::State::kSuspect && !corrected) interval.reset();
+  kind.rule = trust.rule;
+  if (interval) {
+    kind.trusted = corrected                            ? Trusted::kCorrected
+                   : trust.state == Trust::State::kGood ? Trusted::kYes
+                                                        : Trusted::kUnchecked;
+  } else {
+    kind.trusted = Trusted::kNo;
+    if (is_known(opening.entered) && is_known(marker.done())) {
+      interval = marker.done() - opening.entered;
+    }
+  }
+  MarkerPairs& pairs = pairs_of(intervals_, kind);
+  ++pairs.count;
+  if (interval) pairs.intervals.add(*interval);
+  if (opening.first_kind && opening.all_timed) pairs.work.add(nearest_integer(opening.work));
+}
+
+// Each marker may be right by itself while the clock jumped or stood still between them, so the
+// difference of the readings must agree with their places on the host's clock.
+std::optional<std::int64_t> MarkerIntervalsBuilder::believed_interval(const Opening& opening,
+                                                                      const Step& marker) const {
+  if (!is_known(opening.timing.at[kEnd]) || !is_known(marker.end())) return std::nullopt;
+  const std::int64_t counts = device_gap(opening.reading, marker.command.counters[kEnd].value);
+  const double claimed = static_cast<double>(counts) * file_.devices[marker.device()].clock.scale;
+  const auto placed = static_cast<double>(marker.end() - opening.timing.at[kEnd]);
+  const auto slack =
+      static_cast<double>(opening.timing.alignment_error + marker.timing.alignment_error);
+  if (std::abs(claimed - placed) > 2 * slack + std::abs(placed) / 100 + 2) return std::nullopt;
+  return nearest_integer(claimed);
+}
+
+}  // namespace clwitness::inline reporting

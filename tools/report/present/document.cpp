@@ -1,0 +1,90 @@
+#include "tools/report/present/document.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <functional>
+#include <utility>
+
+#include "tools/base/text.h"
+#include "tools/report/distribution.h"
+
+namespace clwitness::inline reporting {
+namespace {
+
+std::string number_text(std::int64_t number, Unit unit) {
+  const auto value = static_cast<double>(number);
+  if (unit == Unit::kNanoseconds) return duration_text(value);
+  if (unit == Unit::kBytes) return bytes_text(value);
+  if (unit == Unit::kBytesPerSecond) return bytes_text(value) + "/s";
+  return grouped(number);
+}
+
+}  // namespace
+
+std::string bytes_text(double bytes) {
+  const char* unit = "B";
+  for (const char* next : {"kB", "MB", "GB", "TB", "PB", "EB"}) {
+    if (bytes < 999.5) break;
+    bytes /= 1000;
+    unit = next;
+  }
+  const int decimals = *unit == 'B' || bytes >= 99.95 ? 0 : bytes >= 9.995 ? 1 : 2;
+  return fmt::format("{:.{}f} {}", bytes, decimals, unit);
+}
+
+std::string Field::shown() const {
+  if (const auto* text = std::get_if<std::string>(&value)) return printable(*text);
+  const auto* number = std::get_if<std::int64_t>(&value);
+  return number != nullptr ? std::string(mark) + number_text(*number, unit) : "";
+}
+
+Row& Row::text(std::string_view key, std::string_view heading, std::string value) {
+  Field& field = fields.emplace_back(Field{key, heading});
+  if (!value.empty()) field.value = std::move(value);
+  return *this;
+}
+
+Row& Row::number(std::string_view key, std::string_view heading, Unit unit,
+                 std::optional<double> value, std::string_view mark) {
+  Field& field = fields.emplace_back(Field{key, heading, unit, {}, mark});
+  if (value) field.value = nearest_integer(*value);
+  return *this;
+}
+
+void Section::say(std::string_view topic, std::string text) {
+  text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
+  answers.push_back({topic, std::move(text)});
+}
+
+void Table::sort_descending(std::string_view field_key) {
+  ranked = true;
+  if (rows.empty()) return;
+  const std::vector<Field>& fields = rows.front().fields;
+  const auto column = std::ranges::find(fields, field_key, &Field::key) - fields.begin();
+  std::ranges::stable_sort(
+      rows, std::greater(), [column](const Row& row) -> const auto& {
+        return row.fields.at(column).value;
+      });
+}
+
+std::string_view Table::heading(std::size_t column) const {
+  for (const Row& row : rows) {
+    if (!row.fields[column].heading.empty()) return row.fields[column].heading;
+  }
+  return "";
+}
+
+std::vector<std::size_t> Table::shown_columns() const {
+  std::vector<std::size_t> shown;
+  for (std::size_t column = 0; !rows.empty() && column < rows.front().fields.size(); ++column) {
+    const auto has_value = [column](const Row& row) {
+      return !std::holds_alternative<std::monostate>(row.fields[column].value);
+    };
+    if (!heading(column).empty() && std::ranges::any_of(rows, has_value)) shown.push_back(column);
+  }
+  return shown;
+}
+
+}  // namespace clwitness::inline reporting

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+// The report as sentences and tables, which the text, JSON and HTML forms all render. Text here may
+// come from the traced program: each renderer makes it safe in its own way.
+namespace clwitness::inline reporting {
+
+enum class Unit : std::uint8_t { kText, kCount, kNanoseconds, kBytes, kBytesPerSecond };
+
+struct Field {
+  std::string_view key;      // in JSON
+  std::string_view heading;  // empty for a field that only JSON has
+  Unit unit = Unit::kText;
+  std::variant<std::monostate, std::int64_t, std::string> value;
+  // "<=", ">=" or "~" before a number that is no measurement. Another field says the same in words.
+  std::string_view mark;
+
+  // For a reader; empty when there is no value.
+  std::string shown() const;
+};
+
+inline constexpr std::string_view kAtMost = "<=";
+inline constexpr std::string_view kAtLeast = ">=";
+inline constexpr std::string_view kAbout = "~";
+
+struct Row {
+  std::vector<Field> fields;
+
+  // Empty text is no value.
+  Row& text(std::string_view key, std::string_view heading, std::string value);
+  Row& number(std::string_view key, std::string_view heading, Unit unit,
+              std::optional<double> value, std::string_view mark = "");
+  Row& count(std::string_view key, std::string_view heading, std::optional<double> value) {
+    return number(key, heading, Unit::kCount, value);
+  }
+  Row& time(std::string_view key, std::string_view heading, std::optional<double> value,
+            std::string_view mark = "") {
+    return number(key, heading, Unit::kNanoseconds, value, mark);
+  }
+};
+
+// Every row has the same fields in the same order.
+struct Table {
+  std::string_view key;
+  std::string title;
+  std::string note;
+  std::vector<Row> rows;
+  bool in_text = true;  // false for detail that would crowd a terminal
+  bool ranked = false;  // the last rows matter least
+
+  Row& add_row() { return rows.emplace_back(); }
+  // By a numeric field, with the rows that lack a value last.
+  void sort_descending(std::string_view field_key);
+  // A column is shown if any of its rows gives it a heading.
+  std::string_view heading(std::size_t column) const;
+  // The fields that have a heading and, in some row, a value.
+  std::vector<std::size_t> shown_columns() const;
+};
+
+struct Answer {
+  std::string_view topic;  // a permanent name for this kind of statement
+  std::string text;        // names stand between backticks
+};
+
+struct Section {
+  std::string_view key;
+  std::string_view question;
+  std::vector<Answer> answers;
+  std::vector<Table> tables;
+
+  // Gives the sentence its capital letter.
+  void say(std::string_view topic, std::string text);
+};
+
+using Document = std::vector<Section>;
+
+// "4.19 MB".
+std::string bytes_text(double bytes);
+
+}  // namespace clwitness::inline reporting

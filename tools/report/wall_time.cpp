@@ -1,0 +1,93 @@
+#include "tools/report/wall_time.h"
+
+#include <algorithm>
+
+namespace clwitness::inline reporting {
+namespace {
+
+// The one place where the report reads counters that may be wrong: it shows the sum that a
+// program would have got, as a claim. Like such a program, it lets a negative span wrap.
+void add_claim(const Step& step, DeviceWallTime& time) {
+  const Reading& start = step.command.counters[kStart];
+  const Reading& end = step.command.counters[kEnd];
+  if (!start.has_value() || !end.has_value()) return;
+  const auto claim = static_cast<double>(end.value - start.value);
+  time.claimed += claim;
+  if (step.timing.basis == Timing::Basis::kMeasured || step.timing.finding == nullptr) return;
+  time.claimed_falsely += claim;
+  if (time.rule.empty()) time.rule = step.timing.finding->rule;
+}
+
+}  // namespace
+
+void DeviceWallTime::merge(const DeviceWallTime& other) {
+  processes += other.processes;
+  wall += other.wall;
+  summed += other.summed;
+  busy += other.busy;
+  unplaced += other.unplaced;
+  busy_at_most += other.busy_at_most;
+  claimed += other.claimed;
+  claimed_falsely += other.claimed_falsely;
+  if (rule.empty()) rule = other.rule;
+}
+
+void WallTimeBuilder::Extent::include(HostTime time) {
+  if (!is_known(time)) return;
+  first = std::min(first, time);
+  last = std::max(last, time);
+}
+
+void WallTimeBuilder::add(const Step& step) {
+  for (const HostTime time : {step.command.entered, step.command.returned, step.done()}) {
+    extent_.include(time);
+    has_host_times_ |= is_known(time);
+  }
+  DeviceState& device = devices_[step.device()];
+  if (!step.works()) return;
+  add_claim(step, device.time);
+  if (!step.placed()) return add_unplaced(step, device);
+  for (const HostTime time : {step.start(), step.end()}) {
+    extent_.include(time);
+    device.extent.include(time);
+  }
+  device.time.summed += static_cast<double>(std::max<HostTime>(step.end() - step.start(), 0));
+  device.busy.add(step.start(), step.end());
+  device.maybe_busy.add(step.start(), step.end());
+}
+
+void WallTimeBuilder::add_unplaced(const Step& step, DeviceState& device) {
+  ++device.time.unplaced;
+  const HostTime entered = step.command.entered;
+  if (is_known(entered)) {
+    device.maybe_busy.add(entered, is_known(step.done()) ? step.done() : info_.end);
+  } else {
+    device.unbounded = true;
+  }
+}
+
+void WallTimeBuilder::add_blocked(HostTime entered, HostTime returned) {
+  if (devices_.empty()) return;
+  extent_.include(returned);
+  blocked_.add(std::max(entered, extent_.first), returned);
+}
+
+WallTime WallTimeBuilder::result() {
+  WallTime result{.host_blocked = static_cast<double>(blocked_.covered()),
+                  .shows_waits = info_.process.source != Process::Source::kTable};
+  for (auto& [index, device] : devices_) {
+    DeviceWallTime& time = result.devices[index] = device.time;
+    time.processes = 1;
+    // Without host times, nothing relates one device's clock to another's.
+    time.wall = has_host_times_ ? extent_.length() : device.extent.length();
+    time.busy = std::min(static_cast<double>(device.busy.covered()), time.summed);
+    const auto most = static_cast<double>(device.maybe_busy.covered());
+    time.busy_at_most = time.unplaced == 0 ? time.busy
+                        : device.unbounded ? time.wall
+                                           : std::min(most, time.wall);
+    result.wall = std::max(result.wall, time.wall);
+  }
+  return result;
+}
+
+}  // namespace clwitness::inline reporting
