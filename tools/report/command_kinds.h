@@ -18,7 +18,7 @@ struct CommandKind {
   CommandType type = 0;
   std::string name;  // the kernel's
 
-  auto operator<=>(const CommandKind&) const = default;
+  auto operator<=>(const CommandKind&) const = default;  // NOLINT(modernize-use-nullptr)
 
   // The kernel's name, or "READ_BUFFER".
   std::string label() const;

@@ -27,7 +27,7 @@ struct CallSignature {
   std::uint64_t bytes = 0;
   std::uint64_t work_items = 0;
 
-  auto operator<=>(const CallSignature&) const = default;
+  auto operator<=>(const CallSignature&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 struct SlowCall {

@@ -22,7 +22,7 @@ struct MarkerPairKind {
   Trusted trusted = Trusted::kYes;
   std::string rule;  // the finding against the markers, if any
 
-  auto operator<=>(const MarkerPairKind&) const = default;
+  auto operator<=>(const MarkerPairKind&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 struct MarkerPairs {

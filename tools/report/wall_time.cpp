@@ -21,7 +21,7 @@ void add_claim(const Step& step, DeviceWallTime& time) {
 }  // namespace
 
 void DeviceWallTime::merge(const DeviceWallTime& other) {
-  processes += other.processes;
+  instances += other.instances;
   wall += other.wall;
   summed += other.summed;
   busy += other.busy;
@@ -77,7 +77,7 @@ WallTime WallTimeBuilder::result() {
                   .shows_waits = info_.process.source != Process::Source::kTable};
   for (auto& [index, device] : devices_) {
     DeviceWallTime& time = result.devices[index] = device.time;
-    time.processes = 1;
+    time.instances = 1;
     // Without host times, nothing relates one device's clock to another's.
     time.wall = has_host_times_ ? extent_.length() : device.extent.length();
     time.busy = std::min(static_cast<double>(device.busy.covered()), time.summed);

@@ -11,9 +11,9 @@
 // "Write plus kernel plus read is more than my wall time": busy, overlapping, idle and blocked.
 namespace clwitness::inline reporting {
 
-// One device in one process, or the sum over several processes.
+// One device in one process, or the sum over like devices and over processes.
 struct DeviceWallTime {
-  std::uint64_t processes = 0;
+  std::uint64_t instances = 0;
   // From the first enqueue call to the last completion, on any device of the process.
   double wall = 0;
   double summed = 0;  // the believed durations, added up

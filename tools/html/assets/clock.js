@@ -10,8 +10,8 @@ function clockRange(points) {
   return [Math.min(low, high) - margin, Math.max(low, high) + margin];
 }
 
-function clockPlot(points) {
-  const [width, height, left, right, top, bottom] = [560, 168, 62, 540, 6, 148];
+function clockPlot(points, height) {
+  const [width, left, right, top, bottom] = [560, 62, 540, 6, height - 20];
   const [first, last] = [points[0][0], Math.max(points.at(-1)[0], points[0][0] + 1)];
   const [low, high] = clockRange(points);
   const x = (time) => left + 6 + ((time - first) / (last - first)) * (right - left - 12);
@@ -36,7 +36,7 @@ function clockFigure(device) {
     html("p", { class: "faint", title: `The first reading is ${firstReading}` },
       html("b", {}, "Device clock minus host clock"),
       points.length ? ", from the first reading. Bars are host windows." : ""),
-    points.length ? clockPlot(points)
+    points.length ? clockPlot(points, clamp(device.trust.length * 31 - 10, 150, 300))
       : faint("There is nothing to plot: no reading could be placed on the host's clock."),
     faint(typeset(facts)),
   ];

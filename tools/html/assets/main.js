@@ -6,7 +6,9 @@ function page(data) {
     latency: "Latency", by_process: "Processes" };
   const parts = [
     data.findings.length > 0 && { id: "findings", name: "Findings",
-      body: data.findings.map((finding) => findingCard(finding, data.devices, timeline)) },
+      body: [faint("A box is the window in which the host knows that a moment lies. " +
+        "A dot is where the driver's counter puts it."),
+      data.findings.map((finding) => findingCard(finding, data.devices, timeline))] },
     timeline.lanes.length > 0 &&
       { id: "timeline", name: "Timeline", body: timelineCard(timeline, data) },
     ...data.sections.map((section) => ({ id: section.key, name: shortNames[section.key],

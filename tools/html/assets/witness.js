@@ -45,7 +45,10 @@ function hostBound({ claim, atLeast, atMost, stamps: [first, second] }) {
 function boundRow({ text, ends }, x, y) {
   if (!text || !ends.every(Number.isFinite)) return null;
   const [from, to] = ends.map(x);
-  return svg("path", { class: "measure", d: `M${from} ${y - 4}v8m0-4H${to}m0-4v8` });
+  const inside = to - from > 110;
+  return [svg("path", { class: "measure", d: `M${from} ${y - 4}v8m0-4H${to}m0-4v8` }),
+    svg("text", { class: "host", x: inside ? (from + to) / 2 : to + 6, y: y + (inside ? 13 : 4),
+      "text-anchor": inside ? "middle" : "start" }, text)];
 }
 
 function windowRow(stamp, claim, x, y, claimY) {
@@ -81,9 +84,9 @@ function witnessFigure(finding) {
   const { stamps } = finding;
   const claims = claimedTimes(stamps);
   if (!stamps.some(hasWindow) && claims[0] === null) return null;
-  const [width, left, right, pitch] = [1140, 390, 1120, 24];
+  const [width, left, right, pitch] = [1140, 410, 1120, 24];
   const scale = witnessScale(stamps, claims, left, right);
-  const claimY = 16 + stamps.length * pitch + 34;
+  const claimY = 16 + stamps.length * pitch + 38;
   const bound = hostBound(finding);
   const claim = finding.claim ?? stamps[1]?.sinceFirst ?? null;
   const heading = (y, text, tone, figure) => [
@@ -93,7 +96,7 @@ function witnessFigure(finding) {
     svg("svg", { class: "witness", viewBox: `0 0 ${width} ${claimY + 26}`, role: "img",
       "aria-label": finding.argument },
       heading(18, stamps.some(hasWindow) ? "The host saw" : "No host times", "host", bound.text),
-      boundRow(bound, scale.x, claimY - 37),
+      boundRow(bound, scale.x, claimY - 43),
       svg("line", { class: "rule", x1: 0, x2: width, y1: claimY - 22, y2: claimY - 22 }),
       heading(claimY - 3, "The driver claims", "claim", claim === null ? "" : duration(claim)),
       stamps.length > 1 && svg("text", { x: LABELS, y: claimY + 4 },

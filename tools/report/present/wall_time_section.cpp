@@ -23,10 +23,13 @@ const char* excess_name(const DeviceWallTime& time) {
   return overlaps(time) ? "concurrency" : is_range(time) ? "unknown" : "none";
 }
 
-std::string busy_sentence(const DeviceWallTime& time, bool complete) {
-  const std::string wall = fmt::format(
-      "of {} of {}wall time{}", duration_text(time.wall), complete ? "" : "recorded ",
-      time.processes > 1 ? " summed over " + grouped(time.processes) + " processes" : "");
+std::string busy_sentence(const DeviceWallTime& time, const RunVerdict& run) {
+  std::string wall = fmt::format("of {} of {}wall time", duration_text(time.wall),
+                                 run.complete ? "" : "recorded ");
+  if (time.instances > 1) {
+    wall += fmt::format(" summed over {} {}", grouped(time.instances),
+                        time.instances > run.files ? "like devices" : "processes");
+  }
   if (!is_range(time)) {
     return fmt::format("{}, the device was busy for {} ({}) and idle for {}.", wall,
                        duration_text(time.busy), share_text(time.busy, time.wall),
@@ -42,6 +45,7 @@ void say_excess(Section& section, const Report& report, std::size_t device,
   const auto say = [&](std::string_view topic, const std::string& sentence) {
     section.say(topic, on_device(report, device, sentence));
   };
+  const std::size_t said = section.answers.size();
   if (overclaims(time)) {
     say("counter-fault",
         fmt::format("the driver's durations add up to {}, more than {}. That is a counter fault "
@@ -66,7 +70,7 @@ void say_excess(Section& section, const Report& report, std::size_t device,
                     checked
                         ? "honest concurrency"
                         : "concurrency if the counters, which could not be checked, are right"));
-  } else if (!is_range(time) && time.claimed_falsely == 0 && time.summed > 0) {
+  } else if (section.answers.size() == said && !is_range(time) && time.summed > 0) {
     say("no-overlap", "commands ran one at a time, so their durations can be added up.");
   }
 }
@@ -95,7 +99,7 @@ Section wall_time_section(const Report& report) {
         .time("driver_claims_ns", "", time.claimed)
         .count("unplaced", "", time.unplaced)
         .text("excess", "excess", excess_name(time));
-    section.say("busy", on_device(report, device, busy_sentence(time, report.verdict.complete)));
+    section.say("busy", on_device(report, device, busy_sentence(time, report.verdict)));
     say_excess(section, report, device, time);
   }
   if (wall.devices.empty()) {
