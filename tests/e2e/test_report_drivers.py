@@ -56,9 +56,12 @@ def test_start_less_queued_agrees_with_clpeak(tmp_path):
     traces = tmp_path / "traces"
     output = record(traces, "clpeak", "--kernel-latency", env=driver("pocl", tmp_path)).stdout
     printed = float(re.search(r"Kernel launch latency : ([\d.]+) us", output)[1])
-    row = one(report(traces)["latency"]["definitions"], span="queued-to-start", count=20_000)
-    # clpeak cuts each counter to whole microseconds, and adds them up in single precision.
-    assert row["mean_ns"] / 1000 == pytest.approx(printed, rel=0.005, abs=0.05)
+    row = one(report(traces)["latency"]["definitions"], span="queued-to-start", launches="idle")
+    # clpeak leaves out two launches to warm up, the report only the first. It also cuts each
+    # counter to whole microseconds, and adds them up in single precision.
+    assert row["count"] in (20_000, 20_001)
+    slack = 50 + row["max_ns"] / 20_000 + row["mean_ns"] / 1000
+    assert row["mean_ns"] == pytest.approx(printed * 1000, abs=slack)
 
 
 @pytest.mark.parametrize("imported", [False, True])

@@ -120,7 +120,8 @@ void say_total(Section& section, std::string_view topic, std::string_view noun,
                const LineSum& sum) {
   if (sum.count == 0) return;
   std::string text = fmt::format("{} took {}", counted(sum.count, noun), sum.amount());
-  if (const KindLine* longest = sum.longest; longest != nullptr && sum.count > 1) {
+  const KindLine* longest = sum.longest;
+  if (longest != nullptr && sum.count > 1 && longest->total > sum.bounded) {
     const std::string median = duration_text(static_cast<double>(longest->durations.each.median()));
     text += longest->count == sum.count
                 ? fmt::format(": {}, with a median of {}", longest->kind->phrase(), median)
