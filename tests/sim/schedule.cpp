@@ -84,11 +84,17 @@ void schedule(Command& command) {
   command.fences.clear();
 }
 
-// A batch starts as a whole, so only its first command may wait for something outside its queue.
+// A batch is submitted and started as a whole, so nothing outside it may still hold a member back.
 bool joins_batch(const std::vector<CommandPtr>& batch, const Command& command) {
-  const auto same_lane = [&](const CommandPtr& other) { return other->lane == command.lane; };
-  return command.mode(Mode::kBatch) && same_lane(batch.front()) &&
-         std::ranges::all_of(command.wait_list, same_lane);
+  const Command& first = *batch.front();
+  const auto allows = [&](const CommandPtr& other) {
+    return !other || other->horizon <= first.moments[kStart] ||
+           std::ranges::find(batch, other) != batch.end();
+  };
+  return command.mode(Mode::kBatch) && command.lane == first.lane &&
+         command.moments[kSubmit] + kSubmitCost == first.moments[kSubmit] &&
+         allows(command.predecessor) && std::ranges::all_of(command.wait_list, allows) &&
+         std::ranges::all_of(command.fences, allows);
 }
 
 void close_batch(std::vector<CommandPtr>& batch) {
