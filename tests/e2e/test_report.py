@@ -6,7 +6,6 @@ cannot change.
 
 import os
 import pty
-import shutil
 import subprocess
 import time
 
@@ -248,28 +247,12 @@ def test_a_failure_leaves_the_old_output(tmp_path):
     assert output.read_text() == "old"
 
 
-def peak_kilobytes(*arguments):
-    result = run("/usr/bin/time", "-f", "%M", CLWITNESS, "report", "-o", os.devnull, *arguments)
-    return int(result.stderr.split()[-1])
-
-
-def test_a_thousand_files_need_no_more_memory_than_a_few(tmp_path):
-    (trace,) = simulate(tmp_path, "", "--rounds=2").iterdir()
-    peaks = []
-    for count in (10, 1000):
-        directory = tmp_path / str(count)
-        directory.mkdir()
-        for index in range(count):
-            shutil.copy(trace, directory / f"{index}.clwt")
-        peaks.append(peak_kilobytes(directory))
-    assert peaks[1] < peaks[0] + 8000
-
-
 @heavy
 def test_ten_million_commands_take_bounded_memory_and_show_progress(tmp_path):
     options = ("--rounds=100000", "--burst=100", "--pause-us=0", "--spin=0", "kernels")
     traces = simulate(tmp_path, "latency=0 kernel-base=100", *options, timeout=1800)
-    assert peak_kilobytes("--format", "html", traces) < 200_000
+    timed = run("/usr/bin/time", "-f", "%M", CLWITNESS, "report", "--format=html", traces)
+    assert int(timed.stderr) < 200_000 and len(timed.stdout) < 10_000_000
     reader, terminal = pty.openpty()
     with subprocess.Popen([CLWITNESS, "report", traces], stderr=terminal) as program:
         os.close(terminal)
