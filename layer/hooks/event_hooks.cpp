@@ -97,6 +97,9 @@ cl_int set_event_callback(Call& call, decltype(&clSetEventCallback) real, cl_eve
   auto* callback =
       function != nullptr ? new (std::nothrow) ProgramCallback{function, data, trigger} : nullptr;
   if (callback == nullptr) return call.forward(real, event, trigger, function, data);
+  if (const EventEntry entry = event_table.get(event); entry.masked) {
+    foresee_unprofiled_answer(call, *entry.queue->device, event);
+  }
   expect_program_callback(event);
   const cl_int result = call.forward(real, event, trigger, run_program_callback, callback);
   if (result != CL_SUCCESS) {

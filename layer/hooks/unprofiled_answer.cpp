@@ -4,8 +4,8 @@ namespace clwitness::layer {
 namespace {
 
 // Polls, since a wait would hang if the program had every worker of the driver blocked.
-void await_briefly(const cl_icd_dispatch& next, cl_event marker) {
-  const HostTime deadline = os::now() + 1000 * kMillisecond;
+void await(const cl_icd_dispatch& next, cl_event marker, HostTime patience) {
+  const HostTime deadline = os::now() + patience;
   while (query_value<cl_int>(next.clGetEventInfo, marker, CL_EVENT_COMMAND_EXECUTION_STATUS) >
              CL_COMPLETE &&
          os::now() < deadline) {
@@ -14,7 +14,7 @@ void await_briefly(const cl_icd_dispatch& next, cl_event marker) {
 }
 
 cl_int try_without_flag(const cl_icd_dispatch& next, const Device& device,
-                        const ProfilingRequest& request) {
+                        const ProfilingRequest& request, HostTime patience) {
   cl_int answer = CL_PROFILING_INFO_NOT_AVAILABLE;
   const auto context =
       query_value<cl_context>(next.clGetEventInfo, request.event, CL_EVENT_CONTEXT);
@@ -28,7 +28,7 @@ cl_int try_without_flag(const cl_icd_dispatch& next, const Device& device,
                               : next.clEnqueueMarker(queue, &marker);
   if (enqueued == CL_SUCCESS) {
     next.clFlush(queue);
-    await_briefly(next, marker);
+    if (patience != 0) await(next, marker, patience);
     cl_ulong value = 0;
     answer =
         next.clGetEventProfilingInfo(marker, request.name, std::min(request.room, sizeof value),
@@ -42,14 +42,23 @@ cl_int try_without_flag(const cl_icd_dispatch& next, const Device& device,
 }  // namespace
 
 cl_int unprofiled_answer(Call& call, Device& device, const ProfilingRequest& request) {
-  for (const auto& answer : device.unprofiled_answers) {
-    if (answer.load() == CL_SUCCESS) return CL_SUCCESS;
-  }
+  if (device.answers_unprofiled) return CL_SUCCESS;
   const bool cramped = request.wants_value && !request.has_room();
   auto& known = device.unprofiled_answers[2 * request.counter() + (cramped ? 1 : 0)];
   // Making a queue from inside a callback is undefined.
-  if (!known.load() && !call.in_callback()) known = try_without_flag(call.next(), device, request);
+  if (!known.load() && !call.in_callback()) {
+    known = try_without_flag(call.next(), device, request, 1000 * kMillisecond);
+    if (known.load() == CL_SUCCESS) device.answers_unprofiled = true;
+  }
   return known.load().value_or(CL_PROFILING_INFO_NOT_AVAILABLE);
+}
+
+void foresee_unprofiled_answer(Call& call, Device& device, cl_event event) {
+  if (call.in_callback() || device.answers_unprofiled || device.answer_foreseen.exchange(true))
+    return;
+  const ProfilingRequest request{event, CL_PROFILING_COMMAND_START, sizeof(cl_ulong), true};
+  if (try_without_flag(call.next(), device, request, 0) == CL_SUCCESS)
+    device.answers_unprofiled = true;
 }
 
 }  // namespace clwitness::layer

@@ -26,4 +26,8 @@ struct ProfilingRequest {
 // of each sort is tried on a marker in a short-lived queue of the layer's own.
 cl_int unprofiled_answer(Call& call, Device& device, const ProfilingRequest& request);
 
+// A callback on `event` may make the first request, when it is too late to try. The program may
+// well be correct, so this try does not wait for its marker.
+void foresee_unprofiled_answer(Call& call, Device& device, cl_event event);
+
 }  // namespace clwitness::layer

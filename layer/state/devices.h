@@ -22,6 +22,8 @@ struct Device {
   const Recording* defined_in = nullptr;  // under Recording::definitions
   std::atomic<HostTime> next_timer_sample{0};
   UnprofiledAnswers unprofiled_answers{};
+  std::atomic<bool> answers_unprofiled{false};
+  std::atomic<bool> answer_foreseen{false};
 
   // Asking an older driver for COMPLETE would reach the program's error callback.
   std::size_t counter_count() const { return version >= 20 ? kCounters : kCounters - 1; }

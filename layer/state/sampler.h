@@ -15,12 +15,14 @@ class Sampler {
   Sampler(std::uint32_t one_in, std::uint64_t seed) : one_in_(one_in), random_(seed) {}
 
   bool takes_all() const { return one_in_ == 1; }
-  // `kind` stands for a kernel or a function on one device.
+  // `kind` stands for a kernel or a function on one device, and is never 0.
   bool choose(std::uint64_t kind);
 
  private:
   std::uint32_t one_in_;
   std::uint64_t random_;
+  // Spares a run of one common kind the map.
+  std::uint64_t common_kind_ = 0;
   std::unordered_map<std::uint64_t, std::uint64_t> times_seen_;
 };
 

@@ -65,8 +65,15 @@ class Launches:
             }
         return env
 
-    def run(self, threads, batch, commands):
+    def run(self, threads, batch, commands, turn=0):
         """Nanoseconds a launch, and the peak resident bytes so far."""
+        # Processors differ from moment to moment, so the slices of one turn share theirs. The
+        # first slice is free, since the driver's own threads may start during it.
+        if self.commands:
+            allowed = sorted(os.sched_getaffinity(0))
+            step = max(1, len(allowed) // threads)
+            chosen = {allowed[(turn + i * step) % len(allowed)] for i in range(threads)}
+            os.sched_setaffinity(self.process.pid, chosen)
         print(threads, batch, commands, file=self.process.stdin, flush=True)
         reply = self.process.stdout.readline().split()
         if not reply:
@@ -100,36 +107,38 @@ def median_ratio(times, others):
 
 
 def interleave(options, driver, ways, pattern, commands):
-    """Each way's times, slice by slice, and its bytes a launch."""
+    """Each way's times slice by slice, the same for one thread alone, and its bytes a launch."""
     times = {way: [] for way in ways}
+    alone = {way: [] for way in ways}
     sizes = {}
+    threads, batch = pattern
     # A process can be lucky in where its memory lies, so several take turns.
-    for _ in range(options.processes):
+    for process in range(options.processes):
         with tempfile.TemporaryDirectory(dir=options.scratch) as scratch:
             running = {way: Launches(options, scratch, driver, way) for way in ways}
             for program in running.values():
-                program.run(*pattern, commands // 5)
-            for turn in range(options.slices):
+                program.run(threads, batch, commands // 5)
+            for turn in range(process * options.slices, (process + 1) * options.slices):
                 for way in ways[turn % len(ways) :] + ways[: turn % len(ways)]:
-                    times[way].append(running[way].run(*pattern, commands)[0])
+                    times[way].append(running[way].run(threads, batch, commands, turn)[0])
+                    if threads > 1:
+                        alone[way].append(running[way].run(1, batch, commands, turn)[0])
             sizes = {way: program.close() for way, program in running.items()}
     for way in ways:
         if (sizes[way] == 0) != way.startswith(("bare", "floor")):
             sys.exit(f"'{way}' left {sizes[way]} bytes of trace a launch")
-    return times, sizes
+    return times, alone, sizes
 
 
 def compare(options, name, driver, commands, extra_ways=(), patterns=tuple(PATTERNS)[:2]):
     ways = ["bare", "floor", "layer", "shim", "layer, sample 32", *extra_ways]
     ways += ["peer"] if options.peer else []
     bases = [way for way in ("bare", "floor", "peer") if way in ways]
-    one_thread = {}
     for pattern in patterns:
-        times, sizes = interleave(options, driver, ways, PATTERNS[pattern], commands)
-        one_thread = one_thread or times
+        times, alone, sizes = interleave(options, driver, ways, PATTERNS[pattern], commands)
         columns = {f"x {base}": dict.fromkeys(ways, times[base]) for base in bases}
         if PATTERNS[pattern][0] > 1:
-            columns["x one thread"] = one_thread
+            columns["x one thread"] = alone
         rows = [
             [
                 way,
@@ -213,8 +222,8 @@ def parse_options():
     add("--build", type=Path, default=ROOT / "build", help="an optimised build directory")
     add("--peer", type=Path, help="libOpenCL.so of Intel's OpenCL Intercept Layer")
     add("--gpu", default=installed_driver("nvidia*.icd"), help="a GPU driver's library")
-    add("--processes", type=int, default=3, help="fresh processes for each figure")
-    add("--slices", type=int, default=5, help="timed slices in each process")
+    add("--processes", type=int, default=5, help="fresh processes for each figure")
+    add("--slices", type=int, default=4, help="timed slices in each process")
     add("--commands", type=int, default=10_000_000, help="for the parts memory and check")
     add("--scratch", type=Path, help="where the traces go meanwhile")
     options = parser.parse_args()
@@ -231,14 +240,14 @@ def main():
     for part in options.parts or PARTS:
         if part == "no-work":
             compare(
-                options, part, no_work, 50_000, ["layer and shim", "layer, write mode"], PATTERNS
+                options, part, no_work, 40_000, ["layer and shim", "layer, write mode"], PATTERNS
             )
         elif part == "memory":
             measure_memory(options, no_work)
         elif part == "check":
             measure_check(options, no_work)
         elif drivers[part]:
-            compare(options, part, drivers[part], 10_000, ["layer, sample 0", "floor, 1 in 32"])
+            compare(options, part, drivers[part], 5000, ["layer, sample 0", "floor, 1 in 32"])
         else:
             print(f"{part}: skipped, since no driver was found\n")
 
