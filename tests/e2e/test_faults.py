@@ -6,7 +6,7 @@ delay in scheduling, and a faint one hits so many that some window is tight.
 
 import pytest
 from harness import accusations, check, clwitness
-from verdicts import ALL_COUNTERS, heavy, judge_simulated, rules_of, the_accusation
+from verdicts import ALL_COUNTERS, heavy, judge_simulated, judge_together, rules_of, the_accusation
 
 KERNEL = "CL_COMMAND_NDRANGE_KERNEL"
 WRITE = "CL_COMMAND_WRITE_BUFFER"
@@ -18,6 +18,7 @@ MIGRATION = "CL_COMMAND_MIGRATE_MEM_OBJECTS"
 KERNELS, WRITES, MARKERS, BARRIERS = 192, 132, 24, 24
 
 LONG_KERNELS = "--spin=5000000 --rounds=20 kernel"
+SPACED_KERNELS = "--rounds=100 --pause-us=3000 kernel"
 LONG_WRITES = "--bytes=4096 --burst=16 writes kernel"
 PAUSES = "--pause-us=20000 --spin=3000000 --rounds=10 kernel kernel kernel kernel"
 
@@ -110,8 +111,8 @@ FAULTS = {
         fault("jump=3600s only=30"),
         fault("jump=20ms only=200"),
         fault("jump=1s every=150"),
-        fault("wrap=32 epoch=-150ms", "--rounds=100 --pause-us=3000 kernel"),
-        fault("wrap=36 tick=250/3 epoch=-150ms", "--rounds=100 --pause-us=3000 kernel"),
+        fault("wrap=32 epoch=-150ms", SPACED_KERNELS),
+        fault("wrap=36 tick=250/3 epoch=-150ms", SPACED_KERNELS),
         fault("host-clock counters=queued,submit no-timer"),
         fault("host-clock counters=queued,submit no-timer epoch=1s"),
     ],
@@ -142,6 +143,11 @@ FAULTS = {
 SUSPECT_ONLY = ("wait-billed-as-work", "duration-collapsed")
 
 
+@pytest.fixture(scope="module")
+def reports(request, tmp_path_factory):
+    return judge_together(request, tmp_path_factory)
+
+
 @pytest.mark.parametrize(
     ("rule", "script", "workload", "expected"),
     [
@@ -150,8 +156,8 @@ SUSPECT_ONLY = ("wait-billed-as-work", "duration-collapsed")
         for case in cases
     ],
 )
-def test_fault_gives_its_rule_and_no_other(tmp_path, rule, script, workload, expected):
-    report = judge_simulated(tmp_path, script, workload)
+def test_fault_gives_its_rule_and_no_other(reports, rule, script, workload, expected):
+    report = reports[script, workload].result()
 
     finding = the_accusation(report, rule)
     assert finding["level"] == ("suspect" if rule in SUSPECT_ONLY else "proven")
@@ -170,10 +176,10 @@ def test_fault_gives_its_rule_and_no_other(tmp_path, rule, script, workload, exp
         ("wrap=36 tick=250/3 epoch=-150ms", "2^36"),
     ],
 )
-def test_known_factor_or_width_is_named(tmp_path, script, named):
-    report = judge_simulated(tmp_path, script, "--rounds=100 --pause-us=3000 kernel")
+@pytest.mark.parametrize("workload", [SPACED_KERNELS], ids=["spaced"])
+def test_known_factor_or_width_is_named(reports, script, workload, named):
+    (finding,) = accusations(reports[script, workload].result())
 
-    (finding,) = accusations(report)
     assert named in finding["message"]
 
 
@@ -221,13 +227,19 @@ def test_one_bad_command_is_found_among_threads(tmp_path):
     assert the_accusation(report, "outside-host-window")["count"] == 1
 
 
+# Nothing is compared across a suspend, so the fault comes some snapshots after it.
 @pytest.mark.parametrize(
-    "bend", ["step,30,-5000", "step,30,5000", "slew,0,83333,5000", "suspend,30,60000"]
+    ("script", "workload"),
+    [
+        (
+            "follow=realtime late=1000s counters=end,complete types=write only=130",
+            f"--bend={bend} --pause-us=30000 mixed",
+        )
+        for bend in ("step,30,-5000", "step,30,5000", "slew,0,83333,5000", "suspend,30,60000")
+    ],
 )
-def test_fault_is_found_although_the_system_clock_misbehaves(tmp_path, bend):
-    script = "follow=realtime late=1000s counters=end,complete types=write only=130"
-    # Nothing is compared across a suspend, so the fault comes some snapshots after it.
-    report = judge_simulated(tmp_path, script, f"--bend={bend} --pause-us=30000 mixed")
+def test_fault_is_found_although_the_system_clock_misbehaves(reports, script, workload):
+    report = reports[script, workload].result()
 
     assert the_accusation(report, "outside-host-window")["count"] == 1
 

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 from harness import accusations, driver
-from verdicts import assert_clean, heavy, judge, judge_simulated, record_workload
+from verdicts import HEAVY, assert_clean, judge, judge_simulated, judge_together, record_workload
 
 EVERYTHING = "--rounds=6 mixed two-barriers cancel late-wait poll callback svm random"
 
@@ -66,9 +66,21 @@ BENDS = [
 ]
 
 
+EVERY_SYSTEM_CLOCK = (
+    "follow=realtime; follow=realtime tick=1us version=1.2; follow=monotonic; follow=boottime;"
+    "follow=boottime epoch=77s; follow=boottime reset-on-resume; drift=20"
+)
+
+
+@pytest.fixture(scope="module")
+def reports(request, tmp_path_factory):
+    return judge_together(request, tmp_path_factory)
+
+
 @pytest.mark.parametrize("script", ODDITIES)
-def test_oddity_is_clean(tmp_path, script):
-    assert_clean(judge_simulated(tmp_path, script, EVERYTHING))
+@pytest.mark.parametrize("workload", [EVERYTHING], ids=["everything"])
+def test_oddity_is_clean(reports, script, workload):
+    assert_clean(reports[script, workload].result())
 
 
 @pytest.mark.parametrize(
@@ -90,8 +102,8 @@ def test_oddity_is_clean(tmp_path, script):
         ("", "--pause-us=400000 --rounds=2 kernel gate"),
     ],
 )
-def test_near_miss_is_clean(tmp_path, script, workload):
-    assert_clean(judge_simulated(tmp_path, script, workload))
+def test_near_miss_is_clean(reports, script, workload):
+    assert_clean(reports[script, workload].result())
 
 
 @pytest.mark.sanitize
@@ -101,16 +113,19 @@ def test_threads_are_clean(tmp_path, share):
     assert_clean(judge_simulated(tmp_path, "late-callbacks=1ms; lazy tick=52", workload))
 
 
-@pytest.mark.parametrize("bend", BENDS)
-def test_misbehaving_system_clock_is_clean(tmp_path, bend):
-    script = (
-        "follow=realtime; follow=realtime tick=1us version=1.2; follow=monotonic; follow=boottime;"
-        "follow=boottime epoch=77s; follow=boottime reset-on-resume; drift=20"
-    )
-    workload = f"--bend={bend} --spin=10000000 --rounds=18 --pause-us=10000 markers wait-list"
-    assert_clean(judge_simulated(tmp_path, script, workload))
+@pytest.mark.parametrize("script", [EVERY_SYSTEM_CLOCK], ids=["every clock"])
+@pytest.mark.parametrize(
+    "workload",
+    [
+        f"--bend={bend} --spin=10000000 --rounds=18 --pause-us=10000 markers wait-list"
+        for bend in BENDS
+    ],
+)
+def test_misbehaving_system_clock_is_clean(reports, script, workload):
+    assert_clean(reports[script, workload].result())
 
 
+@pytest.mark.parametrize("script", ["follow=monotonic"])
 @pytest.mark.parametrize(
     "workload",
     [
@@ -118,8 +133,8 @@ def test_misbehaving_system_clock_is_clean(tmp_path, bend):
         "--bend=slew,0,83333,5 --spin=3000000 --pause-us=1000000 --rounds=1 kernel kernel",
     ],
 )
-def test_slew_that_is_small_on_average_accuses_nobody(tmp_path, workload):
-    assert accusations(judge_simulated(tmp_path, "follow=monotonic", workload)) == []
+def test_slew_that_is_small_on_average_accuses_nobody(reports, script, workload):
+    assert accusations(reports[script, workload].result()) == []
 
 
 @pytest.mark.parametrize("bend", ["step,30,-5000", "slew,0,83333,9000", "suspend,30,5000"])
@@ -164,9 +179,7 @@ def random_honest_script(choose):
     return " ".join(choose.choice(group) for group in groups if choose.random() < 0.5)
 
 
-@pytest.mark.parametrize(
-    "seed", [pytest.param(seed, marks=[heavy] if seed >= 6 else []) for seed in range(300)]
-)
+@pytest.mark.parametrize("seed", range(300 if HEAVY else 6))
 def test_random_mixture_of_oddities_is_clean(tmp_path, seed):
     choose = random.Random(seed)
     script = ";".join(random_honest_script(choose) for _ in range(2))

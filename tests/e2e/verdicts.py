@@ -1,6 +1,7 @@
 """Recording the workload, and what the tests of verdicts require of every report."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import PROGRAMS, accusations, check, driver, record
@@ -8,9 +9,8 @@ from witnesses import assert_witness_holds
 
 ALL_COUNTERS = ["QUEUED", "SUBMIT", "START", "END", "COMPLETE"]
 
-heavy = pytest.mark.skipif(
-    os.environ.get("CLWITNESS_TEST_HEAVY") != "1", reason="CLWITNESS_TEST_HEAVY is not 1"
-)
+HEAVY = os.environ.get("CLWITNESS_TEST_HEAVY") == "1"
+heavy = pytest.mark.skipif(not HEAVY, reason="CLWITNESS_TEST_HEAVY is not 1")
 
 
 def record_workload(directory, env, workload, **options):
@@ -38,6 +38,23 @@ def judge(traces):
 
 def judge_simulated(directory, script, workload="mixed", env=None):
     return judge(record_simulated(directory, script, workload, env))
+
+
+def judge_together(request, tmp_path_factory):
+    """Runs the `script` and `workload` of each selected test that uses the calling fixture.
+
+    The runs mostly sleep, so several go at once. Returns their futures, by those two parameters.
+    """
+    cases = [
+        (item.callspec.params["script"], item.callspec.params["workload"])
+        for item in request.session.items
+        if item.module is request.module and request.fixturename in item.fixturenames
+    ]
+    with ThreadPoolExecutor(6) as pool:
+        return {
+            case: pool.submit(judge_simulated, tmp_path_factory.mktemp("case"), *case)
+            for case in cases
+        }
 
 
 def rules_of(report):
