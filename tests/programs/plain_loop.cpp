@@ -17,5 +17,6 @@ int main() {
             "read");
   }
   require(clFinish(queue), "clFinish");
+  clReleaseCommandQueue(queue);
   std::printf("%d\n", 3 * kRounds);
 }

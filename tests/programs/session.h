@@ -30,6 +30,15 @@ struct Session {
     kernel = new_kernel();
   }
 
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session() {
+    clReleaseKernel(kernel);
+    clReleaseProgram(program);
+    clReleaseMemObject(buffer);
+    clReleaseContext(context);
+  }
+
   cl_mem new_buffer() const {
     std::array<cl_uint, kCells> zeros{};
     return clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof zeros, zeros.data(), nullptr);
