@@ -31,4 +31,6 @@ int main() {
     clEnqueueReadBuffer(queue, session.buffer, CL_TRUE, 0, sizeof cell, &cell, 0, nullptr, &read);
     clReleaseEvent(read);
   }
+  clReleaseCommandQueue(queue);
+  clReleaseProgram(program);
 }
