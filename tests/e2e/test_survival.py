@@ -336,10 +336,18 @@ def test_trace_holds_no_source_arguments_or_environment(survivor, tmp_path):
         assert private not in data
 
 
+@pytest.mark.sanitize
+@pytest.mark.parametrize("mode", MODES)
+def test_long_records(survivor, mode):
+    survivor.run("long-lists", 200, env={"CLWITNESS_WRITE_MODE": mode})
+    assert survivor.require_nothing_lost()["commands"]["timed"] == 200
+    assert records(only_trace(survivor.out), "enqueue")[-1].wait_list == [2 * 199] * 1024
+
+
 @pytest.mark.skipif(not HEAVY, reason="CLWITNESS_TEST_HEAVY is not set")
 def test_trace_past_two_gibibytes(survivor):
-    survivor.run("work", 100_000_000, env={"CLWITNESS_MAX_SIZE": "4G"}, timeout=3000)
+    survivor.run("long-lists", 750_000, env={"CLWITNESS_MAX_SIZE": "4G"}, timeout=3000)
     assert next(survivor.out.iterdir()).stat().st_size > 2 << 30
     report = survivor.require_nothing_lost()
-    assert (report["commands"]["timed"], report["complete"]) == (100_000_000, True)
+    assert (report["commands"]["timed"], report["complete"]) == (750_000, True)
     survivor.reset()

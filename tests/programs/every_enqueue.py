@@ -53,10 +53,17 @@ SIGNATURES = {
     "SVMMemFillRectPOCL": "x x region x x x x x",
 } | {
     f"Acquire{what} Release{what}": OBJECTS
-    for what in (
-        "GLObjects EGLObjectsKHR D3D10ObjectsKHR D3D11ObjectsKHR DX9MediaSurfacesKHR "
-        "DX9ObjectsINTEL ExternalMemObjectsKHR VA_APIMediaSurfacesINTEL GrallocObjectsIMG"
-    ).split()
+    for what in [
+        "GLObjects",
+        "EGLObjectsKHR",
+        "D3D10ObjectsKHR",
+        "D3D11ObjectsKHR",
+        "DX9MediaSurfacesKHR",
+        "DX9ObjectsINTEL",
+        "ExternalMemObjectsKHR",
+        "VA_APIMediaSurfacesINTEL",
+        "GrallocObjectsIMG",
+    ]
 }
 IRREGULAR = {
     "Marker": "queue program_event",

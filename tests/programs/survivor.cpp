@@ -192,6 +192,19 @@ void finish_unheard_callback(const Session& session) {
   _exit(0);
 }
 
+// Each launch takes some 3 kB of trace.
+void launch_with_long_wait_lists(const Session& session) {
+  cl_command_queue queue = session.new_queue();
+  cl_event first = nullptr;
+  launch(session, queue, 1, &first);
+  const std::vector<cl_event> list(1024, first);
+  const std::size_t one = 1;
+  for (; progress->returned < static_cast<std::uint64_t>(number()); ++progress->returned) {
+    clEnqueueNDRangeKernel(queue, session.kernel, 1, nullptr, &one, nullptr, list.size(),
+                           list.data(), nullptr);
+  }
+}
+
 using Scenario = void (*)(const Session&);
 const std::map<std::string_view, Scenario> kScenarios = {
     {"work",
@@ -223,6 +236,7 @@ const std::map<std::string_view, Scenario> kScenarios = {
      }},
     {"spin-on-counter", spin_on_counter},
     {"unheard-callback", finish_unheard_callback},
+    {"long-lists", launch_with_long_wait_lists},
     {"allocations", print_steady_allocations},
 };
 
