@@ -166,6 +166,10 @@ void fill_dispatch_table() {
   d.clReleaseEvent = release;
   d.clRetainCommandQueue = retain;
   d.clReleaseCommandQueue = release;
+  d.clReleaseKernel = release;
+  d.clReleaseProgram = release;
+  d.clReleaseMemObject = release;
+  d.clReleaseContext = release;
 }
 
 cl_int get_platforms(cl_uint /*room*/, cl_platform_id* out, cl_uint* count) {

@@ -203,6 +203,7 @@ void launch_with_long_wait_lists(const Session& session) {
     clEnqueueNDRangeKernel(queue, session.kernel, 1, nullptr, &one, nullptr, list.size(),
                            list.data(), nullptr);
   }
+  clReleaseEvent(first);
 }
 
 using Scenario = void (*)(const Session&);
