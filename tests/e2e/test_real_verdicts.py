@@ -24,7 +24,8 @@ def judge_real(directory, name, workload, **options):
 
 @contextlib.contextmanager
 def overloaded_cores():
-    spin = [sys.executable, "-c", "while True: pass"]
+    # The spinners also end if this process is killed.
+    spin = [sys.executable, "-c", f"import os\nwhile os.getppid() == {os.getpid()}: pass"]
     spinners = [subprocess.Popen(spin) for _ in range(3 * len(os.sched_getaffinity(0)))]
     try:
         yield

@@ -92,14 +92,14 @@ cl_int describe_limits(cl_uint name, Info info) {
     case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
     case CL_DEVICE_GLOBAL_MEM_SIZE:
       return info.of<cl_ulong>(1 << 30);
+    case CL_DEVICE_EXECUTION_CAPABILITIES:
+      return info.of<cl_bitfield>(CL_EXEC_KERNEL);
     case CL_DEVICE_AVAILABLE:
     case CL_DEVICE_COMPILER_AVAILABLE:
     case CL_DEVICE_ENDIAN_LITTLE:
     case CL_DEVICE_HOST_UNIFIED_MEMORY:
     case CL_DEVICE_IMAGE_SUPPORT:
       return info.of<cl_bool>(CL_TRUE);
-    case CL_DEVICE_EXECUTION_CAPABILITIES:
-      return info.of<cl_bitfield>(CL_EXEC_KERNEL);
     case CL_DEVICE_SVM_CAPABILITIES:
       return info.of<cl_bitfield>(CL_DEVICE_SVM_COARSE_GRAIN_BUFFER);
     case CL_DEVICE_QUEUE_PROPERTIES:

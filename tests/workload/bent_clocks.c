@@ -1,5 +1,3 @@
-#define _GNU_SOURCE
-
 #include "tests/workload/bent_clocks.h"
 
 #include <dlfcn.h>
