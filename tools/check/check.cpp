@@ -17,12 +17,17 @@ namespace {
 // What passes over one trace hand to each other.
 struct Dossier {
   Labels labels;
-  SystemClocks system_clocks;
+  SystemClocks large_changes{SystemClocks::Excuse::kLargeChanges};
+  SystemClocks every_change{SystemClocks::Excuse::kEveryChange};
   std::deque<Hindsight> hindsight;  // by device
 
   Hindsight& on(std::size_t device) {
     if (hindsight.size() <= device) hindsight.resize(device + 1);
     return hindsight[device];
+  }
+
+  const SystemClocks& system_clocks(bool read_by_device) const {
+    return read_by_device ? every_change : large_changes;
   }
 };
 
@@ -39,9 +44,9 @@ class Hearing : public TraceObserver {
   DeviceJudge& judge(std::size_t device) {
     while (judges_.size() <= device) {
       const std::size_t next = judges_.size();
-      judges_.push_back(std::make_unique<DeviceJudge>(pass_, info_->devices.at(next),
-                                                      info_->process, dossier_.system_clocks,
-                                                      dossier_.on(next)));
+      judges_.push_back(std::make_unique<DeviceJudge>(
+          pass_, info_->devices.at(next), info_->process,
+          dossier_.system_clocks(dossier_.on(next).reads_system_clock), dossier_.on(next)));
     }
     return *judges_[device];
   }
@@ -82,7 +87,9 @@ class Hearing : public TraceObserver {
 
   // A snapshot can come too late for the commands that it excuses; the next pass has them all.
   void on_snapshot(const ClockSnapshot& snapshot) override {
-    if (pass_ == Pass::kFirstLook) dossier_.system_clocks.add(snapshot);
+    if (pass_ != Pass::kFirstLook) return;
+    dossier_.large_changes.add(snapshot);
+    dossier_.every_change.add(snapshot);
   }
 
  private:
@@ -94,20 +101,23 @@ class Hearing : public TraceObserver {
 };
 
 // Missing and blank counters need no hindsight; all other blame does.
-bool needs_hindsight(const Finding& finding, const Dossier& dossier) {
-  if (finding.level == Level::kAdvice || finding.rule == "counter-unavailable") return false;
-  return finding.rule != "counter-placeholder" || dossier.system_clocks.disturbed();
+bool needs_hindsight(const Finding& finding) {
+  return finding.level != Level::kAdvice && finding.rule != "counter-unavailable" &&
+         finding.rule != "counter-placeholder";
 }
 
 // Absent when more passes are needed; the dossier then holds what this one learnt.
 std::optional<FileVerdict> take_first_look(Dossier& dossier, const TraceSource& source) {
   Hearing hearing(Pass::kFirstLook, dossier, source);
   FileVerdict verdict = hearing.verdict();
-  bool settled = std::ranges::none_of(
-      verdict.findings, [&](const Finding& finding) { return needs_hindsight(finding, dossier); });
+  bool settled = std::ranges::none_of(verdict.findings, needs_hindsight);
+  if (!verdict.info.integrity.whole()) dossier.every_change.leave_open();
   for (std::size_t device = 0; device < hearing.devices(); ++device) {
     DeviceJudge& judge = hearing.judge(device);
-    dossier.on(device) = judge.first_lessons(dossier.system_clocks);
+    const auto opening = judge.opening_reading();
+    const bool reads_system_clock = opening && dossier.every_change.is_read_by(*opening);
+    dossier.on(device) = judge.first_lessons(dossier.system_clocks(reads_system_clock));
+    dossier.on(device).reads_system_clock = reads_system_clock;
     settled &= !judge.in_doubt() && !dossier.on(device).rate;
   }
   return settled ? std::optional(std::move(verdict)) : std::nullopt;

@@ -153,6 +153,12 @@ DeviceVerdict DeviceJudge::conclude(std::vector<Finding>& findings, std::uint64_
       verdict_on(std::span(findings).subspan(first_finding), verdict_.enough_evidence);
   if (verdict_.verdict == Verdict::kInconclusive)
     verdict_.notes.push_back(reason_for_doubt(verdict_));
+  const SystemClocks& system_clocks = case_.clock.system_clocks();
+  if (pass_ == Pass::kFinal && system_clocks.disturbed()) {
+    verdict_.notes.emplace_back(
+        "The system's clocks were stepped, slewed or suspended, or may have been after the trace's "
+        "last snapshot. Around those times the device's clock was excused as much.");
+  }
   if (!verdict_.enough_evidence && case_.hindsight.course.jumps.empty()) {
     for (auto& [type, row] : verdict_.trust) {
       for (Trust& cell : row) {
@@ -170,6 +176,11 @@ Hindsight DeviceJudge::first_lessons(const SystemClocks& system_clocks) {
   const ClockModel clock(case_.resolution(), case_.gauge, system_clocks);
   find_common_causes(screened_.commands(), clock, case_.resolution(), lessons);
   return lessons;
+}
+
+std::optional<Stamp> DeviceJudge::opening_reading() const {
+  if (screened_.commands().empty()) return std::nullopt;
+  return screened_.commands().front().pin();
 }
 
 ClockCourse DeviceJudge::course() {

@@ -33,6 +33,8 @@ class DeviceJudge {
 
   // After conclude() in the first look. `system_clocks` are those of the whole run.
   Hindsight first_lessons(const SystemClocks& system_clocks);
+  // The first reading that is a time at all.
+  std::optional<Stamp> opening_reading() const;
   bool in_doubt() const { return case_.in_doubt; }
 
   // After a survey.

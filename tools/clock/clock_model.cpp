@@ -16,6 +16,13 @@ ClockModel ClockModel::drifting(std::int64_t parts_per_million) const {
   return model;
 }
 
+ClockModel ClockModel::undisturbed() const {
+  static const SystemClocks calm;
+  ClockModel model = *this;
+  model.system_clocks_ = &calm;
+  return model;
+}
+
 std::int64_t ClockModel::tolerance() const {
   const Steps steps = gauge_->recent();
   const std::int64_t step = span(0, std::max<std::int64_t>(steps.device, 1));

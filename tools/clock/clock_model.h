@@ -34,6 +34,9 @@ class ClockModel {
   [[nodiscard]] ClockModel scaled(double scale) const;
   [[nodiscard]] ClockModel drifting(std::int64_t parts_per_million) const;
 
+  // The same clock, with no excuse for what the system's clocks did.
+  [[nodiscard]] ClockModel undisturbed() const;
+
   double scale() const { return static_cast<double>(scale_) / kOne; }
   const SystemClocks& system_clocks() const { return *system_clocks_; }
 

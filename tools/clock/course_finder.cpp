@@ -11,6 +11,7 @@ constexpr std::size_t kSeedVoters = 32;
 constexpr std::size_t kLastingDissent = 16;
 // The same, when nothing follows that could bring the old offset back.
 constexpr std::size_t kFinalDissent = 3;
+constexpr std::size_t kHabit = 3;
 constexpr std::size_t kMaxUndecided = 64;
 constexpr std::size_t kRecallablePins = 2;
 constexpr std::size_t kMaxJumps = 1U << 18;
@@ -55,11 +56,13 @@ ClockCourse CourseFinder::finish() {
 void CourseFinder::classify_losses() {
   JumpSummary& idle = course_.idle_losses;
   // A single loss is no habit if the clock ran through an idle spell as long.
-  const bool habit = idle.count == 1
-                         ? longest_idle_counted_ < longest_idle_lost_
-                         : 8 * idle.count >= unexplained_losses_.count && idle.count > 0;
+  const bool seen_idle = idle.count == 1
+                             ? longest_idle_counted_ < longest_idle_lost_
+                             : idle.count > 0 && 8 * idle.count >= unexplained_losses_.count;
+  const bool only_when_drained = idle.count + unexplained_losses_.count >= kHabit &&
+                                 4 * losses_while_busy_ <= unexplained_losses_.count && course_.steps.count == 0;
   add_to(idle, unexplained_losses_);
-  if (habit) return;
+  if (seen_idle || only_when_drained) return;
   add_to(course_.steps, std::exchange(idle, {}));
   for (Jump& jump : course_.jumps) jump.idle = false;
 }
@@ -84,15 +87,20 @@ void CourseFinder::choose_seed() {
   const Pin& winner = *std::ranges::max_element(voters, {}, votes);
   const auto dissenter =
       std::ranges::find_if(voters, [&](const Pin& v) { return !agree(first, v); });
-  const auto lost_while_idle = [&] {
-    const auto conflict = clock_.conflict(first.stamp, dissenter->stamp);
-    return loss_between(dissenter[-1], *dissenter, *conflict) == Loss::kWhileIdle;
+  // The first few are right too if the offset then changes for good, in a way that has a cause.
+  const auto change_is_credible = [&] {
+    const std::size_t before = dissenter - voters.begin();
+    if (before >= kFinalDissent) return true;
+    if (before == 0) return false;
+    const Loss loss =
+        loss_between(dissenter[-1], *dissenter, *clock_.conflict(first.stamp, dissenter->stamp));
+    return loss == Loss::kWhileIdle || (loss == Loss::kUnexplained && before > 1);
   };
+  const bool no_majority = 2 * static_cast<std::size_t>(votes(winner).first) <= voters.size();
   const bool jump_follows =
+      dissenter != voters.end() &&
       std::none_of(dissenter, voters.end(), [&](const Pin& v) { return agree(first, v); }) &&
-      (dissenter == voters.end() || dissenter - voters.begin() > static_cast<int>(kFinalDissent) ||
-       2 * static_cast<std::size_t>(votes(winner).first) <= voters.size() ||
-       (dissenter != voters.begin() && lost_while_idle()));
+      (no_majority || change_is_credible());
   course_.seed = jump_follows || agree(first, winner) ? first.stamp : winner.stamp;
   settled_.add(*course_.seed, clock_);
   current_ = settled_;
@@ -151,7 +159,7 @@ void CourseFinder::resolve_dissent() {
       const Loss loss =
           recent_.empty() ? Loss::kNone : loss_between(recent_.back(), first, *conflict);
       return loss == Loss::kWhileIdle ||
-             (loss == Loss::kUnexplained && course_.idle_losses.count > 0) ||
+             (loss != Loss::kNone && course_.idle_losses.count + unexplained_losses_.count > 1) ||
              !wrap_name(*conflict, clock_, resolution_).empty();
     };
     if (conflict && (lasting || has_known_cause())) add_jump(first, *conflict);
@@ -189,15 +197,16 @@ CourseFinder::Loss CourseFinder::loss_between(const Pin& before, const Pin& pin,
   // A clock that stops never reads less than it did.
   if (lost <= 0 || clock_.precedes(pin.stamp, before.stamp)) return Loss::kNone;
   const std::int64_t counted = clock_.span(before.last_reading, pin.stamp.value);
-  const bool fits_idle_spell = counted >= -lost / 16 - clock_.tolerance() &&
-                               pin.idle_before >= lost / 2 && lost >= pin.idle_before / 4;
-  const bool wraps = !wrap_name(conflict, clock_, resolution_).empty();
-  return fits_idle_spell && !wraps ? Loss::kWhileIdle : Loss::kUnexplained;
+  if (counted < -lost / 16 - clock_.tolerance()) return Loss::kWhileBusy;
+  const bool fits_idle_spell = pin.idle_before >= lost / 2 && lost >= pin.idle_before / 4;
+  if (!wrap_name(conflict, clock_, resolution_).empty()) return Loss::kWhileBusy;
+  return fits_idle_spell ? Loss::kWhileIdle : Loss::kUnexplained;
 }
 
 void CourseFinder::add_jump(const Pin& pin, const Conflict& conflict) {
   const Loss loss = recent_.empty() ? Loss::kNone : loss_between(recent_.back(), pin, conflict);
   const bool idle = loss != Loss::kNone;
+  losses_while_busy_ += loss == Loss::kWhileBusy ? 1 : 0;
   JumpSummary& summary = loss == Loss::kWhileIdle ? course_.idle_losses
                          : idle                   ? unexplained_losses_
                                                   : course_.steps;

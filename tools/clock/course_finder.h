@@ -33,7 +33,8 @@ class CourseFinder {
   void accept(const Pin& pin);
   void resolve_dissent();
   bool expose_recent_pins();
-  enum class Loss : std::uint8_t { kNone, kUnexplained, kWhileIdle };
+  // How the device's clock lost time without running backwards, if it did.
+  enum class Loss : std::uint8_t { kNone, kWhileBusy, kUnexplained, kWhileIdle };
   Loss loss_between(const Pin& before, const Pin& pin, const Conflict& conflict) const;
   void classify_losses();
   void add_jump(const Pin& pin, const Conflict& conflict);
@@ -51,6 +52,7 @@ class CourseFinder {
   std::vector<Pin> dissent_;
   std::size_t undecided_ = 0;  // pins since the dissent began that fit either side
   JumpSummary unexplained_losses_;
+  std::uint64_t losses_while_busy_ = 0;
   std::int64_t longest_idle_counted_ = 0;
   std::int64_t longest_idle_lost_ = 0;
 };

@@ -10,10 +10,12 @@ constexpr std::size_t kMaxKeptSnapshots = 4096;
 // NTP's ordinary frequency correction, at most 500 ppm, is well inside the allowed drift.
 constexpr std::int64_t kOrdinarySlewDivisor = 2000;
 
-std::int64_t disturbance_between(const ClockSnapshot& a, const ClockSnapshot& b) {
-  const auto apart = [](std::uint64_t x, std::uint64_t y) {
-    return static_cast<std::int64_t>(std::min({x - y, y - x, std::uint64_t{1} << 60}));
-  };
+std::int64_t apart(std::uint64_t x, std::uint64_t y) {
+  return static_cast<std::int64_t>(std::min({x - y, y - x, std::uint64_t{1} << 60}));
+}
+
+std::int64_t disturbance_between(const ClockSnapshot& a, const ClockSnapshot& b,
+                                 SystemClocks::Excuse excuse) {
   const std::int64_t raw = b.after - a.after;
   const std::uint64_t monotonic = b.monotonic - a.monotonic;
   const std::int64_t noise = (a.after - a.before) + (b.after - b.before) + 1000;
@@ -21,7 +23,9 @@ std::int64_t disturbance_between(const ClockSnapshot& a, const ClockSnapshot& b)
 
   const std::int64_t step = apart(b.realtime - a.realtime, monotonic);
   const std::int64_t slew = apart(monotonic, raw);
-  const bool calm = step <= noise && slew <= noise + raw / kOrdinarySlewDivisor;
+  const bool every_change = excuse == SystemClocks::Excuse::kEveryChange;
+  const bool calm =
+      step <= noise && slew <= noise + (every_change ? 0 : raw / kOrdinarySlewDivisor);
   return calm ? 0 : step + slew + noise;
 }
 
@@ -29,16 +33,38 @@ std::int64_t disturbance_between(const ClockSnapshot& a, const ClockSnapshot& b)
 
 void SystemClocks::add(const ClockSnapshot& snapshot) {
   if (previous_ && snapshot.after < previous_->after) return;
-  if (const std::int64_t amount = previous_ ? disturbance_between(*previous_, snapshot) : 0) {
-    const __int128 total = amount + (disturbed() ? disturbances_.back().total : 0);
-    if (disturbances_.size() < kMaxDisturbances) {
-      disturbances_.push_back({previous_->before, snapshot.after, total});
-    } else {
-      disturbances_.back() = {disturbances_.back().from, snapshot.after, total};
-    }
+  if (previous_) {
+    add_disturbance(previous_->before, snapshot.after,
+                    disturbance_between(*previous_, snapshot, excuse_));
   }
   previous_ = snapshot;
   keep(snapshot);
+}
+
+void SystemClocks::leave_open() {
+  if (previous_) add_disturbance(previous_->before, INT64_MAX, kAnyAmount);
+}
+
+void SystemClocks::add_disturbance(HostTime from, HostTime to, std::int64_t amount) {
+  if (amount == 0) return;
+  const __int128 total = amount + (disturbed() ? disturbances_.back().total : 0);
+  if (disturbances_.size() < kMaxDisturbances) {
+    disturbances_.push_back({from, to, total});
+  } else {
+    disturbances_.back() = {disturbances_.back().from, to, total};
+  }
+}
+
+bool SystemClocks::is_read_by(const Stamp& stamp) const {
+  if (kept_.empty() || !stamp.bounded()) return false;
+  const auto next = std::ranges::upper_bound(kept_, stamp.latest, {}, &ClockSnapshot::after);
+  const ClockSnapshot& snapshot = next == kept_.begin() ? *next : next[-1];
+  const std::int64_t since = stamp.earliest - snapshot.after;
+  // Room for a coarse tick, and for the strongest slew since the snapshot.
+  const std::int64_t near = stamp.width() + 20'000'000 + std::abs(since) / 8;
+  return std::ranges::any_of(
+      std::array{snapshot.monotonic, snapshot.boottime, snapshot.realtime},
+      [&](std::uint64_t reading) { return apart(reading + since, stamp.value) <= near; });
 }
 
 void SystemClocks::keep(const ClockSnapshot& snapshot) {

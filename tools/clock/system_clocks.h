@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "tools/clock/stamp.h"
 #include "tools/model/observer.h"
 
 namespace clwitness {
@@ -13,8 +14,22 @@ class SystemClocks {
  public:
   static constexpr std::int64_t kAnyAmount = std::int64_t{1} << 62;
 
+  enum class Excuse : std::uint8_t {
+    // For a device with a clock of its own, which may at most have been set from the system's.
+    kLargeChanges,
+    // For a device that reads a system clock.
+    kEveryChange,
+  };
+
+  explicit SystemClocks(Excuse excuse = Excuse::kLargeChanges) : excuse_(excuse) {}
+
   // In order of time.
   void add(const ClockSnapshot& snapshot);
+  // No closing snapshot will come, so anything may have happened after the last.
+  void leave_open();
+
+  // Whether the reading is that of a clock that can be stepped, slewed or suspended.
+  bool is_read_by(const Stamp& stamp) const;
 
   bool disturbed() const { return !disturbances_.empty(); }
 
@@ -37,6 +52,9 @@ class SystemClocks {
   std::int64_t sum_between(HostTime from, HostTime to) const;
   void keep(const ClockSnapshot& snapshot);
 
+  void add_disturbance(HostTime from, HostTime to, std::int64_t amount);
+
+  Excuse excuse_;
   std::vector<Disturbance> disturbances_;
   std::optional<ClockSnapshot> previous_;
   std::vector<ClockSnapshot> kept_;

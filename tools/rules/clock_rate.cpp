@@ -34,11 +34,13 @@ class ClockRate : public Rule {
             ? fmt::format("runs {:.2f}% {}", std::abs(1 / rate.factor - 1) * 100,
                           rate.factor > 1 ? "slow" : "fast")
             : "does not count nanoseconds";
+    const bool is_tick = rate.factor == static_cast<double>(case_.resolution());
     tally_.witness = span_witness(rate.witness, case_.nominal_clock);
     Finding& finding = conclusions.add(
         kClockRate.page, tally_,
-        fmt::format("The device's clock {}: one count lasts {} ns. This affects all {}.", diagnosis,
-                    factor, tally_.commands_text()),
+        fmt::format("The device's clock {}: one count lasts {} ns{}. This affects all {}.",
+                    diagnosis, factor, is_tick ? ", the advertised resolution" : "",
+                    tally_.commands_text()),
         fmt::format("Multiply every difference of two counters by {}.", factor),
         rate.proven ? Level::kProven : Level::kSuspect);
     finding.factor = rate.factor;

@@ -24,7 +24,7 @@ class CounterPlaceholder : public Rule {
     if (case_.hindsight.course.seed) reference_ = *case_.hindsight.course.seed;
     // The first pass did not yet know how coarse the clock is.
     for (const auto& [key, stamps] : case_.hindsight.constants) {
-      if (const auto apart = clock_.conflict(stamps.first, stamps.second)) constants_[key] = *apart;
+      if (const auto apart = calm_.conflict(stamps.first, stamps.second)) constants_[key] = *apart;
     }
   }
 
@@ -49,6 +49,7 @@ class CounterPlaceholder : public Rule {
     // A clock may truly read 0, but that is too weak a fact to build on.
     subject.set_aside(blank);
     if (wrong == 0) return;
+    if ((wrong & blank) != 0) wrong |= blank;
     if (tally_.count == 0) values_ = values_text(subject.times, wrong);
     subject.accuse(wrong, tally_);
   }
@@ -124,7 +125,7 @@ class CounterPlaceholder : public Rule {
   void learn(const Run& run, bool covers_all) {
     const bool constant = is_tiny(run.value) || (run.length > 2 && (run.stuck_alone || covers_all));
     if (run.length < 2 || !constant || run.first.value != run.value) return;
-    if (case_.constants.size() >= kMaxConstants || !clock_.conflict(run.first, run.last)) return;
+    if (case_.constants.size() >= kMaxConstants || !calm_.conflict(run.first, run.last)) return;
     case_.constants.try_emplace({run.first.counter, run.value}, run.first, run.last);
     case_.in_doubt |= !is_blank(run.value);
   }
@@ -135,8 +136,8 @@ class CounterPlaceholder : public Rule {
     const Stamp other = others != 0 ? times.stamp(first_of(others)) : reference_;
     if (other.label == nullptr) return doubt();
 
-    auto conflict = clock_.conflict(other, blank);
-    if (!conflict && reference_.label != nullptr) conflict = clock_.conflict(reference_, blank);
+    auto conflict = calm_.conflict(other, blank);
+    if (!conflict && reference_.label != nullptr) conflict = calm_.conflict(reference_, blank);
     if (conflict) {
       if (conflict->excess < kBeyondDoubt) doubt();
       tally_.offer(0, [&] { return span_witness(*conflict, clock_); });
@@ -203,6 +204,8 @@ class CounterPlaceholder : public Rule {
     return "Time the kernel's or the transfer's own event, not markers or barriers around it.";
   }
 
+  // No step or suspend makes a clock read exactly 0, or the same twice.
+  const ClockModel calm_ = clock_.undisturbed();
   std::map<RepeatedValues::key_type, Conflict> constants_;
   std::vector<Runs> runs_by_type_;
   Stamp reference_;  // the latest believed reading

@@ -35,10 +35,10 @@ class DependencyOrder : public Rule {
                                (shape.queue.in_order || !case_.from_table);
     if (in_turn && waits_for_all)
       raise(need, queue.latest, command, "it waits for all earlier commands");
-    if (in_turn && shape.type == kBarrier && need)
+    if (in_turn) raise(need, queue.gate, command, "a barrier lies between them");
+    if (in_turn && shape.type == kBarrier && need) {
       queue.gate = Ended{need->on.end, need->on.start, command.returned};
-    if (in_turn && shape.type != kBarrier)
-      raise(need, queue.gate, command, "a barrier lies between them");
+    }
 
     // A marker may start before what it waits for has ended.
     const Counter counter = sync ? kEnd : kStart;
@@ -230,8 +230,9 @@ const RuleEntry kDependencyOrder = {
      "marker or barrier completes only after all that it waits for.",
      "A command's START, or a marker's or barrier's END, is before the END of a command on the "
      "same "
-     "device that it had to wait for, or before the host set a user event in its wait list. A "
-     "marker that merely starts early passes, and so does overlap of independent commands on an "
+     "device that it had to wait for, or before the host set a user event in its wait list. Either "
+     "the counters are wrong or the driver really ran it too soon. A marker that merely starts "
+     "early passes, and so does overlap of independent commands on an "
      "in-order queue.",
      "Intervals between two markers miss the work between them, and timelines show effects before "
      "their causes.",

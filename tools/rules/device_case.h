@@ -18,6 +18,7 @@ using RepeatedValues = std::map<std::pair<Counter, DeviceTime>, std::pair<Stamp,
 // What earlier passes over the trace learnt about a device. All is empty in the first.
 struct Hindsight {
   Steps opening_steps;
+  bool reads_system_clock = false;
   RepeatedValues constants;
   // Whole batches carry one QUEUED, so it says nothing about the call of any one command.
   bool batches_share_queued = false;

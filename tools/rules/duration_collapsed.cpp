@@ -97,7 +97,7 @@ class DurationCollapsed : public Rule {
     if (++kernel.launches <= kColdLaunches || waited < kLongWait || duration > waited / kShortfall)
       return;
     if (case_.hindsight.course.jump_between(times.entered, times.done) != nullptr ||
-        clock_.system_clocks().allowance(times.entered, times.done) > 0) {
+        clock_.system_clocks().allowance(times.entered, times.done) > waited / kShortfall) {
       return;
     }
 

@@ -96,10 +96,8 @@ class WaitBilledAsWork : public Rule {
     if (total - around < kLeastExcess || total < extent + extent / 2) return;
     const HostTime until = host_saw ? to : kNoTime;
     if (case_.hindsight.course.jump_between(from, until) != nullptr) return;
-    if (total - around < std::ssize(pile.members) * clock_.tolerance() ||
-        clock_.system_clocks().allowance(from, until) > 0) {
-      return;
-    }
+    const std::int64_t blur = clock_.tolerance() + clock_.system_clocks().allowance(from, until);
+    if ((total - around) / std::ssize(pile.members) < blur) return;
 
     for (std::size_t i = 0; i < pile.members.size(); ++i) {
       const CommandTimes* rival = overlapped_by(pile, i);

@@ -28,6 +28,10 @@ class ChunkScanner {
 
  private:
   enum class Seal { kHolds, kBroken, kCutOff };
+ struct SealCheck {
+ Seal state;
+ std::uint64_t end = 0;  // of what it covers, when it holds
+};
 
   // Returns the offset of what follows the header.
   std::uint64_t read_header() {
@@ -78,45 +82,53 @@ class ChunkScanner {
     index_.integrity.cut |= overruns;
     if (!field) return file_.size();
 
-    if (field->number == v1::Trace::kChunksFieldNumber) {
-      const Seal seal = check_seal(offset, *field);
-      if (seal == Seal::kBroken) return skip_damage(offset);
-      if (!add_chunk(offset, *field) && !overruns) return skip_damage(offset);
-    } else if (closed_ && check_seal(offset, *field) == Seal::kHolds) {
-      return skip_damage(offset);  // a chunk whose tag was hit
-    }
+    const bool is_chunk = field->number == v1::Trace::kChunksFieldNumber;
+    const SealCheck seal = check_seal(offset, *field);
+    // Other fields carry no seal, unless they are chunks whose tag was hit.
+    if (is_chunk ? seal.state == Seal::kBroken : closed_ && seal.state == Seal::kHolds) return skip_damage(offset);
+    // A length that was hit may swallow the chunks behind it.
+    const std::uint64_t end = std::min(offset + field->size(), file_.size());
+    if (closed_ && next_chunk(std::max(offset, seal.end), end) < end) return skip_damage(offset);
+    if (is_chunk && !add_chunk(offset, *field) && !overruns) return skip_damage(offset);
     limits::require(++items_, 4 * limits::kChunks, "top-level fields");
     return offset + field->size();
   }
 
   std::uint64_t skip_damage(std::uint64_t offset) {
     note_damage(index_.integrity, offset);
+    return next_chunk(offset, file_.size());
+  }
+
+  // At or past `end` when there is none.
+  std::uint64_t next_chunk(std::uint64_t after, std::uint64_t end) {
+    std::uint64_t offset = after;
     do {
       offset = (offset / kChunkAlignment + 1) * kChunkAlignment;
       limits::require(++items_, 4 * limits::kChunks, "top-level fields");
-    } while (offset < file_.size() && !is_sealed_chunk(offset));
+    } while (offset < end && !is_sealed_chunk(offset));
     return offset;
   }
 
   bool is_sealed_chunk(std::uint64_t offset) {
     const auto field = field_at(file_.read(offset, kMaxFieldHead));
     return field && field->number == v1::Trace::kChunksFieldNumber &&
-           check_seal(offset, *field) == Seal::kHolds;
+           check_seal(offset, *field).state == Seal::kHolds;
   }
 
-  Seal check_seal(std::uint64_t offset, const FieldSpan& field) {
+  SealCheck check_seal(std::uint64_t offset, const FieldSpan& field) {
     if (!field.delimited || field.body < kSealedFrom || field.body > limits::kChunkBytes) {
-      return Seal::kBroken;
+      return {Seal::kBroken};
     }
     const std::string_view slots = file_.read(offset + field.head, kSealedFrom);
-    if (slots.size() < kSealedFrom) return Seal::kCutOff;
+    if (slots.size() < kSealedFrom) return {Seal::kCutOff};
     v1::Chunk chunk;
-    if (!parse(chunk, slots)) return Seal::kBroken;
+    if (!parse(chunk, slots)) return {Seal::kBroken};
     const std::uint64_t length = chunk.seal() >> 32;
-    if (length > field.body - kSealedFrom) return Seal::kBroken;
+    if (length > field.body - kSealedFrom) return {Seal::kBroken};
     const std::string_view covered = file_.read(offset + field.head + kSealedFrom, length);
-    if (covered.size() < length) return Seal::kCutOff;
-    return seal_of(covered) == chunk.seal() ? Seal::kHolds : Seal::kBroken;
+    if (covered.size() < length) return {Seal::kCutOff};
+    if (seal_of(covered) != chunk.seal()) return {Seal::kBroken};
+ return {Seal::kHolds, offset + field.head + kSealedFrom + length};
   }
 
   bool add_chunk(std::uint64_t offset, const FieldSpan& field) {

@@ -90,6 +90,22 @@ const std::string& Definitions::function(std::uint32_t number) const {
   return found != functions_.end() ? found->second : unnamed;
 }
 
+std::string_view Definitions::function(const v1::Call& call) const {
+  if (call.function() != 0) return function(call.function());
+  switch (call.kind()) {
+    case v1::Call::KIND_FLUSH:
+      return "clFlush";
+    case v1::Call::KIND_FINISH:
+      return "clFinish";
+    case v1::Call::KIND_WAIT:
+      return "clWaitForEvents";
+    case v1::Call::KIND_POLL:
+      return "clGetEventInfo";
+    default:
+      return function(0);
+  }
+}
+
 std::optional<std::uint32_t> Definitions::device(std::uint32_t id) const {
   const auto found = devices_.find(id);
   return found != devices_.end() ? std::optional(found->second) : std::nullopt;

@@ -23,6 +23,7 @@ class Definitions {
   void define(const v1::Thread& thread);
 
   const std::string& function(std::uint32_t number) const;
+  std::string_view function(const v1::Call& call) const;
   std::optional<std::uint32_t> device(std::uint32_t id) const;
   Queue queue(std::uint32_t id) const;
   // Changes whenever what queue() returns may have.

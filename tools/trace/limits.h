@@ -20,6 +20,7 @@ inline constexpr std::uint64_t kQueues = 1U << 20;
 inline constexpr std::uint64_t kSlots = 4096;
 inline constexpr std::uint64_t kLiveSlots = 1U << 17;
 inline constexpr std::uint64_t kParsedBytes = 192U << 20;
+inline constexpr std::uint64_t kShapeBytes = 128U << 20;
 inline constexpr std::uint64_t kTimeSpan = 1ULL << 58;
 
 // Past these, input is shortened instead of refused.

@@ -126,13 +126,26 @@ void RecordDecoder::clear_slots(Writer& writer) {
   writer.kernels = std::vector<std::string>();
 }
 
+// Commands keep their shapes alive, so a trace of ever new ones could take any amount of memory.
+std::shared_ptr<const Shape> RecordDecoder::share(Shape shape) {
+  const std::size_t bytes = sizeof(Shape) + shape.name.size() + shape.function.size() +
+                            2 * shape.memory.size() * sizeof(Memory);
+  limits::require(*shape_bytes_ + bytes, limits::kShapeBytes,
+                  "bytes of command shapes held at once");
+  *shape_bytes_ += bytes;
+  return {new Shape(std::move(shape)), [total = shape_bytes_, bytes](const Shape* dead) {
+            *total -= bytes;
+            delete dead;
+          }};
+}
+
 std::shared_ptr<const Shape> RecordDecoder::shape_in(Writer& writer, std::uint32_t number) {
   if (number >= writer.shapes.size() || !writer.shapes[number].shape) return nullptr;
   ShapeSlot& slot = writer.shapes[number];
   if (slot.queue_generation != definitions_.queue_generation()) {
-    auto renewed = std::make_shared<Shape>(*slot.shape);
-    renewed->queue = definitions_.queue(slot.queue);
-    slot = {std::move(renewed), slot.queue, definitions_.queue_generation()};
+    Shape renewed = *slot.shape;
+    renewed.queue = definitions_.queue(slot.queue);
+    slot = {share(std::move(renewed)), slot.queue, definitions_.queue_generation()};
   }
   return slot.shape;
 }
@@ -151,9 +164,8 @@ std::vector<EventRef> RecordDecoder::events_of(const Writer& writer,
 void RecordDecoder::decode(Writer& writer, const v1::Shape& record) {
   const std::string kernel =
       record.kernel() < writer.kernels.size() ? writer.kernels[record.kernel()] : "";
-  slot_to_fill(writer.shapes, record.slot()) = {
-      std::make_shared<Shape>(definitions_.shape(record, kernel)), record.queue(),
-      definitions_.queue_generation()};
+  slot_to_fill(writer.shapes, record.slot()) = {share(definitions_.shape(record, kernel)),
+                                                record.queue(), definitions_.queue_generation()};
 }
 
 void RecordDecoder::decode(Writer& writer, HostTime time, const v1::Enqueue& record) {
@@ -209,7 +221,7 @@ void RecordDecoder::decode(Writer& writer, HostTime time, const v1::Completion& 
 }
 
 void RecordDecoder::decode(Writer& writer, HostTime time, const v1::Call& record) {
-  Call call{.function = definitions_.function(record.function()),
+  Call call{.function = definitions_.function(record),
             .thread = writer.thread,
             .queue = definitions_.queue(record.queue()).id,
             .result = record.result(),
@@ -254,7 +266,7 @@ void RecordDecoder::decode(Writer& writer, const v1::TableRow& row) {
   const Shape* last = last_row_shape_.get();
   if (last == nullptr || last->queue.id != row.queue() || last->type != row.command_type() ||
       last->name != row.name() || last->bytes != row.bytes()) {
-    last_row_shape_ = std::make_shared<Shape>(definitions_.shape(row));
+    last_row_shape_ = share(definitions_.shape(row));
   }
 
   Command& command = window_.add_command(writer.take_key());

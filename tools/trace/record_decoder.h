@@ -46,6 +46,7 @@ class RecordDecoder : public RecordSink {
   template <typename Slot>
   Slot& slot_to_fill(std::vector<Slot>& slots, std::uint32_t number);
   void clear_slots(Writer& writer);
+  std::shared_ptr<const Shape> share(Shape shape);
   std::shared_ptr<const Shape> shape_in(Writer& writer, std::uint32_t number);
   std::vector<EventRef> events_of(const Writer& writer, const References& references) const;
 
@@ -63,6 +64,8 @@ class RecordDecoder : public RecordSink {
   CommandWindow window_;
   std::vector<Writer> writers_;
   std::uint64_t live_slots_ = 0;
+  // Shared, since an observer may keep a shape for longer than the replay lasts.
+  std::shared_ptr<std::size_t> shape_bytes_ = std::make_shared<std::size_t>();
   bool table_has_origin_ = false;
   std::shared_ptr<const Shape> last_row_shape_;
 };
