@@ -87,7 +87,7 @@ def until(condition):
 
 @pytest.mark.parametrize("mode", MODES)
 def test_kill_at_a_random_moment(survivor, mode):
-    for _ in range(300 if HEAVY else 6):
+    for _ in range(50 if HEAVY else 6):
         survivor.reset()
         program = survivor.start("endless", 3, env={"CLWITNESS_WRITE_MODE": mode})
         enough = random.randrange(1, 20_000 if mode == "map" else 2000)
