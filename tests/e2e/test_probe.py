@@ -175,6 +175,7 @@ def test_bad_usage_gets_one_line(tmp_path, arguments, cause):
 
     assert cause in result.stderr
     assert result.stderr.count("\n") == 1
+    assert not (tmp_path / "clwitness-probe").exists()
 
 
 def test_no_driver_is_an_error(tmp_path):

@@ -42,8 +42,7 @@ struct LiveResult {
   JointVerdict verdict;
   std::vector<std::optional<LaunchLatency>> latencies;  // of a probe, for each experiment
   std::optional<Replayed> replayed;
-  bool reproducer_wanted = false;
-  std::optional<Reproducer> reproducer;
+  ReproducerOutcome reproducer;
 };
 
 // By default on every device.

@@ -73,7 +73,7 @@ std::string live_json(const LiveResult& result) {
     runs.push_back(experiment_json(result, i));
   }
   if (result.replayed) json["recorded"] = recorded_json(*result.replayed);
-  json["reproducer"] = reproducer_json(result.reproducer);
+  json["reproducer"] = reproducer_json(result.reproducer.made);
   return json.dump(2) + '\n';
 }
 

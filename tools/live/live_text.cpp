@@ -70,9 +70,9 @@ std::string recurrences_text(const Replayed& replayed, const Palette& paint) {
 }
 
 std::string reproducer_text(const Reproducer& made, const Palette& paint) {
-  return fmt::format("\n{} for {}: {}, which showed it in {} of {} runs\n{}",
+  return fmt::format("\n{} for {}: {}, which showed it in {} of {}\n{}",
                      paint(Style::kBold, "Reproducer"), made.rule,
-                     counted(made.commands, "command"), made.shown, made.runs,
+                     counted(made.commands, "command"), made.shown, counted(made.runs, "run"),
                      columns({{"Program:", printable(made.source.string())},
                               {"Report:", printable(made.report.string())}},
                              "ll", 2));
@@ -86,10 +86,9 @@ std::string live_text(const LiveResult& result, const Palette& paint) {
     text += experiment_text(result, i, paint);
   }
   if (result.replayed) text += recurrences_text(*result.replayed, paint);
-  if (result.reproducer) {
-    text += reproducer_text(*result.reproducer, paint);
-  } else if (result.reproducer_wanted) {
-    text += "\nNo reproducer was written, since the run showed no such fault.\n";
+  if (result.reproducer.made) text += reproducer_text(*result.reproducer.made, paint);
+  if (!result.reproducer.obstacle.empty()) {
+    text += fmt::format("\nNo reproducer was written, since {}.\n", result.reproducer.obstacle);
   }
   return text;
 }

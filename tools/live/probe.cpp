@@ -13,7 +13,7 @@ LiveResult probe(const LiveOptions& options) {
   const Plan plan = probe_plan();
   const Repetition repetition = {std::numeric_limits<std::uint64_t>::max(), options.duration};
 
-  LiveResult result = {.reproducer_wanted = !options.reproducer.source.empty()};
+  LiveResult result;
   for (Progress progress("probing", devices.size()); const LiveDevice& device : devices) {
     const Experiment& experiment = result.experiments.emplace_back(
         conduct(plan, {}, repetition, device, {options.output, "probe"}, runner));

@@ -113,8 +113,7 @@ void compare_findings(const std::vector<Part>& parts, const std::vector<std::str
 
 LiveResult replay(const std::string& trace, const LiveOptions& options) {
   options.reproducer.validate();
-  LiveResult result = {.replayed = Replayed{},
-                       .reproducer_wanted = !options.reproducer.source.empty()};
+  LiveResult result = {.replayed = Replayed{}};
   std::size_t left_out = 0;
   const std::vector<Part> parts = choose_parts(trace, *result.replayed, left_out);
   if (parts.empty()) refuse_empty_trace(trace);

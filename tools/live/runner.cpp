@@ -74,7 +74,7 @@ EnvironmentChanges child_environment(const std::filesystem::path& output) {
 Runner::Runner(const std::filesystem::path& parent, Nanoseconds timeout) : timeout_(timeout) {
   find_layer_library();
   std::error_code error;
-  std::filesystem::create_directories(parent, error);
+  made_parent_ = std::filesystem::create_directories(parent, error);
   std::string name = parent / "clwitness-running-XXXXXX";
   if (error || mkdtemp(name.data()) == nullptr) {
     throw InputError(fmt::format("cannot write traces to '{}': {}", parent.string(),
@@ -87,6 +87,8 @@ Runner::Runner(const std::filesystem::path& parent, Nanoseconds timeout) : timeo
 Runner::~Runner() {
   std::error_code ignored;
   std::filesystem::remove_all(directory_, ignored);
+  // This fails, as it should, once a trace has been kept there.
+  if (made_parent_) std::filesystem::remove(directory_.parent_path(), ignored);
 }
 
 std::vector<LiveDevice> Runner::list_devices() {

@@ -55,6 +55,7 @@ class Runner {
   std::vector<std::filesystem::path> traces() const;
 
   std::filesystem::path directory_;
+  bool made_parent_ = false;
   Nanoseconds timeout_;
   EnvironmentChanges environment_;
 };

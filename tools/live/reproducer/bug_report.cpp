@@ -89,7 +89,7 @@ Host times are readings of `CLOCK_MONOTONIC_RAW` around the API calls.{caution}
 ## How often
 
 - {count} of the {commands} in the run that first showed it.
-{types}- The reproducer's sequence of {kept} showed it in {shown} of {runs} runs.
+{types}- The reproducer's sequence of {kept} showed it in {shown} of {runs}.
 
 ## To reproduce
 
@@ -143,7 +143,7 @@ std::string bug_report(const Case& fault, const Finding& found, std::uint64_t co
       fmt::arg("specification", page.specification), fmt::arg("count", grouped(found.count)),
       fmt::arg("commands", counted(commands, "command")), fmt::arg("types", affected_types(found)),
       fmt::arg("kept", counted(fault.shrunk.plan.commands().size(), "command")),
-      fmt::arg("shown", fault.shrunk.shown), fmt::arg("runs", fault.shrunk.runs),
+      fmt::arg("shown", fault.shrunk.shown), fmt::arg("runs", counted(fault.shrunk.runs, "run")),
       fmt::arg("file", markdown_code(fault.file_name)),
       fmt::arg("file_word", shell_word(printable(fault.file_name))),
       fmt::arg("device_word", shell_word(printable(device.name))),

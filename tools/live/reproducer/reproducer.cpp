@@ -19,6 +19,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Nobody would read a longer one.
+constexpr std::size_t kMostCommands = 1000;
+
 bool is_replaceable(const fs::path& file) {
   std::error_code ignored;
   const fs::file_status status = fs::symlink_status(file, ignored);
@@ -132,14 +135,19 @@ bool is_same_fault(const Finding& a, const Finding& b) {
                                            overlap_or_unstated(a.counters, b.counters)));
 }
 
-std::optional<Reproducer> make_reproducer(const ReproducerRequest& request,
-                                          std::span<const Experiment> experiments,
-                                          std::span<const Finding> wanted, Runner& runner) {
+ReproducerOutcome make_reproducer(const ReproducerRequest& request,
+                                  std::span<const Experiment> experiments,
+                                  std::span<const Finding> wanted, Runner& runner) {
   const Target target = choose_target(request.rule, experiments, wanted);
-  if (request.source.empty() || target.finding == nullptr) return std::nullopt;
+  if (request.source.empty()) return {};
+  if (target.finding == nullptr) return {.obstacle = "the run showed no such fault"};
   const Experiment& experiment = *target.experiment;
   const Case fault = {shrink_target(target, request.time_limit, runner), experiment.device.identity,
                       experiment.speed, request.source.filename()};
+  const std::size_t commands = fault.shrunk.plan.commands().size();
+  if (commands > kMostCommands) {
+    return {.obstacle = fmt::format("the fault did not show in fewer than {} commands", commands)};
+  }
 
   OutputFile source(request.source);
   OutputFile report(request.report());
@@ -148,9 +156,8 @@ std::optional<Reproducer> make_reproducer(const ReproducerRequest& request,
                           current_setting()));
   source.commit();
   report.commit();
-  return Reproducer{request.source,       request.report(),
-                    fault.finding().rule, fault.shrunk.plan.commands().size(),
-                    fault.shrunk.shown,   fault.shrunk.runs};
+  return {Reproducer{request.source, request.report(), fault.finding().rule, commands,
+                     fault.shrunk.shown, fault.shrunk.runs}};
 }
 
 }  // namespace clwitness::live

@@ -28,13 +28,18 @@ struct Reproducer {
   int runs = 0;
 };
 
+struct ReproducerOutcome {
+  std::optional<Reproducer> made;
+  std::string obstacle;  // why one that was asked for was not made
+};
+
 // Whether two findings, from different runs, are about one fault.
 bool is_same_fault(const Finding& a, const Finding& b);
 
 // Shrinks one finding and writes both files. Findings like one of `wanted` come first, then the
-// gravest. Writes nothing if there is no finding.
-std::optional<Reproducer> make_reproducer(const ReproducerRequest& request,
-                                          std::span<const Experiment> experiments,
-                                          std::span<const Finding> wanted, Runner& runner);
+// gravest.
+ReproducerOutcome make_reproducer(const ReproducerRequest& request,
+                                  std::span<const Experiment> experiments,
+                                  std::span<const Finding> wanted, Runner& runner);
 
 }  // namespace clwitness::live
