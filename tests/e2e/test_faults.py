@@ -58,7 +58,7 @@ FAULTS = {
         fault("swap types=kernel only=77", command_types=[KERNEL], count=1),
         fault("early=337us counters=start types=kernel", "kernel", count=12),
         fault("early=10s counters=start types=write every=40", command_types=[WRITE], count=3),
-        fault("early=5ns counters=complete types=write", command_types=[WRITE], count=WRITES),
+        fault("early=500ns counters=complete types=write", command_types=[WRITE], count=WRITES),
         fault("early=2us counters=submit only=1", count=1),
         fault("tick=52 early=1ms counters=end,complete types=write only=9", count=1),
     ],

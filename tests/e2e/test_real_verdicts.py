@@ -85,7 +85,8 @@ def test_pocl_forgets_a_barrier_when_another_with_a_wait_list_follows(tmp_path, 
     if not report["devices"][0]["driver"].startswith(("3.1", "7.1")):
         pytest.skip("the fault is known for PoCL 3.1 and 7.1")
 
-    assert the_accusation(report, "dependency-order")["counters"] == ["START"]
+    # END is that of the second barrier.
+    assert the_accusation(report, "dependency-order")["counters"] == ["START", "END"]
 
 
 def test_nvidia_h100():
@@ -96,8 +97,8 @@ def test_nvidia_h100():
     gated = ["CL_COMMAND_NDRANGE_KERNEL", "CL_COMMAND_WRITE_BUFFER"]
     keys = ("command_types", "counters", "count")
     assert {one["rule"]: [one[key] for key in keys] for one in accusations(report)} == {
-        "counter-placeholder": [idle, ["QUEUED", "SUBMIT"], 24],
-        "counter-stale": [idle, ["START", "END", "COMPLETE"], 24],
+        # QUEUED and SUBMIT are 0; the rest are left over from an earlier command.
+        "counter-placeholder": [idle, ALL_COUNTERS, 24],
         # QUEUED is stamped only when the user event is set.
         "outside-host-window": [gated, ["QUEUED"], 16],
     }
