@@ -45,6 +45,9 @@
     }
   }
 
+    // A window too narrow for the timeline must not ask for a tick at every nanosecond.
+  seen.ticksWithoutRoom = ticks(0, 1e6, -1).length;
+
   const result = document.createElement("pre");
   result.id = "probe";
   result.textContent = JSON.stringify(seen);

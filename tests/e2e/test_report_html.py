@@ -34,6 +34,7 @@ def browse(page):
     assert ":CONSOLE" not in result.stderr, result.stderr
     seen = json.loads(html.unescape(re.search('<pre id="probe">(.*)</pre>', result.stdout)[1]))
     assert not seen["invalidNumbers"] and not re.search("NaN|undefined|null", seen["text"])
+    assert seen["ticksWithoutRoom"] <= 2
     return seen
 
 

@@ -2,7 +2,8 @@
 
 #include "tools/report/processes.h"
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 constexpr std::size_t kHangsKept = 8;
 
@@ -76,4 +77,5 @@ std::optional<Timeline> Analyser::timeline() {
   return timeline_ ? std::optional(timeline_->result()) : std::nullopt;
 }
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

@@ -12,7 +12,8 @@
 #include "tools/report/timeline.h"
 #include "tools/report/wall_time.h"
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 // A call that never returned.
 struct Hang {
@@ -62,4 +63,5 @@ class Analyser : public TraceObserver {
   std::string first_pending_;
 };
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 // An ordinary enqueue takes a few microseconds.
 constexpr std::int64_t kSlowEnqueue = 50'000;
@@ -68,4 +69,5 @@ BackPressure Backlog::back_pressure() {
   return pressure;
 }
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

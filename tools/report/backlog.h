@@ -10,7 +10,8 @@
 #include "tools/report/recent_queues.h"
 
 // What happens inside enqueue calls that were asked not to block.
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 // A queue that makes the host wait once it holds `depth` commands.
 struct BackPressure {
@@ -48,4 +49,5 @@ class Backlog {
   std::vector<Stretch> ended_;  // scratch space
 };
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

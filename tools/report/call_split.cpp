@@ -5,7 +5,8 @@
 #include <map>
 #include <utility>
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 namespace {
 
 std::string cause_name(std::uint32_t kind, const CommandKinds& kinds) {
@@ -58,4 +59,5 @@ CallSplit split_call(HostTime entered, HostTime returned, std::vector<Stretch>& 
   return split;
 }
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

@@ -6,7 +6,8 @@
 
 #include "tools/report/step.h"
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 // Where the host time of calls went. The parts add up to the whole.
 struct TimeParts {
@@ -50,4 +51,5 @@ struct Stretch {
 CallSplit split_call(HostTime entered, HostTime returned, std::vector<Stretch>& earlier,
                      const Step* own, const CommandKinds& kinds);
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

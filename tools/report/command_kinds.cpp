@@ -1,6 +1,7 @@
 #include "tools/report/command_kinds.h"
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 std::string CommandKind::label() const { return name.empty() ? short_type_name(type) : name; }
 
@@ -24,4 +25,5 @@ std::uint32_t CommandKinds::number_of(const std::shared_ptr<const Shape>& shape)
   return recent_[shape] = entry->second;
 }
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

@@ -10,7 +10,8 @@
 
 #include "tools/model/command.h"
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 // What the report adds up by: one kernel, or one other type of command, on one device.
 struct CommandKind {
@@ -53,4 +54,5 @@ Value& entry_of(std::map<CommandKind, Value>& table, CommandKind kind) {
   return table[kind];
 }
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

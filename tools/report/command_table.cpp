@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 void Durations::merge(const Durations& other) {
   each.merge(other.each);
@@ -83,4 +84,5 @@ void CommandTableObserver::on_command(const Command& command) {
   builder_.add({command, timing_of(command, file_), kinds_.number_of(command.shape)});
 }
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

@@ -11,7 +11,8 @@
 #include "tools/report/step.h"
 
 // "My summed kernel time makes no sense": durations by kernel and by transfer.
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 // Commands whose durations are known in the same way.
 struct Durations {
@@ -87,4 +88,5 @@ class CommandTableObserver : public TraceObserver {
   CommandTableBuilder builder_;
 };
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 constexpr std::size_t kRememberedCommands = 1 << 16;
 
@@ -119,4 +120,5 @@ CallSplit Dependencies::walk(HostTime entered, HostTime returned, const Step* ow
   return split;
 }
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

@@ -7,7 +7,8 @@
 #include "tools/report/call_split.h"
 #include "tools/report/recent_queues.h"
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 // Remembers recent commands and what each had to wait for.
 class Dependencies {
@@ -69,4 +70,5 @@ class Dependencies {
   std::vector<Stretch> stretches_;
 };
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

@@ -6,7 +6,8 @@
 #include <limits>
 #include <utility>
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 namespace {
 
 // Each power of two is cut into 2^kBucketBits buckets. Negative values mirror the positive ones.
@@ -100,4 +101,5 @@ void Distribution::count_in_bucket(int bucket, std::uint64_t count) {
   buckets_[index] += count;
 }
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

@@ -3,7 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 // Sums are kept as doubles, which cannot overflow. This turns one back, saturating.
 std::int64_t nearest_integer(double value);
@@ -46,4 +47,5 @@ class Distribution {
   int first_bucket_ = 0;
 };
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 void merge_first_launches(FirstLaunches& run, const FirstLaunches& file,
                           const std::vector<std::size_t>& devices) {
@@ -36,4 +37,5 @@ FirstLaunches FirstLaunchesBuilder::result(const CommandKinds& kinds) const {
   return launches;
 }
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

@@ -8,7 +8,8 @@
 #include "tools/report/step.h"
 
 // Many drivers compile or load a kernel only when it is first launched.
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 // The time that launches of one kernel took to get going, less any wait for other commands.
 struct LaunchCosts {
@@ -37,4 +38,5 @@ class FirstLaunchesBuilder {
   std::vector<Entry> entries_;
 };
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

@@ -5,7 +5,8 @@
 #include <numeric>
 #include <utility>
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 namespace {
 
 using Mode = CallSignature::Mode;
@@ -145,4 +146,5 @@ void HostCallsBuilder::record(CallGroup& group, std::uint32_t thread, HostTime e
   if (slowest_of_group) group.slowest = call;
 }
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

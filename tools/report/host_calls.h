@@ -13,7 +13,8 @@
 #include "tools/report/distribution.h"
 
 // "Why does clEnqueueReadBuffer sometimes take ten times longer?": the host time of each call.
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 // What identical calls have in common.
 struct CallSignature {
@@ -88,4 +89,5 @@ class HostCallsBuilder {
   std::map<std::pair<std::string_view, CallSignature::Mode>, CallGroup*> call_groups_;
 };
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 constexpr std::size_t kRecentIntervals = 1 << 16;
 
@@ -69,4 +70,5 @@ void IntervalUnion::cover_retired(Interval interval) {
   first.span.start = interval.start;
 }
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

@@ -5,7 +5,8 @@
 
 #include "tools/model/times.h"
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 // The time covered by intervals that arrive roughly in order. It is exact unless an interval
 // reaches back past tens of thousands of later ones; that part is then estimated.
@@ -34,4 +35,5 @@ class IntervalUnion {
   std::vector<Block> retired_;
 };
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

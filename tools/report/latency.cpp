@@ -2,7 +2,8 @@
 
 #include <utility>
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 void LaunchSpans::merge(const LaunchSpans& other) {
   launches += other.launches;
@@ -69,4 +70,5 @@ void LatencyBuilder::note_return(const LastLaunch& launch) {
   }
 }
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

@@ -10,7 +10,8 @@
 #include "tools/report/step.h"
 
 // "What is the launch latency?": the stages of a kernel launch, and the rival definitions.
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 enum LaunchSpan : std::uint8_t {
   // The stages, in order.
@@ -77,4 +78,5 @@ class LatencyBuilder {
   std::map<HostTime, HostTime> waits_;
 };
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

@@ -2,7 +2,8 @@
 
 #include <cmath>
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 namespace {
 
 using Trusted = MarkerPairKind::Trusted;
@@ -85,4 +86,5 @@ std::optional<std::int64_t> MarkerIntervalsBuilder::believed_interval(const Open
   return nearest_integer(claimed);
 }
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

@@ -12,7 +12,8 @@
 #include "tools/report/step.h"
 
 // Programs time a stretch of work by the ENDs of a marker before it and a marker after it.
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 struct MarkerPairKind {
   enum class Trusted : std::uint8_t { kYes, kUnchecked, kCorrected, kNo };
@@ -67,4 +68,5 @@ class MarkerIntervalsBuilder {
   MarkerIntervals intervals_;
 };
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

@@ -6,7 +6,8 @@
 #include <cmath>
 #include <tuple>
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 constexpr std::size_t kListedProcesses = 256;
 
@@ -91,4 +92,5 @@ double Processes::oddness(const ProcessSummary& process, double typical) const {
   return std::max(ratio, 1 / ratio);
 }
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

@@ -11,7 +11,8 @@
 #include "tools/report/wall_time.h"
 
 // Many processes side by side. Only lengths of time are compared, never readings of a clock.
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 // "rank 3 on node7", or "clpeak (pid 4242)".
 std::string process_label(const Process& process);
@@ -61,4 +62,5 @@ class Processes {
   Distribution wall_;
 };
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

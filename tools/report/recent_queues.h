@@ -3,7 +3,8 @@
 #include <cstdint>
 #include <map>
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 // State for each queue. A program may make queues without end, so the oldest are forgotten.
 template <typename State>
@@ -23,4 +24,5 @@ class RecentQueues {
   std::map<std::uint32_t, State> states_;
 };
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

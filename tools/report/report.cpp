@@ -7,7 +7,8 @@
 #include "tools/trace/trace_files.h"
 #include "tools/verdict/merge.h"
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 namespace {
 
 struct FileReport {
@@ -58,4 +59,5 @@ Report make_report(const std::vector<std::filesystem::path>& files, bool with_ti
   return report;
 }
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

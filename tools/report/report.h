@@ -9,7 +9,8 @@
 
 // The inline namespace keeps the report's plainly named types (Row, Step) from colliding at link
 // time with those of other libraries.
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 // Device indices refer to verdict.devices.
 struct Report {
@@ -23,4 +24,5 @@ struct Report {
 // Works on the files in parallel, showing progress on a terminal.
 Report make_report(const std::vector<std::filesystem::path>& files, bool with_timeline);
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

@@ -5,7 +5,8 @@
 #include "tools/report/command_kinds.h"
 #include "tools/verdict/timing.h"
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 // One command as each of the report's analyses gets it.
 struct Step {
@@ -43,4 +44,5 @@ struct Step {
   }
 };
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

@@ -6,7 +6,8 @@
 
 #include "tools/report/processes.h"
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 namespace {
 
 constexpr std::size_t kMaxSlices = 200'000;
@@ -187,4 +188,5 @@ void TimelineBuilder::coarsen() {
   }
 }
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

@@ -11,7 +11,8 @@
 #include "tools/report/step.h"
 
 // One process's threads and queues, in a size that does not grow with the trace.
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 // A call, a command, or several short neighbours merged into one.
 struct Slice {
@@ -81,4 +82,5 @@ class TimelineBuilder {
   bool in_detail_ = true;  // the latest command was pinned
 };
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

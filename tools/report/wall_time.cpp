@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 namespace {
 
 // The one place where the report reads counters that may be wrong: it shows the sum that a
@@ -90,4 +91,5 @@ WallTime WallTimeBuilder::result() {
   return result;
 }
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

@@ -9,7 +9,8 @@
 #include "tools/report/step.h"
 
 // "Write plus kernel plus read is more than my wall time": busy, overlapping, idle and blocked.
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 // One device in one process, or the sum over like devices and over processes.
 struct DeviceWallTime {
@@ -73,4 +74,5 @@ class WallTimeBuilder {
   IntervalUnion blocked_;
 };
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

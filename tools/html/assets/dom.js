@@ -50,7 +50,7 @@ function duration(nanoseconds) {
 
 // About `count` round times from `low` to `high`, each with a label fine enough to differ.
 function ticks(low, high, count) {
-  const rough = Math.max((high - low) / count, 1);
+  const rough = Math.max((high - low) / Math.max(count, 1), 1);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
   const [size, unit] = timeUnit(Math.max(Math.abs(low), Math.abs(high)));

@@ -7,7 +7,7 @@ const [GUTTER, AXIS, ROW, LANE_PADDING] = [150, 22, 20, 7];
 class Timeline {
   constructor({ lanes, names }) {
     this.names = names;
-    this.height = AXIS;
+    [this.width, this.height] = [0, AXIS];
     this.lanes = lanes.map(({ slices, ...lane }) => {
       const rows = packRows(unpackSlices(slices));
       const top = this.height;
@@ -51,7 +51,7 @@ class Timeline {
     return [from - margin, to + margin];
   }
 
-  get timeOfAPixel() { return (this.to - this.from) / Math.max(this.canvas.clientWidth - GUTTER, 1); }
+  get timeOfAPixel() { return (this.to - this.from) / Math.max(this.width - GUTTER, 1); }
   x(time) { return GUTTER + (time - this.from) / this.timeOfAPixel; }
   timeAt(x) { return this.from + (x - GUTTER) * this.timeOfAPixel; }
 
@@ -68,7 +68,7 @@ class Timeline {
     this.canvas.scrollIntoView({ block: "center" });
   }
 
-  zoom(factor, x = (GUTTER + this.canvas.clientWidth) / 2) {
+  zoom(factor, x = (GUTTER + this.width) / 2) {
     const pivot = this.timeAt(x);
     const scale = Math.max(factor, 100 / (this.to - this.from));
     this.show(pivot - (pivot - this.from) * scale, pivot + (this.to - pivot) * scale);
@@ -118,7 +118,9 @@ class Timeline {
   }
 
   draw() {
-    const width = this.canvas.clientWidth;
+    this.width = this.canvas.clientWidth;
+    const { width } = this;
+    if (width <= GUTTER) return;
     this.canvas.width = width * devicePixelRatio;
     this.canvas.height = this.height * devicePixelRatio;
     const pen = this.canvas.getContext("2d");

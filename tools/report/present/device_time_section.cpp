@@ -6,7 +6,8 @@
 #include "tools/base/text.h"
 #include "tools/report/present/sections.h"
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 namespace {
 
 enum class LineBasis : std::uint8_t { kMeasured, kUnrefuted, kCorrected, kHostBound, kUnknown };
@@ -244,4 +245,5 @@ Section device_time_section(const Report& report) {
   return section;
 }
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

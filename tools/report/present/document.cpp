@@ -10,7 +10,8 @@
 #include "tools/base/text.h"
 #include "tools/report/distribution.h"
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 namespace {
 
 std::string number_text(std::int64_t number, Unit unit) {
@@ -87,4 +88,5 @@ std::vector<std::size_t> Table::shown_columns() const {
   return shown;
 }
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

@@ -9,7 +9,8 @@
 
 // The report as sentences and tables, which the text, JSON and HTML forms all render. Text here may
 // come from the traced program: each renderer makes it safe in its own way.
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 enum class Unit : std::uint8_t { kText, kCount, kNanoseconds, kBytes, kBytesPerSecond };
 
@@ -83,4 +84,5 @@ using Document = std::vector<Section>;
 // "4.19 MB".
 std::string bytes_text(double bytes);
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

@@ -6,7 +6,8 @@
 #include "tools/base/text.h"
 #include "tools/report/present/sections.h"
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 namespace {
 
 using CallMode = CallSignature::Mode;
@@ -273,4 +274,5 @@ Section host_time_section(const Report& report) {
   return section;
 }
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

@@ -3,7 +3,8 @@
 #include "tools/base/text.h"
 #include "tools/report/present/sections.h"
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 namespace {
 
 struct SpanName {
@@ -110,4 +111,5 @@ Section latency_section(const Report& report) {
   return section;
 }
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

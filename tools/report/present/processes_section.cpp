@@ -3,7 +3,8 @@
 #include "tools/base/text.h"
 #include "tools/report/present/sections.h"
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 namespace {
 
 std::string straggler_sentence(const Straggler& odd) {
@@ -54,4 +55,5 @@ Section processes_section(const Report& report) {
   return section;
 }
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

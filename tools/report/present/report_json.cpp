@@ -5,7 +5,8 @@
 #include "tools/report/present/sections.h"
 #include "tools/verdict/verdict_json.h"
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 namespace {
 
 Json row_json(const Row& row) {
@@ -40,4 +41,5 @@ std::string report_json(const Report& report) {
   return object.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

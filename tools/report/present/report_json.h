@@ -4,9 +4,11 @@
 
 #include "tools/report/report.h"
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 // The object that check prints, with a key for each section of the report.
 std::string report_json(const Report& report);
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

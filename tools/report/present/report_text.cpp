@@ -8,7 +8,8 @@
 #include "tools/report/present/sections.h"
 #include "tools/verdict/verdict_text.h"
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 namespace {
 
 std::string bullet(std::string_view sentence) {
@@ -70,4 +71,5 @@ std::string report_text(const Report& report, std::size_t max_rows, const Palett
   return text + "\n" + verdict_text(findings, Detail::kBrief, paint);
 }
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

@@ -5,9 +5,11 @@
 #include "tools/base/terminal.h"
 #include "tools/report/report.h"
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 // The answers first, then the tables, each cut to `max_rows` unless that is 0, then the findings.
 std::string report_text(const Report& report, std::size_t max_rows, const Palette& paint);
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

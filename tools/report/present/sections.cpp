@@ -4,7 +4,8 @@
 
 #include "tools/base/text.h"
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 Document document_of(const Report& report) {
   return {device_time_section(report), host_time_section(report), wall_time_section(report),
@@ -59,4 +60,5 @@ std::string share_text(double part, double whole) {
   return fmt::format("{:.0f}%", percent);
 }
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

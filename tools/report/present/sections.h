@@ -6,7 +6,8 @@
 #include "tools/report/present/document.h"
 #include "tools/report/report.h"
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 
 // The four questions, then the processes side by side.
 Document document_of(const Report& report);
@@ -40,4 +41,5 @@ std::optional<double> only_if(bool known, Number value) {
   return known ? std::optional(static_cast<double>(value)) : std::nullopt;
 }
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness

@@ -3,7 +3,8 @@
 #include "tools/base/text.h"
 #include "tools/report/present/sections.h"
 
-namespace clwitness::inline reporting {
+namespace clwitness {
+inline namespace reporting {
 namespace {
 
 // Drivers let neighbouring commands overlap slightly; that is no concurrency to speak of.
@@ -114,4 +115,5 @@ Section wall_time_section(const Report& report) {
   return section;
 }
 
-}  // namespace clwitness::inline reporting
+}  // namespace reporting
+}  // namespace clwitness
