@@ -8,11 +8,11 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 build_packages=(
   g++ cmake ninja-build protobuf-compiler libprotobuf-dev libprotozero-dev libspdlog-dev
   libfmt-dev libcli11-dev nlohmann-json3-dev libxxhash-dev opencl-headers ocl-icd-opencl-dev
-  libgtest-dev libgmock-dev libbenchmark-dev librapidcheck-dev python3
+  libgtest-dev librapidcheck-dev python3
 )
 driver_packages=(pocl-opencl-icd mesa-opencl-icd)
 test_packages=(
-  oclgrind clinfo clpeak chromium openmpi-bin binutils man-db time
+  oclgrind clpeak chromium openmpi-bin binutils man-db time
   python3-pytest python3-pyopencl python3-pandas python3-protobuf python3-xxhash
 )
 lint_packages=(git clang clang-format clang-tidy shellcheck jq python3-venv)
