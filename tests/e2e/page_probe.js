@@ -45,7 +45,7 @@
     }
   }
 
-    // A window too narrow for the timeline must not ask for a tick at every nanosecond.
+  // A window too narrow for the timeline must not ask for a tick at every nanosecond.
   seen.ticksWithoutRoom = ticks(0, 1e6, -1).length;
 
   const result = document.createElement("pre");
