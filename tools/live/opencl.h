@@ -6,11 +6,11 @@
 
 // The program does not link the ICD loader, since it must start where there is none. This finds one
 // of the loader's functions on first use, which must be in a child process.
-#define CLWITNESS_CL(function)                                                            \
-  ([] {                                                                                   \
-    static const auto pointer =                                                           \
-        reinterpret_cast<decltype(&function)>(clwitness::live::loader_symbol(#function)); \
-    return pointer;                                                                       \
+#define CLWITNESS_CL(function)                                                              \
+  ([] {                                                                                     \
+    static const auto pointer =                                                             \
+        reinterpret_cast<decltype(&(function))>(clwitness::live::loader_symbol(#function)); \
+    return pointer;                                                                         \
   }())
 
 namespace clwitness::live {

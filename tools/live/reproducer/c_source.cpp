@@ -177,9 +177,11 @@ constexpr std::string_view kCResolutionQuery =
 std::string_view only_if(bool condition, std::string_view text) { return condition ? text : ""; }
 
 // judge() and the functions that it, or the code in `users`, calls.
-std::string c_functions(const Judge& judge, const Plan& plan, const std::string& users) {
+std::string c_functions(const Judge& judge, const Case& fault, const std::string& users) {
   std::string code(judge.code);
-  if (judge.plan_lines != nullptr) code.replace(code.find('@'), 1, judge.plan_lines(plan));
+  if (judge.plan_lines != nullptr) {
+    code.replace(code.find('@'), 1, judge.plan_lines(fault.shrunk.plan, fault.speed));
+  }
   if (mentions(users, "enqueue_command_buffer")) code.insert(0, kCommandBufferInC);
   for (const auto& [name, function] : kCFunctions) {
     if (mentions(code, name) || mentions(users, name)) code.insert(0, function);
@@ -201,8 +203,7 @@ class CSource {
       : fault_(fault),
         judge_(*find_judge(fault.finding().rule)),
         calls_(c_calls(fault.shrunk.plan, fault.speed)),
-        functions_(
-            c_functions(judge_, fault.shrunk.plan, calls_.round + std::string(judge_.reading))),
+        functions_(c_functions(judge_, fault, calls_.round + std::string(judge_.reading))),
         complete_(needs_complete(fault.finding())) {}
 
   std::string text() const {

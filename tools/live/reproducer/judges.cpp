@@ -118,14 +118,14 @@ static void judge(void) {
 )";
 
 constexpr std::string_view kCollapseJudge = R"(
-/* Load can lengthen some waits, but the shortest of many shows how long the kernel really runs. */
+/* Load can lengthen every wait, but no device gets through a turn of the loop in half a ns. */
 static void judge(void) {
-@  long long shortest = all[KERNEL].done - all[KERNEL].entered;
-  for (struct command *c = all + KERNEL; c < all + TOTAL; c += COMMANDS)
+@  long long shortest = all[kernel].done - all[kernel].entered;
+  for (struct command *c = all + kernel; c < all + TOTAL; c += COMMANDS)
     if (c->done - c->entered < shortest) shortest = c->done - c->entered;
-  for (struct command *c = all + KERNEL; c < all + TOTAL && shortest > 1000000; c += COMMANDS) {
-    long long reported = c->counter[END] - c->counter[START];
-    if (reported + 2.0 * tick < shortest / 8.0 && accuse(c, START, c, END))
+  for (struct command *c = all + kernel; c < all + TOTAL && shortest > 1000000; c += COMMANDS) {
+    long long reported = c->counter[END] - c->counter[START], most = reported + 2 * tick;
+    if (most < shortest / 8 && most < turns / 2 && accuse(c, START, c, END))
       printf("  That is %lld ns, but no launch took less than %lld ns.\n", reported, shortest);
   }
 }
@@ -166,7 +166,7 @@ bool must_follow(const std::vector<const Step*>& commands, std::size_t later, st
           std::any_of(&commands[earlier + 1], &commands[later], holds_back));
 }
 
-std::string dependency_lines(const Plan& plan) {
+std::string dependency_lines(const Plan& plan, const Speed& /*speed*/) {
   const std::vector<const Step*> commands = plan.commands();
   std::string lines;
   for (std::size_t b = 0; b < commands.size(); ++b) {
@@ -186,7 +186,7 @@ std::string dependency_lines(const Plan& plan) {
   return lines;
 }
 
-std::string busiest_queue_lines(const Plan& plan) {
+std::string busiest_queue_lines(const Plan& plan, const Speed& /*speed*/) {
   const std::vector<const Step*> commands = plan.commands();
   std::map<std::size_t, std::string> by_queue;
   std::string longest = "0";
@@ -199,10 +199,11 @@ std::string busiest_queue_lines(const Plan& plan) {
   return fmt::format("  static const int in_line[] = {{{}}};\n", longest);
 }
 
-std::string longest_kernel_lines(const Plan& plan) {
+std::string longest_kernel_lines(const Plan& plan, const Speed& speed) {
   const std::vector<const Step*> commands = plan.commands();
   const auto longest = std::ranges::max_element(commands, {}, &Step::duration);
-  return fmt::format("  enum {{ KERNEL = {} }};\n", longest - commands.begin());
+  return fmt::format("  const long long kernel = {}, turns = {};\n", longest - commands.begin(),
+                     speed.iterations(**longest));
 }
 
 constexpr Judge kJudges[] = {

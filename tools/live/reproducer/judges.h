@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "tools/live/plan.h"
+#include "tools/live/stand_ins.h"
 
 namespace clwitness::live {
 
@@ -14,7 +14,7 @@ struct Judge {
   // Defines judge(), which runs after the last round.
   std::string_view code;
   // The lines of judge() that depend on the plan, for the "@" in `code`.
-  std::string (*plan_lines)(const Plan& plan) = nullptr;
+  std::string (*plan_lines)(const Plan& plan, const Speed& speed) = nullptr;
   // Replaces the usual way of reading counter k of command c into *value.
   std::string_view reading;
   // Runs in main() before the queues are made.
