@@ -134,7 +134,9 @@ bool write_call(ChunkWriter& writer, CallTimes times, std::uint16_t function,
   const std::size_t bound = body_bound_with_events(call.events.size());
   return writer.append(field::Record::kCall, times.returned, bound, [&](Encoder& out) {
     out.number(Call::kKind, call.kind);
-    out.number(Call::kFunction, function);
+    // Flushes, finishes, waits and polls are frequent, and their kind names their function.
+    if (call.kind < CallKind::kFlush || call.kind > CallKind::kPoll)
+      out.number(Call::kFunction, function);
     out.number(Call::kDuration, writer.time() - times.entered);
     out.signed_number(Call::kResult, call.result);
     out.number(Call::kQueue, call.queue);
