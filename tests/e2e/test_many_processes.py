@@ -22,13 +22,14 @@ from harness import (
 SAXPY = BUILD / "examples/saxpy"
 COMMANDS = 53  # in one run of it
 
-# Shared memory only, and as many ranks as asked for, whoever runs the tests on however few cores.
-MPIRUN = ("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n")
+# Over loopback, with as many ranks as asked for, whoever runs the tests on however few cores.
+MPIRUN = ("mpirun", "--mca", "oob_tcp_if_include", "lo", "--bind-to", "none")
+MPIRUN += ("--allow-run-as-root", "--oversubscribe", "-n")
 
 
-def ranks_in_names(directory, host=None):
+def ranks_in_names(directory):
     names = [file.name for file in directory.iterdir()]
-    assert all((host or socket.gethostname()).split(".")[0] in name for name in names)
+    assert all(socket.gethostname().split(".")[0] in name for name in names)
     return sorted(int(re.search(r"rank\D?(\d+)", name)[1]) for name in names)
 
 
