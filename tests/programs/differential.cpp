@@ -7,9 +7,11 @@
 // and kernels, absurd dimensions. `counts` also prints events' reference counts, which only some
 // drivers keep steady. `valid-waits` is for a driver that a bad wait list corrupts.
 
+#include <atomic>
 #include <cstring>
 #include <random>
-#include <string>
+#include <set>
+#include <thread>
 #include <vector>
 
 #include "tests/programs/session.h"
@@ -17,6 +19,8 @@
 namespace {
 
 constexpr unsigned char kUntouched = 0xA5;
+
+std::atomic<int> callbacks_due;
 
 struct Options {
   bool reckless = false;
@@ -312,10 +316,15 @@ class Sequence {
   void query_event() {
     const auto name = any_of<cl_uint>({CL_EVENT_COMMAND_TYPE, CL_EVENT_COMMAND_EXECUTION_STATUS,
                                        CL_EVENT_REFERENCE_COUNT, CL_EVENT_CONTEXT, 0x7777});
-    if (name == CL_EVENT_REFERENCE_COUNT) settle();
-    const bool steady =
-        name == CL_EVENT_REFERENCE_COUNT ? options_.counts : name != CL_EVENT_CONTEXT;
-    show_query("event", clGetEventInfo, some_finished_event(), name, steady);
+    cl_event event = some_finished_event();
+    bool steady = name != CL_EVENT_CONTEXT;
+    if (name == CL_EVENT_REFERENCE_COUNT) {
+      settle();
+      // A driver holds an event until some time after its callback has returned.
+      steady = options_.counts && !had_callback_.contains(event);
+      while (steady && callbacks_due > 0) std::this_thread::yield();
+    }
+    show_query("event", clGetEventInfo, event, name, steady);
   }
 
   void query_times() {
@@ -331,15 +340,20 @@ class Sequence {
       return;
     }
     std::swap(events_[below(events_.size())], events_.back());
+    had_callback_.erase(events_.back());
     std::printf("last release of an event: %d\n", clReleaseEvent(events_.back()));
     events_.pop_back();
   }
 
   void set_callback() {
-    void (*callback)(cl_event, cl_int, void*) = [](cl_event, cl_int, void*) {};
+    void (*callback)(cl_event, cl_int, void*) = [](cl_event, cl_int, void*) { --callbacks_due; };
     if (one_in(8)) callback = nullptr;
     const cl_int status = one_in(8) ? 777 : CL_COMPLETE;
-    std::printf("callback: %d\n", clSetEventCallback(some_event(), status, callback, nullptr));
+    cl_event event = some_event();
+    const cl_int result = clSetEventCallback(event, status, callback, nullptr);
+    std::printf("callback: %d\n", result);
+    callbacks_due += result == CL_SUCCESS;
+    if (event != nullptr) had_callback_.insert(event);
   }
 
   const Session& session_;
@@ -350,6 +364,7 @@ class Sequence {
   std::vector<cl_command_queue> queues_;
   std::vector<cl_event> events_;
   std::vector<cl_event> gates_;
+  std::set<cl_event> had_callback_;
   std::array<cl_uint, Session::kCells> read_back_{};
   std::size_t issued_ = 0;
   std::size_t accepted_ = 0;
