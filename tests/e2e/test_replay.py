@@ -91,7 +91,7 @@ def test_says_what_another_device_cannot_run(tmp_path):
 def test_threads_with_user_events_do_not_deadlock(tmp_path):
     env = driver("pocl", tmp_path)
     traces = record_workload(
-        tmp_path, env, "--rounds=4 --threads=3 --share=1 mixed random callback"
+        tmp_path, env, "--rounds=4 --threads=3 --share=1 --barrier-lists=0 mixed random callback"
     )
     report = replay(tmp_path, traces, "pocl")
 

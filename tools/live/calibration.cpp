@@ -44,13 +44,17 @@ class Stopwatch {
   cl_command_queue queue_ = nullptr;
 };
 
-// The cost of one unit of work, given the time that any amount takes.
+// The cost of one unit of work, given the time that any amount takes. A busy machine can make a
+// small amount look slow, so a larger one has to be slow too.
 template <typename Measure>
 double unit_cost(std::uint32_t least, Measure measure) {
   const double base = measure(least);
-  for (std::uint32_t amount = least * 4;; amount *= 4) {
-    const double extra = measure(amount) - base;
-    if (extra >= kMeasurableNs || amount >= kMostWork) return std::max(extra, 0.0) / amount;
+  double previous = 0;
+  for (std::uint32_t amount = least * 4;; amount *= previous < kMeasurableNs ? 4 : 2) {
+    const double extra = std::max(measure(amount) - base, 0.0);
+    const bool confirmed = previous >= kMeasurableNs && extra >= 1.5 * previous;
+    if (confirmed || amount >= kMostWork) return extra / amount;
+    previous = extra;
   }
 }
 
