@@ -60,7 +60,8 @@ void CourseFinder::classify_losses() {
                              ? longest_idle_counted_ < longest_idle_lost_
                              : idle.count > 0 && 8 * idle.count >= unexplained_losses_.count;
   const bool only_when_drained = idle.count + unexplained_losses_.count >= kHabit &&
-                                 4 * losses_while_busy_ <= unexplained_losses_.count && course_.steps.count == 0;
+                                 4 * losses_while_busy_ <= unexplained_losses_.count &&
+                                 course_.steps.count == 0;
   add_to(idle, unexplained_losses_);
   if (seen_idle || only_when_drained) return;
   add_to(course_.steps, std::exchange(idle, {}));

@@ -44,6 +44,11 @@ bool Conclusions::amend(std::string_view rule, const Tally& tally, std::string_v
   if (found == nullptr || tally.commands.empty()) return found != nullptr;
   Finding& finding = findings_[found - findings_.data()];
   finding.message.append(" ").append(sentence);
+  // A remedy may rest on the counters that were sound until now.
+  const auto is_new = [&](Counter counter) {
+    return has(tally.counters(), counter) && std::ranges::count(finding.counters, counter) == 0;
+  };
+  if (is_new(kStart) || is_new(kEnd)) finding.remedy = rule_page(rule).remedy;
   record(finding, tally);
   return true;
 }

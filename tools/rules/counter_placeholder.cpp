@@ -148,7 +148,9 @@ class CounterPlaceholder : public Rule {
     const std::int64_t wait = blank_is_later ? device_gap(other.value, blank.value)
                                              : device_gap(blank.value, other.value);
     const bool host_is_silent = !blank.bounded() || !other.bounded();
-    if (!host_is_silent || (wait >= -kBeyondDoubt && wait <= kImplausibleWait)) return doubt();
+    // A later command may well run before an earlier one, on another queue.
+    const std::int64_t least = blank.command == other.command ? -kBeyondDoubt : -kImplausibleWait;
+    if (!host_is_silent || (wait >= least && wait <= kImplausibleWait)) return doubt();
     tally_.offer(0, [&] {
       return Witness{.argument = fmt::format("{} is {}, while {} is {}.", stamp_text(blank),
                                              blank.value, stamp_text(other), other.value),

@@ -28,10 +28,10 @@ class ChunkScanner {
 
  private:
   enum class Seal { kHolds, kBroken, kCutOff };
- struct SealCheck {
- Seal state;
- std::uint64_t end = 0;  // of what it covers, when it holds
-};
+  struct SealCheck {
+    Seal state;
+    std::uint64_t end = 0;  // of what it covers, when it holds
+  };
 
   // Returns the offset of what follows the header.
   std::uint64_t read_header() {
@@ -85,7 +85,8 @@ class ChunkScanner {
     const bool is_chunk = field->number == v1::Trace::kChunksFieldNumber;
     const SealCheck seal = check_seal(offset, *field);
     // Other fields carry no seal, unless they are chunks whose tag was hit.
-    if (is_chunk ? seal.state == Seal::kBroken : closed_ && seal.state == Seal::kHolds) return skip_damage(offset);
+    if (is_chunk ? seal.state == Seal::kBroken : closed_ && seal.state == Seal::kHolds)
+      return skip_damage(offset);
     // A length that was hit may swallow the chunks behind it.
     const std::uint64_t end = std::min(offset + field->size(), file_.size());
     if (closed_ && next_chunk(std::max(offset, seal.end), end) < end) return skip_damage(offset);
@@ -128,7 +129,7 @@ class ChunkScanner {
     const std::string_view covered = file_.read(offset + field.head + kSealedFrom, length);
     if (covered.size() < length) return {Seal::kCutOff};
     if (seal_of(covered) != chunk.seal()) return {Seal::kBroken};
- return {Seal::kHolds, offset + field.head + kSealedFrom + length};
+    return {Seal::kHolds, offset + field.head + kSealedFrom + length};
   }
 
   bool add_chunk(std::uint64_t offset, const FieldSpan& field) {
