@@ -17,8 +17,11 @@ namespace {
 // What passes over one trace hand to each other.
 struct Dossier {
   Labels labels;
-  SystemClocks large_changes{SystemClocks::Excuse::kLargeChanges};
-  SystemClocks every_change{SystemClocks::Excuse::kEveryChange};
+  // Empty until the first look has ended: a snapshot can come too late for the commands that it
+  // excuses, and a conflict that it would have excused only costs further passes.
+  SystemClocks system_clocks;
+  // The same for a device that reads one of them: left open if the trace has no closing snapshot.
+  SystemClocks followed_clocks;
   std::deque<Hindsight> hindsight;  // by device
 
   Hindsight& on(std::size_t device) {
@@ -26,8 +29,8 @@ struct Dossier {
     return hindsight[device];
   }
 
-  const SystemClocks& system_clocks(bool read_by_device) const {
-    return read_by_device ? every_change : large_changes;
+  const SystemClocks& clocks_for(bool reads_system_clock) const {
+    return reads_system_clock ? followed_clocks : system_clocks;
   }
 };
 
@@ -46,7 +49,7 @@ class Hearing : public TraceObserver {
       const std::size_t next = judges_.size();
       judges_.push_back(std::make_unique<DeviceJudge>(
           pass_, info_->devices.at(next), info_->process,
-          dossier_.system_clocks(dossier_.on(next).reads_system_clock), dossier_.on(next)));
+          dossier_.clocks_for(dossier_.on(next).reads_system_clock), dossier_.on(next)));
     }
     return *judges_[device];
   }
@@ -85,11 +88,10 @@ class Hearing : public TraceObserver {
     judge(sample.device).on_timer_sample(sample);
   }
 
-  // A snapshot can come too late for the commands that it excuses; the next pass has them all.
-  void on_snapshot(const ClockSnapshot& snapshot) override {
-    if (pass_ != Pass::kFirstLook) return;
-    dossier_.large_changes.add(snapshot);
-    dossier_.every_change.add(snapshot);
+  void on_snapshot(const ClockSnapshot& snapshot) override { snapshots_.add(snapshot); }
+
+  void on_end() override {
+    if (pass_ == Pass::kFirstLook) dossier_.system_clocks = dossier_.followed_clocks = snapshots_;
   }
 
  private:
@@ -97,6 +99,7 @@ class Hearing : public TraceObserver {
   Dossier& dossier_;
   const TraceInfo* info_ = nullptr;
   TraceInfo final_info_;
+  SystemClocks snapshots_;
   std::vector<std::unique_ptr<DeviceJudge>> judges_;
 };
 
@@ -111,12 +114,12 @@ std::optional<FileVerdict> take_first_look(Dossier& dossier, const TraceSource& 
   Hearing hearing(Pass::kFirstLook, dossier, source);
   FileVerdict verdict = hearing.verdict();
   bool settled = std::ranges::none_of(verdict.findings, needs_hindsight);
-  if (!verdict.info.integrity.whole()) dossier.every_change.leave_open();
+  if (!verdict.info.integrity.whole()) dossier.followed_clocks.leave_open();
   for (std::size_t device = 0; device < hearing.devices(); ++device) {
     DeviceJudge& judge = hearing.judge(device);
     const auto opening = judge.opening_reading();
-    const bool reads_system_clock = opening && dossier.every_change.is_read_by(*opening);
-    dossier.on(device) = judge.first_lessons(dossier.system_clocks(reads_system_clock));
+    const bool reads_system_clock = opening && dossier.followed_clocks.is_read_by(*opening);
+    dossier.on(device) = judge.first_lessons(dossier.clocks_for(reads_system_clock));
     dossier.on(device).reads_system_clock = reads_system_clock;
     settled &= !judge.in_doubt() && !dossier.on(device).rate;
   }

@@ -57,10 +57,13 @@ CommandTimes DeviceJudge::times_of(const Command& command, const Label& label) c
   if (command.outcome != Outcome::kTimed || !profiled || command.shape->host_clock_counters) {
     return times;
   }
+  CounterMask present = 0;
+#pragma GCC unroll 5
   for (const Counter counter : kAllCounters) {
     times.values[counter] = command.counters[counter].value;
-    if (command.counters[counter].has_value()) times.usable |= bit(counter);
+    if (command.counters[counter].has_value()) present |= bit(counter);
   }
+  times.usable = present;
   return times;
 }
 
@@ -85,6 +88,7 @@ void DeviceJudge::on_command(const Command& command, const Label& label) {
   if (pass_ == Pass::kSurvey) return survey_.add(subject.times);
   ledger_.add(present, subject.times, case_.clock);
   if (subject.times.usable == 0) return;
+  last_seen_ = std::max(last_seen_, command.seen_done);
   if (!first_reading_) first_reading_ = subject.times.pin().value;
   case_.track.add(subject.times.pin(), case_.clock);
   case_.believed.add(subject.times);
@@ -148,16 +152,23 @@ DeviceVerdict DeviceJudge::conclude(std::vector<Finding>& findings, std::uint64_
   const std::uint64_t step = observed.last > 0 ? observed.last : observed.divisor;
   if (step > 0 && first_reading_) verdict_.clock.step = case_.clock.span(0, step);
 
-  verdict_.enough_evidence = bounds_the_unit(verdict_.clock);
-  verdict_.verdict =
-      verdict_on(std::span(findings).subspan(first_finding), verdict_.enough_evidence);
-  if (verdict_.verdict == Verdict::kInconclusive)
-    verdict_.notes.push_back(reason_for_doubt(verdict_));
+  const std::span own_findings = std::span(findings).subspan(first_finding);
   const SystemClocks& system_clocks = case_.clock.system_clocks();
-  if (pass_ == Pass::kFinal && system_clocks.disturbed()) {
+  const bool undecided = case_.hindsight.had_conflicts && system_clocks.left_open() &&
+                         verdict_on(own_findings, true) == Verdict::kClean;
+  verdict_.enough_evidence = bounds_the_unit(verdict_.clock) && !undecided;
+  verdict_.verdict = verdict_on(own_findings, verdict_.enough_evidence);
+  if (undecided) {
     verdict_.notes.emplace_back(
-        "The system's clocks were stepped, slewed or suspended, or may have been after the trace's "
-        "last snapshot. Around those times the device's clock was excused as much.");
+        "Some counters contradict the host's clock. But the device reads a system clock, and the "
+        "trace ends too abruptly to show that this was not stepped or suspended.");
+  } else if (verdict_.verdict == Verdict::kInconclusive) {
+    verdict_.notes.push_back(reason_for_doubt(verdict_));
+  } else if (case_.hindsight.had_conflicts && !system_clocks.left_open() &&
+             system_clocks.upset(0, last_seen_)) {
+    verdict_.notes.emplace_back(
+        "The system's clocks were stepped, slewed or suspended. Around those times the device's "
+        "clock was excused as much.");
   }
   if (!verdict_.enough_evidence && case_.hindsight.course.jumps.empty()) {
     for (auto& [type, row] : verdict_.trust) {
@@ -172,7 +183,8 @@ DeviceVerdict DeviceJudge::conclude(std::vector<Finding>& findings, std::uint64_
 Hindsight DeviceJudge::first_lessons(const SystemClocks& system_clocks) {
   Hindsight lessons{.opening_steps = case_.gauge.measured_opening(),
                     .constants = case_.constants,
-                    .batches_share_queued = batches_share_queued_};
+                    .batches_share_queued = batches_share_queued_,
+                    .had_conflicts = verdict_.verdict >= Verdict::kSuspect};
   const ClockModel clock(case_.resolution(), case_.gauge, system_clocks);
   find_common_causes(screened_.commands(), clock, case_.resolution(), lessons);
   return lessons;

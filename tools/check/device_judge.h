@@ -56,6 +56,7 @@ class DeviceJudge {
   ClockSurvey survey_;
   std::size_t next_jump_ = 0;
   std::optional<DeviceTime> first_reading_;
+  HostTime last_seen_ = 0;
   CommandTimes previous_;
   bool batches_share_queued_ = false;
   std::uint64_t timer_samples_ = 0;

@@ -66,7 +66,8 @@ class ClockModel {
   std::int64_t tolerance() const;
 
   // Whether `second` falls after its window when `first` is as early as its own allows.
-  std::optional<Conflict> overrun(const Stamp& first, const Stamp& second) const {
+  [[gnu::always_inline]] std::optional<Conflict> overrun(const Stamp& first,
+                                                         const Stamp& second) const {
     if (!is_known(first.earliest) || !is_known(second.latest)) return std::nullopt;
     const std::int64_t excess =
         first.earliest + least_time(first.value, second.value) - second.latest;

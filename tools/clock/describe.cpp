@@ -14,7 +14,7 @@ constexpr std::int64_t kNearSystemClock = 2'000'000'000;
 constexpr double kRateWander = 2e-6;
 
 bool interrupted(HostTime from, HostTime to, const ClockModel& clock, const ClockCourse& course) {
-  return course.jump_between(from, to) != nullptr || clock.system_clocks().allowance(from, to) > 0;
+  return course.jump_between(from, to) != nullptr || clock.system_clocks().upset(from, to);
 }
 
 // The longest run of commands with no jump or disturbance in it.
@@ -136,8 +136,8 @@ ClockDescription describe_clock(std::span<const CommandTimes> commands,
                                 const ClockCourse& course, std::uint64_t host_origin) {
   const std::span<const CommandTimes> calm = calmest_stretch(commands, clock, course);
   std::vector<Stamp> stamps = stamps_to_fit(calm);
-  if (calm.size() == commands.size() && course.jumps.empty() &&
-      !clock.system_clocks().disturbed()) {
+  if (!timer_readings.empty() && calm.size() == commands.size() &&
+      !interrupted(0, timer_readings.back().latest, clock, course)) {
     stamps.insert(stamps.end(), timer_readings.begin(), timer_readings.end());
   }
   const auto fit = fit_rate(stamps, clock.tolerance());

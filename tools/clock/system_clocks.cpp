@@ -7,15 +7,12 @@ namespace {
 
 constexpr std::size_t kMaxDisturbances = 1U << 16;
 constexpr std::size_t kMaxKeptSnapshots = 4096;
-// NTP's ordinary frequency correction, at most 500 ppm, is well inside the allowed drift.
-constexpr std::int64_t kOrdinarySlewDivisor = 2000;
 
 std::int64_t apart(std::uint64_t x, std::uint64_t y) {
   return static_cast<std::int64_t>(std::min({x - y, y - x, std::uint64_t{1} << 60}));
 }
 
-std::int64_t disturbance_between(const ClockSnapshot& a, const ClockSnapshot& b,
-                                 SystemClocks::Excuse excuse) {
+std::int64_t disturbance_between(const ClockSnapshot& a, const ClockSnapshot& b) {
   const std::int64_t raw = b.after - a.after;
   const std::uint64_t monotonic = b.monotonic - a.monotonic;
   const std::int64_t noise = (a.after - a.before) + (b.after - b.before) + 1000;
@@ -23,9 +20,7 @@ std::int64_t disturbance_between(const ClockSnapshot& a, const ClockSnapshot& b,
 
   const std::int64_t step = apart(b.realtime - a.realtime, monotonic);
   const std::int64_t slew = apart(monotonic, raw);
-  const bool every_change = excuse == SystemClocks::Excuse::kEveryChange;
-  const bool calm =
-      step <= noise && slew <= noise + (every_change ? 0 : raw / kOrdinarySlewDivisor);
+  const bool calm = step <= noise && slew <= noise;
   return calm ? 0 : step + slew + noise;
 }
 
@@ -34,8 +29,7 @@ std::int64_t disturbance_between(const ClockSnapshot& a, const ClockSnapshot& b,
 void SystemClocks::add(const ClockSnapshot& snapshot) {
   if (previous_ && snapshot.after < previous_->after) return;
   if (previous_) {
-    add_disturbance(previous_->before, snapshot.after,
-                    disturbance_between(*previous_, snapshot, excuse_));
+    add_disturbance(previous_->before, snapshot.after, disturbance_between(*previous_, snapshot));
   }
   previous_ = snapshot;
   keep(snapshot);
@@ -43,6 +37,12 @@ void SystemClocks::add(const ClockSnapshot& snapshot) {
 
 void SystemClocks::leave_open() {
   if (previous_) add_disturbance(previous_->before, INT64_MAX, kAnyAmount);
+}
+
+bool SystemClocks::upset(HostTime from, HostTime to) const {
+  // That correction is at most 500 ppm, and the snapshots reach beyond both times.
+  constexpr std::int64_t kSnapshotReach = 500'000'000;
+  return allowance(from, to) > (to - from + kSnapshotReach) / 2000;
 }
 
 void SystemClocks::add_disturbance(HostTime from, HostTime to, std::int64_t amount) {

@@ -14,15 +14,6 @@ class SystemClocks {
  public:
   static constexpr std::int64_t kAnyAmount = std::int64_t{1} << 62;
 
-  enum class Excuse : std::uint8_t {
-    // For a device with a clock of its own, which may at most have been set from the system's.
-    kLargeChanges,
-    // For a device that reads a system clock.
-    kEveryChange,
-  };
-
-  explicit SystemClocks(Excuse excuse = Excuse::kLargeChanges) : excuse_(excuse) {}
-
   // In order of time.
   void add(const ClockSnapshot& snapshot);
   // No closing snapshot will come, so anything may have happened after the last.
@@ -32,6 +23,10 @@ class SystemClocks {
   bool is_read_by(const Stamp& stamp) const;
 
   bool disturbed() const { return !disturbances_.empty(); }
+  bool left_open() const { return disturbed() && disturbances_.back().to == INT64_MAX; }
+
+  // Whether more happened between two times than NTP's ordinary correction of frequency.
+  bool upset(HostTime from, HostTime to) const;
 
   // How far a system clock may have moved against the host's between two times: 0 when they were
   // calm, kAnyAmount across a suspend. An unknown time stands for the start or end of the run.
@@ -54,7 +49,6 @@ class SystemClocks {
 
   void add_disturbance(HostTime from, HostTime to, std::int64_t amount);
 
-  Excuse excuse_;
   std::vector<Disturbance> disturbances_;
   std::optional<ClockSnapshot> previous_;
   std::vector<ClockSnapshot> kept_;

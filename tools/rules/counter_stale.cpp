@@ -17,6 +17,8 @@ class CounterStale : public Rule {
   void examine(Subject& subject) override {
     const CommandTimes& times = subject.times;
     if (!times.has_duration() || recent_.empty()) return;
+    // Times that move on are the rule, and need no look-up.
+    if (device_gap(latest_start_, times.values[kStart]) > 0) return;
     const CommandTimes& twin = recent_[by_start_[bucket(times)]];
     if (twin.values[kStart] != times.values[kStart] || twin.values[kEnd] != times.values[kEnd])
       return;
@@ -46,6 +48,9 @@ class CounterStale : public Rule {
   void remember(const Subject& subject) override {
     if (!subject.times.has_duration()) return;
     if (recent_.size() <= next_) recent_.emplace_back();
+    if (recent_.size() == 1 || device_gap(latest_start_, subject.times.values[kStart]) > 0) {
+      latest_start_ = subject.times.values[kStart];
+    }
     recent_[next_] = subject.times;
     by_start_[bucket(subject.times)] = next_;
     next_ = (next_ + 1) % kRemembered;
@@ -109,6 +114,7 @@ class CounterStale : public Rule {
   std::vector<CommandTimes> recent_;
   std::array<std::uint16_t, 1U << kBucketBits> by_start_ = {};
   std::uint16_t next_ = 0;
+  DeviceTime latest_start_ = 0;
   std::optional<CommandId> last_changed_;
   Tally copies_;
   Tally leftovers_;

@@ -22,6 +22,7 @@ struct Hindsight {
   RepeatedValues constants;
   // Whole batches carry one QUEUED, so it says nothing about the call of any one command.
   bool batches_share_queued = false;
+  bool had_conflicts = false;  // before any excuse was known
   std::optional<WrongRate> rate;
   std::optional<SplitClock> split;
   ClockCourse course;

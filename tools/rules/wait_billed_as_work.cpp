@@ -41,17 +41,16 @@ class WaitBilledAsWork : public Rule {
 
   void conclude(Conclusions& conclusions) override {
     piles_.retire_all([this](Pile& pile) { close(pile); });
-    Tally tally;
-    for (const auto& [type, of_type] : tallies_) {
-      // An END that is proven late elsewhere explains the overlap here.
-      if (!conclusions.discredited_by("outside-host-window", type, kEnd)) tally.merge(of_type);
-    }
-    const bool convincing = tally.strength >= kConvincingExcess || tally.count >= kConvincingCount;
+    // An END that is proven late elsewhere explains the overlap here.
+    const Finding* late = conclusions.find("outside-host-window");
+    if (late != nullptr && std::ranges::count(late->counters, kEnd) > 0) return;
+    const bool convincing =
+        tally_.strength >= kConvincingExcess || tally_.count >= kConvincingCount;
     if (!convincing) return;
-    conclusions.add(kWaitBilledAsWork.page, tally,
+    conclusions.add(kWaitBilledAsWork.page, tally_,
                     fmt::format("The durations of {} seem to include waiting: they start when they "
                                 "are submitted, and overlap other work on an in-order queue.",
-                                tally.commands_text()));
+                                tally_.commands_text()));
   }
 
  private:
@@ -103,9 +102,9 @@ class WaitBilledAsWork : public Rule {
       const CommandTimes* rival = overlapped_by(pile, i);
       if (rival == nullptr) continue;
       const CommandTimes& times = pile.members[i].times;
-      Tally& tally = tallies_[times.label->type];
-      tally.add(times.id, *times.label, bit(kStart) | bit(kEnd));
-      tally.offer(total - around, [&] {
+
+      tally_.add(times.id, *times.label, bit(kStart) | bit(kEnd));
+      tally_.offer(total - around, [&] {
         return Witness{
             .argument = fmt::format("Commands {} to {} of one in-order queue report durations that "
                                     "add up to {}, within {} on the {} clock.",
@@ -146,7 +145,7 @@ class WaitBilledAsWork : public Rule {
   }
 
   PerQueue<Pile> piles_;
-  std::map<CommandType, Tally> tallies_;
+  Tally tally_;
 };
 
 }  // namespace

@@ -14,6 +14,16 @@ constexpr std::size_t kMaxStragglers = 1U << 17;
 // Longer wait lists are dropped once delivered, and shortened in a straggler.
 constexpr std::size_t kKeptWaitList = 8;
 
+constexpr std::size_t kPrefetchedAhead = 4;
+
+template <typename Object>
+void prefetch(const Object& object) {
+  constexpr std::size_t kCacheLine = 64;
+  for (std::size_t offset = 0; offset < sizeof(Object); offset += kCacheLine) {
+    __builtin_prefetch(reinterpret_cast<const char*>(&object) + offset);
+  }
+}
+
 }  // namespace
 
 CommandWindow::Slot& CommandWindow::slot(CommandId id) { return ring_[id % kRingSize]; }
@@ -34,8 +44,14 @@ Command& CommandWindow::add_command(EventKey key) {
   } else {
     keys_.forget(slot(next_id_).key);
   }
+  // The ring is larger than the cache.
+  if (ring_.size() == kRingSize) {
+    prefetch(slot(next_id_ + kPrefetchedAhead));
+    prefetch(slot(delivered_ + kPrefetchedAhead));
+  }
   Slot& fresh = slot(next_id_);
-  fresh = {.command = {.id = next_id_}, .key = key};
+  std::destroy_at(&fresh);
+  ::new (&fresh) Slot{.command = {.id = next_id_}, .key = key};
   keys_.add(key, next_id_++);
   return fresh.command;
 }
