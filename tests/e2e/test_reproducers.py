@@ -41,7 +41,7 @@ MORE_FAULTS = {
     "ignore-waits types=kernel": ("dependency-order", "--pause-us=5000 kernel gate", 1),
     "rate=1000": ("clock-rate", WORKLOAD, 1),
     "rate=1.05": ("clock-rate", WORKLOAD, 1),
-    "wrap=32 epoch=-300ms": ("clock-step", WORKLOAD, 2),
+    "wrap=32 epoch=-1500ms": ("clock-step", "--rounds=40 --pause-us=50000 kernel", 2),
     "host-clock counters=queued,submit no-timer": ("clock-step", WORKLOAD, 1),
 }
 ODD_BUT_HONEST = [
