@@ -6,11 +6,9 @@ from difflib import unified_diff
 from pathlib import Path
 
 import pytest
-from harness import LAYER, ROOT, check, optional_path, run, vendor_directory
+from harness import LAYER, ROOT, check, heavy, optional_path, run, vendor_directory
 
 WAYS = ["layer", "shim"]
-HEAVY = bool(os.environ.get("CLWITNESS_TEST_HEAVY"))
-heavy = pytest.mark.skipif(not HEAVY, reason="CLWITNESS_TEST_HEAVY is not set")
 
 
 def system_loader():

@@ -17,6 +17,10 @@ PROGRAMS = BUILD / "tests" / "bin"
 SIMULATOR = BUILD / "tests" / "lib" / "libclwitness_sim.so"
 
 
+HEAVY = os.environ.get("CLWITNESS_TEST_HEAVY") == "1"
+heavy = pytest.mark.skipif(not HEAVY, reason="CLWITNESS_TEST_HEAVY is not 1")
+
+
 def optional_path(variable):
     """The path in an environment variable; skips the test when it is not set."""
     if not os.environ.get(variable):

@@ -2,17 +2,12 @@
 
 import csv
 import json
-import os
 import re
 import sys
 
-import pytest
 from harness import DATA, PROGRAMS, ROOT, clwitness, driver, record
 
 MS = 1_000_000
-heavy = pytest.mark.skipif(
-    not os.environ.get("CLWITNESS_TEST_HEAVY"), reason="CLWITNESS_TEST_HEAVY is not set"
-)
 HOSTILE_NAMES = [
     '</script><img src=x onerror="document.title=1">',
     "<!--<script> {{data}} @SCRIPT@ \\u003c",

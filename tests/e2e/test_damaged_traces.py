@@ -4,9 +4,9 @@ import json
 import random
 
 import pytest
-from harness import accusations, check, clwitness
+from harness import accusations, check, clwitness, heavy
 from trace_format import SEALED_FROM, chunk_places, parse
-from verdicts import heavy, record_simulated, the_accusation
+from verdicts import record_simulated, the_accusation
 
 
 def recorded_bytes(directory, script, workload):

@@ -1,8 +1,8 @@
 """Seeded random call sequences, valid and invalid, give the same answers traced as bare."""
 
 import pytest
-from attaching import HEAVY, WAYS, same_as_bare
-from harness import PROGRAMS, accusations, driver
+from attaching import WAYS, same_as_bare
+from harness import HEAVY, PROGRAMS, accusations, driver
 
 SEEDS = 40 if HEAVY else 10  # bare PoCL 3.1 crashes on seed 45
 

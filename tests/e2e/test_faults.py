@@ -5,8 +5,8 @@ delay in scheduling, and a faint one hits so many that some window is tight.
 """
 
 import pytest
-from harness import accusations, check, clwitness
-from verdicts import ALL_COUNTERS, heavy, judge_simulated, judge_together, rules_of, the_accusation
+from harness import accusations, check, clwitness, heavy
+from verdicts import ALL_COUNTERS, judge_simulated, judge_together, rules_of, the_accusation
 
 KERNEL = "CL_COMMAND_NDRANGE_KERNEL"
 WRITE = "CL_COMMAND_WRITE_BUFFER"

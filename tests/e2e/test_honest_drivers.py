@@ -4,8 +4,8 @@ import random
 import signal
 
 import pytest
-from harness import accusations, driver
-from verdicts import HEAVY, assert_clean, judge, judge_simulated, judge_together, record_workload
+from harness import HEAVY, accusations, driver
+from verdicts import assert_clean, judge, judge_simulated, judge_together, record_workload
 
 EVERYTHING = "--rounds=6 mixed two-barriers cancel late-wait poll callback svm random"
 

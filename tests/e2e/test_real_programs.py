@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from attaching import WAYS, attached, heavy, same_as_bare, wheels
-from harness import PROGRAMS, ROOT, accusations, check, clwitness, driver, optional_path, run
+from attaching import WAYS, attached, same_as_bare, wheels
+from harness import PROGRAMS, ROOT, accusations, check, clwitness, driver, heavy, optional_path, run
 
 PYOPENCL_LOOP = (sys.executable, ROOT / "tests/programs/profile_loop.py")
 LOOPS = {"pyopencl": PYOPENCL_LOOP, "c++": (PROGRAMS / "plain_loop",)}

@@ -7,8 +7,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import DATA, accusations, driver
-from verdicts import ALL_COUNTERS, assert_clean, heavy, judge, record_workload, the_accusation
+from harness import DATA, accusations, driver, heavy
+from verdicts import ALL_COUNTERS, assert_clean, judge, record_workload, the_accusation
 
 HONEST = ["pocl", "pocl7", "oclgrind"]
 # Less the one pattern that PoCL runs in the wrong order, which has its own test.

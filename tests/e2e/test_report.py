@@ -10,13 +10,12 @@ import subprocess
 import time
 
 import pytest
-from harness import CLWITNESS, LAYER, PROGRAMS, check, clwitness, driver, environment, run
+from harness import CLWITNESS, LAYER, PROGRAMS, check, clwitness, driver, environment, heavy, run
 from report_support import (
     HOSTILE_NAMES,
     MS,
     answers,
     example,
-    heavy,
     hostile_trace,
     import_table,
     one,

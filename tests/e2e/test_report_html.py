@@ -7,8 +7,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import clwitness, run
-from report_support import HOSTILE_NAMES, heavy, hostile_trace, import_table, simulate
+from harness import clwitness, heavy, run
+from report_support import HOSTILE_NAMES, hostile_trace, import_table, simulate
 
 PROBE = Path(__file__).with_name("page_probe.js").read_text(encoding="utf-8")
 

@@ -1,12 +1,11 @@
 """Reproducers made from an ordinary program's trace: each must accuse its driver and no other."""
 
-import os
 import socket
 
 import pytest
-from harness import clwitness, driver, run
+from harness import HEAVY, clwitness, driver, heavy, run
 from live_runs import built, live, side_by_side
-from verdicts import heavy, record_simulated, record_workload
+from verdicts import record_simulated, record_workload
 
 WORKLOAD = "--spin=2000000 --pause-us=40000 --rounds=6 mixed"
 LONG_KERNELS = "--spin=9000000 --rounds=20 kernel"
@@ -73,7 +72,7 @@ def reproduce_simulated(directory, script):
 
 
 simulated = side_by_side(reproduce_simulated)
-CASES = [*FAULTS, *(MORE_FAULTS if os.environ.get("CLWITNESS_TEST_HEAVY") == "1" else [])]
+CASES = [*FAULTS, *(MORE_FAULTS if HEAVY else [])]
 
 
 @pytest.mark.parametrize("case", CASES)

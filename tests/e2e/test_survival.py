@@ -11,10 +11,9 @@ import subprocess
 import time
 
 import pytest
-from harness import LAYER, PROGRAMS, check, clwitness, driver, environment, run
+from harness import HEAVY, LAYER, PROGRAMS, check, clwitness, driver, environment, heavy, run
 from recordings import function_names, no_work, only_trace, parse, records, schema, tally
 
-HEAVY = bool(os.environ.get("CLWITNESS_TEST_HEAVY"))
 MODES = ["map", "write"]
 WAITS = ["finish", "wait", "finish-elsewhere", "read", "poll", "callback", "other-queue"]
 
@@ -344,7 +343,7 @@ def test_long_records(survivor, mode):
     assert records(only_trace(survivor.out), "enqueue")[-1].wait_list == [2 * 199] * 1024
 
 
-@pytest.mark.skipif(not HEAVY, reason="CLWITNESS_TEST_HEAVY is not set")
+@heavy
 def test_trace_past_two_gibibytes(survivor):
     survivor.run("long-lists", 750_000, env={"CLWITNESS_MAX_SIZE": "4G"}, timeout=3000)
     assert next(survivor.out.iterdir()).stat().st_size > 2 << 30

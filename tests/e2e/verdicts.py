@@ -1,16 +1,11 @@
 """Recording the workload, and what the tests of verdicts require of every report."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
 from harness import PROGRAMS, accusations, check, driver, record
 from witnesses import assert_witness_holds
 
 ALL_COUNTERS = ["QUEUED", "SUBMIT", "START", "END", "COMPLETE"]
-
-HEAVY = os.environ.get("CLWITNESS_TEST_HEAVY") == "1"
-heavy = pytest.mark.skipif(not HEAVY, reason="CLWITNESS_TEST_HEAVY is not 1")
 
 
 def record_workload(directory, env, workload, **options):

@@ -51,24 +51,22 @@ void MarkerIntervalsBuilder::close(const Opening& opening, const Step& marker) {
   const DeviceVerdict& device = file_.devices[marker.device()];
   const auto row = device.trust.find(kMarker);
   const Trust trust = row != device.trust.end() ? row->second[kEnd] : Trust();
-  std::optional<std::int64_t> interval = believed_interval(opening, marker);
   const bool corrected = marker.timing.basis == Timing::Basis::kCorrected;
   // Where some markers were caught, the others may only have been lucky.
-  if (trust.state >= Trust::State::kSuspect && !corrected) interval.reset();
+  const bool discredited = trust.state >= Trust::State::kSuspect && !corrected;
+  const std::optional<std::int64_t> believed = believed_interval(opening, marker);
   kind.rule = trust.rule;
-  if (interval) {
-    kind.trusted = corrected                            ? Trusted::kCorrected
-                   : trust.state == Trust::State::kGood ? Trusted::kYes
-                                                        : Trusted::kUnchecked;
-  } else {
-    kind.trusted = Trusted::kNo;
-    if (is_known(opening.entered) && is_known(marker.done())) {
-      interval = marker.done() - opening.entered;
-    }
-  }
+  kind.trusted = discredited || !believed             ? Trusted::kNo
+                 : corrected                          ? Trusted::kCorrected
+                 : trust.state == Trust::State::kGood ? Trusted::kYes
+                                                      : Trusted::kUnchecked;
   MarkerPairs& pairs = pairs_of(intervals_, kind);
   ++pairs.count;
-  if (interval) pairs.intervals.add(*interval);
+  if (kind.trusted != Trusted::kNo) {
+    pairs.intervals.add(believed.value_or(0));
+  } else if (is_known(opening.entered) && is_known(marker.done())) {
+    pairs.intervals.add(marker.done() - opening.entered);
+  }
   if (opening.first_kind && opening.all_timed) pairs.work.add(nearest_integer(opening.work));
 }
 
