@@ -18,7 +18,7 @@ void harvest_in_callback(EventPlace place, cl_int status) noexcept {
   ++thread->depth;
   try {
     thread->introduce();
-    harvest_after_report(*thread, place, thread->stamp(), status);
+    harvest_after_report(*thread, place, {thread->stamp(), status, true});
     thread->writer.sync();
   } catch (const std::bad_alloc&) {
     thread->recording.file.stop(ENOMEM);
@@ -47,9 +47,12 @@ void CL_CALLBACK run_program_callback(cl_event event, cl_int status, void* data)
   } else {
     // The program's calls from here are new ones, whichever call the driver is serving.
     const std::uint32_t outer_marks = std::exchange(thread->marks, 0);
+    const bool early = callback.trigger != CL_COMPLETE;
+    if (early) ++thread->recording.early_callbacks;
     ++thread->depth;
     callback.function(event, status, callback.data);
     --thread->depth;
+    if (early) --thread->recording.early_callbacks;
     thread->marks = outer_marks;
   }
   retire_program_callback(event);

@@ -23,6 +23,7 @@ bool awaits_callback(const Pending& pending) {
 Harvest::Harvest(ThreadState& thread, Queue& queue, HostTime patience)
     : thread_(thread), queue_(queue) {
   if (thread.harvesting || queue.pending.size() == 0) return;
+  if (thread.recording.early_callbacks.load(std::memory_order_relaxed) != 0) return;
   if (!queue.pending.harvest_lock.try_lock_for(patience)) return;
   granted_ = thread.harvesting = true;
   next_ = &queue.driver->next;
@@ -127,7 +128,9 @@ void Harvest::collect_finished(std::uint64_t end) {
   for (Pending& pending : all.first(all.size() - 1)) {
     if (pending.event == nullptr) continue;
     if (const cl_int status = status_of(pending); status <= CL_COMPLETE) {
-      collect(pending, pending.is(Pending::kSpansQueues) ? thread_.stamp() : seen, status);
+      // Ordinals follow the driver's order only among one thread's commands.
+      const bool implied = same_writer(pending.id, newest.id) && !pending.is(Pending::kSpansQueues);
+      collect(pending, implied ? seen : thread_.stamp(), status);
     }
   }
   collect(newest, seen, CL_COMPLETE);
@@ -142,9 +145,23 @@ void Harvest::collect_waited(std::uint64_t ordinal, std::optional<HostTime> retu
   }
 }
 
-void Harvest::collect_reported(std::uint64_t ordinal, HostTime seen, cl_int status) {
+bool Harvest::lacks_counters(const Pending& pending) {
+  cl_ulong end = 0;
+  return pending.is(Pending::kProfiled) &&
+         next_->clGetEventProfilingInfo(pending.event, CL_PROFILING_COMMAND_END, sizeof end, &end,
+                                        nullptr) == CL_PROFILING_INFO_NOT_AVAILABLE;
+}
+
+void Harvest::collect_reported(std::uint64_t ordinal, const FinalStatus& report) {
   for (Pending& pending : queue_.pending.between(ordinal, ordinal + 1)) {
-    if (pending.event != nullptr) collect(pending, seen, status);
+    if (pending.event == nullptr) continue;
+    // PoCL tells a callback CL_COMPLETE even if the command had failed before it was set. Only a
+    // later status query can show that counters are owed, and a watched event will get none.
+    if (!report.by_callback || report.status != CL_COMPLETE || !lacks_counters(pending)) {
+      collect(pending, report.seen, report.status);
+    } else if (pending.is(Pending::kWatched)) {
+      abandon(pending);
+    }
   }
 }
 

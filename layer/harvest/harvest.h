@@ -1,13 +1,14 @@
 #pragma once
 
+#include "layer/harvest/occasions.h"
 #include "layer/state/objects.h"
 #include "layer/state/queues.h"
 
 namespace clwitness::layer {
 
 // The sole right to read and release one queue's pending events, for a scope. Test it first: it is
-// not granted when nothing is pending, to a thread that is harvesting already, or after
-// `patience` has run out.
+// not granted when nothing is pending, to a thread that is harvesting already, during an early
+// callback, or after `patience` has run out.
 //
 // A Completion's time is an upper bound that verdicts rest on. So it is either a moment at which
 // the driver told the program that the command was over, or later than our own status query.
@@ -25,9 +26,9 @@ class Harvest {
   void collect_finished(std::uint64_t end);
   // A command that the program waited for; `returned` is absent when the wait failed.
   void collect_waited(std::uint64_t ordinal, std::optional<HostTime> returned);
-  // A command whose final status the driver gave at `seen`. The status is not asked for again,
+  // A command whose final status the driver gave. The status is not asked for again,
   // because a driver may hold the event's lock during a callback.
-  void collect_reported(std::uint64_t ordinal, HostTime seen, cl_int status);
+  void collect_reported(std::uint64_t ordinal, const FinalStatus& report);
   // Those in [first, end) that turn out to be over, giving up at the `misses`-th that is not.
   // Returns whether there were any. A command that the program has not `waited_for` is left to its
   // callback, if it has one.
@@ -45,6 +46,7 @@ class Harvest {
  private:
   // Abandons an event whose status the driver will not give.
   cl_int status_of(Pending& pending);
+  bool lacks_counters(const Pending& pending);
   void record(const Pending& pending, HostTime seen, cl_int status);
   void collect(Pending& pending, HostTime seen, cl_int status);
   void abandon(Pending& pending);

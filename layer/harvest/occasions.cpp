@@ -66,13 +66,21 @@ void harvest_after_blocking_call(ThreadState& thread, Queue& queue) {
   sweep_before(thread, queue, kAll);
 }
 
-void harvest_after_report(ThreadState& thread, EventPlace place, HostTime seen, cl_int status) {
+void harvest_after_report(ThreadState& thread, EventPlace place, const FinalStatus& report) {
   if (place.queue == nullptr) return;
   if (Harvest harvest{thread, *place.queue}) {
-    harvest.collect_reported(place.ordinal, seen, status);
+    harvest.collect_reported(place.ordinal, report);
     harvest.sweep(0, place.ordinal, kMissesAfterWait);
   }
   sweep_upstream(thread, *place.queue);
+}
+
+void harvest_after_failure(ThreadState& thread) {
+  for_each_queue([&](Queue& queue) {
+    if (Harvest harvest{thread, queue}) {
+      harvest.sweep(0, kAll, misses_to_find_all(queue), !thread.in_callback());
+    }
+  });
 }
 
 void harvest_event(ThreadState& thread, EventPlace place) {

@@ -16,8 +16,15 @@ void harvest_after_finish(ThreadState& thread, Queue& queue, std::uint64_t end);
 void harvest_after_wait(ThreadState& thread, std::size_t first_place,
                         std::optional<HostTime> returned);
 void harvest_after_blocking_call(ThreadState& thread, Queue& queue);
-// A poll or a callback gave the command's final status.
-void harvest_after_report(ThreadState& thread, EventPlace place, HostTime seen, cl_int status);
+// A command's final status, as a poll or a callback gave it.
+struct FinalStatus {
+  HostTime seen;
+  cl_int status;
+  bool by_callback;
+};
+void harvest_after_report(ThreadState& thread, EventPlace place, const FinalStatus& report);
+// The program has failed a user event. Most drivers call no callback for what waited for it.
+void harvest_after_failure(ThreadState& thread);
 // The program is about to ask for the event's counters or reference count.
 void harvest_event(ThreadState& thread, EventPlace place);
 // The program is about to ask for a reference count that the queue's events add to.

@@ -54,7 +54,7 @@ class Call {
   const Driver& driver() const { return *route_.driver; }
   const cl_icd_dispatch& next() const { return route_.driver->next; }
   ThreadState& thread() const { return thread_; }
-  bool in_callback() const { return thread_.depth > 1; }
+  bool in_callback() const { return thread_.in_callback(); }
   bool recording() const { return !thread_.recording.file.stopped(); }
 
   // Runs the layer's own work. Lack of memory stops the recording, not the program.

@@ -22,7 +22,8 @@ class Enqueue {
  public:
   explicit Enqueue(Call& call) : call_(call), waits_(call.thread()) {}
 
-  // Before the driver's turn. Reads nothing that only a successful call shows to be valid.
+  // Before the driver's turn. Asks it about no handle, since only success shows one to be valid.
+  // Lists of handles are read now, because they may change as soon as the call returns.
   void prepare(EnqueueArguments arguments) noexcept;
 
   cl_event* substitute(cl_event* program_event) {

@@ -30,7 +30,9 @@ void record_poll(Call& call, cl_event event, cl_int status) {
                 .status = status,
                 .repeats = before.repeated_polls});
   }
-  if (status <= CL_COMPLETE) harvest_after_report(thread, before.place(), times.returned, status);
+  if (status <= CL_COMPLETE) {
+    harvest_after_report(thread, before.place(), {times.returned, status, false});
+  }
 }
 
 // Some programs wait for a command by asking for a counter until they get it.
@@ -71,9 +73,7 @@ cl_int set_user_event(Call& call, decltype(&clSetUserEventStatus) real, cl_event
   call.record([&] {
     call.write(
         {.kind = CallKind::kSetUserEvent, .result = result, .events = {&id, 1}, .status = status});
-    if (result != CL_SUCCESS || status >= CL_COMPLETE) return;
-    // Most drivers call no callback for the commands that this has failed.
-    for_each_queue([&](Queue& queue) { harvest_queue(call.thread(), queue); });
+    if (result == CL_SUCCESS && status < CL_COMPLETE) harvest_after_failure(call.thread());
   });
   return result;
 }

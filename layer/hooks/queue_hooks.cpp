@@ -61,7 +61,11 @@ cl_command_queue create_profiled_queue(Call& call, cl_context context, cl_device
                                        cl_command_queue_properties properties,
                                        const PropertyList* list, cl_int* error_out, Create create) {
   // No host command goes to such a queue, and a driver may hand out the same one twice.
-  if ((properties & CL_QUEUE_ON_DEVICE) != 0) return create(false, error_out);
+  if ((properties & CL_QUEUE_ON_DEVICE) != 0) {
+    cl_command_queue handle = create(false, error_out);
+    call.record([&] { forget_queue(call.thread(), handle); });
+    return handle;
+  }
 
   // Forced even once the recording has stopped, because a command buffer can demand that the queue
   // it runs on is like the one it was made for.

@@ -43,6 +43,14 @@ Queue& register_queue(ThreadState& thread, cl_command_queue handle, QueueSetup s
   return queue;
 }
 
+void forget_queue(ThreadState& thread, cl_command_queue handle) {
+  Queue* queue = find_queue(handle);
+  if (queue == nullptr) return;
+  harvest_before_reuse(thread, *queue);
+  queue->profiling = Profiling::kOff;
+  queue->creator = nullptr;
+}
+
 Queue* adopt_queue(ThreadState& thread, const Driver& driver, cl_command_queue handle) {
   const auto query = driver.next.clGetCommandQueueInfo;
   const auto device_handle = query_value<cl_device_id>(query, handle, CL_QUEUE_DEVICE);

@@ -77,6 +77,9 @@ inline Queue* find_live_queue(ThreadState& thread, cl_command_queue handle) {
 // For a queue that has just been made.
 Queue& register_queue(ThreadState& thread, cl_command_queue handle, QueueSetup setup);
 
+// The address now belongs to a queue that the layer leaves alone.
+void forget_queue(ThreadState& thread, cl_command_queue handle);
+
 // For a valid queue that is not live: one made by an unknown extension, or one that the program
 // released and then got back from an event. Null when the driver will not describe it.
 Queue* adopt_queue(ThreadState& thread, const Driver& driver, cl_command_queue handle);

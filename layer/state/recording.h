@@ -46,6 +46,9 @@ class Recording {
   Lock definitions;
   // The events held for all queues with a long backlog.
   std::atomic<std::size_t> backlog{0};
+  // The program's CL_SUBMITTED and CL_RUNNING callbacks in progress. PoCL calls them under the
+  // locks of this event and of those before it, which a status query would wait for.
+  std::atomic<std::uint32_t> early_callbacks{0};
 
  private:
   const Settings& settings_;
@@ -99,6 +102,9 @@ struct alignas(64) ThreadState {
     return now;
   }
   void take_snapshot() noexcept;
+
+  // From inside a hook: whether a callback made the call.
+  bool in_callback() const { return depth > 1; }
 
   Recording& recording;
   int* error_number = nullptr;  // the thread's errno

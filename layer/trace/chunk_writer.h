@@ -12,6 +12,8 @@ namespace clwitness::layer {
 using EventId = std::uint64_t;
 inline constexpr EventId kUnknownEvent = 0;
 
+constexpr bool same_writer(EventId a, EventId b) { return ((a ^ b) & 0x1FFFF) == 0; }
+
 // The call that a thread is inside of. Function 0 is none.
 struct OpenCall {
   HostTime entered = 0;
@@ -69,8 +71,7 @@ class ChunkWriter {
 
   EventId take_event() { return (next_event_++ << 16 | id_) << 1 | 1; }
   std::uint64_t reference_to(EventId event) const {
-    const bool own = (event & 0x1FFFF) == (id_ << 1 | 1);
-    return own ? (next_event_ - (event >> 17)) << 1 : event;
+    return same_writer(event, id_ << 1 | 1) ? (next_event_ - (event >> 17)) << 1 : event;
   }
   // What the next QUEUED counter is written relative to.
   std::uint64_t& last_queued() { return last_queued_; }

@@ -91,6 +91,7 @@ def test_oddity_is_clean(reports, script, workload):
         ("", "--spin=0 --pause-us=5000 --rounds=30 late-wait"),
         ("", "--spin=0 --pause-us=5000 --rounds=30 gate"),
         ("late-callbacks=10ms", "--spin=0 --rounds=30 callback"),
+        ("rosy-callbacks fail types=kernel every=3", "--rounds=30 callback"),
         ("block=3ms", "--spin=0 --rounds=30 kernel"),
         ("latency=3ms", "--spin=0 --rounds=30 kernel"),
         ("delay=3ms", "--spin=0 --rounds=30 kernel"),

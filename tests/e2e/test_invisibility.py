@@ -52,7 +52,7 @@ def test_switching_profiling_off_only_seems_to(look):
 @on("sim", "rusticl", "intel")
 def test_device_queues_are_left_alone(look, tmp_path):
     look("device-queue")
-    assert decoded(tmp_path).count("PROFILING_FORCED") == 1
+    assert decoded(tmp_path).count("PROFILING_FORCED") == 2
 
 
 @on("sim", "pocl", "pocl7")
@@ -124,6 +124,20 @@ def test_calls_from_inside_callbacks(look):
     seen, report = look("calls-from-callbacks")
     assert "chain complete: 1" in seen
     assert report["commands"]["timed"] == 50
+
+
+@on("sim", "pocl", "rusticl", "pocl7", "intel")
+def test_calls_from_inside_early_callbacks(look):
+    seen, report = look("calls-from-early-callbacks")
+    assert "called back: 1" in seen
+    assert report["commands"]["timed"] == 4
+
+
+@on("sim", "pocl", "pocl7")
+def test_failed_commands_with_callbacks_count_as_failed(look):
+    _, report = look("callbacks-on-failed-commands")
+    assert report["commands"]["failed"] == 2
+    assert accusations(report) == []
 
 
 @on("sim", "pocl", "rusticl", "oclgrind", "intel")

@@ -116,9 +116,11 @@ void set_queue_property(const Session& session) {
 }
 
 void device_queue(const Session& session) {
-  const std::array<cl_ulong, 3> list{
-      CL_QUEUE_PROPERTIES,
-      CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE};
+  const std::array<cl_ulong, 3> list{CL_QUEUE_PROPERTIES,
+                                     CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT |
+                                         CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | kProfiling};
+  // It may take over this one's address.
+  clReleaseCommandQueue(session.new_queue());
   cl_int result = 777;
   const auto create = [&] {
     return clCreateCommandQueueWithProperties(session.context, session.device, list.data(),
@@ -261,6 +263,48 @@ void calls_from_callbacks(const Session& session) {
   clFinish(queue);
 }
 
+// PoCL runs such callbacks under the locks of their own event and of the one before it.
+void calls_from_early_callbacks(const Session& session) {
+  static cl_command_queue other_queue = session.new_queue();
+  static std::atomic<int> calls;
+  const auto on_change = [](cl_event, cl_int, void* queue) {
+    cl_uint count = 0;
+    clGetCommandQueueInfo(static_cast<cl_command_queue>(queue), CL_QUEUE_REFERENCE_COUNT,
+                          sizeof count, &count, nullptr);
+    clEnqueueMarkerWithWaitList(other_queue, 0, nullptr, nullptr);
+    ++calls;
+  };
+  cl_command_queue queue = session.new_queue();
+  cl_event gate = clCreateUserEvent(session.context, nullptr);
+  cl_event second = nullptr;
+  session.launch(queue, nullptr, gate);
+  session.launch(queue, &second);
+  clSetEventCallback(second, CL_SUBMITTED, on_change, queue);
+  clSetEventCallback(second, CL_RUNNING, on_change, queue);
+  clSetUserEventStatus(gate, CL_COMPLETE);
+  clFlush(queue);
+  show("called back", comes_true(calls, 2));
+  clFinish(queue);
+  clFinish(other_queue);
+}
+
+// One callback is set before its command fails, and may never come; the other is set afterwards.
+void callbacks_on_failed_commands(const Session& session) {
+  for (const bool set_first : {true, false}) {
+    cl_command_queue queue = session.new_queue(kProfiling);
+    cl_event gate = clCreateUserEvent(session.context, nullptr);
+    cl_event doomed = nullptr;
+    const auto set_callback = [&] {
+      show("set", clSetEventCallback(
+                      doomed, CL_COMPLETE, [](cl_event, cl_int, void*) {}, nullptr));
+    };
+    session.launch(queue, &doomed, gate);
+    if (set_first) set_callback();
+    clSetUserEventStatus(gate, -5);
+    if (!set_first) set_callback();
+  }
+}
+
 void extension_lookups(const Session& session) {
   for (const char* name :
        {"clEnqueueMemcpyINTEL", "clEnqueueMemFillINTEL", "clEnqueueCommandBufferKHR",
@@ -375,6 +419,8 @@ const std::map<std::string, void (*)(const Session&)> kScenarios{
     {"gated-queue", gated_queue},
     {"exit-while-gated", exit_while_gated},
     {"calls-from-callbacks", calls_from_callbacks},
+    {"calls-from-early-callbacks", calls_from_early_callbacks},
+    {"callbacks-on-failed-commands", callbacks_on_failed_commands},
     {"extension-lookups", extension_lookups},
     {"process-state", process_state},
     {"many-threads", many_threads},

@@ -152,6 +152,7 @@ cl_int Engine::set_user_event(Command& event, cl_int status) {
 void Engine::when_done(const CommandPtr& command, std::function<void(cl_int)> callback) {
   Lock lock(mutex_);
   if (command->mode(Mode::kNoCallbacks)) return;
+  if (command->mode(Mode::kRosyCallbacks)) callback = [callback](cl_int) { callback(CL_COMPLETE); };
   // Delays that differ from one callback to the next put them out of order.
   const Moment delay = command->strength(Mode::kLateCallbacks) * (++callbacks_taken_ * 3 % 8) / 7;
   if (command->done(now_for(*command) - delay)) {

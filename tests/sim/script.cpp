@@ -48,6 +48,7 @@ const Words<ModeWord> kModeWords = {
     {"batch", {Mode::kBatch, 0, 0b11110}},
     {"late-callbacks", {Mode::kLateCallbacks, 5e6}},
     {"no-callbacks", {Mode::kNoCallbacks}},
+    {"rosy-callbacks", {Mode::kRosyCallbacks}},
     {"refuse-events", {Mode::kRefuseEvents}},
     {"reject", {Mode::kReject, CL_OUT_OF_RESOURCES}},
     {"fail", {Mode::kFail, CL_OUT_OF_RESOURCES}},

@@ -55,6 +55,7 @@ struct Mode {
     kLateCallbacks,
     // Trouble for the layer.
     kNoCallbacks,
+    kRosyCallbacks,
     kRefuseEvents,
     kReject,
     kFail,
