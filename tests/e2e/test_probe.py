@@ -1,12 +1,18 @@
 """`clwitness probe` on the real drivers and on the simulated one."""
 
+import signal
+import subprocess
+import time
+
 import pytest
 from harness import (
+    CLWITNESS,
     accusations,
     check,
     clwitness,
     driver,
     driver_library,
+    environment,
     optional_path,
     vendor_directory,
 )
@@ -182,3 +188,19 @@ def test_no_driver_is_an_error(tmp_path):
     env = {"OCL_ICD_VENDORS": vendor_directory(tmp_path / "none")}
 
     assert "no OpenCL device" in clwitness("probe", env=env, status=2, cwd=tmp_path).stderr
+
+
+@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_probe_leaves_nothing_behind(tmp_path, interruption):
+    output = tmp_path / "output"
+    with subprocess.Popen(
+        [CLWITNESS, "probe", "-o", output],
+        env=environment(driver("sim", tmp_path, "hang")),
+        # A background job inherits an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as probe:
+        while probe.poll() is None and not list(output.glob("*/*.clwt")):
+            time.sleep(0.01)
+        probe.send_signal(interruption)
+    assert probe.returncode == -interruption
+    assert not output.exists()

@@ -13,6 +13,8 @@
 #include <cstring>
 #include <system_error>
 
+#include "tools/base/interruption.h"
+
 namespace clwitness {
 namespace {
 
@@ -80,6 +82,7 @@ ChildResult run_in_child(const std::function<std::string()>& work,
   const auto [from_child, to_parent] = ends;
   const pid_t child = fork_dependent_child();
   if (child == 0) {
+    DeferredInterruption::stop_deferring();
     close(from_child);
     dup2(STDERR_FILENO, STDOUT_FILENO);
     apply_environment(changes);
@@ -94,12 +97,15 @@ ChildResult run_in_child(const std::function<std::string()>& work,
   bool killed = false;
   while (waitpid(child, &status, WNOHANG) == 0) {
     read_more_answer(from_child, result.answer, kPatienceMs);
-    if (!killed && std::chrono::steady_clock::now() > deadline) killed = kill(child, SIGKILL) == 0;
+    const bool over =
+        std::chrono::steady_clock::now() > deadline || DeferredInterruption::pending();
+    if (over && !killed) killed = kill(child, SIGKILL) == 0;
   }
   while (read_more_answer(from_child, result.answer, 0)) {
   }
   close(from_child);
   close(to_parent);
+  if (DeferredInterruption::pending()) throw std::runtime_error("interrupted");
   result.end = ProcessEnd::from_wait_status(status);
   result.end.timed_out = killed && result.end.signal == SIGKILL;
   return result;

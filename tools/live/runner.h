@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "tools/base/interruption.h"
 #include "tools/launch/environment.h"
 #include "tools/live/executor.h"
 
@@ -54,6 +55,7 @@ class Runner {
   Run in_child(const std::function<std::string()>& work, Nanoseconds planned);
   std::vector<std::filesystem::path> traces() const;
 
+  DeferredInterruption interruption_;  // until the directory is gone
   std::filesystem::path directory_;
   bool made_parent_ = false;
   Nanoseconds timeout_;
