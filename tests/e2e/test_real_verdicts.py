@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import DATA, accusations, driver, heavy
+from tables import round_trip
 from verdicts import ALL_COUNTERS, assert_clean, judge, record_workload, the_accusation
 
 HONEST = ["pocl", "pocl7", "oclgrind"]
@@ -41,6 +42,13 @@ def test_honest_driver_is_clean(tmp_path, name):
 
     assert_clean(report)
     assert report["commands"]["timed"] == report["commands"]["enqueued"]
+
+
+@pytest.mark.parametrize("name", HONEST)
+def test_honest_driver_is_clean_after_export_and_import(tmp_path, name):
+    traces = record_workload(tmp_path, driver(name, tmp_path), "--spin=30 mixed")
+
+    assert_clean(judge(round_trip(tmp_path, traces)))
 
 
 @pytest.mark.parametrize("name", ["pocl", "pocl7"])

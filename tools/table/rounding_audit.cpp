@@ -49,6 +49,10 @@ std::uint64_t RoundingAudit::telling_step(std::size_t grid, std::uint64_t value)
   return tick_ != 0 && tick_ % step == 0 ? 1 : step;
 }
 
+bool RoundingAudit::keeps_tick(std::uint64_t value, std::uint64_t step) const {
+  return tick_ > 2 * step && std::min(value % tick_, tick_ - value % tick_) <= step / 2;
+}
+
 void RoundingAudit::add(std::uint64_t line, Column column, std::uint64_t value) {
   for (std::size_t grid = 0; grid < kGridCount; ++grid) {
     for (Fit* fit : {&of_clock_[grid], &of_column_[static_cast<std::size_t>(column)][grid]}) {
@@ -57,6 +61,7 @@ void RoundingAudit::add(std::uint64_t line, Column column, std::uint64_t value) 
       if (step == 1) continue;
       if (fit->line == 0) *fit = {.line = line, .column = column, .value = value};
       fit->refuted = value % step != 0;
+      fit->off_tick |= !keeps_tick(value, step);
       fit->odds *= static_cast<double>(step);
       fit->steps = std::gcd(fit->steps, value / step);
       fit->last = value;
@@ -92,7 +97,7 @@ void RoundingAudit::finish() const {
 void RoundingAudit::judge(const Fits& fits, double odds_needed) {
   for (std::size_t grid = 0; grid < kGridCount; ++grid) {
     const Fit& fit = fits[grid];
-    if (fit.refuted || fit.odds < odds_needed) continue;
+    if (fit.refuted || !fit.off_tick || fit.odds < odds_needed) continue;
     // Six digits leave so few distinct values that their common step says nothing.
     if (grid != kDisplayGrid && fit.steps >= kCoarseClockSteps) continue;
     throw rounded_error(fit.line, fit.column, fit.value, "all such values in its column are",

@@ -29,6 +29,7 @@ class RoundingAudit {
   // How a set of values sits on one grid.
   struct Fit {
     bool refuted = false;
+    bool off_tick = false;    // some value is no multiple of the clock's tick, however rounded
     double odds = 1;          // against its doing so by chance
     std::uint64_t steps = 0;  // the greatest common divisor of the values, in grid steps
     std::uint64_t last = 0;
@@ -41,6 +42,9 @@ class RoundingAudit {
 
   // The grid's step at `value`; 1 where it says nothing.
   std::uint64_t telling_step(std::size_t grid, std::uint64_t value) const;
+  // Whether `value` is what rounding to `step` leaves of a multiple of the tick. Then nothing was
+  // lost, and it may be the driver's own doing: Oclgrind counts microseconds in a double.
+  bool keeps_tick(std::uint64_t value, std::uint64_t step) const;
   static void judge(const Fits& fits, double odds_needed);
 
   std::uint64_t tick_;
