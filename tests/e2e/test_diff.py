@@ -166,6 +166,13 @@ def test_a_finding_that_was_not_put_to_the_test_is_not_called_fixed(tmp_path):
     assert "too little evidence" in clwitness("diff", a, b).stdout
 
 
+def test_a_finding_whose_counter_was_not_logged_is_not_called_fixed(tmp_path):
+    rows = known_rows("submit-always-zero")
+    a = imported(tmp_path, rows, name="a")
+    b = imported(tmp_path, [row | {"submit": ""} for row in rows], name="b")
+    assert finding_changes(a, b) == [("counter-placeholder", "disappeared", False)]
+
+
 def test_names_stay_text(tmp_path):
     name = '\x1b[2J"<b>\\'
     a = imported(tmp_path, honest_rows([10**6 + 3] * 9, name, device=name), name="a")

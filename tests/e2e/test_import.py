@@ -231,6 +231,7 @@ NEAR_MISSES = {
     "32 ns ticks": ticking(32, 1000),
     "1024 ns ticks": ticking(1024, 1000),
     "1 us ticks": ticking(1000, 1000),
+    "1 us ticks through a double": mapped(ticking(1000, 1000), COUNTERS, lambda v: int(float(v))),
     "10 us ticks": ticking(10_000, 10_000),
     "1 ms ticks": ticking(10**6, 10**6),
     "wall clock in us": mapped(HONEST, HOST_TIMES, lambda t: (1798189235383733 + t // 1000) * 1000),
@@ -248,6 +249,22 @@ NEAR_MISSES = {
 @pytest.mark.parametrize("case", NEAR_MISSES)
 def test_an_honest_table_is_neither_refused_nor_accused(tmp_path, case):
     assert accused(imported(tmp_path, NEAR_MISSES[case])) == []
+
+
+CONSTANTS = [dict(zip(COUNTERS, [0, 1, 2, 3, 3]))] * 5
+
+
+@pytest.mark.parametrize(
+    ("rows", "remark"),
+    [
+        (NEAR_MISSES["no host_done"], "no END had a host time"),
+        (NEAR_MISSES["no host_enter"], "No command has host times both before and after"),
+        (CONSTANTS, "END is 3 on all 5"),
+    ],
+)
+def test_the_verdict_says_what_missing_host_times_left_unchecked(tmp_path, rows, remark):
+    text = clwitness("check", imported(tmp_path, rows), status=None).stdout
+    assert remark in " ".join(text.split())
 
 
 @pytest.mark.parametrize("change", [lambda t: t // 1000, lambda t: t * 1000])

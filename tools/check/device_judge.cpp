@@ -22,7 +22,8 @@ std::string reason_for_doubt(const DeviceVerdict& device) {
            "prove it.";
   }
   if (device.clock.anchors.empty()) {
-    return "There are no host times to check against, so only the counters' order was checked.";
+    return "No command has host times both before and after it, so only the counters' order was "
+           "checked.";
   }
   return "Too few commands, or too close together, to tell whether the clock counts nanoseconds.";
 }

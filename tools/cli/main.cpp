@@ -17,6 +17,7 @@ constexpr char kEnvironmentHelp[] = R"(Environment of a recorded program:
   CLWITNESS_SAMPLE      Add an event to about one command in N (1)
   CLWITNESS_MAX_SIZE    Stop recording at this size (500M)
   CLWITNESS_WRITE_MODE  auto, map or write (auto)
+  CLWITNESS_VENDORS     The drivers that a lone shim offers, named as in OCL_ICD_VENDORS
   CLWITNESS_LOG         debug, info, warn or off (warn))";
 
 int report_error(const std::string& message) {

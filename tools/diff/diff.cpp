@@ -47,29 +47,16 @@ std::size_t pair_of(const std::vector<DevicePair>& pairs, Side side, std::size_t
   return std::ranges::find(pairs, device, side) - pairs.begin();
 }
 
-template <typename T>
-void unite(std::vector<T>& all, const std::vector<T>& more) {
-  all.insert(all.end(), more.begin(), more.end());
-  std::ranges::sort(all);
-  all.erase(std::unique(all.begin(), all.end()), all.end());
-}
-
-void add_finding(std::optional<RuleOutcome>& outcome, const Finding& finding) {
-  if (!outcome) outcome = {.level = finding.level, .message = finding.message};
-  outcome->count += finding.count;
-  unite(outcome->command_types, finding.command_types);
-  unite(outcome->counters, finding.counters);
+// A run's findings are merged by device and rule, so each has at most one.
+RuleOutcome outcome_of(const Finding& finding) {
+  return {finding.level, finding.count, finding.command_types, finding.counters, finding.message};
 }
 
 // Whether a run in which `outcome` did not occur gave it the chance to.
 bool was_tested(const RuleOutcome& outcome, const RunSummary& run,
                 const std::optional<std::size_t>& device) {
-  if (!device) return false;
-  const DeviceVerdict& verdict = run.verdict.devices[*device];
-  if (verdict.verdict == Verdict::kInconclusive) return false;
-  return outcome.command_types.empty() ||
-         std::ranges::any_of(outcome.command_types,
-                             [&](CommandType type) { return verdict.trust.contains(type); });
+  return device &&
+         could_show_fault(run.verdict.devices[*device], outcome.command_types, outcome.counters);
 }
 
 void classify(FindingChange& change, const RunDiff& diff) {
@@ -97,10 +84,10 @@ std::vector<FindingChange> compare_findings(const RunDiff& diff) {
     return by_rule.try_emplace({device, finding.rule}, fresh).first->second;
   };
   for (const Finding& finding : diff.a.verdict.findings) {
-    add_finding(change_of(&DevicePair::a, finding).a, finding);
+    change_of(&DevicePair::a, finding).a = outcome_of(finding);
   }
   for (const Finding& finding : diff.b.verdict.findings) {
-    add_finding(change_of(&DevicePair::b, finding).b, finding);
+    change_of(&DevicePair::b, finding).b = outcome_of(finding);
   }
   std::vector<FindingChange> changes;
   for (auto& [key, change] : by_rule) {

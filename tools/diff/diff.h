@@ -13,13 +13,13 @@ struct DevicePair {
   std::optional<std::size_t> b;
 };
 
-// All the findings of one rule on one device of one run.
+// The finding of one rule on one device of one run.
 struct RuleOutcome {
   Level level = Level::kAdvice;
   std::uint64_t count = 0;
   std::vector<CommandType> command_types;
   std::vector<Counter> counters;
-  std::string message;  // of the gravest
+  std::string message;
 };
 
 struct FindingChange {

@@ -7,11 +7,6 @@
 namespace clwitness {
 namespace {
 
-template <typename T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
-
 Json side_json(const RunSummary& run) {
   return {{"path", valid_utf8(run.path)},
           {"verdict", verdict_name(run.verdict.verdict)},

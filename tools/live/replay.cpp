@@ -64,28 +64,15 @@ const LiveDevice& closest_device(const std::vector<LiveDevice>& devices, const D
   });
 }
 
-// Whether the run had a fair chance to show the fault.
-bool was_tested(const Finding& finding, const Experiment& experiment) {
-  const DeviceVerdict& device = experiment.verdict.devices.front();
-  if (!experiment.run.finished() || device.verdict == Verdict::kInconclusive) return false;
-  // A counter that another fault spoils says nothing about this one.
-  const auto is_good = [&](CommandType type) {
-    const auto row = device.trust.find(type);
-    return row != device.trust.end() && std::ranges::all_of(finding.counters, [&](Counter counter) {
-             return counter == kComplete || row->second[counter].state == Trust::State::kGood;
-           });
-  };
-  if (finding.command_types.empty()) return device.verdict == Verdict::kClean;
-  return std::ranges::any_of(finding.command_types, is_good);
-}
-
 Recurrence::Status status_of(const Finding& finding, const Experiment& experiment) {
   const auto is_same = [&](const Finding& other) { return is_same_fault(finding, other); };
   if (std::ranges::any_of(experiment.verdict.findings, is_same)) {
     return Recurrence::Status::kCameBack;
   }
-  return was_tested(finding, experiment) ? Recurrence::Status::kGone
-                                         : Recurrence::Status::kNotTested;
+  const bool tested =
+      experiment.run.finished() &&
+      could_show_fault(experiment.verdict.devices.front(), finding.command_types, finding.counters);
+  return tested ? Recurrence::Status::kGone : Recurrence::Status::kNotTested;
 }
 
 void compare_findings(const std::vector<Part>& parts, const std::vector<std::string>& ignored_rules,

@@ -3,7 +3,6 @@
 #include "tools/report/processes.h"
 
 namespace clwitness {
-inline namespace reporting {
 
 constexpr std::size_t kHangsKept = 8;
 
@@ -77,5 +76,4 @@ std::optional<Timeline> Analyser::timeline() {
   return timeline_ ? std::optional(timeline_->result()) : std::nullopt;
 }
 
-}  // namespace reporting
 }  // namespace clwitness

@@ -13,7 +13,6 @@
 #include "tools/report/wall_time.h"
 
 namespace clwitness {
-inline namespace reporting {
 
 // A call that never returned.
 struct Hang {
@@ -63,5 +62,4 @@ class Analyser : public TraceObserver {
   std::string first_pending_;
 };
 
-}  // namespace reporting
 }  // namespace clwitness

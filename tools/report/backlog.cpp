@@ -3,7 +3,6 @@
 #include <algorithm>
 
 namespace clwitness {
-inline namespace reporting {
 
 // An ordinary enqueue takes a few microseconds.
 constexpr std::int64_t kSlowEnqueue = 50'000;
@@ -69,5 +68,4 @@ BackPressure Backlog::back_pressure() {
   return pressure;
 }
 
-}  // namespace reporting
 }  // namespace clwitness

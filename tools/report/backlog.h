@@ -11,7 +11,6 @@
 
 // What happens inside enqueue calls that were asked not to block.
 namespace clwitness {
-inline namespace reporting {
 
 // A queue that makes the host wait once it holds `depth` commands.
 struct BackPressure {
@@ -49,5 +48,4 @@ class Backlog {
   std::vector<Stretch> ended_;  // scratch space
 };
 
-}  // namespace reporting
 }  // namespace clwitness

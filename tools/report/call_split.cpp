@@ -6,7 +6,6 @@
 #include <utility>
 
 namespace clwitness {
-inline namespace reporting {
 namespace {
 
 std::string cause_name(std::uint32_t kind, const CommandKinds& kinds) {
@@ -59,5 +58,4 @@ CallSplit split_call(HostTime entered, HostTime returned, std::vector<Stretch>& 
   return split;
 }
 
-}  // namespace reporting
 }  // namespace clwitness

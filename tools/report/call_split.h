@@ -7,7 +7,6 @@
 #include "tools/report/step.h"
 
 namespace clwitness {
-inline namespace reporting {
 
 // Where the host time of calls went. The parts add up to the whole.
 struct TimeParts {
@@ -51,5 +50,4 @@ struct Stretch {
 CallSplit split_call(HostTime entered, HostTime returned, std::vector<Stretch>& earlier,
                      const Step* own, const CommandKinds& kinds);
 
-}  // namespace reporting
 }  // namespace clwitness

@@ -1,7 +1,6 @@
 #include "tools/report/command_kinds.h"
 
 namespace clwitness {
-inline namespace reporting {
 
 std::string CommandKind::label() const { return name.empty() ? short_type_name(type) : name; }
 
@@ -25,5 +24,4 @@ std::uint32_t CommandKinds::number_of(const std::shared_ptr<const Shape>& shape)
   return recent_[shape] = entry->second;
 }
 
-}  // namespace reporting
 }  // namespace clwitness

@@ -11,7 +11,6 @@
 #include "tools/model/command.h"
 
 namespace clwitness {
-inline namespace reporting {
 
 // What the report adds up by: one kernel, or one other type of command, on one device.
 struct CommandKind {
@@ -54,5 +53,4 @@ Value& entry_of(std::map<CommandKind, Value>& table, CommandKind kind) {
   return table[kind];
 }
 
-}  // namespace reporting
 }  // namespace clwitness

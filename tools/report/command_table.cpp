@@ -3,7 +3,6 @@
 #include <algorithm>
 
 namespace clwitness {
-inline namespace reporting {
 
 void Durations::merge(const Durations& other) {
   each.merge(other.each);
@@ -84,5 +83,4 @@ void CommandTableObserver::on_command(const Command& command) {
   builder_.add({command, timing_of(command, file_), kinds_.number_of(command.shape)});
 }
 
-}  // namespace reporting
 }  // namespace clwitness

@@ -12,7 +12,6 @@
 
 // "My summed kernel time makes no sense": durations by kernel and by transfer.
 namespace clwitness {
-inline namespace reporting {
 
 // Commands whose durations are known in the same way.
 struct Durations {
@@ -88,5 +87,4 @@ class CommandTableObserver : public TraceObserver {
   CommandTableBuilder builder_;
 };
 
-}  // namespace reporting
 }  // namespace clwitness

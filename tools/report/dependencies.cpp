@@ -4,7 +4,6 @@
 #include <utility>
 
 namespace clwitness {
-inline namespace reporting {
 
 constexpr std::size_t kRememberedCommands = 1 << 16;
 
@@ -120,5 +119,4 @@ CallSplit Dependencies::walk(HostTime entered, HostTime returned, const Step* ow
   return split;
 }
 
-}  // namespace reporting
 }  // namespace clwitness

@@ -8,7 +8,6 @@
 #include "tools/report/recent_queues.h"
 
 namespace clwitness {
-inline namespace reporting {
 
 // Remembers recent commands and what each had to wait for.
 class Dependencies {
@@ -70,5 +69,4 @@ class Dependencies {
   std::vector<Stretch> stretches_;
 };
 
-}  // namespace reporting
 }  // namespace clwitness

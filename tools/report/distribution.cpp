@@ -7,7 +7,6 @@
 #include <utility>
 
 namespace clwitness {
-inline namespace reporting {
 namespace {
 
 // Each power of two is cut into 2^kBucketBits buckets. Negative values mirror the positive ones.
@@ -101,5 +100,4 @@ void Distribution::count_in_bucket(int bucket, std::uint64_t count) {
   buckets_[index] += count;
 }
 
-}  // namespace reporting
 }  // namespace clwitness

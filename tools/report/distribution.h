@@ -4,7 +4,6 @@
 #include <vector>
 
 namespace clwitness {
-inline namespace reporting {
 
 // Sums are kept as doubles, which cannot overflow. This turns one back, saturating.
 std::int64_t nearest_integer(double value);
@@ -47,5 +46,4 @@ class Distribution {
   int first_bucket_ = 0;
 };
 
-}  // namespace reporting
 }  // namespace clwitness

@@ -4,7 +4,6 @@
 #include <utility>
 
 namespace clwitness {
-inline namespace reporting {
 
 void merge_first_launches(FirstLaunches& run, const FirstLaunches& file,
                           const std::vector<std::size_t>& devices) {
@@ -37,5 +36,4 @@ FirstLaunches FirstLaunchesBuilder::result(const CommandKinds& kinds) const {
   return launches;
 }
 
-}  // namespace reporting
 }  // namespace clwitness

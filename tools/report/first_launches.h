@@ -9,7 +9,6 @@
 
 // Many drivers compile or load a kernel only when it is first launched.
 namespace clwitness {
-inline namespace reporting {
 
 // The time that launches of one kernel took to get going, less any wait for other commands.
 struct LaunchCosts {
@@ -38,5 +37,4 @@ class FirstLaunchesBuilder {
   std::vector<Entry> entries_;
 };
 
-}  // namespace reporting
 }  // namespace clwitness

@@ -6,7 +6,6 @@
 #include <utility>
 
 namespace clwitness {
-inline namespace reporting {
 namespace {
 
 using Mode = CallSignature::Mode;
@@ -146,5 +145,4 @@ void HostCallsBuilder::record(CallGroup& group, std::uint32_t thread, HostTime e
   if (slowest_of_group) group.slowest = call;
 }
 
-}  // namespace reporting
 }  // namespace clwitness

@@ -14,7 +14,6 @@
 
 // "Why does clEnqueueReadBuffer sometimes take ten times longer?": the host time of each call.
 namespace clwitness {
-inline namespace reporting {
 
 // What identical calls have in common.
 struct CallSignature {
@@ -89,5 +88,4 @@ class HostCallsBuilder {
   std::map<std::pair<std::string_view, CallSignature::Mode>, CallGroup*> call_groups_;
 };
 
-}  // namespace reporting
 }  // namespace clwitness

@@ -4,7 +4,6 @@
 #include <cmath>
 
 namespace clwitness {
-inline namespace reporting {
 
 constexpr std::size_t kRecentIntervals = 1 << 16;
 
@@ -70,5 +69,4 @@ void IntervalUnion::cover_retired(Interval interval) {
   first.span.start = interval.start;
 }
 
-}  // namespace reporting
 }  // namespace clwitness

@@ -6,7 +6,6 @@
 #include "tools/model/times.h"
 
 namespace clwitness {
-inline namespace reporting {
 
 // The time covered by intervals that arrive roughly in order. It is exact unless an interval
 // reaches back past tens of thousands of later ones; that part is then estimated.
@@ -35,5 +34,4 @@ class IntervalUnion {
   std::vector<Block> retired_;
 };
 
-}  // namespace reporting
 }  // namespace clwitness

@@ -3,7 +3,6 @@
 #include <utility>
 
 namespace clwitness {
-inline namespace reporting {
 
 void LaunchSpans::merge(const LaunchSpans& other) {
   launches += other.launches;
@@ -70,5 +69,4 @@ void LatencyBuilder::note_return(const LastLaunch& launch) {
   }
 }
 
-}  // namespace reporting
 }  // namespace clwitness

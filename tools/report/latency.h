@@ -11,7 +11,6 @@
 
 // "What is the launch latency?": the stages of a kernel launch, and the rival definitions.
 namespace clwitness {
-inline namespace reporting {
 
 enum LaunchSpan : std::uint8_t {
   // The stages, in order.
@@ -78,5 +77,4 @@ class LatencyBuilder {
   std::map<HostTime, HostTime> waits_;
 };
 
-}  // namespace reporting
 }  // namespace clwitness

@@ -3,7 +3,6 @@
 #include <cmath>
 
 namespace clwitness {
-inline namespace reporting {
 namespace {
 
 using Trusted = MarkerPairKind::Trusted;
@@ -84,5 +83,4 @@ std::optional<std::int64_t> MarkerIntervalsBuilder::believed_interval(const Open
   return nearest_integer(claimed);
 }
 
-}  // namespace reporting
 }  // namespace clwitness

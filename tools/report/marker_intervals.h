@@ -13,7 +13,6 @@
 
 // Programs time a stretch of work by the ENDs of a marker before it and a marker after it.
 namespace clwitness {
-inline namespace reporting {
 
 struct MarkerPairKind {
   enum class Trusted : std::uint8_t { kYes, kUnchecked, kCorrected, kNo };
@@ -68,5 +67,4 @@ class MarkerIntervalsBuilder {
   MarkerIntervals intervals_;
 };
 
-}  // namespace reporting
 }  // namespace clwitness

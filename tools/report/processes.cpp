@@ -7,7 +7,6 @@
 #include <tuple>
 
 namespace clwitness {
-inline namespace reporting {
 
 constexpr std::size_t kListedProcesses = 256;
 
@@ -92,5 +91,4 @@ double Processes::oddness(const ProcessSummary& process, double typical) const {
   return std::max(ratio, 1 / ratio);
 }
 
-}  // namespace reporting
 }  // namespace clwitness

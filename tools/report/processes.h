@@ -12,7 +12,6 @@
 
 // Many processes side by side. Only lengths of time are compared, never readings of a clock.
 namespace clwitness {
-inline namespace reporting {
 
 // "rank 3 on node7", or "clpeak (pid 4242)".
 std::string process_label(const Process& process);
@@ -62,5 +61,4 @@ class Processes {
   Distribution wall_;
 };
 
-}  // namespace reporting
 }  // namespace clwitness

@@ -4,7 +4,6 @@
 #include <map>
 
 namespace clwitness {
-inline namespace reporting {
 
 // State for each queue. A program may make queues without end, so the oldest are forgotten.
 template <typename State>
@@ -24,5 +23,4 @@ class RecentQueues {
   std::map<std::uint32_t, State> states_;
 };
 
-}  // namespace reporting
 }  // namespace clwitness

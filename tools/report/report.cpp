@@ -8,7 +8,6 @@
 #include "tools/verdict/merge.h"
 
 namespace clwitness {
-inline namespace reporting {
 namespace {
 
 struct FileReport {
@@ -31,7 +30,7 @@ FileReport report_on_file(const std::filesystem::path& file, bool with_timeline,
 constexpr std::uint64_t kPasses = 2;
 
 Report report_on_files(const std::vector<std::filesystem::path>& files, bool with_timeline) {
-  Progress progress("Analysing", kPasses * total_size(files));
+  Progress progress("analysing", kPasses * total_size(files));
   Report report;
   VerdictMerger merger;
   parallel_in_order(
@@ -53,11 +52,10 @@ Report make_report(const std::vector<std::filesystem::path>& files, bool with_ti
   Report report = report_on_files(files, with_timeline && files.size() == 1);
   if (with_timeline && !report.timeline) {
     const std::filesystem::path& file = report.processes.most_telling().file;
-    Progress progress("Drawing the timeline", kPasses * total_size({file}));
+    Progress progress("drawing the timeline", kPasses * total_size({file}));
     report.timeline = report_on_file(file, true, progress).timeline;
   }
   return report;
 }
 
-}  // namespace reporting
 }  // namespace clwitness

@@ -7,10 +7,7 @@
 #include "tools/report/analyser.h"
 #include "tools/report/processes.h"
 
-// The inline namespace keeps the report's plainly named types (Row, Step) from colliding at link
-// time with those of other libraries.
 namespace clwitness {
-inline namespace reporting {
 
 // Device indices refer to verdict.devices.
 struct Report {
@@ -24,5 +21,4 @@ struct Report {
 // Works on the files in parallel, showing progress on a terminal.
 Report make_report(const std::vector<std::filesystem::path>& files, bool with_timeline);
 
-}  // namespace reporting
 }  // namespace clwitness

@@ -6,7 +6,6 @@
 #include "tools/verdict/timing.h"
 
 namespace clwitness {
-inline namespace reporting {
 
 // One command as each of the report's analyses gets it.
 struct Step {
@@ -44,5 +43,4 @@ struct Step {
   }
 };
 
-}  // namespace reporting
 }  // namespace clwitness

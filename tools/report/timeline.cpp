@@ -7,7 +7,6 @@
 #include "tools/report/processes.h"
 
 namespace clwitness {
-inline namespace reporting {
 namespace {
 
 constexpr std::size_t kMaxSlices = 200'000;
@@ -188,5 +187,4 @@ void TimelineBuilder::coarsen() {
   }
 }
 
-}  // namespace reporting
 }  // namespace clwitness

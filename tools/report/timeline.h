@@ -12,7 +12,6 @@
 
 // One process's threads and queues, in a size that does not grow with the trace.
 namespace clwitness {
-inline namespace reporting {
 
 // A call, a command, or several short neighbours merged into one.
 struct Slice {
@@ -82,5 +81,4 @@ class TimelineBuilder {
   bool in_detail_ = true;  // the latest command was pinned
 };
 
-}  // namespace reporting
 }  // namespace clwitness

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 namespace clwitness {
-inline namespace reporting {
 namespace {
 
 // The one place where the report reads counters that may be wrong: it shows the sum that a
@@ -91,5 +90,4 @@ WallTime WallTimeBuilder::result() {
   return result;
 }
 
-}  // namespace reporting
 }  // namespace clwitness

@@ -10,7 +10,6 @@
 
 // "Write plus kernel plus read is more than my wall time": busy, overlapping, idle and blocked.
 namespace clwitness {
-inline namespace reporting {
 
 // One device in one process, or the sum over like devices and over processes.
 struct DeviceWallTime {
@@ -74,5 +73,4 @@ class WallTimeBuilder {
   IntervalUnion blocked_;
 };
 
-}  // namespace reporting
 }  // namespace clwitness

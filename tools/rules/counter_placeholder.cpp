@@ -62,7 +62,7 @@ class CounterPlaceholder : public Rule {
     for (const Runs& runs : runs_by_type_) {
       for (const Run& run : runs) learn(run, run.only_one);
     }
-    if (tally_.count == 0) return;
+    if (tally_.count == 0) return note_unproven_constant(conclusions);
     conclusions.add(
         kCounterPlaceholder.page, tally_,
         fmt::format("The driver gives a placeholder ({}) instead of a time for {} on {}.", values_,
@@ -128,6 +128,17 @@ class CounterPlaceholder : public Rule {
     if (case_.constants.size() >= kMaxConstants || !calm_.conflict(run.first, run.last)) return;
     case_.constants.try_emplace({run.first.counter, run.value}, run.first, run.last);
     case_.in_doubt |= !is_blank(run.value);
+  }
+
+  void note_unproven_constant(Conclusions& conclusions) const {
+    for (const Runs& runs : runs_by_type_) {
+      const Run& end = runs[kEnd];
+      if (!end.only_one || end.length < 3 || end.first.bounded()) continue;
+      return conclusions.note(fmt::format(
+          "END is {} on all {}. That looks like a placeholder, but only host times could tell it "
+          "from one batch that shares its counters.",
+          end.value, counted(end.length, short_type_name(end.first.label->type) + " command")));
+    }
   }
 
   bool refute_blank(const CommandTimes& times, Counter counter, CounterMask doubtful) {

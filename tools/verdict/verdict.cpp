@@ -26,6 +26,19 @@ Verdict verdict_on(std::span<const Finding> findings, bool enough_evidence) {
   return enough_evidence ? Verdict::kClean : Verdict::kInconclusive;
 }
 
+bool could_show_fault(const DeviceVerdict& device, std::span<const CommandType> types,
+                      std::span<const Counter> counters) {
+  if (device.verdict == Verdict::kInconclusive) return false;
+  if (types.empty()) return device.verdict == Verdict::kClean;
+  // A counter that is missing, or that another fault spoils, says nothing about this one.
+  return std::ranges::any_of(types, [&](CommandType type) {
+    const auto row = device.trust.find(type);
+    return row != device.trust.end() && std::ranges::all_of(counters, [&](Counter counter) {
+             return counter == kComplete || row->second[counter].state == Trust::State::kGood;
+           });
+  });
+}
+
 int exit_status(Verdict verdict, Level fail_on) {
   if (verdict == Verdict::kInconclusive) return 3;
   const bool fails =

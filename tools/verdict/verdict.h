@@ -69,6 +69,10 @@ struct RunVerdict {
 // By the gravest finding that is not ignored.
 Verdict verdict_on(std::span<const Finding> findings, bool enough_evidence);
 
+// Whether a run had a fair chance to show a fault of these counters on these types of command.
+bool could_show_fault(const DeviceVerdict& device, std::span<const CommandType> types,
+                      std::span<const Counter> counters);
+
 // 0, 1 or 3, as documented for check, probe and replay.
 int exit_status(Verdict verdict, Level fail_on = Level::kProven);
 

@@ -5,11 +5,6 @@
 namespace clwitness {
 namespace {
 
-template <typename Value>
-Json or_null(const std::optional<Value>& value) {
-  return value ? Json(*value) : Json();
-}
-
 Json counts_json(const CommandCounts& counts) {
   return {{"enqueued", counts.enqueued()}, {"timed", counts.timed},     {"untimed", counts.untimed},
           {"failed", counts.failed},       {"pending", counts.pending}, {"lost", counts.lost}};

@@ -8,6 +8,11 @@ namespace clwitness {
 
 using Json = nlohmann::ordered_json;
 
+template <typename Value, typename Result = Json>
+Result or_null(const std::optional<Value>& value) {
+  return value ? Result(*value) : Result();
+}
+
 // The object that check prints. Other subcommands add their own keys to it.
 Json verdict_json(const RunVerdict& run);
 

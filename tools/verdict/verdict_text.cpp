@@ -41,12 +41,6 @@ std::string_view profiling_text(const DeviceVerdict& device) {
   return "the program did not ask for it, and it was never on";
 }
 
-std::string reading_text(const Reading& reading) {
-  if (reading.has_value()) return std::to_string(reading.value);
-  return reading.state == Reading::State::kFailed ? fmt::format("error {}", reading.error)
-                                                  : "unwritten";
-}
-
 std::string stamps_text(const Witness& witness, const Palette& paint) {
   if (witness.stamps.empty()) return "";
   std::vector<std::vector<std::string>> rows = {
@@ -142,11 +136,27 @@ std::string summary_text(const RunVerdict& run) {
           run.findings, [](const Finding& f) { return f.ignored && f.level != Level::kAdvice; })) {
     return "No fault was found besides those ignored.";
   }
+  if (typical_margin(run) == 0) {
+    return "No counter contradicts the host's clock, but no END had a host time to bound it.";
+  }
   return fmt::format("No counter contradicts the host's clock, to a typical margin of {}.",
                      duration_text(static_cast<double>(typical_margin(run))));
 }
 
 }  // namespace
+
+std::string reading_text(const Reading& reading) {
+  switch (reading.state) {
+    case Reading::State::kValue:
+      return std::to_string(reading.value);
+    case Reading::State::kFailed:
+      return fmt::format("error {}", reading.error);
+    case Reading::State::kUnwritten:
+      return "CL_SUCCESS, unwritten";
+    default:
+      return "not read";
+  }
+}
 
 std::string verdict_text(const RunVerdict& run, Detail detail, const Palette& paint) {
   std::string text;

@@ -12,6 +12,8 @@ enum class Detail : std::uint8_t {
   kFull,   // also each device's clock and trust table
 };
 
+std::string reading_text(const Reading& reading);
+
 std::string verdict_text(const RunVerdict& run, Detail detail, const Palette& paint);
 
 }  // namespace clwitness

@@ -10,6 +10,7 @@
 #include "tools/launch/icd_loader.h"
 #include "tools/launch/search_path.h"
 #include "tools/rules/rule_page.h"
+#include "tools/verdict/verdict_text.h"
 
 namespace clwitness::live {
 namespace {
@@ -31,19 +32,6 @@ std::string markdown_code(std::string_view text) {
   std::ranges::replace(safe, '`', '\'');
   std::ranges::replace(safe, '|', '/');
   return safe.empty() ? "not given" : '`' + safe + '`';
-}
-
-std::string reading_text(const Reading& reading) {
-  switch (reading.state) {
-    case Reading::State::kValue:
-      return std::to_string(reading.value);
-    case Reading::State::kFailed:
-      return fmt::format("error {}", reading.error);
-    case Reading::State::kUnwritten:
-      return "`CL_SUCCESS`, nothing written";
-    default:
-      return "not read";
-  }
 }
 
 std::string witness_table(const Witness& witness) {

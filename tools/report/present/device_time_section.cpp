@@ -7,7 +7,6 @@
 #include "tools/report/present/sections.h"
 
 namespace clwitness {
-inline namespace reporting {
 namespace {
 
 enum class LineBasis : std::uint8_t { kMeasured, kUnrefuted, kCorrected, kHostBound, kUnknown };
@@ -66,7 +65,7 @@ void add_line(Table& table, const Report& report, const KindLine& line) {
   const bool bound = line.basis == LineBasis::kHostBound;
   const bool any = !durations.each.empty();
   const bool kernel = is_kernel_kind(*line.kind);
-  Row& row = add_device_row(table, report, line.kind->device);
+  ReportRow& row = add_device_row(table, report, line.kind->device);
   row.text("name", kernel ? "kernel" : "command", line.kind->label())
       .text("command_type", "", command_type_name(line.kind->type))
       .count("count", "count", line.count)
@@ -179,7 +178,7 @@ Table marker_table(const Report& report) {
               "From the END of one marker to the END of the next on its queue. Work is the median "
               "time of the commands between them; the rest of an interval is idle time."};
   for (const auto& [kind, pairs] : report.analysis.markers) {
-    Row& row = add_device_row(table, report, kind.device);
+    ReportRow& row = add_device_row(table, report, kind.device);
     row.text("around", "around", kind.around).count("count", "count", pairs.count);
     add_percentiles(row, pairs.intervals,
                     kind.trusted == MarkerPairKind::Trusted::kNo ? kAtMost : "");
@@ -245,5 +244,4 @@ Section device_time_section(const Report& report) {
   return section;
 }
 
-}  // namespace reporting
 }  // namespace clwitness

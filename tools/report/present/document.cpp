@@ -11,7 +11,6 @@
 #include "tools/report/distribution.h"
 
 namespace clwitness {
-inline namespace reporting {
 namespace {
 
 std::string number_text(std::int64_t number, Unit unit) {
@@ -41,14 +40,14 @@ std::string Field::shown() const {
   return number != nullptr ? std::string(mark) + number_text(*number, unit) : "";
 }
 
-Row& Row::text(std::string_view key, std::string_view heading, std::string value) {
+ReportRow& ReportRow::text(std::string_view key, std::string_view heading, std::string value) {
   Field& field = fields.emplace_back(Field{key, heading});
   if (!value.empty()) field.value = std::move(value);
   return *this;
 }
 
-Row& Row::number(std::string_view key, std::string_view heading, Unit unit,
-                 std::optional<double> value, std::string_view mark) {
+ReportRow& ReportRow::number(std::string_view key, std::string_view heading, Unit unit,
+                             std::optional<double> value, std::string_view mark) {
   Field& field = fields.emplace_back(Field{key, heading, unit, {}, mark});
   if (value) field.value = nearest_integer(*value);
   return *this;
@@ -65,13 +64,13 @@ void Table::sort_descending(std::string_view field_key) {
   const std::vector<Field>& fields = rows.front().fields;
   const auto column = std::ranges::find(fields, field_key, &Field::key) - fields.begin();
   std::ranges::stable_sort(
-      rows, std::greater(), [column](const Row& row) -> const auto& {
+      rows, std::greater(), [column](const ReportRow& row) -> const auto& {
         return row.fields.at(column).value;
       });
 }
 
 std::string_view Table::heading(std::size_t column) const {
-  for (const Row& row : rows) {
+  for (const ReportRow& row : rows) {
     if (!row.fields[column].heading.empty()) return row.fields[column].heading;
   }
   return "";
@@ -80,7 +79,7 @@ std::string_view Table::heading(std::size_t column) const {
 std::vector<std::size_t> Table::shown_columns() const {
   std::vector<std::size_t> shown;
   for (std::size_t column = 0; !rows.empty() && column < rows.front().fields.size(); ++column) {
-    const auto has_value = [column](const Row& row) {
+    const auto has_value = [column](const ReportRow& row) {
       return !std::holds_alternative<std::monostate>(row.fields[column].value);
     };
     if (!heading(column).empty() && std::ranges::any_of(rows, has_value)) shown.push_back(column);
@@ -88,5 +87,4 @@ std::vector<std::size_t> Table::shown_columns() const {
   return shown;
 }
 
-}  // namespace reporting
 }  // namespace clwitness

@@ -10,7 +10,6 @@
 // The report as sentences and tables, which the text, JSON and HTML forms all render. Text here may
 // come from the traced program: each renderer makes it safe in its own way.
 namespace clwitness {
-inline namespace reporting {
 
 enum class Unit : std::uint8_t { kText, kCount, kNanoseconds, kBytes, kBytesPerSecond };
 
@@ -30,18 +29,18 @@ inline constexpr std::string_view kAtMost = "<=";
 inline constexpr std::string_view kAtLeast = ">=";
 inline constexpr std::string_view kAbout = "~";
 
-struct Row {
+struct ReportRow {
   std::vector<Field> fields;
 
   // Empty text is no value.
-  Row& text(std::string_view key, std::string_view heading, std::string value);
-  Row& number(std::string_view key, std::string_view heading, Unit unit,
-              std::optional<double> value, std::string_view mark = "");
-  Row& count(std::string_view key, std::string_view heading, std::optional<double> value) {
+  ReportRow& text(std::string_view key, std::string_view heading, std::string value);
+  ReportRow& number(std::string_view key, std::string_view heading, Unit unit,
+                    std::optional<double> value, std::string_view mark = "");
+  ReportRow& count(std::string_view key, std::string_view heading, std::optional<double> value) {
     return number(key, heading, Unit::kCount, value);
   }
-  Row& time(std::string_view key, std::string_view heading, std::optional<double> value,
-            std::string_view mark = "") {
+  ReportRow& time(std::string_view key, std::string_view heading, std::optional<double> value,
+                  std::string_view mark = "") {
     return number(key, heading, Unit::kNanoseconds, value, mark);
   }
 };
@@ -51,11 +50,11 @@ struct Table {
   std::string_view key;
   std::string title;
   std::string note;
-  std::vector<Row> rows;
+  std::vector<ReportRow> rows;
   bool in_text = true;  // false for detail that would crowd a terminal
   bool ranked = false;  // the last rows matter least
 
-  Row& add_row() { return rows.emplace_back(); }
+  ReportRow& add_row() { return rows.emplace_back(); }
   // By a numeric field, with the rows that lack a value last.
   void sort_descending(std::string_view field_key);
   // A column is shown if any of its rows gives it a heading.
@@ -84,5 +83,4 @@ using Document = std::vector<Section>;
 // "4.19 MB".
 std::string bytes_text(double bytes);
 
-}  // namespace reporting
 }  // namespace clwitness

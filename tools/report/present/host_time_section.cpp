@@ -7,7 +7,6 @@
 #include "tools/report/present/sections.h"
 
 namespace clwitness {
-inline namespace reporting {
 namespace {
 
 using CallMode = CallSignature::Mode;
@@ -70,7 +69,7 @@ std::string split_text(const SlowCall& call) {
   return fmt::format("{}, of which {}", whole, listed(texts));
 }
 
-void add_signature(Row& row, const CallSignature& call) {
+void add_signature(ReportRow& row, const CallSignature& call) {
   constexpr const char* kModeNames[] = {"other", "build", "wait", "blocking", "non-blocking"};
   const bool blocking = call.mode == CallMode::kBlocking;
   row.text("call", "call", call_label(call) + (blocking ? ", blocking" : ""))
@@ -81,7 +80,7 @@ void add_signature(Row& row, const CallSignature& call) {
       .count("work_items", "", only_if(call.work_items > 0, call.work_items));
 }
 
-void add_parts(Row& row, const TimeParts& parts) {
+void add_parts(ReportRow& row, const TimeParts& parts) {
   row.time("waiting_ns", "waiting", only_if(parts.waiting > 0, parts.waiting))
       .time("own_ns", "own", only_if(parts.own > 0, parts.own))
       .time("driver_ns", "driver", only_if(parts.driver > 0, parts.driver))
@@ -102,7 +101,7 @@ Table calls_table(const HostCalls& calls) {
               "own command was. Driver: while neither was; this includes waking up and waiting for "
               "a processor. Unknown: the counters cannot say."};
   for (const auto& [call, group] : calls.groups) {
-    Row& row = table.add_row();
+    ReportRow& row = table.add_row();
     add_signature(row, call);
     row.count("count", "count", group.durations.count())
         .time("total_ns", "total", group.durations.total())
@@ -122,7 +121,7 @@ Table calls_table(const HostCalls& calls) {
 Table slowest_table(const Report& report) {
   Table table{.key = "slowest_calls", .title = "Slowest single calls", .in_text = false};
   for (const SlowCall& call : report.analysis.calls.slowest) {
-    Row& row = table.add_row();
+    ReportRow& row = table.add_row();
     add_signature(row, call.signature);
     row.text("process", report.verdict.files > 1 ? "process" : "", call.process)
         .count("thread", "", call.thread)
@@ -274,5 +273,4 @@ Section host_time_section(const Report& report) {
   return section;
 }
 
-}  // namespace reporting
 }  // namespace clwitness

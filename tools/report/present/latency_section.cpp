@@ -4,7 +4,6 @@
 #include "tools/report/present/sections.h"
 
 namespace clwitness {
-inline namespace reporting {
 namespace {
 
 struct SpanName {
@@ -39,7 +38,7 @@ void add_spans(Table& table, const Report& report, std::size_t device, const Lau
     const Distribution& values = launches.spans[span];
     if (values.empty()) continue;
     const SpanName& name = kSpanNames[span];
-    Row& row = add_device_row(table, report, device);
+    ReportRow& row = add_device_row(table, report, device);
     row.text("span", "", name.id)
         .text("label", "span", name.label)
         .text("launches", "", &launches == &latency.idle ? "idle" : "all")
@@ -111,5 +110,4 @@ Section latency_section(const Report& report) {
   return section;
 }
 
-}  // namespace reporting
 }  // namespace clwitness

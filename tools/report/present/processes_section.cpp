@@ -4,7 +4,6 @@
 #include "tools/report/present/sections.h"
 
 namespace clwitness {
-inline namespace reporting {
 namespace {
 
 std::string straggler_sentence(const Straggler& odd) {
@@ -55,5 +54,4 @@ Section processes_section(const Report& report) {
   return section;
 }
 
-}  // namespace reporting
 }  // namespace clwitness

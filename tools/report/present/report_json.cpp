@@ -6,10 +6,9 @@
 #include "tools/verdict/verdict_json.h"
 
 namespace clwitness {
-inline namespace reporting {
 namespace {
 
-Json row_json(const Row& row) {
+Json row_json(const ReportRow& row) {
   Json object = Json::object();
   for (const Field& field : row.fields) {
     Json& value = object[std::string(field.key)];
@@ -26,7 +25,7 @@ Json section_json(const Section& section) {
   }
   for (const Table& table : section.tables) {
     Json& rows = object[std::string(table.key)] = Json::array();
-    for (const Row& row : table.rows) rows.push_back(row_json(row));
+    for (const ReportRow& row : table.rows) rows.push_back(row_json(row));
   }
   return object;
 }
@@ -41,5 +40,4 @@ std::string report_json(const Report& report) {
   return object.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-}  // namespace reporting
 }  // namespace clwitness

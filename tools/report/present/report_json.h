@@ -5,10 +5,8 @@
 #include "tools/report/report.h"
 
 namespace clwitness {
-inline namespace reporting {
 
 // The object that check prints, with a key for each section of the report.
 std::string report_json(const Report& report);
 
-}  // namespace reporting
 }  // namespace clwitness

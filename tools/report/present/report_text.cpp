@@ -9,7 +9,6 @@
 #include "tools/verdict/verdict_text.h"
 
 namespace clwitness {
-inline namespace reporting {
 namespace {
 
 std::string bullet(std::string_view sentence) {
@@ -71,5 +70,4 @@ std::string report_text(const Report& report, std::size_t max_rows, const Palett
   return text + "\n" + verdict_text(findings, Detail::kBrief, paint);
 }
 
-}  // namespace reporting
 }  // namespace clwitness

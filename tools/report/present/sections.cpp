@@ -5,7 +5,6 @@
 #include "tools/base/text.h"
 
 namespace clwitness {
-inline namespace reporting {
 
 Document document_of(const Report& report) {
   return {device_time_section(report), host_time_section(report), wall_time_section(report),
@@ -32,7 +31,7 @@ std::string_view verdict_sentence(const RunVerdict& run) {
   return kSentences[static_cast<int>(run.verdict)];
 }
 
-Row& add_device_row(Table& table, const Report& report, std::size_t device) {
+ReportRow& add_device_row(Table& table, const Report& report, std::size_t device) {
   const auto& devices = report.verdict.devices;
   return table.add_row()
       .count("device", "", device)
@@ -45,7 +44,7 @@ std::string on_device(const Report& report, std::size_t device, const std::strin
   return sentence;
 }
 
-void add_percentiles(Row& row, const Distribution& values, std::string_view mark) {
+void add_percentiles(ReportRow& row, const Distribution& values, std::string_view mark) {
   const bool any = !values.empty();
   row.time("median_ns", "median", only_if(any, values.median()), mark)
       .time("p95_ns", "p95", only_if(any, values.quantile(0.95)), mark)
@@ -60,5 +59,4 @@ std::string share_text(double part, double whole) {
   return fmt::format("{:.0f}%", percent);
 }
 
-}  // namespace reporting
 }  // namespace clwitness

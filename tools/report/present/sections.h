@@ -7,7 +7,6 @@
 #include "tools/report/report.h"
 
 namespace clwitness {
-inline namespace reporting {
 
 // The four questions, then the processes side by side.
 Document document_of(const Report& report);
@@ -26,12 +25,12 @@ Section processes_section(const Report& report);
 // What the sections share.
 
 // Readers see the device only where there is more than one.
-Row& add_device_row(Table& table, const Report& report, std::size_t device);
+ReportRow& add_device_row(Table& table, const Report& report, std::size_t device);
 // "On DEVICE, " goes before the sentence where there is more than one.
 std::string on_device(const Report& report, std::size_t device, const std::string& sentence);
 
 // Adds the median, p95, p99 and maximum.
-void add_percentiles(Row& row, const Distribution& values, std::string_view mark = "");
+void add_percentiles(ReportRow& row, const Distribution& values, std::string_view mark = "");
 
 // "45%", "under 1%".
 std::string share_text(double part, double whole);
@@ -41,5 +40,4 @@ std::optional<double> only_if(bool known, Number value) {
   return known ? std::optional(static_cast<double>(value)) : std::nullopt;
 }
 
-}  // namespace reporting
 }  // namespace clwitness

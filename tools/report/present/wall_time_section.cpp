@@ -4,7 +4,6 @@
 #include "tools/report/present/sections.h"
 
 namespace clwitness {
-inline namespace reporting {
 namespace {
 
 // Drivers let neighbouring commands overlap slightly; that is no concurrency to speak of.
@@ -41,6 +40,13 @@ std::string busy_sentence(const DeviceWallTime& time, const RunVerdict& run) {
                      duration_text(time.busy_at_most), counted(time.unplaced, "command"));
 }
 
+const char* concurrency_text(const DeviceWallTime& time, const DeviceVerdict& device) {
+  if (device.verdict == Verdict::kInconclusive) {
+    return "concurrency if the counters, which could not be checked, are right";
+  }
+  return time.rule.empty() ? "honest concurrency" : "concurrency if the fault has spared them";
+}
+
 void say_excess(Section& section, const Report& report, std::size_t device,
                 const DeviceWallTime& time) {
   const auto say = [&](std::string_view topic, const std::string& sentence) {
@@ -61,16 +67,13 @@ void say_excess(Section& section, const Report& report, std::size_t device,
                                      duration_text(time.claimed), time.rule));
   }
   if (overlaps(time)) {
-    const bool checked = report.verdict.devices[device].verdict != Verdict::kInconclusive;
     say("concurrency",
         fmt::format("the {}durations add up to {}, {} more than the busy time{}. That is {}: "
                     "commands ran side by side.",
                     time.rule.empty() ? "" : "believable ", duration_text(time.summed),
                     duration_text(time.overlap()),
                     time.summed > time.wall ? ", and more than the wall time" : "",
-                    checked
-                        ? "honest concurrency"
-                        : "concurrency if the counters, which could not be checked, are right"));
+                    concurrency_text(time, report.verdict.devices[device])));
   } else if (section.answers.size() == said && !is_range(time) && time.summed > 0) {
     say("no-overlap", "commands ran one at a time, so their durations can be added up.");
   }
@@ -115,5 +118,4 @@ Section wall_time_section(const Report& report) {
   return section;
 }
 
-}  // namespace reporting
 }  // namespace clwitness
