@@ -131,7 +131,7 @@ def interleave(options, driver, ways, pattern, commands):
 
 
 def compare(options, name, driver, commands, extra_ways=(), patterns=tuple(PATTERNS)[:2]):
-    ways = ["bare", "floor", "layer", "shim", "layer, sample 32", *extra_ways]
+    ways = ["bare", "floor", "floor, clocked", "layer", "shim", "layer, sample 32", *extra_ways]
     ways += ["peer"] if options.peer else []
     bases = [way for way in ("bare", "floor", "peer") if way in ways]
     for pattern in patterns:
@@ -196,7 +196,8 @@ def measure_check(options, driver):
             [statistics.median(column) for column in zip(*costs, strict=True)]
             for costs in (parses, checks)
         )
-        figures = [parse[0], check[0], check[0] / parse[0], check[1] / parse[1]]
+        ratios = [median_ratio([c[i] for c in checks], [p[i] for p in parses]) for i in (0, 1)]
+        figures = [parse[0], check[0], *ratios]
         rows.append(
             [
                 f"{commands:,}",

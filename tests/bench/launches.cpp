@@ -4,7 +4,8 @@
 // of its own, with clFinish after each BATCH (0: never). The reply is a line with the nanoseconds
 // a launch and the peak resident kilobytes. With the argument "floor", the program itself does the
 // least that any profiler must: it asks for an event, reads five counters and releases it.
-// With "floor, 1 in 32" it does so for one launch in 32.
+// With "floor, 1 in 32" it does so for one launch in 32. With "floor, clocked" it also reads the
+// host's clock around each launch, as any witness must.
 
 #include <CL/cl.h>
 
@@ -14,6 +15,7 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 #include <string_view>
 #include <thread>
 #include <vector>
@@ -28,6 +30,11 @@ void require(cl_int result, const char* what) {
   std::_Exit(1);
 }
 
+void read_clock() {
+  timespec now;
+  clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+}
+
 struct Lane {
   cl_command_queue queue = nullptr;
   cl_kernel kernel = nullptr;
@@ -37,7 +44,7 @@ struct Lane {
 class Launcher {
  public:
   // One launch in `stride` gets an event; none for 0.
-  explicit Launcher(std::size_t stride) : stride_(stride) {
+  Launcher(std::size_t stride, bool clocked) : stride_(stride), clocked_(clocked) {
     cl_platform_id platform = nullptr;
     require(clGetPlatformIDs(1, &platform, nullptr), "finding a platform");
     require(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device_, nullptr), "finding a device");
@@ -95,9 +102,11 @@ class Launcher {
       for (std::size_t i = 0; i < step; ++i) {
         const bool timed = --countdown == 0;
         if (timed) countdown = stride_;
+        if (clocked_) read_clock();
         require(clEnqueueNDRangeKernel(lane.queue, lane.kernel, 1, nullptr, &one, nullptr, 0,
                                        nullptr, timed ? next_event++ : nullptr),
                 "a launch");
+        if (clocked_) read_clock();
       }
       if (batch != 0) require(clFinish(lane.queue), "clFinish");
       std::for_each(events.data(), next_event, read_and_release);
@@ -107,6 +116,7 @@ class Launcher {
   }
 
   std::size_t stride_;
+  bool clocked_;
   cl_device_id device_ = nullptr;
   cl_context context_ = nullptr;
   cl_program program_ = nullptr;
@@ -129,7 +139,8 @@ long peak_resident_kilobytes() {
 
 int main(int argc, char** argv) {
   const std::string_view way = argc > 1 ? argv[1] : "";
-  Launcher launcher(way == "floor" ? 1 : way == "floor, 1 in 32" ? 32 : 0);
+  const std::size_t stride = way == "floor, 1 in 32" ? 32 : way.starts_with("floor") ? 1 : 0;
+  Launcher launcher(stride, way == "floor, clocked");
   unsigned threads = 0;
   std::size_t batch = 0;
   std::size_t commands = 0;

@@ -8,13 +8,6 @@
 
 namespace clwitness {
 
-void CommandCounts::add(Outcome outcome) {
-  constexpr std::uint64_t CommandCounts::*kByOutcome[] = {
-      &CommandCounts::timed, &CommandCounts::untimed, &CommandCounts::failed,
-      &CommandCounts::pending, &CommandCounts::lost};
-  ++(this->*kByOutcome[static_cast<std::size_t>(outcome)]);
-}
-
 CommandCounts& CommandCounts::operator+=(const CommandCounts& other) {
   timed += other.timed;
   untimed += other.untimed;

@@ -45,7 +45,12 @@ struct CommandCounts {
   std::uint64_t lost = 0;
 
   std::uint64_t enqueued() const { return timed + untimed + failed + pending + lost; }
-  void add(Outcome outcome);
+  void add(Outcome outcome) {
+    static constexpr std::uint64_t CommandCounts::*kByOutcome[] = {
+        &CommandCounts::timed, &CommandCounts::untimed, &CommandCounts::failed,
+        &CommandCounts::pending, &CommandCounts::lost};
+    ++(this->*kByOutcome[static_cast<std::size_t>(outcome)]);
+  }
   CommandCounts& operator+=(const CommandCounts& other);
 };
 

@@ -7,34 +7,38 @@ namespace {
 
 constexpr std::size_t kRememberedUserEvents = 1U << 16;
 
+constexpr EventKey kKeyStep = event_key(0, 1);
+
 constexpr std::size_t writer_of(EventKey key) { return key & 0xffff; }
 
 }  // namespace
 
 void CommandKeys::add(EventKey key, CommandId id) {
   if (writers_.size() <= writer_of(key)) writers_.resize(writer_of(key) + 1);
-  auto& entries = writers_[writer_of(key)];
-  if (!entries) entries.emplace();
-  entries->push_back({key, id});
+  auto& runs = writers_[writer_of(key)];
+  if (!runs) runs.emplace();
+  if (!runs->empty() && runs->back().last + kKeyStep == key && runs->back().last_id + 1 == id) {
+    runs->back().last = key;
+    runs->back().last_id = id;
+  } else {
+    runs->push_back({key, key, id});
+  }
 }
 
 void CommandKeys::forget(EventKey key) {
-  auto& entries = *writers_[writer_of(key)];
-  while (!entries.empty() && entries.front().key <= key) entries.pop_front();
+  auto& runs = *writers_[writer_of(key)];
+  while (!runs.empty() && runs.front().last <= key) runs.pop_front();
+  if (!runs.empty() && runs.front().first <= key) runs.front().first = key + kKeyStep;
 }
 
 std::optional<CommandId> CommandKeys::find(EventKey key) const {
   if (writer_of(key) >= writers_.size() || !writers_[writer_of(key)]) return std::nullopt;
-  const auto& entries = *writers_[writer_of(key)];
-  if (entries.empty() || key > entries.back().key) return std::nullopt;
-  // Keys are consecutive unless user events or damage came between.
-  const std::uint64_t back = (entries.back().key - key) >> 16;
-  if (back < entries.size()) {
-    const Entry& guess = entries[entries.size() - 1 - back];
-    if (guess.key == key) return guess.id;
-  }
-  const auto found = std::ranges::lower_bound(entries, key, {}, &Entry::key);
-  return found != entries.end() && found->key == key ? std::optional(found->id) : std::nullopt;
+  const auto& runs = *writers_[writer_of(key)];
+  if (runs.empty() || key > runs.back().last) return std::nullopt;
+  const Run& run =
+      key >= runs.back().first ? runs.back() : *std::ranges::lower_bound(runs, key, {}, &Run::last);
+  if (key < run.first) return std::nullopt;
+  return run.last_id - (run.last - key) / kKeyStep;
 }
 
 std::uint64_t UserEvents::create(EventKey key) {

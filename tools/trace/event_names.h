@@ -27,12 +27,14 @@ class CommandKeys {
   std::optional<CommandId> find(EventKey key) const;
 
  private:
-  struct Entry {
-    EventKey key;
-    CommandId id;
+  // Consecutive keys that stand for consecutive commands, as all do when one thread enqueues.
+  struct Run {
+    EventKey first;
+    EventKey last;
+    CommandId last_id;
   };
 
-  std::vector<std::optional<std::deque<Entry>>> writers_;
+  std::vector<std::optional<std::deque<Run>>> writers_;
 };
 
 // The recent user events, and when each was set.

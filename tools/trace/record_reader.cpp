@@ -23,6 +23,18 @@ struct MergeContext {
   std::uint64_t parsed_bytes = 0;
 };
 
+// The whole records at the front that have a length of one byte, as nearly all do.
+std::size_t short_records_size(std::string_view bytes) {
+  constexpr char kTag = v1::Chunk::kRecordsFieldNumber << 3 | 2;
+  std::size_t size = 0;
+  while (size + 2 <= bytes.size() && bytes[size] == kTag) {
+    const auto length = static_cast<std::uint8_t>(bytes[size + 1]);
+    if (length >= 0x80 || size + 2 + length > bytes.size()) break;
+    size += 2 + length;
+  }
+  return size;
+}
+
 // One writer's place in its records.
 class WriterCursor {
  public:
@@ -71,8 +83,8 @@ class WriterCursor {
     const std::uint64_t left = chunk_->end - offset_;
     const std::string_view bytes =
         context_.file.read(offset_, std::min(left, context_.slice_bytes));
-    std::size_t whole = 0;
-    auto field = field_at(bytes);
+    std::size_t whole = short_records_size(bytes);
+    auto field = whole < bytes.size() ? field_at(bytes.substr(whole)) : std::nullopt;
     while (field && field->size() <= bytes.size() - whole) {
       whole += field->size();
       field = whole < bytes.size() ? field_at(bytes.substr(whole)) : std::nullopt;
