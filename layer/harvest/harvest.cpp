@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "layer/trace/command_records.h"
-
 namespace clwitness::layer {
 namespace {
 
@@ -72,10 +70,12 @@ inline cl_int Harvest::status_of(Pending& pending) {
   return status;
 }
 
-[[gnu::always_inline]] inline void Harvest::record(const Pending& pending, HostTime seen,
-                                                   cl_int status) {
+[[gnu::always_inline]] inline Counters Harvest::read_counters(const Pending& pending,
+                                                              cl_int status) {
   Counters counters;
-  if (status == CL_COMPLETE && pending.is(Pending::kProfiled)) counters.asked = counter_count_;
+  if (status == CL_COMPLETE && pending.is(Pending::kProfiled) && !pending.is(Pending::kRecorded)) {
+    counters.asked = counter_count_;
+  }
   const auto query = next_->clGetEventProfilingInfo;
   cl_event event = pending.event;
   const std::size_t asked = counters.asked;
@@ -89,11 +89,8 @@ inline cl_int Harvest::status_of(Pending& pending) {
     if (result != CL_SUCCESS || value == Counters::kUnwritten) [[unlikely]]
       usual = false;
   }
-  if (usual) {
-    write_usual_completion(thread_.writer, seen, pending.id, counters);
-  } else {
-    write_completion(thread_.writer, seen, pending.id, status, counters);
-  }
+  counters.usual = usual;
+  return counters;
 }
 
 [[gnu::always_inline]] inline void Harvest::let_go(Pending& pending) {
@@ -105,9 +102,35 @@ inline cl_int Harvest::status_of(Pending& pending) {
   next_->clReleaseEvent(event);
 }
 
-void Harvest::collect(Pending& pending, HostTime seen, cl_int status) {
-  if (!pending.is(Pending::kRecorded)) record(pending, seen, status);
+[[gnu::always_inline]] inline void Harvest::record(Pending& pending, HostTime seen, cl_int status,
+                                                   const Counters& counters) {
+  previous_queued_ = counters.usual ? counters.values[0] : UINT64_MAX;
+  if (pending.is(Pending::kRecorded)) return let_go(pending);
+  if (counters.usual) {
+    write_usual_completion(thread_.writer, seen, pending.id, counters);
+  } else {
+    write_completion(thread_.writer, seen, pending.id, status, counters);
+  }
   let_go(pending);
+}
+
+void Harvest::collect(Pending& pending, HostTime seen, cl_int status) {
+  record(pending, seen, status, read_counters(pending, status));
+}
+
+// A status query costs NVIDIA's driver as much as all five counters. Only a complete command may
+// have counters, but some drivers answer regardless; so they stand in for the status only when
+// they are in order, and fit between those of an earlier and a later command known to be complete.
+inline bool Harvest::collect_between(Pending& pending, HostTime seen, const Counters& later) {
+  if (!later.usual || previous_queued_ >= later.values[0]) return false;
+  const Counters counters = read_counters(pending, CL_COMPLETE);
+  const auto& [queued, submit, start, end, complete] = counters.values;
+  if (!counters.usual || previous_queued_ >= queued || queued > submit || submit > start ||
+      start > end || end > complete || complete > later.values.back()) {
+    return false;
+  }
+  record(pending, seen, CL_COMPLETE, counters);
+  return true;
 }
 
 void Harvest::abandon(Pending& pending) {
@@ -125,15 +148,17 @@ void Harvest::collect_finished(std::uint64_t end) {
     return;
   }
   const HostTime seen = thread_.stamp();
+  const Counters last = read_counters(newest, CL_COMPLETE);
   for (Pending& pending : all.first(all.size() - 1)) {
     if (pending.event == nullptr) continue;
+    // Ordinals follow the driver's order only among one thread's commands.
+    const bool implied = same_writer(pending.id, newest.id) && !pending.is(Pending::kSpansQueues);
+    if (implied && collect_between(pending, seen, last)) continue;
     if (const cl_int status = status_of(pending); status <= CL_COMPLETE) {
-      // Ordinals follow the driver's order only among one thread's commands.
-      const bool implied = same_writer(pending.id, newest.id) && !pending.is(Pending::kSpansQueues);
       collect(pending, implied ? seen : thread_.stamp(), status);
     }
   }
-  collect(newest, seen, CL_COMPLETE);
+  record(newest, seen, CL_COMPLETE, last);
 }
 
 void Harvest::collect_waited(std::uint64_t ordinal, std::optional<HostTime> returned) {

@@ -3,6 +3,7 @@
 #include "layer/harvest/occasions.h"
 #include "layer/state/objects.h"
 #include "layer/state/queues.h"
+#include "layer/trace/command_records.h"
 
 namespace clwitness::layer {
 
@@ -11,7 +12,8 @@ namespace clwitness::layer {
 // callback, or after `patience` has run out.
 //
 // A Completion's time is an upper bound that verdicts rest on. So it is either a moment at which
-// the driver told the program that the command was over, or later than our own status query.
+// the driver told the program that the command was over, or later than our own status query, of
+// it or of a command that completed after it.
 class Harvest {
  public:
   Harvest(ThreadState& thread, Queue& queue, HostTime patience = kHarvestPatience);
@@ -47,7 +49,9 @@ class Harvest {
   // Abandons an event whose status the driver will not give.
   cl_int status_of(Pending& pending);
   bool lacks_counters(const Pending& pending);
-  void record(const Pending& pending, HostTime seen, cl_int status);
+  Counters read_counters(const Pending& pending, cl_int status);
+  void record(Pending& pending, HostTime seen, cl_int status, const Counters& counters);
+  bool collect_between(Pending& pending, HostTime seen, const Counters& later);
   void collect(Pending& pending, HostTime seen, cl_int status);
   void abandon(Pending& pending);
   void let_go(Pending& pending);
@@ -57,6 +61,7 @@ class Harvest {
   Queue& queue_;
   const cl_icd_dispatch* next_ = nullptr;
   std::size_t counter_count_ = 0;
+  std::uint64_t previous_queued_ = UINT64_MAX;  // of the last command recorded, if it had five
   std::uint32_t outer_marks_ = 0;
   bool granted_ = false;
   bool keep_events_ = false;

@@ -46,6 +46,7 @@ struct Counters {
   static constexpr std::uint64_t kUnwritten = 0xC1A5'7E57'5EED'F00D;
 
   std::size_t asked = 0;  // how many of the five were queried
+  bool usual = false;     // all five were given
   std::array<std::uint64_t, kCounters> values;
   std::array<std::int32_t, kCounters> results;
 };

@@ -107,6 +107,22 @@ def test_near_miss_is_clean(reports, script, workload):
     assert_clean(reports[script, workload].result())
 
 
+@pytest.mark.parametrize(
+    "answer",
+    [""]
+    + [
+        f"rosy-queries {leftover} types=kernel every=3"
+        for leftover in ("zero", "all-ones", "recycled", "late counters=end,complete")
+    ],
+)
+def test_a_command_that_fails_inside_a_batch_is_not_judged(tmp_path, answer):
+    script = f"fail types=kernel every=3 {answer}"
+    report = judge_simulated(tmp_path, script, "--rounds=6 --burst=10 writes kernels")
+
+    assert_clean(report)
+    assert report["commands"]["failed"] == 20
+
+
 @pytest.mark.sanitize
 @pytest.mark.parametrize("share", [0, 1])
 def test_threads_are_clean(tmp_path, share):

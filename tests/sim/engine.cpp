@@ -132,7 +132,8 @@ cl_int Engine::status(const Command& command) {
 
 Answer Engine::query(Command& command, Counter counter) {
   const Lock lock(mutex_);
-  if (!command.done(now_for(command)) || command.failure != CL_SUCCESS) {
+  const bool withheld = command.failure != CL_SUCCESS && !command.mode(Mode::kRosyQueries);
+  if (!command.done(now_for(command)) || withheld) {
     return {CL_PROFILING_INFO_NOT_AVAILABLE};
   }
   return answer_query(command, counter);

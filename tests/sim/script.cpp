@@ -49,6 +49,7 @@ const Words<ModeWord> kModeWords = {
     {"late-callbacks", {Mode::kLateCallbacks, 5e6}},
     {"no-callbacks", {Mode::kNoCallbacks}},
     {"rosy-callbacks", {Mode::kRosyCallbacks}},
+    {"rosy-queries", {Mode::kRosyQueries}},
     {"refuse-events", {Mode::kRefuseEvents}},
     {"reject", {Mode::kReject, CL_OUT_OF_RESOURCES}},
     {"fail", {Mode::kFail, CL_OUT_OF_RESOURCES}},

@@ -56,6 +56,7 @@ struct Mode {
     // Trouble for the layer.
     kNoCallbacks,
     kRosyCallbacks,
+    kRosyQueries,
     kRefuseEvents,
     kReject,
     kFail,
