@@ -3,6 +3,7 @@
 import glob
 import json
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -16,6 +17,9 @@ LAYER = BUILD / "lib" / "libclwitness.so"
 PROGRAMS = BUILD / "tests" / "bin"
 SIMULATOR = BUILD / "tests" / "lib" / "libclwitness_sim.so"
 
+
+# A background job inherits an ignored SIGINT, and would pass that on to the programs under test.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 HEAVY = os.environ.get("CLWITNESS_TEST_HEAVY") == "1"
 heavy = pytest.mark.skipif(not HEAVY, reason="CLWITNESS_TEST_HEAVY is not 1")

@@ -193,12 +193,8 @@ def test_no_driver_is_an_error(tmp_path):
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_probe_leaves_nothing_behind(tmp_path, interruption):
     output = tmp_path / "output"
-    with subprocess.Popen(
-        [CLWITNESS, "probe", "-o", output],
-        env=environment(driver("sim", tmp_path, "hang")),
-        # A background job inherits an ignored SIGINT.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as probe:
+    env = environment(driver("sim", tmp_path, "hang"))
+    with subprocess.Popen([CLWITNESS, "probe", "-o", output], env=env) as probe:
         while probe.poll() is None and not list(output.glob("*/*.clwt")):
             time.sleep(0.01)
         probe.send_signal(interruption)

@@ -255,5 +255,5 @@ def test_ten_million_commands_take_bounded_memory_and_show_progress(tmp_path):
     reader, terminal = pty.openpty()
     with subprocess.Popen([CLWITNESS, "report", traces], stderr=terminal) as program:
         os.close(terminal)
-        assert b"Analysing" in os.read(reader, 100)
+        assert b"analysing" in os.read(reader, 100)
         program.kill()

@@ -26,7 +26,7 @@ std::string_view fault_of(ParsedNumber::State state) {
     case ParsedNumber::State::kNegative:
       return "is negative; write times as unsigned numbers, and leave an unknown one empty";
     case ParsedNumber::State::kTooLarge:
-      return "does not fit in 64 bits";
+      return "does not fit in 64 bits; if the row is a total, remove it";
     default:
       return "is not a plain whole number";
   }
