@@ -6,14 +6,9 @@ from difflib import unified_diff
 from pathlib import Path
 
 import pytest
-from harness import LAYER, ROOT, check, heavy, optional_path, run, vendor_directory
+from harness import LAYER, ROOT, SYSTEM_LOADER, check, heavy, optional_path, run, vendor_directory
 
 WAYS = ["layer", "shim"]
-
-
-def system_loader():
-    listing = run("/sbin/ldconfig", "-p").stdout
-    return Path(re.findall(r"libOpenCL\.so\.1 \(.*64.*\) => (.*)", listing)[0])
 
 
 def wheels():
@@ -25,7 +20,7 @@ def loader(name, tmp_path):
     """The file of a loader. `copy` is a second image of the system's, `layerless` the same as it
     was before layers, and `wheel0`, `wheel1` are those in PyOpenCL's wheels."""
     if name in ("copy", "layerless"):
-        image = system_loader().read_bytes()
+        image = SYSTEM_LOADER.read_bytes()
         if name == "layerless":
             image = image.replace(b"OPENCL_LAYERS\0", b"NO_SUCH_THING\0")
             image = image.replace(b"OCL_ICD_FILENAMES\0", b"NO_SUCH_THING_TOO\0")
@@ -40,7 +35,7 @@ def loader(name, tmp_path):
         os.environ["PYOPENCL_HOME"] = str(tmp_path)
         return next(wheels()[int(name[-1])].glob("pyopencl/.libs/libOpenCL*"))
     if name == "system":
-        return system_loader()
+        return SYSTEM_LOADER
     variable, place = {
         "conda": ("POCL7", "lib"),
         "cuda": ("CUDA_LOADER", "targets/x86_64-linux/lib"),

@@ -3,6 +3,7 @@
 import glob
 import json
 import os
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -17,6 +18,11 @@ LAYER = BUILD / "lib" / "libclwitness.so"
 PROGRAMS = BUILD / "tests" / "bin"
 SIMULATOR = BUILD / "tests" / "lib" / "libclwitness_sim.so"
 
+
+# The tests assume the distribution's ocl-icd, though a CUDA toolkit may put its own loader first.
+LIBRARIES = subprocess.check_output(["/sbin/ldconfig", "-p"], text=True)
+LOADERS = [Path(file) for file in re.findall(r"libOpenCL\.so\.1 \(.*64.*\) => (.*)", LIBRARIES)]
+SYSTEM_LOADER = next(file for file in LOADERS if b"OPENCL_LAYERS" in file.read_bytes())
 
 # A background job inherits an ignored SIGINT, and would pass that on to the programs under test.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -72,6 +78,8 @@ def environment(env=None):
     """This process's environment, less what would attach or select a driver, plus `env`."""
     attaching = ("CLWITNESS_", "OCL_ICD_", "OPENCL_")
     kept = {key: value for key, value in os.environ.items() if not key.startswith(attaching)}
+    if LOADERS[0] != SYSTEM_LOADER:
+        kept["LD_LIBRARY_PATH"] = str(SYSTEM_LOADER.parent)
     return kept | {key: str(value) for key, value in (env or {}).items()}
 
 

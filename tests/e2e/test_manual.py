@@ -20,7 +20,8 @@ def long_options(subcommand):
 
 def test_man_page_renders_every_subcommand_and_option():
     source = clwitness("generate", "man").stdout
-    page = run("man", "--warnings", "-l", "-", input=source, env={"LC_ALL": "C", "MANWIDTH": 200})
+    # Not man, which a minimised Ubuntu replaces with a notice.
+    page = run("groff", "-man", "-wall", "-Tascii", "-P-cbou", "-rLL=200n", input=source)
     assert page.stderr == ""
     parts = re.split(r"^   (\w+)$", page.stdout, flags=re.M)
     sections = dict(zip(parts[1::2], parts[2::2]))

@@ -76,7 +76,7 @@ BUFFER, IMAGE, PIXEL_BYTES = 0x1000, 0x2000, 16
 IMAGE_FACTS = {0x1100: 0x10F1, 0x1111: PIXEL_BYTES, 0x1114: 64, 0x1115: 32, 0x1116: 0}
 
 header = Path("/usr/include/CL/cl_icd.h").read_text().partition("struct _cl_icd_dispatch")[2]
-SLOTS = list(dict.fromkeys(re.findall(r"\s(cl[A-Z]\w+);", header)))[:149]
+SLOTS = list(dict.fromkeys(re.findall(r"[\s*](cl[A-Z]\w+);", header)))[:149]
 keep_alive = []
 
 
