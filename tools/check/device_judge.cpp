@@ -38,8 +38,9 @@ DeviceJudge::DeviceJudge(Pass pass, const Device& device, const Process& process
       survey_(case_.clock, case_.resolution()) {
   for (const RuleEntry* entry : rule_registry()) {
     if (pass == Pass::kSurvey && entry->stage == Stage::kTiming) continue;
-    rules_.push_back(entry->make(case_));
-    stages_.at(static_cast<std::size_t>(entry->stage)).push_back(rules_.back().get());
+    Rule* rule = rules_.emplace_back(entry->make(case_)).get();
+    if (rule->examines) stages_.at(static_cast<std::size_t>(entry->stage)).push_back(rule);
+    if (rule->remembers) remembering_.push_back(rule);
   }
   if (hindsight.course.seed) case_.track.add(*hindsight.course.seed, case_.clock);
 }
@@ -84,7 +85,7 @@ void DeviceJudge::on_command(const Command& command, const Label& label) {
   examine(Stage::kSequence, subject);
   examine(Stage::kTiming, subject);
   if (case_.hindsight.course.queued_comes_late) subject.times.returned = kNoTime;
-  for (const auto& rule : rules_) rule->remember(subject);
+  for (Rule* rule : remembering_) rule->remember(subject);
 
   if (pass_ == Pass::kSurvey) return survey_.add(subject.times);
   ledger_.add(present, subject.times, case_.clock);

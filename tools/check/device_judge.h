@@ -50,6 +50,7 @@ class DeviceJudge {
   DeviceCase case_;
   std::vector<std::unique_ptr<Rule>> rules_;
   std::array<std::vector<Rule*>, 3> stages_;
+  std::vector<Rule*> remembering_;
   DeviceVerdict verdict_;
   TrustLedger ledger_;
   CommandSample screened_;

@@ -51,7 +51,10 @@ class ClockModel {
   // The least host time that can pass from one reading to another; negative when going back.
   std::int64_t least_time(DeviceTime from, DeviceTime to) const {
     const std::int64_t nominal = span(from, to);
-    return nominal - static_cast<std::int64_t>(__int128{std::abs(nominal)} * drift_ / kOne) - 1;
+    // Unsigned, which takes one multiplication instead of three.
+    const __uint128_t size = static_cast<std::uint64_t>(std::abs(nominal));
+    return nominal - static_cast<std::int64_t>(size * static_cast<std::uint64_t>(drift_) / kOne) -
+           1;
   }
 
   // How far the system's clocks may have moved between two readings.

@@ -7,10 +7,11 @@ namespace clwitness {
 // What the two rules about jumps of the clock share. The jumps are found in
 // tools/clock/course_finder.cpp; these rules own the commands that were in flight across one.
 class JumpRule : public Rule {
+ public:
+  void examine(Subject& subject) override;
+
  protected:
   JumpRule(DeviceCase& device_case, bool idle) : Rule(device_case), idle_(idle) {}
-
-  void examine(Subject& subject) override;
 
   // Stale times lag by varying amounts, which looks like jumps. False when they are not the cause.
   bool fold_into_stale(Conclusions& conclusions) const;

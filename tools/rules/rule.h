@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <type_traits>
 
 #include "tools/model/observer.h"
 #include "tools/rules/conclusions.h"
@@ -44,6 +45,10 @@ class Rule {
   // Called at the end, in the order of the registry.
   virtual void conclude(Conclusions& conclusions) = 0;
 
+  // Set by make_rule, to spare each command the calls that would do nothing.
+  bool examines = true;
+  bool remembers = true;
+
  protected:
   DeviceCase& case_;
   const ClockModel& clock_;
@@ -63,7 +68,10 @@ struct RuleEntry {
 
 template <typename SomeRule>
 std::unique_ptr<Rule> make_rule(DeviceCase& device_case) {
-  return std::make_unique<SomeRule>(device_case);
+  auto rule = std::make_unique<SomeRule>(device_case);
+  rule->examines = !std::is_same_v<decltype(&SomeRule::examine), decltype(&Rule::examine)>;
+  rule->remembers = !std::is_same_v<decltype(&SomeRule::remember), decltype(&Rule::remember)>;
+  return rule;
 }
 
 // Causes come before their consequences.
