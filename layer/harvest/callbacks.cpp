@@ -37,7 +37,7 @@ void CL_CALLBACK on_watched_event(cl_event /*event*/, cl_int status, void* data)
 void CL_CALLBACK run_program_callback(cl_event event, cl_int status, void* data) {
   const ProgramCallback callback = *static_cast<ProgramCallback*>(data);
   delete static_cast<ProgramCallback*>(data);
-  if (callback.trigger == CL_COMPLETE) {
+  if (!callback.is_early()) {
     harvest_in_callback(event_table.get(event).place(), status);
   }
 
@@ -47,12 +47,13 @@ void CL_CALLBACK run_program_callback(cl_event event, cl_int status, void* data)
   } else {
     // The program's calls from here are new ones, whichever call the driver is serving.
     const std::uint32_t outer_marks = std::exchange(thread->marks, 0);
-    const bool early = callback.trigger != CL_COMPLETE;
-    if (early) ++thread->recording.early_callbacks;
+    const bool outer_early = thread->in_early_callback;
+    thread->in_early_callback |= callback.is_early();
     ++thread->depth;
     callback.function(event, status, callback.data);
     --thread->depth;
-    if (early) --thread->recording.early_callbacks;
+    thread->in_early_callback = outer_early;
+    if (callback.is_early()) --thread->recording.early_callbacks;
     thread->marks = outer_marks;
   }
   retire_program_callback(event);

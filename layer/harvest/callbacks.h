@@ -13,6 +13,8 @@ struct ProgramCallback {
   EventCallback function;
   void* data;
   cl_int trigger;
+
+  bool is_early() const { return trigger != CL_COMPLETE; }
 };
 
 // Harvests the event, then calls the program. It stands in for each callback of the program's.

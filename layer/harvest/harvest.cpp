@@ -20,8 +20,7 @@ bool awaits_callback(const Pending& pending) {
 
 Harvest::Harvest(ThreadState& thread, Queue& queue, HostTime patience)
     : thread_(thread), queue_(queue) {
-  if (thread.harvesting || queue.pending.size() == 0) return;
-  if (thread.recording.early_callbacks.load(std::memory_order_relaxed) != 0) return;
+  if (thread.harvesting || thread.in_early_callback || queue.pending.size() == 0) return;
   if (!queue.pending.harvest_lock.try_lock_for(patience)) return;
   granted_ = thread.harvesting = true;
   next_ = &queue.driver->next;

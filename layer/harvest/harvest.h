@@ -8,7 +8,7 @@
 namespace clwitness::layer {
 
 // The sole right to read and release one queue's pending events, for a scope. Test it first: it is
-// not granted when nothing is pending, to a thread that is harvesting already, during an early
+// not granted when nothing is pending, to a thread that is harvesting already or is in an early
 // callback, or after `patience` has run out.
 //
 // A Completion's time is an upper bound that verdicts rest on. So it is either a moment at which

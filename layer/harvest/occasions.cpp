@@ -11,16 +11,22 @@ constexpr std::size_t kMissesAfterWait = 16;
 constexpr std::size_t kNoMissLimit = SIZE_MAX;
 constexpr std::uint64_t kAll = UINT64_MAX;
 
-// Waiting for a command is also waiting for what it depended on.
-void sweep_upstream(ThreadState& thread, const Queue& queue) {
+// The callback may need a lock that the program holds while it makes some harmless call.
+bool expects_early_callback(const ThreadState& thread) {
+  return thread.recording.early_callbacks.load(std::memory_order_relaxed) != 0;
+}
+
+// Waiting for a command is also waiting for what it depended on. The program's stack may be small,
+// so the far end of a long chain of queues is left to a later occasion.
+void sweep_upstream(ThreadState& thread, const Queue& queue, int links_left = 32) {
   for (const std::atomic<Queue*>& slot : queue.upstream) {
     Queue* other = slot.load(std::memory_order_acquire);
-    if (other == nullptr) return;
+    if (other == nullptr || expects_early_callback(thread)) return;
     bool any = false;
     if (Harvest harvest{thread, *other}) {
       any = harvest.sweep(0, kAll, other->in_order() ? 1 : kMissesAfterWait);
     }
-    if (any) sweep_upstream(thread, *other);
+    if (any && links_left > 0) sweep_upstream(thread, *other, links_left - 1);
   }
 }
 
@@ -92,6 +98,7 @@ void harvest_event(ThreadState& thread, EventPlace place) {
 }
 
 void harvest_queue(ThreadState& thread, Queue& queue) {
+  if (expects_early_callback(thread)) return;
   if (Harvest harvest{thread, queue}) harvest.sweep(0, kAll, misses_to_find_all(queue));
 }
 

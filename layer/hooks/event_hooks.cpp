@@ -101,7 +101,17 @@ cl_int set_event_callback(Call& call, decltype(&clSetEventCallback) real, cl_eve
     foresee_unprofiled_answer(call, *entry.queue->device, event);
   }
   expect_program_callback(event);
-  const cl_int result = call.forward(real, event, trigger, run_program_callback, callback);
+  cl_int result = CL_SUCCESS;
+  if (callback->is_early()) {
+    // Recorded, because the time that the callback takes becomes part of the command's wait.
+    std::atomic<std::uint32_t>& owed = call.thread().recording.early_callbacks;
+    ++owed;
+    result = call.timed(real, event, trigger, run_program_callback, callback);
+    if (result != CL_SUCCESS) --owed;
+    call.record([&] { call.write({.kind = CallKind::kOther, .result = result}); });
+  } else {
+    result = call.forward(real, event, trigger, run_program_callback, callback);
+  }
   if (result != CL_SUCCESS) {
     delete callback;
     retire_program_callback(event);

@@ -45,8 +45,13 @@ cl_int retain_memory(Call& call, decltype(&clRetainMemObject) real, cl_mem memor
 cl_int release_memory(Call& call, decltype(&clReleaseMemObject) real, cl_mem memory) {
   bool last = true;
   memory_table.erase_if(memory, [&](MemoryEntry& entry) { return last = entry.retains-- == 0; });
-  const cl_int result = call.forward(real, memory);
-  if (last && result == CL_SUCCESS && uses_memory_callbacks.load(std::memory_order_relaxed)) {
+  // A forked child that only tidies up gets no trace.
+  const bool has_trace = call.thread().introduced || call.thread().recording.is_ours();
+  if (!last || !has_trace) return call.forward(real, memory);
+  // Recorded, because freeing takes time: here, or in the wait for a command that still uses it.
+  const cl_int result = call.timed(real, memory);
+  call.record([&] { call.write({.kind = CallKind::kOther, .result = result}); });
+  if (result == CL_SUCCESS && uses_memory_callbacks.load(std::memory_order_relaxed)) {
     for_each_queue([&](Queue& queue) {
       if (queue.pending.size() == 0) return;
       call.record([&] { harvest_after_release(call.thread(), queue); });

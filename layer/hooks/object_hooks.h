@@ -5,7 +5,7 @@
 #include "layer/hooks/hook.h"
 #include "layer/state/objects.h"
 
-// Hooks that write no record, but keep track of the objects that commands name.
+// Hooks that keep track of the objects that commands name.
 namespace clwitness::layer {
 
 using CreateCommandBuffer = void* (*)(cl_uint, const cl_command_queue*, const cl_ulong*, cl_int*);

@@ -22,7 +22,7 @@ void Recording::give_back(ThreadState& thread) {
   thread.writer.set_open_call({});
   thread.writer.sync();
   thread.marks = thread.depth = 0;
-  thread.introduced = false;
+  thread.introduced = thread.in_early_callback = false;
   thread.spin = {};
   thread.event_ids.clear();
   thread.event_places.clear();

@@ -46,8 +46,8 @@ class Recording {
   Lock definitions;
   // The events held for all queues with a long backlog.
   std::atomic<std::size_t> backlog{0};
-  // The program's CL_SUBMITTED and CL_RUNNING callbacks in progress. PoCL calls them under the
-  // locks of this event and of those before it, which a status query would wait for.
+  // The program's CL_SUBMITTED and CL_RUNNING callbacks that have not yet returned. PoCL calls them
+  // under the locks of their event and of those before it, which a status query would wait for.
   std::atomic<std::uint32_t> early_callbacks{0};
 
  private:
@@ -112,6 +112,7 @@ struct alignas(64) ThreadState {
   std::uint32_t depth = 0;      // hooks and callbacks in progress
   bool introduced = false;
   bool harvesting = false;
+  bool in_early_callback = false;
   Spin spin;
   ChunkWriter writer;
 

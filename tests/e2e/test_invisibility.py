@@ -133,7 +133,21 @@ def test_calls_from_inside_early_callbacks(look):
     assert report["commands"]["timed"] == 4
 
 
-@on("sim", "pocl", "pocl7")
+@on("pocl", "pocl7", "intel")
+def test_an_early_callback_holds_up_no_destructor(look):
+    seen, _ = look("destructor-during-early-callback")
+    assert seen == "context destroyed: 1\n"
+
+
+@on("pocl")
+def test_a_long_chain_of_queues_needs_little_stack(look):
+    seen, report = look("chain-of-queues")
+    assert seen == "wait: 0\n"
+    assert report["commands"]["timed"] == 2000
+
+
+# PoCL fails them within the call, and calls no callback that was set before.
+@on("pocl", "pocl7")
 def test_failed_commands_with_callbacks_count_as_failed(look):
     _, report = look("callbacks-on-failed-commands")
     assert report["commands"]["failed"] == 2

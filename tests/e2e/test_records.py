@@ -137,7 +137,7 @@ def test_every_kind_of_record_parses_with_its_values(tmp_path):
     assert all(before[0] < sample.device_time < after[0] for sample in samples)
 
     calls = records(trace, "call")
-    assert {call.kind for call in calls} == set(calls[0].Kind.values()) - {calls[0].KIND_OTHER}
+    assert {call.kind for call in calls} == set(calls[0].Kind.values())
     assert {call.status for call in calls if call.kind == call.KIND_SET_USER_EVENT} > {0}
     queries = records(trace, "profiling_query")
     assert {(query.result, query.HasField("value")) for query in queries} == {(-7, False)}

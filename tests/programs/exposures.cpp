@@ -288,6 +288,57 @@ void calls_from_early_callbacks(const Session& session) {
   clFinish(other_queue);
 }
 
+void destructor_during_early_callback(const Session& session) {
+  static std::atomic<int> inside;
+  static std::atomic<int> context_gone;
+  cl_context context = clCreateContext(nullptr, 1, &session.device, nullptr, nullptr, nullptr);
+  cl_command_queue doomed = clCreateCommandQueue(context, session.device, 0, nullptr);
+  clSetContextDestructorCallback(
+      context, [](cl_context, void*) { ++context_gone; }, nullptr);
+  clEnqueueMarkerWithWaitList(doomed, 0, nullptr, nullptr);
+  clFlush(doomed);
+
+  cl_command_queue queue = session.new_queue();
+  cl_event gate = clCreateUserEvent(session.context, nullptr);
+  cl_event event = nullptr;
+  session.launch(queue, &event, gate);
+  const auto linger = [](cl_event, cl_int, void*) {
+    inside = 1;
+    usleep(100'000);
+  };
+  clSetEventCallback(event, CL_RUNNING, linger, nullptr);
+  clSetUserEventStatus(gate, CL_COMPLETE);
+  clFlush(queue);
+  comes_true(inside);
+  clFinish(doomed);
+  clReleaseCommandQueue(doomed);
+  clReleaseContext(context);
+  clFinish(queue);
+  show("context destroyed", comes_true(context_gone));
+}
+
+// Each queue waits for the one before, and a thread with little stack waits for the last.
+void chain_of_queues(const Session& session) {
+  static cl_event last = nullptr;
+  cl_event gate = last = clCreateUserEvent(session.context, nullptr);
+  for (int link = 0; link < 2000; ++link) {
+    cl_command_queue queue = session.new_queue();
+    session.launch(queue, &last, last);
+    clFlush(queue);
+  }
+  clSetUserEventStatus(gate, CL_COMPLETE);
+  const auto wait = [](void*) -> void* {
+    show("wait", clWaitForEvents(1, &last));
+    return nullptr;
+  };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, 96 << 10);
+  pthread_t thread{};
+  require(pthread_create(&thread, &attributes, wait, nullptr), "pthread_create");
+  pthread_join(thread, nullptr);
+}
+
 // One callback is set before its command fails, and may never come; the other is set afterwards.
 void callbacks_on_failed_commands(const Session& session) {
   for (const bool set_first : {true, false}) {
@@ -420,6 +471,8 @@ const std::map<std::string, void (*)(const Session&)> kScenarios{
     {"exit-while-gated", exit_while_gated},
     {"calls-from-callbacks", calls_from_callbacks},
     {"calls-from-early-callbacks", calls_from_early_callbacks},
+    {"destructor-during-early-callback", destructor_during_early_callback},
+    {"chain-of-queues", chain_of_queues},
     {"callbacks-on-failed-commands", callbacks_on_failed_commands},
     {"extension-lookups", extension_lookups},
     {"process-state", process_state},
