@@ -120,6 +120,7 @@ FAULTS = {
         fault("idle-stop=5ms no-timer", PAUSES),
         fault("idle-stop=1ms", PAUSES),
         fault("idle-stop=15ms", PAUSES),
+        fault("idle-stop=1ms", "--pause-us=10000 kernel gate"),
     ],
     "timer-timebase": [
         fault("timer-offset=100s"),

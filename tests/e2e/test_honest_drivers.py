@@ -4,7 +4,8 @@ import random
 import signal
 
 import pytest
-from harness import HEAVY, accusations, driver
+from harness import HEAVY, PROGRAMS, accusations, driver, record
+from tables import round_trip
 from verdicts import assert_clean, judge, judge_simulated, judge_together, record_workload
 
 EVERYTHING = "--rounds=6 mixed two-barriers cancel late-wait poll callback svm random"
@@ -121,6 +122,23 @@ def test_a_command_that_fails_inside_a_batch_is_not_judged(tmp_path, answer):
 
     assert_clean(report)
     assert report["commands"]["failed"] == 20
+
+
+def test_a_cancelled_command_that_is_called_complete_is_not_judged(tmp_path):
+    script = "rosy-status rosy-queries zero counters=start types=kernel"
+    report = judge_simulated(tmp_path, script, "writes cancel")
+
+    assert_clean(report)
+    assert report["commands"]["failed"] >= 12
+    assert accusations(judge(round_trip(tmp_path, tmp_path / "traces"))) == []
+
+
+@pytest.mark.parametrize(("cause", "rules"), [("nothing", ["duration-collapsed"]), ("release", [])])
+def test_a_long_wait_with_a_cause_is_no_collapsed_duration(tmp_path, cause, rules):
+    env = driver("sim", tmp_path, "instant late-status=12ms")
+    record(tmp_path / "traces", PROGRAMS / "slow_waits", cause, env=env)
+
+    assert [finding["rule"] for finding in accusations(judge(tmp_path / "traces"))] == rules
 
 
 @pytest.mark.sanitize

@@ -236,6 +236,19 @@ NEAR_MISSES = {
     "1 ms ticks": ticking(10**6, 10**6),
     "wall clock in us": mapped(HONEST, HOST_TIMES, lambda t: (1798189235383733 + t // 1000) * 1000),
     "host clock in 1 ms steps": mapped(HONEST, HOST_TIMES, lambda t: t - t % 10**6),
+    "three rows on the Windows clock": [
+        row | {"host_return": ""}
+        for row in mapped(
+            honest_rows([139_504_000, 115_389_000, 123_000_000]),
+            HOST_TIMES,
+            lambda t: t - t % 15_625_000,
+        )[::2]
+    ],
+    "first tick of a clock of unknown step": [
+        {"host_enter": 253_001 + 3_007 * n, "host_return": 255_002 + 3_007 * n}
+        | dict.fromkeys(["queued", "start", "end"], 0)
+        for n in range(5)
+    ],
     "no host_return": [row | {"host_return": ""} for row in HONEST],
     "no host_done": [row | {"host_done": ""} for row in HONEST],
     "no host_enter": [row | {"host_enter": ""} for row in HONEST],

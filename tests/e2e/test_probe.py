@@ -43,6 +43,7 @@ FAULTS = {
     "wrap=32 epoch=-900ms": "clock-step",
     "host-clock counters=queued,submit no-timer": "clock-step",
     "idle-stop=20ms": "clock-stops-when-idle",
+    "idle-stop=5ms": "clock-stops-when-idle",
     "timer-offset=100s": "timer-timebase",
     "timer-rate=3/250": "timer-timebase",
     "bandwidth=0.5 start-at-submit types=read,write": "wait-billed-as-work",

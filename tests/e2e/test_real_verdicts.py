@@ -7,7 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import DATA, accusations, driver, heavy
+from harness import DATA, PROGRAMS, accusations, driver, heavy, record
 from tables import round_trip
 from verdicts import ALL_COUNTERS, assert_clean, judge, record_workload, the_accusation
 
@@ -59,6 +59,14 @@ def test_honest_driver_is_clean_with_threads_on_shared_queues(tmp_path, name):
 @pytest.mark.parametrize("name", HONEST)
 def test_failed_commands_accuse_nobody(tmp_path, name):
     assert_clean(judge_real(tmp_path, name, "kernel cancel transfers"))
+
+
+def test_a_slow_callback_inside_the_wait_accuses_nobody(tmp_path):
+    record(
+        tmp_path / "traces", PROGRAMS / "slow_waits", "callback", env=driver("oclgrind", tmp_path)
+    )
+
+    assert_clean(judge(tmp_path / "traces"))
 
 
 @pytest.mark.parametrize("bend", ["step,100,-3600000", "slew,0,83333,9000", "suspend,100,60000"])

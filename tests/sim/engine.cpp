@@ -125,7 +125,7 @@ cl_int Engine::wait(const Command& command) {
 cl_int Engine::status(const Command& command) {
   const Lock lock(mutex_);
   const Moment now = now_for(command);
-  if (command.done(now)) return command.failure;
+  if (command.done(now)) return command.mode(Mode::kRosyStatus) ? CL_COMPLETE : command.failure;
   if (command.scheduled && now >= command.moments[kStart]) return CL_RUNNING;
   return command.submitted ? CL_SUBMITTED : CL_QUEUED;
 }

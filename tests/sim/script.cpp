@@ -50,6 +50,7 @@ const Words<ModeWord> kModeWords = {
     {"no-callbacks", {Mode::kNoCallbacks}},
     {"rosy-callbacks", {Mode::kRosyCallbacks}},
     {"rosy-queries", {Mode::kRosyQueries}},
+    {"rosy-status", {Mode::kRosyStatus}},
     {"refuse-events", {Mode::kRefuseEvents}},
     {"reject", {Mode::kReject, CL_OUT_OF_RESOURCES}},
     {"fail", {Mode::kFail, CL_OUT_OF_RESOURCES}},

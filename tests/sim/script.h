@@ -57,6 +57,7 @@ struct Mode {
     kNoCallbacks,
     kRosyCallbacks,
     kRosyQueries,
+    kRosyStatus,
     kRefuseEvents,
     kReject,
     kFail,

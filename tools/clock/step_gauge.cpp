@@ -6,17 +6,16 @@
 namespace clwitness {
 namespace {
 
-// A little over the 15.6 ms of the coarsest system clock in use. One that seems coarser has
-// stopped.
-constexpr std::int64_t kCoarsestStep = 20'000'000;
 // A few round numbers are no reason to believe in more than this.
 constexpr std::int64_t kCoarsestGuess = 1'000'000;
+constexpr std::int64_t kWindowsTick = 15'625'000;
 constexpr std::uint64_t kCommandsPerMeasure = 1024;
 constexpr std::uint64_t kCommandsPerUrgentMeasure = 8;
 
 std::int64_t bound_on_step(const RecentReadings& readings, const Lattice& lattice) {
   if (lattice.step == 0) return readings.seen() > 2 ? kCoarsestStep : 0;
-  const bool credible = lattice.confirmed || readings.has_ties();
+  const bool credible =
+      lattice.confirmed || readings.has_ties() || lattice.step % kWindowsTick == 0;
   return std::min(lattice.step, credible ? kCoarsestStep : kCoarsestGuess);
 }
 

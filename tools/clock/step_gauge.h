@@ -7,6 +7,10 @@
 
 namespace clwitness {
 
+// A little over the 15.6 ms of the coarsest system clock in use. One that seems coarser has
+// stopped.
+inline constexpr std::int64_t kCoarsestStep = 20'000'000;
+
 // How coarse a device's counters, and the host times beside them, are.
 struct Steps {
   std::int64_t device = 0;  // in device counts

@@ -77,6 +77,8 @@ struct Command {
   Outcome outcome = Outcome::kPending;
   // The call had a wait list, even if none of its events is known.
   bool has_wait_list = false;
+  // Its neighbour on an in-order queue has the same START and END: the driver timed a whole batch.
+  bool shares_counters = false;
 
   // Each may be kNoTime; the first two only in an imported table.
   HostTime entered = kNoTime;

@@ -125,6 +125,12 @@ class CounterPlaceholder : public Rule {
   void learn(const Run& run, bool covers_all) {
     const bool constant = is_tiny(run.value) || (run.length > 2 && (run.stuck_alone || covers_all));
     if (run.length < 2 || !constant || run.first.value != run.value) return;
+    // With no other reading and no advertised step, 0 may be a coarse clock's first tick.
+    const bool step_unknown = case_.resolution() == 0 && reference_.label == nullptr;
+    if (step_unknown && run.value == 0 && run.last.bounded() && run.first.bounded() &&
+        run.last.earliest - run.first.latest < kCoarsestStep) {
+      return;
+    }
     if (case_.constants.size() >= kMaxConstants || !calm_.conflict(run.first, run.last)) return;
     case_.constants.try_emplace({run.first.counter, run.value}, run.first, run.last);
     case_.in_doubt |= !is_blank(run.value);

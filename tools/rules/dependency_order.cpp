@@ -117,6 +117,8 @@ class DependencyOrder : public Rule {
       if (conclusions.discredited_by(rule, dependent, counter))
         return conclusions.fold_into(rule, breaches);
     }
+    // A device that waits for a user event is idle.
+    if (awaited == kUserEvent && conclusions.find("clock-stops-when-idle") != nullptr) return true;
     // A fault that strikes many types at random will have struck this one too.
     constexpr std::size_t kManyTypes = 3;
     for (const std::string_view rule : {"counter-stale", "counter-order", "outside-host-window"}) {

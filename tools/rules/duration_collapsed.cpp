@@ -38,6 +38,8 @@ class DurationCollapsed : public Rule {
   }
 
   void on_call(const Call& call) override {
+    // The driver may free a buffer, or call the program back, before it lets the wait end.
+    if (lone_ && call.kind == Call::Kind::kOther && call.entered <= lone_->done) lone_.reset();
     const bool waits = call.kind == Call::Kind::kFinish || call.kind == Call::Kind::kWait;
     if (lone_ && waits && call.result == 0 && call.entered <= lone_->done &&
         lone_->done - call.returned < kLongWait / 2) {
@@ -160,10 +162,12 @@ const RuleEntry kDurationCollapsed = {
     {"duration-collapsed", Level::kSuspect,
      "Kernels report far less time than the host waits for them.",
      "START and END are the moments when a kernel starts and finishes executing.",
-     "After its first launch, a kernel again and again reported no time at all, or under an eighth "
-     "of a wait of several milliseconds that went on long after its END, while it was the device's "
-     "only work. This is no proof: a duration that is too short stays inside its host window. "
-     "Launch cost, first-use compilation and late waits pass. In an imported table, which cannot "
+     "After its first launch, a kernel that was the device's only work again and again reported no "
+     "time at all for a wait of over 2 ms, or under an eighth of a wait that went on 8 ms past its "
+     "END (4 ms, if the host wakes promptly after other commands). This is no proof: a duration "
+     "that is too short stays inside its host window. "
+     "Launch cost, first-use compilation, late waits, and waits in which a buffer is freed or the "
+     "program is called back pass. In an imported table, which cannot "
      "show when the wait began, only durations of next to nothing count.",
      "Throughput figures come out far too high, and a slow kernel escapes notice.",
      "Use the host's bound: from the enqueue call to the return of the wait, with nothing else in "

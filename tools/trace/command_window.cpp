@@ -14,6 +14,8 @@ constexpr std::size_t kMaxStragglers = 1U << 17;
 // Longer wait lists are dropped once delivered, and shortened in a straggler.
 constexpr std::size_t kKeptWaitList = 8;
 
+constexpr std::int32_t kWaitListFailed = -14;  // CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
+
 constexpr std::size_t kPrefetchedAhead = 4;
 
 template <typename Object>
@@ -121,7 +123,7 @@ void CommandWindow::add_call(Call call) {
   for (const EventRef& event : call.events) {
     if (call.result != 0) break;
     if (call.kind == Call::Kind::kSetUserEvent && event.user_event) {
-      user_events_.set(event.id, call.entered);
+      user_events_.set(event.id, call.entered, call.status < 0);
     } else if (call.kind == Call::Kind::kWait && !event.user_event && is_held(event.id)) {
       imply_done(slot(event.id).command, call.returned);
     }
@@ -160,7 +162,27 @@ void CommandWindow::deliver_call() {
   calls_.pop_front();
 }
 
+void CommandWindow::find_shared_counters(Slot& earlier) {
+  const auto has_duration = [](const Command& command) {
+    return command.shape->command_class != CommandClass::kSync &&
+           command.counters[kStart].has_value() && command.counters[kEnd].has_value();
+  };
+  Command& first = earlier.command;
+  if (!first.shape->queue.in_order || !has_duration(first)) return;
+  for (CommandId id = earlier.next_on_queue; id != kNoCommand; id = slot(id).next_on_queue) {
+    Command& next = slot(id).command;
+    if (!has_duration(next)) continue;
+    const DeviceTime start = first.counters[kStart].value;
+    const DeviceTime end = first.counters[kEnd].value;
+    if (start != end && next.counters[kStart].value == start && next.counters[kEnd].value == end) {
+      first.shares_counters = next.shares_counters = true;
+    }
+    return;
+  }
+}
+
 void CommandWindow::retire(Slot& retiring) {
+  find_shared_counters(retiring);
   Command& command = retiring.command;
   held_references_ -= command.wait_list.size();
   QueueList& list = queue_list(command.shape->queue.id);
@@ -176,10 +198,22 @@ void CommandWindow::retire(Slot& retiring) {
   if (command.wait_list.capacity() > kKeptWaitList) command.wait_list = std::vector<EventRef>();
 }
 
+bool CommandWindow::has_failed(EventRef event) {
+  if (event.user_event) return user_events_.has_failed(event.id);
+  const Command& awaited = slot(event.id).command;
+  return awaited.id == event.id && awaited.status < 0;
+}
+
 void CommandWindow::deliver(Command& command) {
   for (const EventRef& event : command.wait_list) {
     if (event.user_event) {
       command.released = std::max(command.released, user_events_.set_at(event.id));
+    }
+    // Intel's CPU runtime calls a cancelled command complete. It has no times to give.
+    if (command.outcome == Outcome::kTimed && command.counters[kStart].value == 0 &&
+        has_failed(event)) {
+      command.outcome = Outcome::kFailed;
+      command.status = kWaitListFailed;
     }
   }
   counts_.add(command.outcome);
@@ -196,6 +230,7 @@ void CommandWindow::finish() {
     if (!calls_.empty() && calls_.front().next_command <= delivered_) {
       deliver_call();
     } else {
+      find_shared_counters(slot(delivered_));
       deliver(slot(delivered_++).command);
     }
   }

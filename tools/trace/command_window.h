@@ -67,7 +67,9 @@ class CommandWindow {
   void hold(HeldCall call, std::size_t references);
   void deliver_next();
   void deliver_call();
+  void find_shared_counters(Slot& earlier);
   void retire(Slot& retiring);
+  bool has_failed(EventRef event);
   void deliver(Command& command);
 
   TraceObserver& observer_;

@@ -56,7 +56,8 @@ std::optional<std::uint64_t> UserEvents::find(EventKey key) const {
   return found != ids_.end() ? std::optional(found->second) : std::nullopt;
 }
 
-void UserEvents::set(std::uint64_t id, HostTime entered) {
+void UserEvents::set(std::uint64_t id, HostTime entered, bool failed) {
+  entries_.at(id - first_id_).failed |= failed;
   HostTime& set_at = entries_.at(id - first_id_).set_at;
   set_at = is_known(set_at) ? std::min(set_at, entered) : entered;
 }

@@ -42,7 +42,10 @@ class UserEvents {
  public:
   std::uint64_t create(EventKey key);
   std::optional<std::uint64_t> find(EventKey key) const;
-  void set(std::uint64_t id, HostTime entered);
+  void set(std::uint64_t id, HostTime entered, bool failed);
+  bool has_failed(std::uint64_t id) const {
+    return id >= first_id_ && entries_.at(id - first_id_).failed;
+  }
   // kNoTime when it is not known to have been set.
   HostTime set_at(std::uint64_t id) const;
 
@@ -50,6 +53,7 @@ class UserEvents {
   struct Entry {
     EventKey key;
     HostTime set_at = kNoTime;
+    bool failed = false;
   };
 
   std::deque<Entry> entries_;
