@@ -190,7 +190,6 @@ def run_suite(tmp_path, script, *options, test="pass", status):
         ("constants", [], 0, 0),
         ("constants", ["--clwitness"], 1, 1),
         ("constants", ["--clwitness", "--clwitness-ignore=counter-placeholder"], 0, 0),
-        ("", ["--clwitness", "--clwitness-ignore=no-such-rule"], 1, 1),
     ],
 )
 def test_pytest_option(tmp_path, script, options, status, traces_left):
@@ -210,3 +209,14 @@ def test_suspect_finding_fails_only_on_request(tmp_path, level, status):
 
 def test_clean_driver_does_not_hide_a_failed_test(tmp_path):
     assert "1 failed" in run_suite(tmp_path, "", "--clwitness", test="assert False", status=1)
+
+
+def test_an_unknown_rule_is_refused_before_any_test_runs(tmp_path):
+    output = run_suite(tmp_path, "", "--clwitness", "--clwitness-ignore=no-such-rule", status=4)
+    assert "passed" not in output
+
+
+def test_recording_into_a_file_is_refused(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(clwitness.Error, match="not a directory"):
+        clwitness.record(tmp_path / "file")

@@ -246,6 +246,52 @@ def test_a_failure_leaves_the_old_output(tmp_path):
     assert output.read_text() == "old"
 
 
+@pytest.mark.parametrize("command", [["report"], ["export", "--format=csv"]])
+def test_an_output_never_costs_a_trace_or_a_linked_file(tmp_path, command):
+    trace = import_table(tmp_path, "honest-loop")
+    other = import_table(tmp_path, "markers-at-zero")
+    for output in (trace, other):
+        before = output.read_bytes()
+        assert "overwrite" in clwitness(*command, "-o", output, trace, status=2).stderr
+        assert output.read_bytes() == before
+
+    private, link, junk = tmp_path / "private", tmp_path / "link", tmp_path / "junk.clwt"
+    private.write_text("old")
+    private.chmod(0o600)
+    link.symlink_to(private)
+    junk.write_text("junk")
+    clwitness(*command, "-o", link, junk, status=2)
+    assert private.read_text() == "old"
+    clwitness(*command, "-o", link, trace)
+    assert link.is_symlink() and private.stat().st_mode & 0o777 == 0o600
+    assert private.read_text() == clwitness(*command, "-o", "/dev/stdout", trace).stdout
+
+
+def test_counters_shared_by_a_batch_are_not_added_up(tmp_path):
+    result = report(simulate(tmp_path, "batch", f"--spin={MS}", "--burst=8", "kernels"))
+    kernel = one(result["device_time"]["kernels"], count=96, basis="host bound")
+    wall = one(result["wall_time"]["devices"], overlap_ns=None)
+    assert 96 * KERNEL <= kernel["total_ns"] <= wall["wall_ns"]
+    assert "96 commands" in answers(result["device_time"], "batched")[0]
+
+
+def test_a_fault_beside_a_wrong_unit_is_named_for_itself(tmp_path):
+    script = "rate=3/125 late=9s types=write counters=end,complete only=5"
+    result = report(simulate(tmp_path, script, f"--spin={MS}", "kernel", "writes"))["device_time"]
+    assert one(result["transfers"], basis="host bound")["rule"] == "outside-host-window"
+    assert one(result["transfers"], basis="corrected")["rule"] == "clock-rate"
+
+
+def test_kernels_of_no_duration_come_with_a_warning(tmp_path):
+    result = report(simulate(tmp_path, "instant types=kernel", "kernel"))["device_time"]
+    assert "0 ns for 12 kernel runs" in answers(result, "timeless")[0]
+
+
+def test_the_alignment_error_is_given_without_a_usable_end(tmp_path):
+    result = report(simulate(tmp_path, "late=9s counters=end,complete", "kernel"))["latency"]
+    assert one(result["stages"], span="entry-to-queued")["alignment_error_ns"] > 0
+
+
 @heavy
 def test_ten_million_commands_take_bounded_memory_and_show_progress(tmp_path):
     options = ("--rounds=100000", "--burst=100", "--pause-us=0", "--spin=0", "kernels")

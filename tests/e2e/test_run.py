@@ -266,4 +266,6 @@ def test_says_why_nothing_was_recorded(tmp_path):
     broken = {"OCL_ICD_VENDORS": vendor_directory(tmp_path / "broken", "libmissing.so")}
     assert "no OpenCL driver that loads" in reason("--", LOOP, env=broken)
     assert "exited with status 2" in reason("--", PROGRAMS / "exposures", env=working)
+    assert "was removed" in reason("-o", "gone", "--", "rm", "-r", "gone", env=working)
+    assert "a warning above" in reason("--", LOOP, env=working | {"CLWITNESS_MAX_SIZE": "4K"})
     assert "another environment" in reason("--", "env", "-i", "true", env=working)

@@ -20,7 +20,7 @@ int run_check(const CheckOptions& options) {
   const RunVerdict run = check_files(find_traces(options.traces), options.ignored);
   OutputFile output("-");
   output.write(options.format == "json"
-                   ? verdict_json(run).dump(2) + "\n"
+                   ? json_text(verdict_json(run))
                    : verdict_text(run, Detail::kFull, Palette::for_stream(stdout)));
   output.commit();
   return options.exit_status(run.verdict);

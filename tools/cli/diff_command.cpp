@@ -1,5 +1,7 @@
+#include <cmath>
 #include <memory>
 
+#include "tools/base/error.h"
 #include "tools/base/output_file.h"
 #include "tools/cli/subcommand.h"
 #include "tools/diff/diff_output.h"
@@ -15,6 +17,7 @@ struct DiffOptions {
 };
 
 int run_diff(const DiffOptions& options) {
+  if (std::isnan(options.threshold_percent)) throw InputError("--threshold: nan is no percentage");
   const RunSummary a = summarise_run(options.a);
   const RunSummary b = summarise_run(options.b);
   const RunDiff diff = diff_runs(a, b, options.threshold_percent / 100);

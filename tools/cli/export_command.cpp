@@ -23,11 +23,7 @@ int run_export(const ExportOptions& options) {
                               : options.format == "csv"    ? ExportFormat::kCsv
                                                            : ExportFormat::kJsonLines;
   const std::vector<std::filesystem::path> files = find_traces(options.traces);
-  for (const std::filesystem::path& file : files) {
-    std::error_code ignored;
-    if (!std::filesystem::equivalent(file, options.output, ignored)) continue;
-    throw InputError(fmt::format("{}: the export would overwrite the trace", options.output));
-  }
+  refuse_to_overwrite_trace(options.output);
   OutputFile output(options.output);
   if (format == ExportFormat::kPerfetto && isatty(fileno(output.stream())) != 0) {
     throw InputError("a Perfetto trace is binary; name a file with -o, such as run.pftrace");

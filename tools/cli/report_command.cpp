@@ -27,6 +27,7 @@ std::string report_format(const ReportOptions& options) {
 int run_report(const ReportOptions& options) {
   const std::vector<std::filesystem::path> files = find_traces(options.traces);
   const std::string format = report_format(options);
+  refuse_to_overwrite_trace(options.output);
   OutputFile output(options.output);
   const Report report = make_report(files, format == "html");
   output.write(format == "html" ? report_html(report)
@@ -54,8 +55,7 @@ Action define_report(CLI::App& app) {
       "Answers four questions: where the device's time went, why host calls took so long, how the "
       "wall time adds up, and what the launch latency is. Counters that a finding discredits are "
       "replaced by a corrected value or by the bound that the host saw, and labelled. The HTML "
-      "form "
-      "is one file that works offline. Exits 0 whatever the verdict.");
+      "form is one file that works offline. Exits 0 whatever the verdict.");
   return [options] { return run_report(*options); };
 }
 

@@ -43,12 +43,13 @@ Json side_json(const KindStatistics* statistics) {
   const auto quantile = [&](double fraction) {
     return believed ? Json(statistics->believed.each.quantile(fraction)) : Json();
   };
+  const std::string& rule = statistics->rule.empty() ? statistics->correction : statistics->rule;
   return {{"count", statistics->count},
           {"basis", believed ? Json(statistics->corrected ? "corrected" : "measured") : Json()},
           {"p25_ns", quantile(0.25)},
           {"median_ns", quantile(0.5)},
           {"p75_ns", quantile(0.75)},
-          {"finding", statistics->rule.empty() ? Json() : Json(statistics->rule)}};
+          {"finding", rule.empty() ? Json() : Json(rule)}};
 }
 
 Json change_json(const FindingChange& change) {
@@ -88,7 +89,7 @@ std::string diff_json(const RunDiff& diff) {
   }
   for (const FindingChange& change : diff.findings) json["findings"].push_back(change_json(change));
   for (const TimeChange& change : diff.times) json["times"].push_back(change_json(change));
-  return json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n";
+  return json_text(json);
 }
 
 }  // namespace clwitness

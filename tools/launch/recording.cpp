@@ -72,10 +72,15 @@ std::string explain_silence(const RecordingRequest& request, const ProcessEnd& e
     return obstacle;
   }
   const std::string& name = request.command.front();
-  if (!end.succeeded()) {
-    return fmt::format("{} {} before it made an OpenCL command queue", name, end.description());
+  std::error_code ignored;
+  if (!fs::is_directory(request.output, ignored)) {
+    return fmt::format("the directory {} was removed while {} ran", request.output.string(), name);
   }
-  if (linked) return fmt::format("{} made no OpenCL command queue", name);
+  if (!end.succeeded() || linked) {
+    return fmt::format("unless a warning above gives another cause, {} {} OpenCL command queue",
+                       name,
+                       end.succeeded() ? "made no" : end.description() + " before it made an");
+  }
   return fmt::format(
       "{} is not linked to an OpenCL loader. Either it made no command queue, or it "
       "calls a driver directly, or it runs OpenCL in a process with another "

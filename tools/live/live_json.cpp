@@ -74,7 +74,7 @@ std::string live_json(const LiveResult& result) {
   }
   if (result.replayed) json["recorded"] = recorded_json(*result.replayed);
   json["reproducer"] = reproducer_json(result.reproducer.made);
-  return json.dump(2) + '\n';
+  return json_text(json);
 }
 
 }  // namespace clwitness::live

@@ -14,11 +14,13 @@ void Durations::merge(const Durations& other) {
 void KindStatistics::merge(const KindStatistics& other) {
   count += other.count;
   sampled_out += other.sampled_out;
+  batched += other.batched;
   believed.merge(other.believed);
   corrected |= other.corrected;
   discredited.merge(other.discredited);
   unsampled.merge(other.unsampled);
   if (rule.empty()) rule = other.rule;
+  if (correction.empty()) correction = other.correction;
 }
 
 void merge_tables(CommandTable& run, const CommandTable& file,
@@ -60,9 +62,10 @@ void CommandTableBuilder::add(const Step& step) {
   durations.share += static_cast<double>(share);
   durations.bytes += static_cast<double>(shape.bytes);
   statistics.corrected |= timing.basis == Timing::Basis::kCorrected;
-  if (timing.basis != Timing::Basis::kMeasured && timing.finding && statistics.rule.empty()) {
-    statistics.rule = timing.finding->rule;
-  }
+  statistics.batched += command.shares_counters && timing.finding == nullptr;
+  if (timing.basis == Timing::Basis::kMeasured || timing.finding == nullptr) return;
+  std::string& rule = bound ? statistics.rule : statistics.correction;
+  if (rule.empty()) rule = timing.finding->rule;
 }
 
 CommandTable CommandTableBuilder::table(const CommandKinds& kinds) const {

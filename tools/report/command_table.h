@@ -29,11 +29,13 @@ struct Durations {
 struct KindStatistics {
   std::uint64_t count = 0;        // all but those that failed
   std::uint64_t sampled_out = 0;  // of those, how many had no event
+  std::uint64_t batched = 0;      // and how many, with no finding, share a batch's counters
   Durations believed;             // from counters that nothing discredits
   bool corrected = false;         // some of `believed` had a wrong unit put right
   Durations discredited;          // host bounds, in place of counters that are wrong or missing
   Durations unsampled;            // host bounds of the commands that had no event
-  std::string rule;               // the finding behind `corrected` or `discredited`
+  std::string rule;               // the finding behind `discredited`
+  std::string correction;         // the finding behind `corrected`
 
   void merge(const KindStatistics& other);
 };

@@ -1,5 +1,6 @@
 #include "tools/report/latency.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace clwitness {
@@ -29,7 +30,9 @@ void LatencyBuilder::add(const Step& step, bool idle) {
   DeviceLatency& device = latency_[step.device()];
   ++device.all.launches;
   device.idle.launches += idle;
-  if (step.placed() && step.has_call()) device.alignment_errors.add(step.timing.alignment_error);
+  if (is_known(command.entered) && std::ranges::any_of(at, is_known)) {
+    device.alignment_errors.add(step.timing.alignment_error);
+  }
   note(last, kEntryToQueued, command.entered, at[kQueued]);
   note(last, kQueuedToSubmit, at[kQueued], at[kSubmit]);
   note(last, kSubmitToStart, at[kSubmit], at[kStart]);

@@ -15,7 +15,8 @@ void add_claim(const Step& step, DeviceWallTime& time) {
   time.claimed += claim;
   if (step.timing.basis == Timing::Basis::kMeasured || step.timing.finding == nullptr) return;
   time.claimed_falsely += claim;
-  if (time.rule.empty()) time.rule = step.timing.finding->rule;
+  // A wrong unit is named only if it is the only fault.
+  if (time.rule.empty() || !step.timing.finding->factor) time.rule = step.timing.finding->rule;
 }
 
 }  // namespace

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <fstream>
 #include <set>
 
 #include "tools/base/error.h"
+#include "tools/trace/framing.h"
 
 namespace clwitness {
 namespace {
@@ -46,6 +48,16 @@ std::vector<fs::path> find_traces(const std::vector<std::string>& arguments) {
     }
   }
   return files;
+}
+
+void refuse_to_overwrite_trace(const fs::path& output) {
+  std::error_code ignored;
+  if (!fs::is_regular_file(output, ignored)) return;
+  constexpr char kHeaderTag = '\n';
+  std::string start(kMagic.size() + 8, '\0');
+  std::ifstream(output, std::ios::binary).read(start.data(), std::ssize(start));
+  if (start.front() != kHeaderTag || start.find(kMagic) == std::string::npos) return;
+  throw InputError(fmt::format("{}: the output would overwrite this trace", output.string()));
 }
 
 std::uint64_t total_size(const std::vector<fs::path>& files) {

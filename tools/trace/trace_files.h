@@ -13,4 +13,7 @@ std::vector<std::filesystem::path> find_traces(const std::vector<std::string>& a
 
 std::uint64_t total_size(const std::vector<std::filesystem::path>& files);
 
+// For an output that is no trace. `-o dir/*.clwt`, with the name forgotten, must not cost one.
+void refuse_to_overwrite_trace(const std::filesystem::path& output);
+
 }  // namespace clwitness

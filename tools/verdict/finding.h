@@ -61,4 +61,8 @@ struct Finding {
   std::vector<CommandId> commands;
 };
 
+inline bool is_ignored_fault(const Finding& finding) {
+  return finding.ignored && finding.level != Level::kAdvice;
+}
+
 }  // namespace clwitness

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "tools/clock/stamp.h"
 
@@ -15,6 +16,9 @@ bool covers(const Finding& finding, const Command& command) {
          std::ranges::count(finding.command_types, command.shape->type) > 0;
 }
 
+// A fault that can be corrected matters less to a command than any that cannot.
+std::pair<bool, Level> gravity(const Finding& finding) { return {!finding.factor, finding.level}; }
+
 // The counters that no finding discredits. Sets the gravest finding on the way.
 CounterMask believable_counters(const Command& command, const FileVerdict& file, Timing& timing) {
   CounterMask counters = 0;
@@ -22,13 +26,15 @@ CounterMask believable_counters(const Command& command, const FileVerdict& file,
     const Reading& reading = command.counters[counter];
     if (reading.has_value() && !is_blank(reading.value)) counters |= bit(counter);
   }
+  if (command.shares_counters) counters &= bit(kQueued) | bit(kSubmit);
   const std::size_t device = command.shape->queue.device;
   for (const Finding& finding : file.findings) {
     if (finding.device != device || finding.level == Level::kAdvice || !covers(finding, command)) {
       continue;
     }
-    if (timing.finding == nullptr || finding.level > timing.finding->level)
+    if (timing.finding == nullptr || gravity(finding) > gravity(*timing.finding)) {
       timing.finding = &finding;
+    }
     if (finding.factor) continue;
     const TrustTable& trust = file.devices[device].trust;
     const auto row = trust.find(command.shape->type);

@@ -19,7 +19,7 @@ Verdict verdict_on(std::span<const Finding> findings, bool enough_evidence) {
   for (const Finding& finding : findings) {
     if (!finding.ignored) gravest = std::max(gravest, finding.level);
     // Who ignores a known fault wants to pass, even if it leaves nothing else to check.
-    enough_evidence |= finding.ignored && finding.level != Level::kAdvice;
+    enough_evidence |= is_ignored_fault(finding);
   }
   if (gravest == Level::kProven) return Verdict::kFaulty;
   if (gravest == Level::kSuspect) return Verdict::kSuspect;

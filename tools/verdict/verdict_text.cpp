@@ -78,10 +78,15 @@ std::string device_text(const RunVerdict& run, std::size_t index, Detail detail,
                         const Palette& paint) {
   const DeviceVerdict& judged = run.devices[index];
   const Device& device = judged.device;
+  const bool excused = judged.verdict == Verdict::kClean &&
+                       std::ranges::any_of(run.findings, [&](const Finding& finding) {
+                         return finding.device == index && is_ignored_fault(finding);
+                       });
   std::string text = fmt::format(
-      "{}: {}\n",
+      "{}: {}{}\n",
       paint(Style::kBold, device.name.empty() ? "Unnamed device" : printable(device.name)),
-      paint(verdict_style(judged.verdict), verdict_name(judged.verdict)));
+      paint(verdict_style(judged.verdict), verdict_name(judged.verdict)),
+      excused ? ", but for what is ignored" : "");
   // An imported table says nothing of these.
   if (!device.platform.empty()) {
     text += labelled("Platform", device.platform) +
@@ -132,8 +137,7 @@ std::string summary_text(const RunVerdict& run) {
     case Verdict::kClean:
       break;
   }
-  if (std::ranges::any_of(
-          run.findings, [](const Finding& f) { return f.ignored && f.level != Level::kAdvice; })) {
+  if (std::ranges::any_of(run.findings, is_ignored_fault)) {
     return "No fault was found besides those ignored.";
   }
   if (typical_margin(run) == 0) {

@@ -69,3 +69,11 @@ def judge(traces: Traces, options: Iterable[str]) -> subprocess.CompletedProcess
     if result.returncode not in (0, 1, 3):
         raise failure(result.returncode, result.stderr)
     return result
+
+
+def require_rule(rule: str) -> None:
+    result = subprocess.run(
+        [program(), "explain", "--", rule], capture_output=True, encoding="utf-8", check=False
+    )
+    if result.returncode != 0:
+        raise failure(result.returncode, result.stderr)

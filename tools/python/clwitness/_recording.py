@@ -84,6 +84,9 @@ def record(directory: AnyPath | None = None, *, sample: int | None = None) -> Re
     output = os.environ.get("CLWITNESS_OUTPUT") or "clwitness-traces"
     wanted = Path(output if directory is None else directory).resolve()
 
+    if wanted.exists() and not wanted.is_dir():
+        raise Error(f"cannot write traces to {wanted}: it is not a directory")
+
     opened = _opened_by_loader()
     if opened:
         same_sample = sample is None or str(sample) == os.environ.get("CLWITNESS_SAMPLE", "1")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from ._program import Error, judge
+from ._program import Error, judge, require_rule
 from ._recording import Recording, record
 from ._verdict import ignoring
 
@@ -89,6 +89,8 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     temporary = options.clwitness_output is None
     directory = tempfile.mkdtemp(prefix="clwitness-") if temporary else options.clwitness_output
     try:
+        for rule in options.clwitness_ignore:
+            require_rule(rule)
         recording = record(directory)
     except Error as error:
         if temporary:

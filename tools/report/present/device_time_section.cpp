@@ -43,7 +43,7 @@ void add_lines(const RunVerdict& run, const CommandKind& kind, const KindStatist
     return;
   }
   const double missed = all.believed.each.mean() * static_cast<double>(all.sampled_out);
-  const std::string rule = all.corrected ? all.rule : rule_against_type(run, kind);
+  const std::string rule = all.corrected ? all.correction : rule_against_type(run, kind);
   const LineBasis basis = all.corrected  ? LineBasis::kCorrected
                           : rule.empty() ? LineBasis::kMeasured
                                          : LineBasis::kUnrefuted;
@@ -100,7 +100,7 @@ struct LineSum {
 
   void add(const KindLine& line) {
     if (line.basis == LineBasis::kUnknown) return;
-    count += line.count;
+    count += line.estimated ? line.count : line.durations.each.count();
     believed += line.believed() ? line.total : 0;
     bounded += line.believed() ? 0 : line.durations.share;
     estimated |= line.estimated;
@@ -141,9 +141,11 @@ std::string rules_text(const std::set<std::string>& rules) {
 void say_bases(Section& section, const Report& report) {
   std::uint64_t discredited = 0;
   std::uint64_t sampled_out = 0;
+  std::uint64_t batched = 0;
   std::set<std::string> rules;
   for (const auto& [kind, statistics] : report.analysis.commands) {
     sampled_out += statistics.sampled_out;
+    batched += statistics.batched;
     discredited += statistics.discredited.each.count();
     if (!statistics.discredited.each.empty() && !statistics.rule.empty()) {
       rules.insert(statistics.rule);
@@ -164,12 +166,32 @@ void say_bases(Section& section, const Report& report) {
                             "that the host saw, from the enqueue call to completion.",
                             counted(discredited, "command"), rules_text(rules)));
   }
+  if (batched > 0) {
+    section.say("batched",
+                fmt::format("The driver timed whole batches: {} share their START and END "
+                            "with a neighbour, so none has a duration of its own.",
+                            counted(batched, "command")));
+  }
   if (sampled_out > 0) {
     section.say("sampled",
                 fmt::format("{} had no event, so totals are scaled up from the timed "
                             "commands of each kind, or are host bounds where there were none.",
                             counted(sampled_out, "command")));
   }
+}
+
+void say_timeless(Section& section, const std::vector<KindLine>& lines) {
+  std::uint64_t timeless = 0;
+  for (const KindLine& line : lines) {
+    if (is_kernel_kind(*line.kind) && line.believed() && line.durations.total == 0) {
+      timeless += line.durations.each.count();
+    }
+  }
+  if (timeless == 0) return;
+  section.say("timeless", fmt::format("The driver gives 0 ns for {}. Unless its clock is coarse, "
+                                      "doubt that: a duration that is too short cannot be refuted. "
+                                      "`clwitness probe` tests for it.",
+                                      counted(timeless, "kernel run")));
 }
 
 Table marker_table(const Report& report) {
@@ -235,6 +257,7 @@ Section device_time_section(const Report& report) {
   say_total(section, "transfer-total", "transfer", transfer_sum);
   if (section.answers.empty()) section.say("nothing", "No kernel or transfer could be timed.");
   say_bases(section, report);
+  say_timeless(section, lines);
   if (std::ranges::count(lines, LineBasis::kUnrefuted, &KindLine::basis) > 0) {
     section.say("unrefuted",
                 "Durations marked \"unrefuted\" fit what the host saw, but the driver got others "

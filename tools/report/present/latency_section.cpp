@@ -47,7 +47,8 @@ void add_spans(Table& table, const Report& report, std::size_t device, const Lau
         .time("min_ns", "min", values.min());
     add_percentiles(row, values);
     row.time("alignment_error_ns", "alignment error",
-             only_if(name.crosses_clocks, latency.alignment_errors.median()));
+             only_if(name.crosses_clocks && !latency.alignment_errors.empty(),
+                     latency.alignment_errors.median()));
   }
 }
 
@@ -68,6 +69,9 @@ void say_latency(Section& section, const Report& report, std::size_t index,
     rivals.push_back(fmt::format("{}{} is {}", span >= kRoundTrip ? "the " : "",
                                  kSpanNames[span].label,
                                  duration_text(static_cast<double>(spans[span].median()))));
+    if (spans[span].count() < telling_launches(device).launches) {
+      rivals.back() += fmt::format(" (in {})", counted(spans[span].count(), "run"));
+    }
   }
   const Distribution& main = spans[kQueuedToStart];
   std::string text =

@@ -37,7 +37,7 @@ std::string report_json(const Report& report) {
   for (const Section& section : document_of(report)) {
     object[std::string(section.key)] = section_json(section);
   }
-  return object.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(object);
 }
 
 }  // namespace clwitness
