@@ -275,6 +275,12 @@ def test_counters_shared_by_a_batch_are_not_added_up(tmp_path):
     assert "96 commands" in answers(result["device_time"], "batched")[0]
 
 
+def test_stale_counters_are_not_taken_for_a_batch(tmp_path):
+    result = report(simulate(tmp_path, "recycled types=write", "transfers"))["device_time"]
+    assert "counter-stale" in answers(result, "host-bound")[0]
+    assert answers(result, "batched") == []
+
+
 def test_a_fault_beside_a_wrong_unit_is_named_for_itself(tmp_path):
     script = "rate=3/125 late=9s types=write counters=end,complete only=5"
     result = report(simulate(tmp_path, script, f"--spin={MS}", "kernel", "writes"))["device_time"]

@@ -172,6 +172,8 @@ void CommandWindow::find_shared_counters(Slot& earlier) {
   for (CommandId id = earlier.next_on_queue; id != kNoCommand; id = slot(id).next_on_queue) {
     Command& next = slot(id).command;
     if (!has_duration(next)) continue;
+    // Equal counters on a command that came after the first was over are stale, not shared.
+    if (is_known(first.seen_done) && first.seen_done < next.entered) return;
     const DeviceTime start = first.counters[kStart].value;
     const DeviceTime end = first.counters[kEnd].value;
     if (start != end && next.counters[kStart].value == start && next.counters[kEnd].value == end) {
