@@ -50,9 +50,10 @@ double excess_of(const Witness& witness) {
                    0.0});
 }
 
-// Shrinking must not wear a plain contradiction down to one that barely shows.
+// Shrinking must not wear a plain contradiction down to one that barely shows. The C program knows
+// less of the clock than the rules do, and takes the least gap between readings for its step.
 bool shows_as_well(const Finding& finding, const Finding& original) {
-  const double plain = std::min<double>(excess_of(original.witness) / 4, 100 * kMicrosecond);
+  const double plain = std::min<double>(excess_of(original.witness) / 4, kMillisecond);
   const double excess = excess_of(finding.witness);
   return is_same_fault(finding, original) && finding.level >= original.level &&
          (excess == 0 || excess >= plain);
