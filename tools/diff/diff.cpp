@@ -47,16 +47,11 @@ std::size_t pair_of(const std::vector<DevicePair>& pairs, Side side, std::size_t
   return std::ranges::find(pairs, device, side) - pairs.begin();
 }
 
-// A run's findings are merged by device and rule, so each has at most one.
-RuleOutcome outcome_of(const Finding& finding) {
-  return {finding.level, finding.count, finding.command_types, finding.counters, finding.message};
-}
-
-// Whether a run in which `outcome` did not occur gave it the chance to.
-bool was_tested(const RuleOutcome& outcome, const RunSummary& run,
+// Whether a run in which `finding` did not occur gave it the chance to.
+bool was_tested(const Finding& finding, const RunSummary& run,
                 const std::optional<std::size_t>& device) {
   return device &&
-         could_show_fault(run.verdict.devices[*device], outcome.command_types, outcome.counters);
+         could_show_fault(run.verdict.devices[*device], finding.command_types, finding.counters);
 }
 
 void classify(FindingChange& change, const RunDiff& diff) {
@@ -84,10 +79,10 @@ std::vector<FindingChange> compare_findings(const RunDiff& diff) {
     return by_rule.try_emplace({device, finding.rule}, fresh).first->second;
   };
   for (const Finding& finding : diff.a.verdict.findings) {
-    change_of(&DevicePair::a, finding).a = outcome_of(finding);
+    change_of(&DevicePair::a, finding).a = &finding;
   }
   for (const Finding& finding : diff.b.verdict.findings) {
-    change_of(&DevicePair::b, finding).b = outcome_of(finding);
+    change_of(&DevicePair::b, finding).b = &finding;
   }
   std::vector<FindingChange> changes;
   for (auto& [key, change] : by_rule) {

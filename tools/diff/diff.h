@@ -13,15 +13,6 @@ struct DevicePair {
   std::optional<std::size_t> b;
 };
 
-// The finding of one rule on one device of one run.
-struct RuleOutcome {
-  Level level = Level::kAdvice;
-  std::uint64_t count = 0;
-  std::vector<CommandType> command_types;
-  std::vector<Counter> counters;
-  std::string message;
-};
-
 struct FindingChange {
   // kChanged: in level, command types or counters. A count alone follows the program's length.
   enum class Kind : std::uint8_t { kAppeared, kDisappeared, kChanged, kUnchanged };
@@ -29,8 +20,9 @@ struct FindingChange {
   Kind kind = Kind::kUnchanged;
   std::size_t device = 0;  // index into RunDiff::devices
   std::string rule;
-  std::optional<RuleOutcome> a;
-  std::optional<RuleOutcome> b;
+  // A run's findings are merged by device and rule, so each side has at most one.
+  const Finding* a = nullptr;
+  const Finding* b = nullptr;
   // False when the run without the finding had too little evidence to show it.
   bool tested_in_both = true;
 };

@@ -24,17 +24,17 @@ Json side_json(const RunSummary& run, const std::optional<std::size_t>& index) {
           {"verdict", verdict_name(verdict.verdict)}};
 }
 
-Json side_json(const std::optional<RuleOutcome>& outcome) {
-  if (!outcome) return nullptr;
+Json side_json(const Finding* finding) {
+  if (finding == nullptr) return nullptr;
   Json types = Json::array();
-  for (const CommandType type : outcome->command_types) types.push_back(command_type_name(type));
+  for (const CommandType type : finding->command_types) types.push_back(command_type_name(type));
   Json counters = Json::array();
-  for (const Counter counter : outcome->counters) counters.push_back(counter_name(counter));
-  return {{"level", level_name(outcome->level)},
-          {"count", outcome->count},
+  for (const Counter counter : finding->counters) counters.push_back(counter_name(counter));
+  return {{"level", level_name(finding->level)},
+          {"count", finding->count},
           {"command_types", types},
           {"counters", counters},
-          {"message", outcome->message}};
+          {"message", finding->message}};
 }
 
 Json side_json(const KindStatistics* statistics) {

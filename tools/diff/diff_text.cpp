@@ -38,21 +38,21 @@ std::string pair_heading(const RunDiff& diff, const DevicePair& pair, const Pale
 }
 
 // "proven, 40 times, on BARRIER and MARKER".
-std::string outcome_text(const RuleOutcome& outcome) {
+std::string outcome_text(const Finding& finding) {
   std::vector<std::string> types;
-  for (const CommandType type : outcome.command_types) types.push_back(short_type_name(type));
+  for (const CommandType type : finding.command_types) types.push_back(short_type_name(type));
   std::vector<std::string> counters;
-  for (const Counter counter : outcome.counters) counters.emplace_back(counter_name(counter));
+  for (const Counter counter : finding.counters) counters.emplace_back(counter_name(counter));
   std::string text =
-      fmt::format("{}, {}", level_name(outcome.level), counted(outcome.count, "time"));
+      fmt::format("{}, {}", level_name(finding.level), counted(finding.count, "time"));
   if (!types.empty()) text += ", on " + listed(types);
   if (!counters.empty() && counters.size() < kCounterCount) text += " (" + listed(counters) + ")";
   return text;
 }
 
 std::string finding_lines(const FindingChange& change, const Palette& paint) {
-  const auto line = [&](Style style, const char* word, const RuleOutcome& outcome) {
-    return fmt::format("  {} {}: {}\n", paint(style, word), change.rule, outcome_text(outcome));
+  const auto line = [&](Style style, const char* word, const Finding& finding) {
+    return fmt::format("  {} {}: {}\n", paint(style, word), change.rule, outcome_text(finding));
   };
   if (change.a && change.b) {
     if (change.kind == FindingChange::Kind::kUnchanged)
@@ -60,10 +60,10 @@ std::string finding_lines(const FindingChange& change, const Palette& paint) {
     return line(Style::kYellow, "Changed", *change.b) +
            wrapped("In A it was " + outcome_text(*change.a) + ".", 10);
   }
-  const RuleOutcome outcome = change.a ? *change.a : change.b.value_or(RuleOutcome());
+  const Finding& finding = change.a ? *change.a : *change.b;
   std::string text =
-      change.a ? line(Style::kGreen, "Gone   ", outcome) : line(Style::kRed, "New    ", outcome);
-  text += wrapped(printable(outcome.message), 10);
+      change.a ? line(Style::kGreen, "Gone   ", finding) : line(Style::kRed, "New    ", finding);
+  text += wrapped(printable(finding.message), 10);
   if (change.tested_in_both) return text;
   return text + wrapped(fmt::format("{} has too little evidence to show it, so the driver may not "
                                     "have changed.",

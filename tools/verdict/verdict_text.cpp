@@ -140,11 +140,12 @@ std::string summary_text(const RunVerdict& run) {
   if (std::ranges::any_of(run.findings, is_ignored_fault)) {
     return "No fault was found besides those ignored.";
   }
-  if (typical_margin(run) == 0) {
+  const std::int64_t margin = typical_margin(run);
+  if (margin == 0) {
     return "No counter contradicts the host's clock, but no END had a host time to bound it.";
   }
   return fmt::format("No counter contradicts the host's clock, to a typical margin of {}.",
-                     duration_text(static_cast<double>(typical_margin(run))));
+                     duration_text(static_cast<double>(margin)));
 }
 
 }  // namespace

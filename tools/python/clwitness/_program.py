@@ -57,23 +57,19 @@ def failure(status: int, stderr: str) -> Error:
     return Error(stderr.strip().removeprefix("clwitness: ") or f"clwitness ended with {status}")
 
 
-def judge(traces: Traces, options: Iterable[str]) -> subprocess.CompletedProcess[str]:
-    """Runs `clwitness check`, for which a fault or too little evidence is an answer."""
+def _run(arguments: list[str], answers: tuple[int, ...]) -> subprocess.CompletedProcess[str]:
     result = subprocess.run(
-        command(["check", *options], traces),
-        capture_output=True,
-        encoding="utf-8",
-        errors="backslashreplace",
-        check=False,
+        arguments, capture_output=True, encoding="utf-8", errors="backslashreplace", check=False
     )
-    if result.returncode not in (0, 1, 3):
+    if result.returncode not in answers:
         raise failure(result.returncode, result.stderr)
     return result
 
 
+def judge(traces: Traces, options: Iterable[str]) -> subprocess.CompletedProcess[str]:
+    """Runs `clwitness check`, for which a fault or too little evidence is an answer."""
+    return _run(command(["check", *options], traces), answers=(0, 1, 3))
+
+
 def require_rule(rule: str) -> None:
-    result = subprocess.run(
-        [program(), "explain", "--", rule], capture_output=True, encoding="utf-8", check=False
-    )
-    if result.returncode != 0:
-        raise failure(result.returncode, result.stderr)
+    _run([str(program()), "explain", "--", rule], answers=(0,))
