@@ -236,7 +236,7 @@ NEAR_MISSES = {
     "1 ms ticks": ticking(10**6, 10**6),
     "wall clock in us": mapped(HONEST, HOST_TIMES, lambda t: (1798189235383733 + t // 1000) * 1000),
     "host clock in 1 ms steps": mapped(HONEST, HOST_TIMES, lambda t: t - t % 10**6),
-    "three rows on the Windows clock": [
+    "two rows on the Windows clock": [
         row | {"host_return": ""}
         for row in mapped(
             honest_rows([139_504_000, 115_389_000, 123_000_000]),

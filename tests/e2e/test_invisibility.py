@@ -52,6 +52,12 @@ def test_switching_profiling_off_only_seems_to(look):
 @on("sim", "rusticl", "intel")
 def test_device_queues_are_left_alone(look, tmp_path):
     look("device-queue")
+    assert decoded(tmp_path).count("PROFILING_FORCED") == 1
+
+
+@on("sim", "rusticl", "intel")
+def test_a_device_queue_inherits_no_hidden_flag(look, tmp_path):
+    look("device-queue-after-release")
     assert decoded(tmp_path).count("PROFILING_FORCED") == 2
 
 

@@ -110,7 +110,9 @@ def test_a_thousand_files_need_no_more_memory_than_a_few(tmp_path, subcommand):
     record(tmp_path / "one", SAXPY, env=driver("sim", tmp_path, "constants every=2"))
     (original,) = (tmp_path / "one").iterdir()
     peaks = []
-    for count in (32, 1000):
+    # Enough to keep each of the up to eight workers busy.
+    few = 4 * min(os.cpu_count(), 8)
+    for count in (few, 1000):
         directory = tmp_path / str(count)
         directory.mkdir()
         for index in range(count):

@@ -115,12 +115,10 @@ void set_queue_property(const Session& session) {
   }
 }
 
-void device_queue(const Session& session) {
+void show_device_queue(const Session& session, cl_ulong more_bits) {
   const std::array<cl_ulong, 3> list{CL_QUEUE_PROPERTIES,
                                      CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT |
-                                         CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | kProfiling};
-  // It may take over this one's address.
-  clReleaseCommandQueue(session.new_queue());
+                                         CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | more_bits};
   cl_int result = 777;
   const auto create = [&] {
     return clCreateCommandQueueWithProperties(session.context, session.device, list.data(),
@@ -131,6 +129,14 @@ void device_queue(const Session& session) {
   show("same again", create() == first);
   show("bits", info<long long>(clGetCommandQueueInfo, first, CL_QUEUE_PROPERTIES));
   show_queue(session, "host queue", session.new_queue());
+}
+
+void device_queue(const Session& session) { show_device_queue(session, 0); }
+
+// It may take over the address of a queue whose flag was hidden.
+void device_queue_after_release(const Session& session) {
+  clReleaseCommandQueue(session.new_queue());
+  show_device_queue(session, kProfiling);
 }
 
 void command_buffer(const Session& session) {
@@ -462,6 +468,7 @@ const std::map<std::string, void (*)(const Session&)> kScenarios{
     {"events-outliving-queues", events_outliving_queues},
     {"set-queue-property", set_queue_property},
     {"device-queue", device_queue},
+    {"device-queue-after-release", device_queue_after_release},
     {"command-buffer", command_buffer},
     {"commands-without-events", commands_without_events},
     {"failed-enqueue", failed_enqueue},
