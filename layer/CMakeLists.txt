@@ -20,7 +20,7 @@ target_link_libraries(clwitness_layer PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(clwitness_layer PRIVATE FMT_USE_FLOAT=0 FMT_USE_DOUBLE=0
                                                    FMT_USE_LONG_DOUBLE=0)
 set_source_files_properties(
-  log.cpp
+  core/log.cpp
   PROPERTIES COMPILE_DEFINITIONS "FMT_HEADER_ONLY;SPDLOG_FMT_EXTERNAL;SPDLOG_NO_TLS"
              COMPILE_OPTIONS -Os
              SKIP_UNITY_BUILD_INCLUSION ON)
@@ -36,7 +36,7 @@ target_compile_options(clwitness_layer PRIVATE $<$<CONFIG:Debug>:-O1> -fno-plt -
 # Drivers keep pointers to the hooks, so the library must never be unloaded.
 target_link_options(clwitness_layer PRIVATE LINKER:-z,nodelete LINKER:--gc-sections
                     LINKER:--exclude-libs,ALL)
-set(exports ${CMAKE_CURRENT_SOURCE_DIR}/entry/exports.map)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/opencl/entry/exports.map)
 target_link_options(clwitness_layer PRIVATE LINKER:--version-script=${exports})
 set_property(TARGET clwitness_layer PROPERTY LINK_DEPENDS ${exports})
 if(NOT CLWITNESS_SANITIZE)

@@ -48,7 +48,7 @@ def test_library_sets_no_signal_handler_and_starts_no_thread():
 def test_field_numbers_are_the_schemas():
     messages = dict(schema().DESCRIPTOR.message_types_by_name)
     messages |= messages["Process"].nested_types_by_name
-    source = (ROOT / "layer/trace/fields.h").read_text()
+    source = (ROOT / "layer/core/fields.h").read_text()
     structs = dict(re.findall(r"struct (\w+) \{\s*enum \{(.*?)\}", source, re.DOTALL))
     assert set(structs) == set(messages) - {"TableRow"}
     for name, body in structs.items():

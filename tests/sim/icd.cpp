@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "layer/entry/slot_names.h"
+#include "layer/opencl/entry/slot_names.h"
 #include "tests/sim/api.h"
 
 namespace clwitness::sim {

@@ -4,7 +4,7 @@
 
 #include "tools/base/text.h"
 #include "tools/cli/subcommand.h"
-#include "tools/table/import.h"
+#include "tools/import/import.h"
 
 namespace clwitness::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
-#include "tools/table/cells.h"
+#include "tools/import/cells.h"
 
 namespace clwitness {
 namespace {

@@ -8,7 +8,7 @@
 #include <variant>
 
 #include "tools/base/output_file.h"
-#include "tools/table/row.h"
+#include "tools/import/row.h"
 
 namespace clwitness {
 

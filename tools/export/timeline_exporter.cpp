@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "tools/export/timeline_tracks.h"
-#include "tools/table/row.h"
+#include "tools/import/row.h"
 #include "tools/trace/replay.h"
 
 namespace clwitness {

@@ -1,0 +1,114 @@
+#include "layer/core/chunk_writer.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace clwitness::layer {
+namespace {
+
+// Chunks grow with the writer's output, so that a small program leaves a small file.
+constexpr std::size_t kSmallestChunk = 8 << 10;
+constexpr std::size_t kLargestChunk = 256 << 10;
+constexpr std::size_t kPreambleBound = 128;
+constexpr HostTime kSealingPatience = 500 * kMillisecond;
+
+std::uint64_t seal_over(const char* begin, const char* end) {
+  const std::uint64_t size = end - begin;
+  return size << 32 | static_cast<std::uint32_t>(XXH3_64bits(begin, size));
+}
+
+}  // namespace
+
+void ChunkWriter::commit_long(int body_field, std::size_t body_size, std::size_t size) {
+  char* body_head = cursor() + kHeadBytes;
+  std::memmove(body_head + kHeadBytes, body_head, size - kHeadBytes);
+  store(body_head, field_head(body_field, body_size));
+  commit(field_head(field::Chunk::kRecords, size), size + kHeadBytes);
+}
+
+bool ChunkWriter::begin_chunk(std::size_t bytes) {
+  end_chunk();
+  if (file_.stopped()) return false;
+  const std::size_t least = bytes + kPreambleBound;
+  const std::size_t usual =
+      std::clamp<std::uint64_t>(bytes_taken_ / 4, kSmallestChunk, kLargestChunk);
+  const Extent extent = file_.grow(std::max(least, usual), least);
+  if (extent.bytes == nullptr) return false;
+
+  if (chunks_ == 0) time_ = os::now();
+  start_time_ = time_;
+  last_queued_ = 0;
+  bytes_taken_ += extent.size;
+
+  using field::Chunk;
+  Encoder out(extent.bytes + kHeadBytes);
+  char* seal = out.fixed<std::uint64_t>(Chunk::kSeal, 0);
+  out.fixed(Chunk::kOpenCall, written_open_call_ = encoded_open_call());
+  out.number(Chunk::kWriter, id_);
+  out.number(Chunk::kSequence, chunks_++);
+  out.number(Chunk::kStartTime, start_time_);
+  out.number(Chunk::kFirstEvent, next_event_);
+  out.number(Chunk::kThread, thread_);
+  store(seal, seal_over(extent.bytes + kSealedOffset, out.cursor()));
+
+  const Locked locked(lock_);
+  extent_ = extent;
+  written_ = 0;
+  limit_ = extent.bytes + extent.size - kHeadBytes;
+  cursor_.store(extent.bytes, std::memory_order_relaxed);
+  commit(field_head(field::Trace::kChunks, extent.size - kHeadBytes), out.cursor() - extent.bytes);
+  write_back();
+  return true;
+}
+
+void ChunkWriter::end_chunk() {
+  if (extent_.bytes == nullptr) return;
+  // If no chunk follows, this one must not claim that the call never returned.
+  store<std::uint64_t>(extent_.bytes + kOpenCallOffset, 0);
+  const Locked locked(lock_);
+  write_back();
+  renew_seal();
+  extent_.release();
+  cursor_.store(limit_ = nullptr, std::memory_order_relaxed);
+}
+
+// In the order of commit(), so that the file parses between the writes too.
+void ChunkWriter::write_back() {
+  if (extent_.mapped) return;
+  const std::size_t end = cursor() - extent_.bytes;
+  if (end > written_) {
+    file_.write_back(extent_, written_ + kHeadBytes, end + kHeadBytes);
+    file_.write_back(extent_, written_, written_ + kHeadBytes);
+    written_ = end;
+  }
+  const auto open_call = load<std::uint64_t>(extent_.bytes + kOpenCallOffset);
+  if (open_call != written_open_call_) file_.write_back(extent_, kOpenCallOffset, kSealedOffset);
+  written_open_call_ = open_call;
+}
+
+void ChunkWriter::renew_seal() {
+  const char* end =
+      extent_.mapped ? cursor_.load(std::memory_order_acquire) : extent_.bytes + written_;
+  store(extent_.bytes + kSealOffset, seal_over(extent_.bytes + kSealedOffset, end));
+  if (!extent_.mapped) file_.write_back(extent_, kSealOffset, kSealOffset + 8);
+}
+
+void ChunkWriter::sync_slowly() {
+  if (extent_.bytes == nullptr) return;
+  const Locked locked(lock_);
+  write_back();
+  // Nothing later will seal what a late exit handler adds.
+  if (file_.ending() == Ending::kClosed) renew_seal();
+}
+
+void ChunkWriter::seal() {
+  const Locked locked(lock_, kSealingPatience);
+  if (locked && extent_.bytes != nullptr) renew_seal();
+}
+
+void ChunkWriter::disown() {
+  extent_ = {};
+  cursor_.store(limit_ = nullptr, std::memory_order_relaxed);
+}
+
+}  // namespace clwitness::layer

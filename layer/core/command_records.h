@@ -1,0 +1,73 @@
+#pragma once
+
+#include <utility>
+
+#include "layer/core/records.h"
+
+// The two records that every command has. They are inline because they are most of the layer's
+// own cost.
+namespace clwitness::layer {
+
+// Longer lists of events are cut, which can only lose a dependency.
+inline constexpr std::size_t kMaxListedEvents = 1024;
+inline constexpr std::size_t kNumbersOnlyBound = 16 * kNumberBytes;
+
+constexpr std::size_t body_bound_with_events(std::size_t events) {
+  return kNumbersOnlyBound + std::min(events, kMaxListedEvents) * kNumberBytes;
+}
+
+[[gnu::always_inline]] inline void encode_events(Encoder& out, int field, const ChunkWriter& writer,
+                                                 std::span<const EventId> events) {
+  if (events.empty()) return;
+  out.list(field, std::min(events.size(), kMaxListedEvents),
+           [&](std::size_t i) { return writer.reference_to(events[i]); });
+}
+
+// kUnknownEvent when the recording has stopped.
+[[gnu::always_inline]] inline EventId write_enqueue(ChunkWriter& writer, CallTimes times,
+                                                    std::uint32_t shape, std::int32_t result,
+                                                    std::span<const EventId> wait_list) {
+  using field::Enqueue;
+  const std::size_t bound = body_bound_with_events(wait_list.size());
+  const bool written = writer.append(
+      field::Record::kEnqueue, times.returned,
+      bound, [&](Encoder & out) __attribute__((always_inline)) {
+        out.number(Enqueue::kShape, shape);
+        out.number(Enqueue::kDuration, writer.time() - times.entered);
+        out.signed_number(Enqueue::kResult, result);
+        encode_events(out, Enqueue::kWaitList, writer, wait_list);
+      });
+  return written ? writer.take_event() : kUnknownEvent;
+}
+
+// The driver's answers about one command.
+struct Counters {
+  // What a value still holds when the driver did not write it.
+  static constexpr std::uint64_t kUnwritten = 0xC1A5'7E57'5EED'F00D;
+
+  std::size_t asked = 0;  // how many of the five were queried
+  bool usual = false;     // all five were given
+  std::array<std::uint64_t, kCounters> values;
+  std::array<std::int32_t, kCounters> results;
+};
+
+// For any answers at all.
+void write_completion(ChunkWriter& writer, HostTime seen, EventId event, std::int32_t status,
+                      const Counters& counters);
+
+// The same bytes, for a complete command with five good counters.
+[[gnu::always_inline]] inline void write_usual_completion(ChunkWriter& writer, HostTime seen,
+                                                          EventId event, const Counters& counters) {
+  writer.append(field::Record::kCompletion, seen, kNumbersOnlyBound, [&](Encoder& out) {
+    out.present_number(field::Completion::kEvent, writer.reference_to(event));
+    std::uint64_t previous = std::exchange(writer.last_queued(), counters.values[0]);
+    out.nested(field::Completion::kCounters, kCounters * kNumberBytes, [&] {
+#pragma GCC unroll 5
+      for (const std::uint64_t value : counters.values) {
+        out.signed_varint(static_cast<std::int64_t>(value - std::exchange(previous, value)));
+      }
+    });
+  });
+}
+
+}  // namespace clwitness::layer

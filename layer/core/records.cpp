@@ -1,0 +1,161 @@
+#include "layer/core/records.h"
+
+#include "layer/core/command_records.h"
+#include "layer/os/process.h"
+
+namespace clwitness::layer {
+
+void write_process(ChunkWriter& writer, const Settings& settings, Source source,
+                   std::span<const FunctionName> functions) {
+  using field::Process;
+  constexpr std::size_t kFunctionBound = 64;
+  const std::pair<int, std::string> texts[] = {{Process::kProgram, os::program_name()},
+                                               {Process::kHost, os::host_name()},
+                                               {Process::kClwitnessVersion, CLWITNESS_VERSION},
+                                               {Process::kSystem, os::system_description()},
+                                               {Process::kLoader, settings.loader}};
+  std::size_t bound = kNumbersOnlyBound + functions.size() * kFunctionBound;
+  for (const auto& [field, text] : texts) bound += kHeadBytes + text.size();
+
+  writer.append(field::Record::kProcess, os::now(), bound, [&](Encoder& out) {
+    out.number(Process::kSource, source);
+    out.number(Process::kPid, os::process_id());
+    out.number(Process::kParentPid, os::parent_process_id());
+    if (settings.rank) out.present_number(Process::kRank, *settings.rank);
+    if (settings.sample != 1) out.present_number(Process::kSample, settings.sample);
+    for (const auto& [field, text] : texts) out.text(field, text);
+    for (const FunctionName& function : functions) {
+      out.nested(Process::kFunctions, kFunctionBound, [&] {
+        out.number(field::Function::kNumber, function.number);
+        out.text(field::Function::kName, function.name);
+      });
+    }
+  });
+}
+
+void write_thread(ChunkWriter& writer) {
+  const std::string name = os::thread_name();
+  writer.append(field::Record::kThread, os::now(), kNumbersOnlyBound, [&](Encoder& out) {
+    out.number(field::Thread::kId, os::thread_id());
+    out.text(field::Thread::kName, name);
+  });
+}
+
+void write_clock_snapshot(ChunkWriter& writer) {
+  using field::ClockSnapshot;
+  const os::ClockSnapshot clocks;
+  writer.append(field::Record::kClockSnapshot, clocks.after, kNumbersOnlyBound, [&](Encoder& out) {
+    out.number(ClockSnapshot::kDuration, writer.time() - clocks.before);
+    out.number(ClockSnapshot::kMonotonic, clocks.monotonic);
+    out.number(ClockSnapshot::kBoottime, clocks.boottime);
+    out.number(ClockSnapshot::kRealtime, clocks.realtime);
+  });
+}
+
+void write_device(ChunkWriter& writer, const DeviceRecord& device) {
+  using field::Device;
+  const std::pair<int, std::string_view> texts[] = {
+      {Device::kName, device.name},
+      {Device::kVendor, device.vendor},
+      {Device::kVersion, device.version},
+      {Device::kDriverVersion, device.driver_version},
+      {Device::kPlatformName, device.platform_name},
+      {Device::kPlatformVersion, device.platform_version}};
+  std::size_t bound = kNumbersOnlyBound;
+  for (const auto& [field, text] : texts) bound += std::min(text.size(), kMaxTextBytes);
+
+  writer.append(field::Record::kDevice, os::now(), bound, [&](Encoder& out) {
+    out.number(Device::kId, device.id);
+    for (const auto& [field, text] : texts) out.text(field, text);
+    out.number(Device::kType, device.type);
+    if (device.timer_resolution) {
+      out.present_number(Device::kTimerResolution, *device.timer_resolution);
+    }
+  });
+}
+
+void write_queue(ChunkWriter& writer, const QueueRecord& queue) {
+  using field::Queue;
+  writer.append(field::Record::kQueue, os::now(), kNumbersOnlyBound, [&](Encoder& out) {
+    out.number(Queue::kId, queue.id);
+    out.number(Queue::kDevice, queue.device);
+    out.number(Queue::kProperties, queue.properties);
+    out.number(Queue::kProfiling, queue.profiling);
+    out.signed_number(Queue::kRefusal, queue.refusal);
+  });
+}
+
+void write_timer_sample(ChunkWriter& writer, CallTimes times, std::uint32_t device,
+                        std::uint64_t device_time, std::uint64_t driver_host_time) {
+  using field::TimerSample;
+  writer.append(field::Record::kTimerSample, times.returned, kNumbersOnlyBound, [&](Encoder& out) {
+    out.number(TimerSample::kDevice, device);
+    out.number(TimerSample::kDuration, writer.time() - times.entered);
+    out.number(TimerSample::kDeviceTime, device_time);
+    out.number(TimerSample::kDriverHostTime, driver_host_time);
+  });
+}
+
+void write_completion(ChunkWriter& writer, HostTime seen, EventId event, std::int32_t status,
+                      const Counters& counters) {
+  using field::Completion;
+  writer.append(field::Record::kCompletion, seen, kNumbersOnlyBound, [&](Encoder& out) {
+    std::uint64_t previous = writer.last_queued();
+    std::uint32_t unwritten = 0;
+    bool any_failed = false;
+    out.number(Completion::kEvent, writer.reference_to(event));
+    out.list(Completion::kCounters, counters.asked, [&](std::size_t i) -> std::uint64_t {
+      const std::uint64_t value = counters.values[i];
+      const bool failed = counters.results[i] != 0;
+      any_failed |= failed;
+      if (!failed && value == Counters::kUnwritten) unwritten |= 1U << i;
+      if (failed || value == Counters::kUnwritten) return 0;
+      if (i == 0) writer.last_queued() = value;
+      return protozero::encode_zigzag64(
+          static_cast<std::int64_t>(value - std::exchange(previous, value)));
+    });
+    out.list(Completion::kResults, any_failed ? counters.asked : 0,
+             [&](std::size_t i) { return protozero::encode_zigzag32(counters.results[i]); });
+    out.number(Completion::kUnwritten, unwritten);
+    out.signed_number(Completion::kStatus, status);
+  });
+}
+
+void write_abandonment(ChunkWriter& writer, HostTime time, EventId event) {
+  writer.append(field::Record::kCompletion, time, kNumbersOnlyBound, [&](Encoder& out) {
+    out.number(field::Completion::kEvent, writer.reference_to(event));
+    out.number(field::Completion::kAbandoned, true);
+  });
+}
+
+bool write_call(ChunkWriter& writer, CallTimes times, std::uint16_t function,
+                const CallRecord& call) {
+  using field::Call;
+  const std::size_t bound = body_bound_with_events(call.events.size());
+  return writer.append(field::Record::kCall, times.returned, bound, [&](Encoder& out) {
+    out.number(Call::kKind, call.kind);
+    // Flushes, finishes, waits and polls are frequent, and their kind names their function.
+    if (call.kind < CallKind::kFlush || call.kind > CallKind::kPoll)
+      out.number(Call::kFunction, function);
+    out.number(Call::kDuration, writer.time() - times.entered);
+    out.signed_number(Call::kResult, call.result);
+    out.number(Call::kQueue, call.queue);
+    encode_events(out, Call::kEvents, writer, call.events);
+    out.signed_number(Call::kStatus, call.status);
+    out.number(Call::kRepeats, call.repeats);
+  });
+}
+
+void write_query(ChunkWriter& writer, CallTimes times, const QueryRecord& query) {
+  using field::ProfilingQuery;
+  writer.append(field::Record::kProfilingQuery, times.returned, kNumbersOnlyBound,
+                [&](Encoder& out) {
+                  out.number(ProfilingQuery::kEvent, writer.reference_to(query.event));
+                  out.number(ProfilingQuery::kCounter, query.counter);
+                  out.number(ProfilingQuery::kDuration, writer.time() - times.entered);
+                  out.signed_number(ProfilingQuery::kResult, query.result);
+                  if (query.value) out.fixed(ProfilingQuery::kValue, *query.value);
+                });
+}
+
+}  // namespace clwitness::layer

@@ -1,0 +1,71 @@
+#include "layer/core/settings.h"
+
+#include <cctype>
+#include <charconv>
+
+#include "layer/core/log.h"
+#include "layer/os/process.h"
+
+namespace clwitness::layer {
+namespace {
+
+template <typename Number>
+std::optional<Number> parse_number(std::string_view text) {
+  Number number = 0;
+  const char* end = text.data() + text.size();
+  const auto parsed = std::from_chars(text.data(), end, number);
+  return parsed.ec == std::errc() && parsed.ptr == end ? std::optional(number) : std::nullopt;
+}
+
+std::optional<std::uint64_t> parse_size(std::string_view text) {
+  const std::size_t unit =
+      std::string_view("KMGT").find(std::toupper(static_cast<unsigned char>(text.back())));
+  const int shift = unit == std::string_view::npos ? 0 : 10 * (unit + 1);
+  if (shift != 0) text.remove_suffix(1);
+  const auto number = parse_number<std::uint64_t>(text);
+  if (!number || *number > UINT64_MAX >> shift) return std::nullopt;
+  return *number << shift;
+}
+
+std::optional<WriteMode> parse_write_mode(std::string_view text) {
+  if (text == "auto") return WriteMode::kAuto;
+  if (text == "map") return WriteMode::kMap;
+  if (text == "write") return WriteMode::kWrite;
+  return std::nullopt;
+}
+
+template <typename Value>
+void read_variable(const char* name, std::optional<Value> (*parse)(std::string_view),
+                   std::string_view expected, Value& value) {
+  const std::string_view text = os::environment_variable(name);
+  if (text.empty()) return;
+  const std::optional<Value> parsed = parse(text);
+  if (parsed) value = *parsed;
+  if (!parsed) log_warning("ignoring {}={}: expected {}", name, text, expected);
+}
+
+// The MPI variables come first, because mpirun inside a Slurm job passes on the job's own rank.
+std::optional<std::uint32_t> read_rank() {
+  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
+    if (const auto rank = parse_number<std::uint32_t>(os::environment_variable(name))) return rank;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Settings read_settings() {
+  const std::string_view directory = os::environment_variable("CLWITNESS_OUTPUT");
+  Settings settings{
+      .directory = os::absolute_path(directory.empty() ? "clwitness-traces" : directory),
+      .run = std::string(os::environment_variable("CLWITNESS_RUN")),
+      .rank = read_rank(),
+      .loader = os::loaded_library("libOpenCL")};
+  read_variable("CLWITNESS_SAMPLE", parse_number<std::uint32_t>, "a whole number", settings.sample);
+  read_variable("CLWITNESS_MAX_SIZE", parse_size, "a size such as 500M or 2G", settings.max_size);
+  read_variable("CLWITNESS_WRITE_MODE", parse_write_mode, "auto, map or write",
+                settings.write_mode);
+  return settings;
+}
+
+}  // namespace clwitness::layer

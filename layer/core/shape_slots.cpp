@@ -1,0 +1,111 @@
+#include "layer/core/shape_slots.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace clwitness::layer {
+namespace {
+
+constexpr std::size_t kMemoryBound = 9 * kNumberBytes;
+constexpr std::size_t kShapeBound = 20 * kNumberBytes;
+
+// An image's region counts pixels, and a rectangle's counts bytes.
+std::uint64_t bytes_of(const Shape& shape, std::span<const MemoryRecord> memory) {
+  if (shape.extents.kind != Extents::kRegion) return shape.bytes;
+  std::uint64_t unit = 1;
+  for (const MemoryRecord& object : memory) {
+    unit = std::max<std::uint64_t>(unit, object.image_pixel_bytes);
+  }
+  return unit * shape.size[0] * shape.size[1] * shape.size[2];
+}
+
+void encode_memory(Encoder& out, std::uint64_t id, const MemoryRecord& memory) {
+  using field::Memory;
+  out.nested(field::Shape::kMemory, kMemoryBound, [&] {
+    out.number(Memory::kId, id);
+    out.number(Memory::kSize, memory.size);
+    out.number(Memory::kFlags, memory.flags);
+    out.number(Memory::kImageType, memory.image_type);
+    out.list(Memory::kImageSize, memory.image_type != 0 ? memory.image_size.size() : 0,
+             [&](std::size_t i) { return memory.image_size[i]; });
+    out.number(Memory::kImagePixelBytes, memory.image_pixel_bytes);
+  });
+}
+
+void encode_shape(Encoder& out, const Shape& shape, std::span<const MemoryRecord> memory) {
+  using Field = field::Shape;
+  out.number(Field::kFunction, shape.function);
+  out.number(Field::kCommandType, shape.command_type);
+  out.number(Field::kQueue, shape.queue);
+  out.number(Field::kEvent, shape.event);
+  out.number(Field::kBlocking, shape.blocking);
+  out.list(shape.extents.kind == Extents::kRegion ? Field::kRegion : Field::kGlobalSize,
+           shape.extents.dimensions, [&](std::size_t i) { return shape.size[i]; });
+  if (shape.extents.kind == Extents::kGlobalAndLocal) {
+    out.list(Field::kLocalSize, shape.extents.dimensions,
+             [&](std::size_t i) { return shape.local_size[i]; });
+  }
+  out.number(Field::kBytes, bytes_of(shape, memory));
+  for (std::size_t i = 0; i < memory.size(); ++i)
+    encode_memory(out, shape.memory_ids[i], memory[i]);
+  out.number(Field::kFlags, shape.flags);
+  out.number(Field::kHostClockCounters, shape.host_clock_counters);
+}
+
+}  // namespace
+
+void ShapeSlots::clear(const ChunkWriter& writer) {
+  chunk_ = writer.chunks();
+  latest_ = kAbsent;
+  shapes_.clear();
+  index_.fill(0);
+  kernels_.fill(nullptr);
+}
+
+std::uint16_t& ShapeSlots::index_entry(const Shape& shape) {
+  for (std::size_t place = XXH3_64bits(&shape, shape.used_bytes());; ++place) {
+    std::uint16_t& entry = index_[place % index_.size()];
+    if (entry == 0 || shapes_[entry - 1] == shape) return entry;
+  }
+}
+
+std::uint32_t ShapeSlots::search(const ChunkWriter& writer, const Shape& shape) {
+  if (chunk_ != writer.chunks()) clear(writer);
+
+  const std::uint32_t entry = index_entry(shape);
+  return latest_ = entry != 0 ? entry - 1 : kAbsent;
+}
+
+std::uint32_t ShapeSlots::kernel_slot(ChunkWriter& writer, const KernelName& kernel) {
+  const std::uint32_t slot = kernel.number % kernels_.size() + 1;
+  if (kernels_[slot - 1] == &kernel) return slot;
+  kernels_[slot - 1] = &kernel;
+  writer.append(field::Record::kKernel, 0, kNumberBytes + kTextFieldBytes, [&](Encoder& out) {
+    out.number(field::Kernel::kSlot, slot);
+    out.text(field::Kernel::kName, kernel.text);
+  });
+  return slot;
+}
+
+std::uint32_t ShapeSlots::add(ChunkWriter& writer, HostTime time, const Shape& shape,
+                              std::span<const MemoryRecord> memory, std::size_t following) {
+  const std::size_t bound = kShapeBound + memory.size() * kMemoryBound;
+  if (!writer.reserve(ChunkWriter::record_bound(kNumberBytes + kTextFieldBytes) +
+                      ChunkWriter::record_bound(bound) + following)) {
+    return kAbsent;
+  }
+  if (chunk_ != writer.chunks() || shapes_.size() == kMaxShapes) clear(writer);
+
+  const std::uint32_t slot = shapes_.size();
+  shapes_.push_back(shape);
+  index_entry(shape) = slot + 1;
+  const std::uint32_t kernel = shape.kernel != nullptr ? kernel_slot(writer, *shape.kernel) : 0;
+  writer.append(field::Record::kShape, time, bound, [&](Encoder& out) {
+    out.number(field::Shape::kSlot, slot);
+    out.number(field::Shape::kKernel, kernel);
+    encode_shape(out, shape, memory);
+  });
+  return latest_ = slot;
+}
+
+}  // namespace clwitness::layer

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "layer/core/command_records.h"
+#include "layer/opencl/harvest/occasions.h"
+#include "layer/opencl/state/objects.h"
+#include "layer/opencl/state/queues.h"
+
+namespace clwitness::layer {
+
+// The sole right to read and release one queue's pending events, for a scope. Test it first: it is
+// not granted when nothing is pending, to a thread that is harvesting already or is in an early
+// callback, or after `patience` has run out.
+//
+// A Completion's time is an upper bound that verdicts rest on. So it is either a moment at which
+// the driver told the program that the command was over, or later than our own status query, of
+// it or of a command that completed after it.
+class Harvest {
+ public:
+  Harvest(ThreadState& thread, Queue& queue, HostTime patience = kHarvestPatience);
+  Harvest(const Harvest&) = delete;
+  Harvest& operator=(const Harvest&) = delete;
+  ~Harvest();
+
+  explicit operator bool() const { return granted_; }
+
+  // The commands that a clFinish covered. Its return proves nothing: rusticl's can come early. So
+  // the time is read once the newest command of an in-order queue has been seen complete.
+  void collect_finished(std::uint64_t end);
+  // A command that the program waited for; `returned` is absent when the wait failed.
+  void collect_waited(std::uint64_t ordinal, std::optional<HostTime> returned);
+  // A command whose final status the driver gave. The status is not asked for again,
+  // because a driver may hold the event's lock during a callback.
+  void collect_reported(std::uint64_t ordinal, const FinalStatus& report);
+  // Those in [first, end) that turn out to be over, giving up at the `misses`-th that is not.
+  // Returns whether there were any. A command that the program has not `waited_for` is left to its
+  // callback, if it has one.
+  bool sweep(std::uint64_t first, std::uint64_t end, std::size_t misses, bool waited_for = false);
+
+  bool has_unrecorded(std::uint64_t end);
+  void abandon_oldest(std::size_t count);
+  // The pending events from which a callback would mean that all are over, each retained once
+  // more. None is returned twice.
+  std::vector<Pending> take_unwatched();
+  // From now on records commands but keeps their events: the last release could destroy a context
+  // in a driver whose statics are gone.
+  void keep_events() { keep_events_ = true; }
+
+ private:
+  // Abandons an event whose status the driver will not give.
+  cl_int status_of(Pending& pending);
+  bool lacks_counters(const Pending& pending);
+  Counters read_counters(const Pending& pending, cl_int status);
+  void record(Pending& pending, HostTime seen, cl_int status, const Counters& counters);
+  bool collect_between(Pending& pending, HostTime seen, const Counters& later);
+  void collect(Pending& pending, HostTime seen, cl_int status);
+  void abandon(Pending& pending);
+  void let_go(Pending& pending);
+  void bound_backlog();
+
+  ThreadState& thread_;
+  Queue& queue_;
+  const cl_icd_dispatch* next_ = nullptr;
+  std::size_t counter_count_ = 0;
+  std::uint64_t previous_queued_ = UINT64_MAX;  // of the last command recorded, if it had five
+  std::uint32_t outer_marks_ = 0;
+  bool granted_ = false;
+  bool keep_events_ = false;
+};
+
+}  // namespace clwitness::layer

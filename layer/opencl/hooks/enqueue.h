@@ -1,0 +1,110 @@
+#pragma once
+
+#include "layer/opencl/hooks/hook.h"
+#include "layer/opencl/state/queues.h"
+
+namespace clwitness::layer {
+
+// The arguments of a clEnqueue* call as plain words, and what they mean. In this form one piece of
+// code serves every signature.
+struct EnqueueArguments {
+  const EnqueueLayout& layout;
+  const std::uint64_t* words;
+
+  template <typename Pointer>
+  Pointer pointer(std::size_t index) const {
+    return reinterpret_cast<Pointer>(static_cast<std::uintptr_t>(words[index]));
+  }
+};
+
+// One clEnqueue* call of any kind.
+class Enqueue {
+ public:
+  explicit Enqueue(Call& call) : call_(call), waits_(call.thread()) {}
+
+  // Before the driver's turn. Asks it about no handle, since only success shows one to be valid.
+  // Lists of handles are read now, because they may change as soon as the call returns.
+  void prepare(EnqueueArguments arguments) noexcept;
+
+  cl_event* substitute(cl_event* program_event) {
+    return shape_.event == EventOrigin::kAdded ? &added_event_ : program_event;
+  }
+  template <typename Other>
+  Other substitute(Other argument) {
+    return argument;
+  }
+
+  // Whether the call must be made again, because the queue takes no events.
+  bool withdraw_event(cl_int result) {
+    if (result != CL_INVALID_EVENT || shape_.event != EventOrigin::kAdded) return false;
+    shape_.event = EventOrigin::kRefused;
+    withdrawn_ = true;
+    return true;
+  }
+
+  void record(EnqueueArguments arguments, cl_int result) noexcept;
+
+ protected:
+  void note_request(EnqueueArguments arguments);
+  void note_outcome(EnqueueArguments arguments, cl_int result);
+
+ private:
+  void note_queue(EnqueueArguments arguments);
+  void note_memory(EnqueueArguments arguments);
+  EventOrigin choose_event(EnqueueArguments arguments) const;
+  void note_success(EnqueueArguments arguments);
+  void note_extents(EnqueueArguments arguments);
+  std::uint32_t add_shape(std::size_t following);
+  EventId write(cl_int result);
+  void hold_event(EventId id);
+  void hold_program_event(EventId id, std::uint8_t flags);
+  void give_up();
+
+  Call& call_;
+  EventList waits_;
+  cl_command_queue queue_handle_ = nullptr;
+  Queue* queue_ = nullptr;
+  cl_event added_event_ = nullptr;
+  cl_event event_ = nullptr;  // the one that the driver made, whoever asked
+  bool withdrawn_ = false;
+  Shape shape_;
+  std::array<cl_mem, kMaxShapeMemory> memory_;
+};
+
+template <typename Argument>
+std::uint64_t as_word(Argument argument) {
+  if constexpr (std::is_pointer_v<Argument>) {
+    return reinterpret_cast<std::uintptr_t>(argument);
+  } else {
+    return argument;
+  }
+}
+
+template <typename Command, typename Result, typename... Arguments>
+[[gnu::always_inline]] inline Result enqueue_as(Call& call, const EnqueueLayout& layout,
+                                                Result (*real)(Arguments...),
+                                                Arguments... arguments) {
+  const std::uint64_t words[] = {as_word(arguments)...};
+  Command command(call);
+  command.prepare({layout, words});
+  ErrorCode error;
+  Result value;
+  do {
+    value = call.timed(real, error.substitute(command.substitute(arguments))...);
+  } while (command.withdraw_event(error.result(value)));
+  command.record({layout, words}, error.result(value));
+  return value;
+}
+
+template <typename Result, typename... Arguments>
+Result enqueue(Call& call, Result (*real)(Arguments...), Arguments... arguments) {
+  return enqueue_as<Enqueue>(call, call.route().function->layout, real, arguments...);
+}
+
+// The same code, compiled for the layout of the call that programs make most.
+cl_int launch_kernel(Call& call, decltype(&clEnqueueNDRangeKernel) real, cl_command_queue queue,
+                     cl_kernel kernel, cl_uint dimensions, const std::size_t* offset,
+                     const std::size_t* global_size, const std::size_t* local_size,
+                     cl_uint wait_count, const cl_event* wait_list, cl_event* event);
+
+}  // namespace clwitness::layer

@@ -1,0 +1,103 @@
+#include "layer/opencl/hooks/hook_table.h"
+
+#include <cstring>
+
+#include "layer/core/log.h"
+#include "layer/opencl/hooks/hook.h"
+
+namespace clwitness::layer {
+namespace {
+
+struct HookTable {
+  Driver driver;
+  cl_icd_dispatch hooks{};
+};
+
+Lock tables_lock;  // for the tables and all routes
+std::array<HookTable, kMaxDrivers> tables;
+std::size_t table_count = 0;
+
+char* slot_in(cl_icd_dispatch& table, std::size_t slot) {
+  return reinterpret_cast<char*>(&table) + slot * sizeof(void*);
+}
+
+std::uint16_t number_of(const HookedFunction& function) {
+  return &function - hooked_functions().data() + 1;
+}
+
+std::span<const FunctionName> function_names() {
+  static std::vector<FunctionName>* const names = [] {
+    auto* list = new std::vector<FunctionName>;
+    for (const HookedFunction& function : hooked_functions()) {
+      list->push_back({number_of(function), function.name});
+    }
+    return list;
+  }();
+  return *names;
+}
+
+// The entry point that leads to `real`; null when the function has none left.
+void* entry_point_for(const HookedFunction& function, const Driver& driver, void* real) {
+  for (std::size_t i = 0; i < function.routes.size(); ++i) {
+    Route& route = function.routes[i];
+    if (route.real == nullptr) route = {&function, number_of(function), &driver, real};
+    if (route.real == real && route.driver == &driver) return function.entry_point(i);
+  }
+  return nullptr;
+}
+
+bool is_entry_point(const HookedFunction& function, const void* address) {
+  for (std::size_t i = 0; i < function.routes.size(); ++i) {
+    if (function.entry_point(i) == address) return true;
+  }
+  return false;
+}
+
+const cl_icd_dispatch* find_or_add_table(Driver driver) {
+  // A loader that is closed and opened again usually comes back at the same address.
+  for (const HookTable& table : std::span(tables).first(table_count)) {
+    if (table.driver.source == driver.source &&
+        std::memcmp(&table.driver.next, &driver.next, sizeof driver.next) == 0) {
+      return &table.hooks;
+    }
+  }
+  if (table_count == tables.size()) return nullptr;
+
+  driver.mark = 1U << table_count | (driver.source == Source::kLayer ? kLayerMark : 0);
+  HookTable& table = tables[table_count++];
+  table.driver = driver;
+  for (const HookedFunction& function : hooked_functions()) {
+    void* real = function.slot ? load<void*>(slot_in(driver.next, *function.slot)) : nullptr;
+    if (real == nullptr) continue;
+    store(slot_in(table.hooks, *function.slot), entry_point_for(function, table.driver, real));
+  }
+  return &table.hooks;
+}
+
+}  // namespace
+
+const cl_icd_dispatch* make_hook_table(const cl_icd_dispatch* next, std::size_t slots,
+                                       AttachMode mode) noexcept try {
+  const os::ErrnoKeeper errno_keeper;
+  const Locked locked(tables_lock);
+  if (!start_recorder(function_names())) return nullptr;
+  Driver driver{.source = mode == AttachMode::kLayer ? Source::kLayer : Source::kShim};
+  std::memcpy(&driver.next, next, std::min(slots, kDispatchSlots) * sizeof(void*));
+  return find_or_add_table(driver);
+} catch (const std::bad_alloc&) {
+  return nullptr;
+}
+
+void* wrap_extension(const Driver& driver, const char* name, void* real) {
+  if (name == nullptr || real == nullptr) return real;
+  for (const HookedFunction& function : hooked_functions()) {
+    if (function.slot || std::strcmp(function.name, name) != 0) continue;
+    if (is_entry_point(function, real)) return real;
+    const Locked locked(tables_lock);
+    if (void* entry_point = entry_point_for(function, driver, real)) return entry_point;
+    log_warning("{} is not recorded: too many drivers offer it", name);
+  }
+  return real;
+}
+
+}  // namespace clwitness::layer

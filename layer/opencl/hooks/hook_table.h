@@ -1,0 +1,26 @@
+#pragma once
+
+#include <CL/cl_icd.h>
+
+#include <cstddef>
+
+// What the ways of attaching (layer/opencl/entry) need from the recorder.
+namespace clwitness::layer {
+
+enum class AttachMode { kLayer, kShim };
+
+inline constexpr std::size_t kDispatchSlots = sizeof(cl_icd_dispatch) / sizeof(void*);
+
+// Returns a table of hooks that forward to a copy of the first `slots` slots of `next`. A slot is
+// null where nothing is hooked or where `next` has no function. The table lives for ever; it is
+// null when no more tables can be made.
+//
+// Makes no OpenCL call and opens no file. A call that passes through two such tables is recorded
+// once.
+const cl_icd_dispatch* make_hook_table(const cl_icd_dispatch* next, std::size_t slots,
+                                       AttachMode mode) noexcept;
+
+// Closes the trace, for a loader that announces its shutdown. May be called more than once.
+void finish_recording() noexcept;
+
+}  // namespace clwitness::layer

@@ -1,0 +1,69 @@
+#include "layer/opencl/hooks/object_hooks.h"
+
+#include "layer/opencl/harvest/occasions.h"
+
+namespace clwitness::layer {
+namespace {
+
+// Only such a program can tell when a memory object dies.
+std::atomic<bool> uses_memory_callbacks{false};
+
+}  // namespace
+
+cl_int create_kernels(Call& call, decltype(&clCreateKernelsInProgram) real, cl_program program,
+                      cl_uint room, cl_kernel* kernels, cl_uint* count) {
+  if (kernels == nullptr) return call.forward(real, program, room, kernels, count);
+  cl_uint own_count = 0;
+  if (count == nullptr) count = &own_count;
+  const cl_int result = call.forward(real, program, room, kernels, count);
+  if (result != CL_SUCCESS) return result;
+  call.guarded([&] {
+    for (cl_kernel kernel : std::span(kernels, std::min(room, *count))) {
+      learn_kernel(call.driver(), kernel);
+    }
+  });
+  return result;
+}
+
+void* create_command_buffer(Call& call, CreateCommandBuffer real, cl_uint count,
+                            const cl_command_queue* queues, const cl_ulong* properties,
+                            cl_int* error_out) {
+  void* buffer = call.forward(real, count, queues, properties, error_out);
+  if (buffer != nullptr && count != 0) command_buffer_table.set(buffer, {queues[0], count});
+  return buffer;
+}
+
+// Every object is born with one reference, so counting needs no hook on the many creators.
+cl_int retain_memory(Call& call, decltype(&clRetainMemObject) real, cl_mem memory) {
+  const cl_int result = call.forward(real, memory);
+  if (result == CL_SUCCESS) {
+    memory_table.with_new_or_old(memory, [](MemoryEntry& entry) { ++entry.retains; });
+  }
+  return result;
+}
+
+cl_int release_memory(Call& call, decltype(&clReleaseMemObject) real, cl_mem memory) {
+  bool last = true;
+  memory_table.erase_if(memory, [&](MemoryEntry& entry) { return last = entry.retains-- == 0; });
+  // A forked child that only tidies up gets no trace.
+  const bool has_trace = call.thread().introduced || call.thread().recording.is_ours();
+  if (!last || !has_trace) return call.forward(real, memory);
+  // Recorded, because freeing takes time: here, or in the wait for a command that still uses it.
+  const cl_int result = call.timed(real, memory);
+  call.record([&] { call.write({.kind = CallKind::kOther, .result = result}); });
+  if (result == CL_SUCCESS && uses_memory_callbacks.load(std::memory_order_relaxed)) {
+    for_each_queue([&](Queue& queue) {
+      if (queue.pending.size() == 0) return;
+      call.record([&] { harvest_after_release(call.thread(), queue); });
+    });
+  }
+  return result;
+}
+
+cl_int set_memory_callback(Call& call, decltype(&clSetMemObjectDestructorCallback) real,
+                           cl_mem memory, MemoryCallback function, void* data) {
+  uses_memory_callbacks = true;
+  return call.forward(real, memory, function, data);
+}
+
+}  // namespace clwitness::layer

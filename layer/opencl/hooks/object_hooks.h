@@ -1,0 +1,39 @@
+#pragma once
+
+#include <tuple>
+
+#include "layer/opencl/hooks/hook.h"
+#include "layer/opencl/state/objects.h"
+
+// Hooks that keep track of the objects that commands name.
+namespace clwitness::layer {
+
+using CreateCommandBuffer = void* (*)(cl_uint, const cl_command_queue*, const cl_ulong*, cl_int*);
+using MemoryCallback = void(CL_CALLBACK*)(cl_mem, void*);
+
+template <typename... Arguments>
+cl_kernel create_kernel(Call& call, cl_kernel (*real)(Arguments...), Arguments... arguments) {
+  cl_kernel kernel = call.forward(real, arguments...);
+  if (kernel != nullptr) call.guarded([&] { learn_kernel(call.driver(), kernel); });
+  return kernel;
+}
+
+cl_int create_kernels(Call& call, decltype(&clCreateKernelsInProgram) real, cl_program program,
+                      cl_uint room, cl_kernel* kernels, cl_uint* count);
+void* create_command_buffer(Call& call, CreateCommandBuffer real, cl_uint count,
+                            const cl_command_queue* queues, const cl_ulong* properties,
+                            cl_int* error_out);
+
+cl_int retain_memory(Call& call, decltype(&clRetainMemObject) real, cl_mem memory);
+cl_int release_memory(Call& call, decltype(&clReleaseMemObject) real, cl_mem memory);
+cl_int set_memory_callback(Call& call, decltype(&clSetMemObjectDestructorCallback) real,
+                           cl_mem memory, MemoryCallback function, void* data);
+
+// The name is the last argument.
+template <typename... Arguments>
+void* look_up_extension(Call& call, void* (*real)(Arguments...), Arguments... arguments) {
+  const char* name = std::get<const char*>(std::tuple(arguments...));
+  return wrap_extension(call.driver(), name, call.forward(real, arguments...));
+}
+
+}  // namespace clwitness::layer

@@ -1,0 +1,88 @@
+#include "layer/opencl/state/devices.h"
+
+#include <cstdio>
+
+#include "layer/opencl/lifetime.h"
+#include "layer/opencl/state/grow_only_set.h"
+#include "layer/opencl/state/handle_table.h"
+
+namespace clwitness::layer {
+namespace {
+
+GrowOnlySet<Device, 16> known_devices;
+std::atomic<std::uint32_t> device_count{0};
+
+int version_in(const std::string& text) {
+  int major = 0;
+  int minor = 0;
+  return std::sscanf(text.c_str(), "OpenCL %3d.%1d", &major, &minor) == 2 ? 10 * major + minor : 10;
+}
+
+void describe_device(const cl_icd_dispatch& next, Device& device) {
+  const auto text = [&](cl_device_info name) {
+    return query_text(next.clGetDeviceInfo, device.handle, name);
+  };
+  const auto platform =
+      query_value<cl_platform_id>(next.clGetDeviceInfo, device.handle, CL_DEVICE_PLATFORM);
+  const auto platform_text = [&](cl_platform_info name) {
+    return platform != nullptr ? query_text(next.clGetPlatformInfo, platform, name) : "";
+  };
+  DeviceRecord& record = device.record;
+  record = {
+      .id = ++device_count,
+      .name = text(CL_DEVICE_NAME),
+      .vendor = text(CL_DEVICE_VENDOR),
+      .version = text(CL_DEVICE_VERSION),
+      .driver_version = text(CL_DRIVER_VERSION),
+      .platform_name = platform_text(CL_PLATFORM_NAME),
+      .platform_version = platform_text(CL_PLATFORM_VERSION),
+      .type = query_value<cl_device_type>(next.clGetDeviceInfo, device.handle, CL_DEVICE_TYPE)};
+  std::size_t resolution = 0;
+  if (next.clGetDeviceInfo(device.handle, CL_DEVICE_PROFILING_TIMER_RESOLUTION, sizeof resolution,
+                           &resolution, nullptr) == CL_SUCCESS) {
+    record.timer_resolution = resolution;
+  }
+  device.version = std::min(version_in(record.version), version_in(record.platform_version));
+  device.has_timer = device.version >= 21 && next.clGetDeviceAndHostTimer != nullptr &&
+                     query_value<cl_ulong>(next.clGetPlatformInfo, platform,
+                                           CL_PLATFORM_HOST_TIMER_RESOLUTION) != 0;
+}
+
+}  // namespace
+
+Device& learn_device(const Driver& driver, cl_device_id handle) {
+  const auto parent =
+      query_value<cl_device_id>(driver.next.clGetDeviceInfo, handle, CL_DEVICE_PARENT_DEVICE);
+  return known_devices.find_or_add(
+      hash_handle(handle),
+      [&](const Device& known) { return known.handle == handle && known.parent == parent; },
+      [&](Device& device) {
+        device.handle = handle;
+        device.parent = parent;
+        describe_device(driver.next, device);
+        close_trace_at_exit();
+      });
+}
+
+void define_device(ThreadState& thread, Device& device) {
+  if (device.defined_in == &thread.recording) return;
+  device.defined_in = &thread.recording;
+  write_device(thread.writer, device.record);
+}
+
+void sample_timer(ThreadState& thread, const Driver& driver, Device& device) {
+  if (!device.has_timer || thread.recording.file.stopped()) return;
+  const HostTime entered = os::now();
+  if (entered < device.next_timer_sample.load(std::memory_order_relaxed)) return;
+  device.next_timer_sample.store(entered + kUpkeepInterval, std::memory_order_relaxed);
+  cl_ulong device_time = 0;
+  cl_ulong host_time = 0;
+  if (driver.next.clGetDeviceAndHostTimer(device.handle, &device_time, &host_time) == CL_SUCCESS) {
+    write_timer_sample(thread.writer, {entered, thread.stamp()}, device.record.id, device_time,
+                       host_time);
+  } else {
+    device.next_timer_sample.store(UINT64_MAX, std::memory_order_relaxed);
+  }
+}
+
+}  // namespace clwitness::layer

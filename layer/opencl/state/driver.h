@@ -1,0 +1,39 @@
+#pragma once
+
+#include <CL/cl_icd.h>
+
+#include <cstdint>
+#include <string>
+
+#include "layer/core/fields.h"
+
+namespace clwitness::layer {
+
+inline constexpr std::size_t kMaxDrivers = 16;
+inline constexpr std::uint32_t kLayerMark = 1U << 31;
+
+// What lies behind one table of hooks: the rest of a loader's chain, or one driver under the shim.
+struct Driver {
+  cl_icd_dispatch next{};
+  Source source = Source::kUnknown;
+  // A bit of its own, and kLayerMark for a layer. See Call::begin.
+  std::uint32_t mark = 0;
+};
+
+// The answer to a clGet*Info query of fixed size; zero when it fails.
+template <typename Value, typename Query, typename Handle>
+Value query_value(Query query, Handle handle, cl_uint name) {
+  Value value{};
+  return query(handle, name, sizeof(Value), &value, nullptr) == CL_SUCCESS ? value : Value{};
+}
+
+template <typename Query, typename Handle>
+std::string query_text(Query query, Handle handle, cl_uint name) {
+  std::size_t size = 0;
+  if (query(handle, name, 0, nullptr, &size) != CL_SUCCESS) return {};
+  std::string text(size, '\0');
+  if (query(handle, name, size, text.data(), nullptr) != CL_SUCCESS) return {};
+  return text.substr(0, text.find('\0'));
+}
+
+}  // namespace clwitness::layer

@@ -1,0 +1,58 @@
+#include "layer/opencl/state/objects.h"
+
+#include "layer/opencl/state/grow_only_set.h"
+
+namespace clwitness::layer {
+namespace {
+
+GrowOnlySet<KernelName, 1024> kernel_names;
+std::atomic<std::uint32_t> kernel_name_count{0};
+std::atomic<std::uint64_t> memory_count{0};
+
+}  // namespace
+
+bool allocate_object_tables() {
+  return event_table.allocate() && kernel_table.allocate() && memory_table.allocate() &&
+         command_buffer_table.allocate();
+}
+
+const KernelName* learn_kernel(const Driver& driver, cl_kernel kernel) {
+  const std::string text = query_text(driver.next.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
+  const KernelName& name = kernel_names.find_or_add(
+      std::hash<std::string>()(text), [&](const KernelName& known) { return known.text == text; },
+      [&](KernelName& fresh) {
+        fresh = {text, kernel_name_count++};
+      });
+  kernel_table.set(kernel, &name);
+  ++kernel_generation;
+  return &name;
+}
+
+std::uint64_t memory_id(cl_mem memory) {
+  std::uint64_t id = 0;
+  memory_table.with_new_or_old(memory, [&](MemoryEntry& entry) {
+    if (entry.id == 0) entry.id = ++memory_count;
+    id = entry.id;
+  });
+  return id;
+}
+
+MemoryRecord describe_memory(const Driver& driver, cl_mem memory, std::uint64_t id) {
+  if (id == 0 || memory_table.get(memory).id != id) return {};
+  const auto query = driver.next.clGetMemObjectInfo;
+  MemoryRecord record{.size = query_value<std::size_t>(query, memory, CL_MEM_SIZE),
+                      .flags = query_value<cl_mem_flags>(query, memory, CL_MEM_FLAGS)};
+  const auto type = query_value<cl_mem_object_type>(query, memory, CL_MEM_TYPE);
+  if (type < CL_MEM_OBJECT_IMAGE2D || type > CL_MEM_OBJECT_IMAGE1D_BUFFER) return record;
+
+  const auto image_value = [&](cl_image_info name) {
+    return query_value<std::size_t>(driver.next.clGetImageInfo, memory, name);
+  };
+  record.image_type = type;
+  record.image_size = {image_value(CL_IMAGE_WIDTH), image_value(CL_IMAGE_HEIGHT),
+                       image_value(CL_IMAGE_DEPTH)};
+  record.image_pixel_bytes = image_value(CL_IMAGE_ELEMENT_SIZE);
+  return record;
+}
+
+}  // namespace clwitness::layer

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "layer/opencl/state/driver.h"
+#include "layer/opencl/state/handle_table.h"
+#include "layer/opencl/state/recording.h"
+
+// The program's events, kernels, memory objects and command buffers. Drivers reuse an address at
+// once, so an entry is either replaced when an object is made or erased at its last release.
+namespace clwitness::layer {
+
+struct EventEntry {
+  EventId id;
+  Queue* queue;  // null for a user event
+  std::uint64_t ordinal : 56;
+  std::uint64_t held : 1;           // the layer has a reference of its own
+  std::uint64_t masked : 1;         // the program did not ask for its counters
+  std::uint64_t polled_status : 3;  // the last answer that was recorded; 0 for none
+  std::uint32_t repeated_polls;
+  std::uint16_t references;  // the program's
+  std::uint16_t callbacks;   // the program's, which have not yet returned
+
+  EventPlace place() const { return {held ? queue : nullptr, ordinal}; }
+  bool unreachable() const { return references == 0 && callbacks == 0; }
+};
+
+struct MemoryEntry {
+  std::uint64_t id;
+  std::uint32_t retains;  // the program's references, less the first
+};
+
+struct CommandBufferEntry {
+  cl_command_queue first_queue;
+  std::uint32_t queue_count;
+};
+
+inline HandleTable<EventEntry, 16384> event_table;
+inline HandleTable<const KernelName*, 2048> kernel_table;
+inline HandleTable<MemoryEntry, 4096> memory_table;
+inline HandleTable<CommandBufferEntry, 1024> command_buffer_table;
+
+bool allocate_object_tables();
+
+// Changes whenever an address may have come to mean another kernel.
+inline std::atomic<std::uint64_t> kernel_generation{0};
+
+// Null for a kernel that the layer has not learnt.
+inline const KernelName* find_kernel(ThreadState& thread, cl_kernel kernel) {
+  RecentKernel& recent = thread.recent_kernels[hash_handle(kernel) % thread.recent_kernels.size()];
+  const std::uint64_t generation = kernel_generation.load(std::memory_order_acquire);
+  if (recent.handle != kernel || recent.generation != generation) {
+    recent = {kernel, generation, kernel_table.get(kernel)};
+  }
+  return recent.name;
+}
+
+// Asks the driver, so `kernel` must be valid.
+const KernelName* learn_kernel(const Driver& driver, cl_kernel kernel);
+
+// Gives a new id to an object that has none. The handle need not be valid.
+std::uint64_t memory_id(cl_mem memory);
+// Empty when the object with that id has been released.
+MemoryRecord describe_memory(const Driver& driver, cl_mem memory, std::uint64_t id);
+
+}  // namespace clwitness::layer

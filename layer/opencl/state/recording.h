@@ -1,0 +1,130 @@
+#pragma once
+
+#include <atomic>
+#include <span>
+#include <vector>
+
+#include "layer/core/records.h"
+#include "layer/core/shape_slots.h"
+#include "layer/opencl/state/sampler.h"
+#include "layer/os/process.h"
+
+// Nothing here is ever destroyed, because hooks are still entered from the last exit handlers.
+namespace clwitness::layer {
+
+struct Queue;
+struct ThreadState;
+
+// How often the clocks are compared, and the other occasional work is done.
+inline constexpr HostTime kUpkeepInterval = 250 * kMillisecond;
+
+// One trace, and the threads that write it. A forked child starts its own.
+class Recording {
+ public:
+  Recording(const Settings& settings, std::span<const FunctionName> functions)
+      : file(settings), settings_(settings), functions_(functions) {}
+
+  // An ended thread's state is used again, so that short threads cost no memory or file space.
+  // Null when there are too many threads.
+  ThreadState* take_thread_state();
+  void give_back(ThreadState& thread);
+
+  // Opens the trace if need be, and names the calling thread in it.
+  void introduce(ThreadState& thread, Source source);
+  // Whether the calling process has opened this trace.
+  bool is_ours() const { return owner_.load() == os::process_id(); }
+  void close();
+
+  // True for one caller in each interval.
+  bool snapshot_due(HostTime now) {
+    HostTime due = next_snapshot_.load(std::memory_order_relaxed);
+    return now >= due && next_snapshot_.compare_exchange_strong(due, now + kUpkeepInterval);
+  }
+
+  TraceFile file;
+  // Held while a device or a queue is defined, so that its record is earlier than any use.
+  Lock definitions;
+  // The events held for all queues with a long backlog.
+  std::atomic<std::size_t> backlog{0};
+  // The program's CL_SUBMITTED and CL_RUNNING callbacks that have not yet returned. PoCL calls them
+  // under the locks of their event and of those before it, which a status query would wait for.
+  std::atomic<std::uint32_t> early_callbacks{0};
+
+ private:
+  const Settings& settings_;
+  std::span<const FunctionName> functions_;
+  std::atomic<std::uint32_t> owner_{0};
+  std::atomic<ThreadState*> newest_thread_{nullptr};
+
+  Lock lock_;
+  ThreadState* idle_thread_ = nullptr;
+  std::uint32_t writers_ = 0;
+
+  alignas(64) std::atomic<HostTime> next_snapshot_{0};
+};
+
+// Where a command's event waits to be harvested; nowhere when `queue` is null.
+struct EventPlace {
+  Queue* queue = nullptr;
+  std::uint64_t ordinal = 0;
+};
+
+// What tells a spinning program's repeats from news, since the thread's last record.
+struct Spin {
+  HostTime since = 0;  // the entry of the first poll that was not recorded
+  std::uint32_t flushed_queue = 0;
+  std::uint32_t refused_counter = 0;
+  EventId refused_event = kUnknownEvent;
+};
+
+// Spares a launch the shared table of kernels.
+struct RecentKernel {
+  const void* handle = nullptr;
+  std::uint64_t generation = 0;
+  const KernelName* name = nullptr;
+};
+
+struct alignas(64) ThreadState {
+  ThreadState(Recording& owner, std::uint32_t writer_id, std::uint32_t sample)
+      : recording(owner),
+        writer(owner.file, writer_id),
+        sampler(sample, os::now() * (writer_id + 1) + os::process_id()) {}
+
+  // Must precede the thread's first record. `source` matters only if that opens the trace.
+  void introduce(Source source = Source::kUnknown) {
+    if (!introduced) recording.introduce(*this, source);
+  }
+
+  // The time for a record that is about to be written.
+  HostTime stamp() noexcept {
+    const HostTime now = os::now();
+    if (recording.snapshot_due(now)) take_snapshot();
+    return now;
+  }
+  void take_snapshot() noexcept;
+
+  // From inside a hook: whether a callback made the call.
+  bool in_callback() const { return depth > 1; }
+
+  Recording& recording;
+  int* error_number = nullptr;  // the thread's errno
+  std::uint32_t marks = 0;      // of the tables that the current call has passed
+  std::uint32_t depth = 0;      // hooks and callbacks in progress
+  bool introduced = false;
+  bool harvesting = false;
+  bool in_early_callback = false;
+  Spin spin;
+  ChunkWriter writer;
+
+  // The events that calls in progress were given. A nested call stacks its own on top.
+  std::vector<EventId> event_ids;
+  std::vector<EventPlace> event_places;
+
+  Sampler sampler;
+  std::array<RecentKernel, 64> recent_kernels;
+  ShapeSlots shapes;
+  ThreadState* older = nullptr;
+  ThreadState* next_idle = nullptr;
+};
+
+}  // namespace clwitness::layer

@@ -1,0 +1,1 @@
+clwitness_library(import clwitness_trace)

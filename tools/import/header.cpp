@@ -1,0 +1,103 @@
+#include "tools/import/header.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tools/import/cells.h"
+
+namespace clwitness {
+namespace {
+
+constexpr std::uint64_t kMaxTitleLines = 200;
+
+struct ColumnTitle {
+  Column column;
+  std::string_view unit;
+};
+
+// Knows "Host enter", "start (ns)", SYCL's "command_start" and "CL_PROFILING_COMMAND_START".
+std::optional<ColumnTitle> parse_title(std::string_view cell) {
+  // folded() would drop a micro sign, and leave seconds.
+  const bool micro = cell.find('\xb5') != cell.npos || cell.find("\xce\xbc") != cell.npos;
+  const std::string title = folded(cell);
+  if (title == "commandtype") return ColumnTitle{Column::kCommand};
+  for (std::size_t i = 0; i < kColumnNames.size(); ++i) {
+    const auto column = static_cast<Column>(i);
+    const std::string name = folded(kColumnNames[i]);
+    if (title == name) return ColumnTitle{column};
+    if (column < Column::kResolution || column > Column::kComplete) continue;
+    for (const char* prefix : {"", "command", "clprofilingcommand"}) {
+      for (const char* unit : {"", "ns", "us", "ms", "s", "sec", "ticks", "cycles"}) {
+        if (title == prefix + name + unit) return ColumnTitle{column, micro ? "us" : unit};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+bool names_column(const std::vector<std::string>& cells, Column column) {
+  return std::ranges::any_of(cells, [&](const std::string& cell) {
+    const std::optional<ColumnTitle> title = parse_title(cell);
+    return title && title->column == column;
+  });
+}
+
+// A title line may well hold the words "start" and "end", among many others.
+bool mostly_titles(const std::vector<std::string>& cells) {
+  const auto known = [](const std::string& cell) { return parse_title(cell).has_value(); };
+  return 4 * std::ranges::count_if(cells, known) > 3 * std::ssize(cells);
+}
+
+void place_columns(TableHeader& header, std::uint64_t line) {
+  for (std::size_t i = 0; i < header.cells.size(); ++i) {
+    const std::string& cell = header.cells[i];
+    if (cell.empty()) continue;
+    header.width = i + 1;
+    const std::optional<ColumnTitle> title = parse_title(cell);
+    if (!title) {
+      header.unknown_names.push_back(cell);
+      continue;
+    }
+    if (!title->unit.empty() && title->unit != "ns") {
+      throw TableError(line, fmt::format("column \"{}\" is not in nanoseconds; log whole "
+                                         "nanoseconds, and the driver's counters unconverted",
+                                         cell));
+    }
+    std::optional<std::size_t>& place = header.places[static_cast<std::size_t>(title->column)];
+    if (place) {
+      throw TableError(line, fmt::format("columns {} and {} are both `{}`; remove or rename one",
+                                         *place + 1, i + 1, column_name(title->column)));
+    }
+    place = i;
+  }
+}
+
+}  // namespace
+
+TableHeader read_header(LineReader& lines) {
+  TableHeader header;
+  std::optional<TableError> near_miss;
+  for (std::string line; lines.number() < kMaxTitleLines && lines.next(line);) {
+    for (const char separator : {',', ';', '\t', '|', ' '}) {
+      if (!split_cells(line, separator, header.cells)) continue;
+      const bool has_start = names_column(header.cells, Column::kStart);
+      const bool has_end = names_column(header.cells, Column::kEnd);
+      if (separator == ' ' && !mostly_titles(header.cells)) continue;
+      if (has_start && has_end) {
+        header.separator = separator;
+        place_columns(header, lines.number());
+        return header;
+      }
+      if ((has_start || has_end) && !near_miss) {
+        near_miss.emplace(lines.number(), fmt::format("the header has no column `{}`",
+                                                      has_start ? "end" : "start"));
+      }
+    }
+  }
+  if (near_miss) throw TableError(*near_miss);
+  throw TableError(lines.number() == 0 ? "the file is empty"
+                                       : "found no header row with the columns `start` and `end`");
+}
+
+}  // namespace clwitness

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tools/import/line_reader.h"
+#include "tools/import/row.h"
+
+namespace clwitness {
+
+// What a table's header row says.
+struct TableHeader {
+  char separator = ',';
+  std::vector<std::string> cells;
+  // The number of cells up to the last one with a name.
+  std::size_t width = 0;
+  // Where each column is.
+  std::array<std::optional<std::size_t>, kColumnNames.size()> places;
+  std::vector<std::string> unknown_names;
+
+  const std::optional<std::size_t>& place(Column column) const {
+    return places[static_cast<std::size_t>(column)];
+  }
+  // Written by `clwitness export`, whose host times need no vetting.
+  bool exported() const { return place(Column::kBasis) && place(Column::kOutcome); }
+};
+
+// Reads up to the first row that names the columns `start` and `end`, with any separator.
+TableHeader read_header(LineReader& lines);
+
+}  // namespace clwitness

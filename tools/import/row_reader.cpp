@@ -1,0 +1,211 @@
+#include "tools/import/row_reader.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+
+#include "tools/base/text.h"
+#include "tools/import/cells.h"
+#include "tools/import/number.h"
+
+namespace clwitness {
+namespace {
+
+constexpr std::size_t kQuotedCellBytes = 60;
+
+std::string_view fault_of(ParsedNumber::State state) {
+  switch (state) {
+    case ParsedNumber::State::kFraction:
+      return "is not a whole number; times must be integer nanoseconds";
+    case ParsedNumber::State::kLostDigits:
+      return "has lost digits to scientific notation; write the table again with integers";
+    case ParsedNumber::State::kFloat:
+      return "is a floating-point number past 2^53, so it has lost digits; write the table again "
+             "with 64-bit integers";
+    case ParsedNumber::State::kNegative:
+      return "is negative; write times as unsigned numbers, and leave an unknown one empty";
+    case ParsedNumber::State::kTooLarge:
+      return "does not fit in 64 bits; if the row is a total, remove it";
+    default:
+      return "is not a plain whole number";
+  }
+}
+
+std::optional<CommandType> type_by_name(std::string name) {
+  static const std::map<std::string, std::string_view> kShortNames = {
+      {"kernel", "NDRANGE_KERNEL"}, {"ndrangekernel", "NDRANGE_KERNEL"},
+      {"read", "READ_BUFFER"},      {"write", "WRITE_BUFFER"},
+      {"copy", "COPY_BUFFER"},      {"fill", "FILL_BUFFER"},
+      {"map", "MAP_BUFFER"},        {"unmap", "UNMAP_MEM_OBJECT"}};
+  std::ranges::replace(name, ' ', '_');
+  if (const std::optional<CommandType> type = parse_command_type(name)) return type;
+  const auto found = kShortNames.find(folded(name));
+  return found != kShortNames.end() ? parse_command_type(found->second) : std::nullopt;
+}
+
+}  // namespace
+
+RowReader::RowReader(const std::filesystem::path& file)
+    : lines_(file), header_(read_header(lines_)) {}
+
+bool RowReader::next(Row& row) {
+  if (!read_cells()) {
+    for (const auto& [mark, doubt] : doubts_) {
+      if (!group_marks_.contains(mark)) throw TableError(doubt);
+    }
+    return false;
+  }
+  check_shape();
+  row.line = line_;
+  row.device = without_formula_guard(cell(Column::kDevice));
+  row.queue = without_formula_guard(cell(Column::kQueue));
+  row.name = without_formula_guard(cell(Column::kName));
+  row.type = command_type();
+  row.resolution = number(Column::kResolution);
+  row.host_enter = number(Column::kHostEnter);
+  row.host_return = number(Column::kHostReturn);
+  row.host_done = number(Column::kHostDone);
+  for (const Counter counter : kAllCounters) row.counters[counter] = number(column_of(counter));
+  if (truth(Column::kClockDisturbed) == true) row.counters = {};
+  row.in_order = truth(Column::kInOrder);
+  row.bytes = number(Column::kBytes);
+  if (header_.place(Column::kWaitList)) {
+    row.id = number(Column::kId);
+    row.wait_list = wait_list();
+  }
+  if (lines_.line_end().empty()) check_last_cell(row);
+  return true;
+}
+
+bool RowReader::read_cells() {
+  while (lines_.next(text_)) {
+    line_ = lines_.number();
+    for (std::string more; !split_cells(text_, header_.separator, cells_);) {
+      text_ += lines_.line_end();
+      // Only a line with a quote can close the cell, so the others need no new attempt.
+      do {
+        if (text_.size() > kMaxRowBytes || !lines_.next(more)) {
+          throw TableError(line_, "a quote is never closed");
+        }
+        text_ += more;
+        if (more.find('"') == std::string::npos) text_ += lines_.line_end();
+      } while (more.find('"') == std::string::npos);
+    }
+    if (!is_decoration()) return true;
+  }
+  return false;
+}
+
+// A blank row, a ruled line, a comment, or a row of units.
+bool RowReader::is_decoration() const {
+  if (trimmed(text_).starts_with('#') && cells_.size() < header_.width) return true;
+  return std::ranges::all_of(cells_, [](const std::string& text) {
+    const std::string word = folded(text);
+    return word.empty() || word == "ns";
+  });
+}
+
+void RowReader::check_shape() const {
+  if (cells_ == header_.cells) {
+    throw TableError(line_,
+                     "the header comes again; import each run by itself, since the clocks of "
+                     "different runs cannot be compared");
+  }
+  const auto beyond = std::span(cells_).subspan(std::min(header_.cells.size(), cells_.size()));
+  const bool too_many = !std::ranges::all_of(beyond, &std::string::empty);
+  if (!too_many && cells_.size() >= header_.width) return;
+  throw TableError(line_, fmt::format("it has {} cells, but the header has {}; {}", cells_.size(),
+                                      header_.cells.size(),
+                                      too_many ? "quote a name or number that holds the separator"
+                                               : "the row is cut short, or is not a command"));
+}
+
+// A log that was cut in its last number would otherwise show a time that runs backwards.
+void RowReader::check_last_cell(const Row& row) const {
+  std::uint64_t largest = 0;
+  for (const Row::Number& value : row.counters) largest = std::max(largest, value.value_or(0));
+  for (const Counter counter : {kSubmit, kStart, kEnd, kComplete}) {
+    const std::uint64_t value = row.counters[counter].value_or(0);
+    const bool last = header_.place(column_of(counter)) == cells_.size() - 1;
+    if (last && value != 0 && value <= largest / 9) {
+      throw bad_cell(column_of(counter),
+                     "seems cut short, since the file ends there; remove the row, or end the line "
+                     "if the value is whole");
+    }
+  }
+}
+
+std::string_view RowReader::cell(Column column) const {
+  const std::optional<std::size_t>& place = header_.place(column);
+  return place ? std::string_view(cells_[*place]) : std::string_view();
+}
+
+Row::Number RowReader::number(Column column) {
+  using State = ParsedNumber::State;
+  const ParsedNumber parsed = parse_number(cell(column));
+  if (parsed.state == State::kUnknown) return std::nullopt;
+  if (parsed.state == State::kFraction && column == Column::kResolution) return parsed.value;
+  if (parsed.state != State::kValue) throw bad_cell(column, fault_of(parsed.state));
+  if (parsed.group_mark != 0 && !parsed.ambiguous) group_marks_.insert(parsed.group_mark);
+  if (parsed.ambiguous && !doubts_.contains(parsed.group_mark)) {
+    doubts_.emplace(parsed.group_mark,
+                    bad_cell(column,
+                             "is ambiguous: its mark may separate thousands or decimals; write "
+                             "whole numbers without separators"));
+  }
+  return parsed.value;
+}
+
+CommandType RowReader::command_type() const {
+  const std::string_view text = trimmed(cell(Column::kCommand));
+  if (means_unknown(text)) return means_unknown(cell(Column::kName)) ? 0 : kNdRangeKernel;
+  if (const std::optional<CommandType> type = type_by_name(std::string(text))) return *type;
+  const ParsedNumber code = parse_number(text);
+  if (code.state == ParsedNumber::State::kValue && code.value >= kNdRangeKernel &&
+      code.value <= UINT16_MAX) {
+    return static_cast<CommandType>(code.value);
+  }
+  throw bad_cell(Column::kCommand,
+                 "is not a command type; use a CL_COMMAND_* name such as NDRANGE_KERNEL or "
+                 "READ_BUFFER, or UNKNOWN");
+}
+
+std::optional<bool> RowReader::truth(Column column) const {
+  const std::string_view text = cell(column);
+  if (means_unknown(text)) return std::nullopt;
+  const std::string word = folded(text);
+  for (const char* yes : {"true", "t", "yes", "y", "1"}) {
+    if (word == yes) return true;
+  }
+  for (const char* no : {"false", "f", "no", "n", "0"}) {
+    if (word == no) return false;
+  }
+  throw bad_cell(column, "is neither true nor false");
+}
+
+std::vector<std::uint64_t> RowReader::wait_list() const {
+  std::vector<std::uint64_t> ids;
+  const std::string_view text = cell(Column::kWaitList);
+  if (means_unknown(text)) return ids;
+  if (!header_.place(Column::kId)) throw bad_cell(Column::kWaitList, "needs a column `id`");
+  std::vector<std::string> words;
+  split_cells(text, ' ', words);
+  for (const std::string& word : words) {
+    const ParsedNumber id = parse_number(word);
+    if (id.state != ParsedNumber::State::kValue || id.group_mark != 0) {
+      throw bad_cell(Column::kWaitList, "is not a list of ids separated by spaces");
+    }
+    ids.push_back(id.value);
+  }
+  return ids;
+}
+
+TableError RowReader::bad_cell(Column column, std::string_view cause) const {
+  const std::string_view text = cell(column);
+  return {line_, fmt::format("`{}` \"{}{}\" {}", column_name(column),
+                             printable(text.substr(0, kQuotedCellBytes)),
+                             text.size() > kQuotedCellBytes ? "..." : "", cause)};
+}
+
+}  // namespace clwitness

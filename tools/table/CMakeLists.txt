@@ -1,1 +1,0 @@
-clwitness_library(table clwitness_trace)
