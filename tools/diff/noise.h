@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "tools/report/distribution.h"
+#include "tools/base/distribution.h"
 
 namespace clwitness {
 

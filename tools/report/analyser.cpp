@@ -32,21 +32,21 @@ Analyser::Analyser(const FileVerdict& file, bool with_timeline)
 
 void Analyser::on_command(const Command& command) {
   if (!ran_on_known_device(command, file_)) return;
-  const Step step{command, timing_of(command, file_), kinds_.number_of(command.shape)};
-  commands_.add(step);
-  markers_.add(step);
-  wall_.add(step);
+  const CommandRow row{command, timing_of(command, file_), kinds_.number_of(command.shape)};
+  commands_.add(row);
+  markers_.add(row);
+  wall_.add(row);
 
-  const HostTime ready = dependencies_.add(step);
-  const bool first = step.is_kernel() && first_launches_.add(step, ready);
-  const HostTime enqueued = is_known(command.entered) ? command.entered : step.timing.at[kQueued];
-  latency_.add(step, !first && is_known(enqueued) && ready <= enqueued);
+  const HostTime ready = dependencies_.add(row);
+  const bool first = row.is_kernel() && first_launches_.add(row, ready);
+  const HostTime enqueued = is_known(command.entered) ? command.entered : row.timing.at[kQueued];
+  latency_.add(row, !first && is_known(enqueued) && ready <= enqueued);
 
-  const bool blocked = calls_.add(step);
+  const bool blocked = calls_.add(row);
   if (blocked) wall_.add_blocked(command.entered, command.returned);
-  if (timeline_) timeline_->add(step, blocked);
+  if (timeline_) timeline_->add(row, blocked);
   if (command.outcome == Outcome::kPending && first_pending_.empty()) {
-    first_pending_ = kinds_[step.kind].phrase();
+    first_pending_ = kinds_[row.kind].phrase();
   }
 }
 

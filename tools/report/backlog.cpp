@@ -14,9 +14,9 @@ void BackPressure::merge(const BackPressure& other) {
   time += other.time;
 }
 
-std::optional<CallSplit> Backlog::add(const Step& step) {
-  const Command& command = step.command;
-  QueueState& queue = queues_[step.queue()];
+std::optional<CallSplit> Backlog::add(const CommandRow& row) {
+  const Command& command = row.command;
+  QueueState& queue = queues_[row.queue()];
   std::deque<Stretch>& unfinished = queue.unfinished;
   while (!unfinished.empty() &&
          (unfinished.front().end <= command.entered || unfinished.size() > kDeepestBacklog)) {
@@ -24,29 +24,29 @@ std::optional<CallSplit> Backlog::add(const Step& step) {
   }
   queue.greatest_depth = std::max(queue.greatest_depth, std::ssize(unfinished));
   std::optional<CallSplit> split;
-  if (!step.blocking() && command.returned - command.entered >= kSlowEnqueue) {
-    split = examine(step, queue);
+  if (!row.blocking() && command.returned - command.entered >= kSlowEnqueue) {
+    split = examine(row, queue);
   }
-  if (step.works() && step.placed() && step.shape().queue.in_order) {
-    unfinished.push_back({step.start(), step.end(), step.kind});
+  if (row.works() && row.placed() && row.shape().queue.in_order) {
+    unfinished.push_back({row.start(), row.end(), row.kind});
   }
   return split;
 }
 
 // The device being busy during a slow call proves nothing. The call must also have returned
 // promptly once a command ended.
-std::optional<CallSplit> Backlog::examine(const Step& step, QueueState& queue) {
-  const HostTime entered = step.command.entered;
-  const HostTime returned = step.command.returned;
-  const HostTime deadline = returned + step.timing.alignment_error;
+std::optional<CallSplit> Backlog::examine(const CommandRow& row, QueueState& queue) {
+  const HostTime entered = row.command.entered;
+  const HostTime returned = row.command.returned;
+  const HostTime deadline = returned + row.timing.alignment_error;
   ended_.clear();
   for (const Stretch& stretch : queue.unfinished) {
     if (stretch.end > deadline) break;
     ended_.push_back(stretch);
   }
-  const bool ran_inside = step.works() && step.placed() && step.end() <= deadline;
+  const bool ran_inside = row.works() && row.placed() && row.end() <= deadline;
   if (!ran_inside && ended_.empty()) return std::nullopt;
-  CallSplit split = split_call(entered, returned, ended_, ran_inside ? &step : nullptr, kinds_);
+  CallSplit split = split_call(entered, returned, ended_, ran_inside ? &row : nullptr, kinds_);
   if (split.parts.driver > split.parts.total() / 2) return std::nullopt;
   if (!ran_inside) {
     queue.stall_depths.add(std::ssize(queue.unfinished));

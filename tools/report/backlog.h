@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "tools/base/distribution.h"
 #include "tools/report/call_split.h"
-#include "tools/report/distribution.h"
 #include "tools/report/recent_queues.h"
 
 // What happens inside enqueue calls that were asked not to block.
@@ -28,7 +28,7 @@ class Backlog {
 
   // Takes every command that has host times. For a non-blocking call that was held up by the
   // device, returns where its time went.
-  std::optional<CallSplit> add(const Step& step);
+  std::optional<CallSplit> add(const CommandRow& row);
 
   BackPressure back_pressure();
 
@@ -41,7 +41,7 @@ class Backlog {
     double stall_time = 0;
   };
 
-  std::optional<CallSplit> examine(const Step& step, QueueState& queue);
+  std::optional<CallSplit> examine(const CommandRow& row, QueueState& queue);
 
   const CommandKinds& kinds_;
   RecentQueues<QueueState> queues_;

@@ -30,7 +30,7 @@ void CallSplit::leave_unexplained(std::string culprit) {
 }
 
 CallSplit split_call(HostTime entered, HostTime returned, std::vector<Stretch>& earlier,
-                     const Step* own, const CommandKinds& kinds) {
+                     const CommandRow* own, const CommandKinds& kinds) {
   CallSplit split;
   // Walking back from the return, each moment goes to the first command found running in it.
   HostTime cursor = returned;

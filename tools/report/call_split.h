@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/report/step.h"
+#include "tools/report/command_row.h"
 
 namespace clwitness {
 
@@ -48,6 +48,6 @@ struct Stretch {
 // Splits the call from `entered` to `returned`, given the earlier work that held it up. `own` is
 // the command that the call enqueued, if any.
 CallSplit split_call(HostTime entered, HostTime returned, std::vector<Stretch>& earlier,
-                     const Step* own, const CommandKinds& kinds);
+                     const CommandRow* own, const CommandKinds& kinds);
 
 }  // namespace clwitness

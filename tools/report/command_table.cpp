@@ -30,17 +30,17 @@ void merge_tables(CommandTable& run, const CommandTable& file,
   }
 }
 
-std::int64_t CommandTableBuilder::Coverage::extend(const Step& step) {
-  const HostTime entered = step.command.entered;
-  const HostTime done = entered + step.timing.duration;
-  const bool continues = step.shape().queue.in_order && queue == step.queue() && done >= until;
+std::int64_t CommandTableBuilder::Coverage::extend(const CommandRow& row) {
+  const HostTime entered = row.command.entered;
+  const HostTime done = entered + row.timing.duration;
+  const bool continues = row.shape().queue.in_order && queue == row.queue() && done >= until;
   const std::int64_t fresh = done - (continues ? std::max(entered, until) : entered);
-  *this = {step.queue(), done};
+  *this = {row.queue(), done};
   return fresh;
 }
 
-void CommandTableBuilder::add(const Step& step) {
-  const auto& [command, timing, kind] = step;
+void CommandTableBuilder::add(const CommandRow& row) {
+  const auto& [command, timing, kind] = row;
   if (kind >= entries_.size()) entries_.resize(kind + 1);
   Entry& entry = entries_[kind];
   KindStatistics& statistics = entry.statistics;
@@ -51,9 +51,9 @@ void CommandTableBuilder::add(const Step& step) {
   if (timing.basis == Timing::Basis::kUnknown) return;
 
   const bool bound = timing.basis == Timing::Basis::kHostBound;
-  const std::int64_t fresh = bound ? entry.coverage.extend(step) : timing.duration;
+  const std::int64_t fresh = bound ? entry.coverage.extend(row) : timing.duration;
   const std::int64_t share =
-      bound && !sampled_out ? class_coverage_[shape.command_class].extend(step) : fresh;
+      bound && !sampled_out ? class_coverage_[shape.command_class].extend(row) : fresh;
   Durations& durations = !bound        ? statistics.believed
                          : sampled_out ? statistics.unsampled
                                        : statistics.discredited;

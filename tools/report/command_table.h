@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "tools/base/distribution.h"
 #include "tools/model/observer.h"
 #include "tools/report/command_kinds.h"
-#include "tools/report/distribution.h"
-#include "tools/report/step.h"
+#include "tools/report/command_row.h"
 
 // "My summed kernel time makes no sense": durations by kernel and by transfer.
 namespace clwitness {
@@ -48,7 +48,7 @@ void merge_tables(CommandTable& run, const CommandTable& file,
 
 class CommandTableBuilder {
  public:
-  void add(const Step& step);
+  void add(const CommandRow& row);
 
   CommandTable table(const CommandKinds& kinds) const;
 
@@ -58,8 +58,8 @@ class CommandTableBuilder {
     std::uint32_t queue = 0;
     HostTime until = kNoTime;
 
-    // Returns the part of the step's window that is new.
-    std::int64_t extend(const Step& step);
+    // Returns the part of the row's window that is new.
+    std::int64_t extend(const CommandRow& row);
   };
   struct Entry {
     KindStatistics statistics;

@@ -11,29 +11,29 @@ void Dependencies::Link::take_if_later(const Link& other) {
   if (other.end > end) *this = other;
 }
 
-HostTime Dependencies::add(const Step& step) {
-  const Command& command = step.command;
-  QueueState& queue = queues_[step.queue()];
+HostTime Dependencies::add(const CommandRow& row) {
+  const Command& command = row.command;
+  QueueState& queue = queues_[row.queue()];
   Node node{.id = command.id, .earlier = queue.all, .gate = queue.barrier};
   node.after_whole_queue =
-      step.shape().queue.in_order || (!step.works() && command.wait_list.empty());
+      row.shape().queue.in_order || (!row.works() && command.wait_list.empty());
   for (const EventRef& event : command.wait_list) node.gate.take_if_later(link_to(event));
-  node.rival = rival_of(step);
+  node.rival = rival_of(row);
   node.released = command.released;
   const HostTime ready = std::max({node.after_whole_queue ? node.earlier.end : kNoTime,
                                    node.gate.end, node.rival.end, node.released});
 
-  if (!step.works()) {
-    node.stretch = {ready, ready, step.kind};
-  } else if (step.placed()) {
-    node.stretch = {step.start(), step.end(), step.kind};
-    last_on_device_[step.device()].take_if_later({command.id, step.end()});
+  if (!row.works()) {
+    node.stretch = {ready, ready, row.kind};
+  } else if (row.placed()) {
+    node.stretch = {row.start(), row.end(), row.kind};
+    last_on_device_[row.device()].take_if_later({command.id, row.end()});
   } else {
-    node.stretch = {command.entered, std::max(step.done(), command.returned), step.kind};
+    node.stretch = {command.entered, std::max(row.done(), command.returned), row.kind};
     node.untimed = true;
   }
   queue.all = {command.id, std::max(queue.all.end, node.stretch.end)};
-  if (step.shape().type == kBarrier) queue.barrier = {command.id, node.stretch.end};
+  if (row.shape().type == kBarrier) queue.barrier = {command.id, node.stretch.end};
 
   const std::size_t slot = command.id % kRememberedCommands;
   if (slot >= ring_.size()) ring_.resize(slot + 1);
@@ -41,11 +41,11 @@ HostTime Dependencies::add(const Step& step) {
   return ready;
 }
 
-CallSplit Dependencies::split(const Step& step) {
-  visit_prerequisites(*find(step.command.id), step.command.entered);
-  CallSplit split = walk(step.command.entered, step.command.returned, &step);
-  if (split.untimed.empty() && step.works() && !step.placed()) {
-    split.leave_unexplained(kinds_[step.kind].phrase());
+CallSplit Dependencies::split(const CommandRow& row) {
+  visit_prerequisites(*find(row.command.id), row.command.entered);
+  CallSplit split = walk(row.command.entered, row.command.returned, &row);
+  if (split.untimed.empty() && row.works() && !row.placed()) {
+    split.leave_unexplained(kinds_[row.kind].phrase());
   }
   return split;
 }
@@ -72,14 +72,14 @@ Dependencies::Link Dependencies::link_to(const EventRef& event) {
 
 // Nothing orders the commands of different queues, but one that stood waiting and then started
 // just as another ended was waiting for the device.
-Dependencies::Link Dependencies::rival_of(const Step& step) {
-  if (step.device() >= last_on_device_.size()) last_on_device_.resize(step.device() + 1);
-  const Link& last = last_on_device_[step.device()];
-  const HostTime entered = step.command.entered;
-  if (!step.placed() || !is_known(entered) || last.end <= entered) return {};
-  const std::int64_t handover = step.start() - last.end;
+Dependencies::Link Dependencies::rival_of(const CommandRow& row) {
+  if (row.device() >= last_on_device_.size()) last_on_device_.resize(row.device() + 1);
+  const Link& last = last_on_device_[row.device()];
+  const HostTime entered = row.command.entered;
+  if (!row.placed() || !is_known(entered) || last.end <= entered) return {};
+  const std::int64_t handover = row.start() - last.end;
   const bool prompt = handover < (last.end - entered) / 4;
-  return prompt && handover >= -2 * step.timing.alignment_error ? last : Link{};
+  return prompt && handover >= -2 * row.timing.alignment_error ? last : Link{};
 }
 
 void Dependencies::visit_prerequisites(const Node& node, HostTime since) {
@@ -90,7 +90,7 @@ void Dependencies::visit_prerequisites(const Node& node, HostTime since) {
   if (node.released > since) stretches_.push_back({since, node.released, Stretch::kUserEvent});
 }
 
-CallSplit Dependencies::walk(HostTime entered, HostTime returned, const Step* own) {
+CallSplit Dependencies::walk(HostTime entered, HostTime returned, const CommandRow* own) {
   ++walks_;
   const Node* untimed = nullptr;
   while (!to_visit_.empty()) {

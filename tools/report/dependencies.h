@@ -15,10 +15,10 @@ class Dependencies {
   explicit Dependencies(const CommandKinds& kinds) : kinds_(kinds) {}
 
   // Returns when the last thing that held the command back ended, or kNoTime if nothing did.
-  HostTime add(const Step& step);
+  HostTime add(const CommandRow& row);
 
   // The blocking call of the command just added.
-  CallSplit split(const Step& step);
+  CallSplit split(const CommandRow& row);
   // A finish, or a wait for events.
   CallSplit split(const Call& call);
 
@@ -55,9 +55,9 @@ class Dependencies {
 
   Node* find(CommandId id);
   Link link_to(const EventRef& event);
-  Link rival_of(const Step& step);
+  Link rival_of(const CommandRow& row);
   void visit_prerequisites(const Node& node, HostTime since);
-  CallSplit walk(HostTime entered, HostTime returned, const Step* own);
+  CallSplit walk(HostTime entered, HostTime returned, const CommandRow* own);
 
   const CommandKinds& kinds_;
   std::vector<Node> ring_;

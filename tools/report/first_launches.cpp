@@ -14,15 +14,15 @@ void merge_first_launches(FirstLaunches& run, const FirstLaunches& file,
   }
 }
 
-bool FirstLaunchesBuilder::add(const Step& step, HostTime ready) {
-  if (step.kind >= entries_.size()) entries_.resize(step.kind + 1);
-  Entry& entry = entries_[step.kind];
+bool FirstLaunchesBuilder::add(const CommandRow& row, HostTime ready) {
+  if (row.kind >= entries_.size()) entries_.resize(row.kind + 1);
+  Entry& entry = entries_[row.kind];
   const bool first = !std::exchange(entry.launched, true);
-  if (!step.has_call()) return first;
-  const Command& command = step.command;
+  if (!row.has_call()) return first;
+  const Command& command = row.command;
   // Without counters, only a cost paid inside the call can be seen.
-  const std::int64_t cost = step.placed() ? step.start() - std::max(command.entered, ready)
-                                          : command.returned - command.entered;
+  const std::int64_t cost = row.placed() ? row.start() - std::max(command.entered, ready)
+                                         : command.returned - command.entered;
   (first ? entry.costs.first : entry.costs.later).add(std::max<std::int64_t>(cost, 0));
   return first;
 }

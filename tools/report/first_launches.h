@@ -4,8 +4,8 @@
 #include <map>
 #include <vector>
 
-#include "tools/report/distribution.h"
-#include "tools/report/step.h"
+#include "tools/base/distribution.h"
+#include "tools/report/command_row.h"
 
 // Many drivers compile or load a kernel only when it is first launched.
 namespace clwitness {
@@ -24,7 +24,7 @@ void merge_first_launches(FirstLaunches& run, const FirstLaunches& file,
 class FirstLaunchesBuilder {
  public:
   // Takes a kernel launch, with what Dependencies::add returned. Returns whether it is the first.
-  bool add(const Step& step, HostTime ready);
+  bool add(const CommandRow& row, HostTime ready);
 
   FirstLaunches result(const CommandKinds& kinds) const;
 

@@ -78,16 +78,16 @@ void HostCalls::merge(const HostCalls& other) {
   back_pressure.merge(other.back_pressure);
 }
 
-bool HostCallsBuilder::add(const Step& step) {
-  const Command& command = step.command;
-  if (!step.has_call() || command.returned < command.entered) return false;
-  CallGroup& group = group_of(step);
-  std::optional<CallSplit> split = backlog_.add(step);
+bool HostCallsBuilder::add(const CommandRow& row) {
+  const Command& command = row.command;
+  if (!row.has_call() || command.returned < command.entered) return false;
+  CallGroup& group = group_of(row);
+  std::optional<CallSplit> split = backlog_.add(row);
   if (split) {
     ++group.blocked;
     group.blocked_parts += split->parts;
-  } else if (step.blocking()) {
-    split = dependencies_.split(step);
+  } else if (row.blocking()) {
+    split = dependencies_.split(row);
   }
   const bool blocked = split.has_value();
   record(group, command.thread, command.entered,
@@ -107,18 +107,18 @@ HostCalls HostCallsBuilder::result() {
   return std::move(calls_);
 }
 
-CallGroup& HostCallsBuilder::group_of(const Step& step) {
-  const Shape& shape = step.shape();
+CallGroup& HostCallsBuilder::group_of(const CommandRow& row) {
+  const Shape& shape = row.shape();
   const std::vector<std::uint64_t>& sizes = shape.global_size;
   const std::uint64_t work_items =
       std::accumulate(sizes.begin(), sizes.end(), std::uint64_t{!sizes.empty()}, std::multiplies());
-  const EnqueueKey key{step.kind, step.blocking(), shape.bytes, work_items};
+  const EnqueueKey key{row.kind, row.blocking(), shape.bytes, work_items};
   if (enqueue_groups_.size() > 2 * kMaxKinds) enqueue_groups_.clear();
   CallGroup*& group = enqueue_groups_[key];
   if (group == nullptr) {
-    const CommandKind& kind = kinds_[step.kind];
+    const CommandKind& kind = kinds_[row.kind];
     group = &bounded_group(calls_.groups,
-                           {shape.function, step.blocking() ? Mode::kBlocking : Mode::kNonBlocking,
+                           {shape.function, row.blocking() ? Mode::kBlocking : Mode::kNonBlocking,
                             kind.label(), !kind.name.empty(), shape.bytes, work_items});
   }
   return *group;

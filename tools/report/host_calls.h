@@ -8,9 +8,9 @@
 #include <tuple>
 #include <vector>
 
+#include "tools/base/distribution.h"
 #include "tools/report/backlog.h"
 #include "tools/report/dependencies.h"
-#include "tools/report/distribution.h"
 
 // "Why does clEnqueueReadBuffer sometimes take ten times longer?": the host time of each call.
 namespace clwitness {
@@ -65,8 +65,8 @@ class HostCallsBuilder {
   HostCallsBuilder(const CommandKinds& kinds, Dependencies& dependencies, std::string process)
       : kinds_(kinds), dependencies_(dependencies), backlog_(kinds), process_(std::move(process)) {}
 
-  // Each returns whether the host was blocked in the call. `dependencies` must have had the step.
-  bool add(const Step& step);
+  // Each returns whether the host was blocked in the call. `dependencies` must have had the row.
+  bool add(const CommandRow& row);
   bool add(const Call& call);
 
   HostCalls result();
@@ -74,7 +74,7 @@ class HostCallsBuilder {
  private:
   using EnqueueKey = std::tuple<std::uint32_t, bool, std::uint64_t, std::uint64_t>;
 
-  CallGroup& group_of(const Step& step);
+  CallGroup& group_of(const CommandRow& row);
   CallGroup& group_of(const Call& call);
   void record(CallGroup& group, std::uint32_t thread, HostTime entered, CallSplit split);
 

@@ -16,22 +16,22 @@ void DeviceLatency::merge(const DeviceLatency& other) {
   alignment_errors.merge(other.alignment_errors);
 }
 
-void LatencyBuilder::add(const Step& step, bool idle) {
-  const Command& command = step.command;
-  LastLaunch& last = last_launches_[step.queue()];
+void LatencyBuilder::add(const CommandRow& row, bool idle) {
+  const Command& command = row.command;
+  LastLaunch& last = last_launches_[row.queue()];
   if (last.done <= command.entered) note_return(last);
   last = {};
-  if (!step.is_kernel()) return;
+  if (!row.is_kernel()) return;
 
-  const auto& at = step.timing.at;
+  const auto& at = row.timing.at;
   // Before OpenCL 2.0 there is no COMPLETE.
   const HostTime complete = is_known(at[kComplete]) ? at[kComplete] : at[kEnd];
-  last = {step.device(), idle, command.entered, complete, step.done()};
-  DeviceLatency& device = latency_[step.device()];
+  last = {row.device(), idle, command.entered, complete, row.done()};
+  DeviceLatency& device = latency_[row.device()];
   ++device.all.launches;
   device.idle.launches += idle;
   if (is_known(command.entered) && std::ranges::any_of(at, is_known)) {
-    device.alignment_errors.add(step.timing.alignment_error);
+    device.alignment_errors.add(row.timing.alignment_error);
   }
   note(last, kEntryToQueued, command.entered, at[kQueued]);
   note(last, kQueuedToSubmit, at[kQueued], at[kSubmit]);

@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <map>
 
+#include "tools/base/distribution.h"
 #include "tools/model/observer.h"
-#include "tools/report/distribution.h"
+#include "tools/report/command_row.h"
 #include "tools/report/recent_queues.h"
-#include "tools/report/step.h"
 
 // "What is the launch latency?": the stages of a kernel launch, and the rival definitions.
 namespace clwitness {
@@ -52,7 +52,7 @@ using Latency = std::map<std::size_t, DeviceLatency>;
 class LatencyBuilder {
  public:
   // Takes every command.
-  void add(const Step& step, bool idle);
+  void add(const CommandRow& row, bool idle);
   void add(const Call& call);
 
   Latency result();

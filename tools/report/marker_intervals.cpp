@@ -28,21 +28,21 @@ void merge_marker_intervals(MarkerIntervals& run, const MarkerIntervals& file,
   }
 }
 
-void MarkerIntervalsBuilder::add(const Step& step) {
-  std::optional<Opening>& opening = openings_[step.queue()];
-  const bool is_marker = step.shape().type == kMarker && step.shape().event != Shape::Event::kNone;
+void MarkerIntervalsBuilder::add(const CommandRow& row) {
+  std::optional<Opening>& opening = openings_[row.queue()];
+  const bool is_marker = row.shape().type == kMarker && row.shape().event != Shape::Event::kNone;
   if (is_marker) {
-    if (opening) close(*opening, step);
-    opening = {step.command.entered, step.command.counters[kEnd].value, step.timing};
-  } else if (opening && step.works()) {
-    opening->mixed |= opening->first_kind.value_or(step.kind) != step.kind;
-    opening->first_kind = opening->first_kind.value_or(step.kind);
-    opening->all_timed &= step.has_duration();
-    opening->work += static_cast<double>(step.timing.duration);
+    if (opening) close(*opening, row);
+    opening = {row.command.entered, row.command.counters[kEnd].value, row.timing};
+  } else if (opening && row.works()) {
+    opening->mixed |= opening->first_kind.value_or(row.kind) != row.kind;
+    opening->first_kind = opening->first_kind.value_or(row.kind);
+    opening->all_timed &= row.has_duration();
+    opening->work += static_cast<double>(row.timing.duration);
   }
 }
 
-void MarkerIntervalsBuilder::close(const Opening& opening, const Step& marker) {
+void MarkerIntervalsBuilder::close(const Opening& opening, const CommandRow& marker) {
   MarkerPairKind kind{marker.device(), "no command"};
   if (opening.first_kind) {
     kind.around = kinds_[*opening.first_kind].phrase() + (opening.mixed ? " and others" : "");
@@ -71,8 +71,8 @@ void MarkerIntervalsBuilder::close(const Opening& opening, const Step& marker) {
 
 // Each marker may be right by itself while the clock jumped or stood still between them, so the
 // difference of the readings must agree with their places on the host's clock.
-std::optional<std::int64_t> MarkerIntervalsBuilder::believed_interval(const Opening& opening,
-                                                                      const Step& marker) const {
+std::optional<std::int64_t> MarkerIntervalsBuilder::believed_interval(
+    const Opening& opening, const CommandRow& marker) const {
   if (!is_known(opening.timing.at[kEnd]) || !is_known(marker.end())) return std::nullopt;
   const std::int64_t counts = device_gap(opening.reading, marker.command.counters[kEnd].value);
   const double claimed = static_cast<double>(counts) * file_.devices[marker.device()].clock.scale;

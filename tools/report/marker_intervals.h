@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "tools/report/distribution.h"
+#include "tools/base/distribution.h"
+#include "tools/report/command_row.h"
 #include "tools/report/recent_queues.h"
-#include "tools/report/step.h"
 
 // Programs time a stretch of work by the ENDs of a marker before it and a marker after it.
 namespace clwitness {
@@ -42,7 +42,7 @@ class MarkerIntervalsBuilder {
       : file_(file), kinds_(kinds) {}
 
   // Takes every command.
-  void add(const Step& step);
+  void add(const CommandRow& row);
 
   const MarkerIntervals& result() const { return intervals_; }
 
@@ -58,8 +58,9 @@ class MarkerIntervalsBuilder {
     double work = 0;
   };
 
-  void close(const Opening& opening, const Step& marker);
-  std::optional<std::int64_t> believed_interval(const Opening& opening, const Step& marker) const;
+  void close(const Opening& opening, const CommandRow& marker);
+  std::optional<std::int64_t> believed_interval(const Opening& opening,
+                                                const CommandRow& marker) const;
 
   const FileVerdict& file_;
   const CommandKinds& kinds_;

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "tools/base/distribution.h"
 #include "tools/report/command_table.h"
-#include "tools/report/distribution.h"
 #include "tools/report/wall_time.h"
 
 // Many processes side by side. Only lengths of time are compared, never readings of a clock.

@@ -71,21 +71,21 @@ TimelineBuilder::TimelineBuilder(const FileVerdict& file, const CommandKinds& ki
   std::ranges::sort(witnesses_);
 }
 
-void TimelineBuilder::add(const Step& step, bool blocked) {
-  const Command& command = step.command;
+void TimelineBuilder::add(const CommandRow& row, bool blocked) {
+  const Command& command = row.command;
   const auto near =
       std::ranges::lower_bound(witnesses_, command.id - std::min(command.id, kWitnessContext));
   in_detail_ = command.id < kOpeningCommands ||
                (near != witnesses_.end() && *near <= command.id + kWitnessContext);
-  if (step.has_call()) {
-    const std::string& function = step.shape().function;
+  if (row.has_call()) {
+    const std::string& function = row.shape().function;
     push(thread_lane(command.thread), {.start = command.entered,
                                        .end = command.returned,
                                        .command = static_cast<std::int64_t>(command.id),
                                        .name = name_number(function.empty() ? "enqueue" : function),
                                        .style = call_style(blocked)});
   }
-  add_execution(step);
+  add_execution(row);
 }
 
 void TimelineBuilder::add(const Call& call, bool blocked) {
@@ -95,24 +95,24 @@ void TimelineBuilder::add(const Call& call, bool blocked) {
                                   .style = call_style(blocked)});
 }
 
-void TimelineBuilder::add_execution(const Step& step) {
-  Slice slice{.start = step.command.entered,
-              .end = step.done(),
-              .command = static_cast<std::int64_t>(step.command.id),
-              .name = name_number(kinds_[step.kind].label())};
-  if (step.placed()) {
+void TimelineBuilder::add_execution(const CommandRow& row) {
+  Slice slice{.start = row.command.entered,
+              .end = row.done(),
+              .command = static_cast<std::int64_t>(row.command.id),
+              .name = name_number(kinds_[row.kind].label())};
+  if (row.placed()) {
     // A marker may start long before the commands that it waits for end.
-    slice.start = step.works() ? step.start() : step.end();
-    slice.end = step.end();
-    const bool corrected = step.timing.basis == Timing::Basis::kCorrected;
+    slice.start = row.works() ? row.start() : row.end();
+    slice.end = row.end();
+    const bool corrected = row.timing.basis == Timing::Basis::kCorrected;
     slice.style = corrected ? Slice::Style::kCorrected : Slice::Style::kMeasured;
   } else if (!is_known(slice.end)) {
     slice.end = file_.info.end;
     slice.style = Slice::Style::kPending;
   } else {
-    slice.style = step.timing.finding ? Slice::Style::kDiscredited : Slice::Style::kUntimed;
+    slice.style = row.timing.finding ? Slice::Style::kDiscredited : Slice::Style::kUntimed;
   }
-  if (is_known(slice.start)) push(queue_lane(step.shape().queue), slice);
+  if (is_known(slice.start)) push(queue_lane(row.shape().queue), slice);
 }
 
 Timeline TimelineBuilder::result() {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "tools/model/observer.h"
-#include "tools/report/step.h"
+#include "tools/report/command_row.h"
 
 // One process's threads and queues, in a size that does not grow with the trace.
 namespace clwitness {
@@ -56,7 +56,7 @@ class TimelineBuilder {
  public:
   TimelineBuilder(const FileVerdict& file, const CommandKinds& kinds);
 
-  void add(const Step& step, bool blocked);
+  void add(const CommandRow& row, bool blocked);
   void add(const Call& call, bool blocked);
 
   Timeline result();
@@ -65,7 +65,7 @@ class TimelineBuilder {
   std::uint32_t name_number(std::string_view name);
   Lane& thread_lane(std::uint32_t thread);
   Lane& queue_lane(const Queue& queue);
-  void add_execution(const Step& step);
+  void add_execution(const CommandRow& row);
   void push(Lane& lane, Slice slice);
   void coarsen();
 

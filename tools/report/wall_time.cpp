@@ -7,16 +7,16 @@ namespace {
 
 // The one place where the report reads counters that may be wrong: it shows the sum that a
 // program would have got, as a claim. Like such a program, it lets a negative span wrap.
-void add_claim(const Step& step, DeviceWallTime& time) {
-  const Reading& start = step.command.counters[kStart];
-  const Reading& end = step.command.counters[kEnd];
+void add_claim(const CommandRow& row, DeviceWallTime& time) {
+  const Reading& start = row.command.counters[kStart];
+  const Reading& end = row.command.counters[kEnd];
   if (!start.has_value() || !end.has_value()) return;
   const auto claim = static_cast<double>(end.value - start.value);
   time.claimed += claim;
-  if (step.timing.basis == Timing::Basis::kMeasured || step.timing.finding == nullptr) return;
+  if (row.timing.basis == Timing::Basis::kMeasured || row.timing.finding == nullptr) return;
   time.claimed_falsely += claim;
   // A wrong unit is named only if it is the only fault.
-  if (time.rule.empty() || !step.timing.finding->factor) time.rule = step.timing.finding->rule;
+  if (time.rule.empty() || !row.timing.finding->factor) time.rule = row.timing.finding->rule;
 }
 
 }  // namespace
@@ -39,29 +39,29 @@ void WallTimeBuilder::Extent::include(HostTime time) {
   last = std::max(last, time);
 }
 
-void WallTimeBuilder::add(const Step& step) {
-  for (const HostTime time : {step.command.entered, step.command.returned, step.done()}) {
+void WallTimeBuilder::add(const CommandRow& row) {
+  for (const HostTime time : {row.command.entered, row.command.returned, row.done()}) {
     extent_.include(time);
     has_host_times_ |= is_known(time);
   }
-  DeviceState& device = devices_[step.device()];
-  if (!step.works()) return;
-  add_claim(step, device.time);
-  if (!step.placed()) return add_unplaced(step, device);
-  for (const HostTime time : {step.start(), step.end()}) {
+  DeviceState& device = devices_[row.device()];
+  if (!row.works()) return;
+  add_claim(row, device.time);
+  if (!row.placed()) return add_unplaced(row, device);
+  for (const HostTime time : {row.start(), row.end()}) {
     extent_.include(time);
     device.extent.include(time);
   }
-  device.time.summed += static_cast<double>(std::max<HostTime>(step.end() - step.start(), 0));
-  device.busy.add(step.start(), step.end());
-  device.maybe_busy.add(step.start(), step.end());
+  device.time.summed += static_cast<double>(std::max<HostTime>(row.end() - row.start(), 0));
+  device.busy.add(row.start(), row.end());
+  device.maybe_busy.add(row.start(), row.end());
 }
 
-void WallTimeBuilder::add_unplaced(const Step& step, DeviceState& device) {
+void WallTimeBuilder::add_unplaced(const CommandRow& row, DeviceState& device) {
   ++device.time.unplaced;
-  const HostTime entered = step.command.entered;
+  const HostTime entered = row.command.entered;
   if (is_known(entered)) {
-    device.maybe_busy.add(entered, is_known(step.done()) ? step.done() : info_.end);
+    device.maybe_busy.add(entered, is_known(row.done()) ? row.done() : info_.end);
   } else {
     device.unbounded = true;
   }

@@ -5,8 +5,8 @@
 #include <map>
 #include <string>
 
+#include "tools/report/command_row.h"
 #include "tools/report/interval_union.h"
-#include "tools/report/step.h"
 
 // "Write plus kernel plus read is more than my wall time": busy, overlapping, idle and blocked.
 namespace clwitness {
@@ -43,7 +43,7 @@ class WallTimeBuilder {
  public:
   explicit WallTimeBuilder(const TraceInfo& info) : info_(info) {}
 
-  void add(const Step& step);
+  void add(const CommandRow& row);
   void add_blocked(HostTime entered, HostTime returned);
 
   WallTime result();
@@ -64,7 +64,7 @@ class WallTimeBuilder {
     bool unbounded = false;  // some command has neither counters nor a host window
   };
 
-  void add_unplaced(const Step& step, DeviceState& device);
+  void add_unplaced(const CommandRow& row, DeviceState& device);
 
   const TraceInfo& info_;
   std::map<std::size_t, DeviceState> devices_;

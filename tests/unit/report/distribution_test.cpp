@@ -1,4 +1,4 @@
-#include "tools/report/distribution.h"
+#include "tools/base/distribution.h"
 
 #include <gtest/gtest.h>
 

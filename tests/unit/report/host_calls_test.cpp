@@ -12,13 +12,13 @@ namespace {
 
 class Splitting : public testing::Test {
  protected:
-  void enqueue(const Plan& plan) { dependencies.add(scenario.step(plan)); }
+  void enqueue(const Plan& plan) { dependencies.add(scenario.row(plan)); }
 
   CallSplit read(Plan plan) {
     plan.blocking = true;
-    const Step step = scenario.step(plan);
-    dependencies.add(step);
-    return dependencies.split(step);
+    const CommandRow row = scenario.row(plan);
+    dependencies.add(row);
+    return dependencies.split(row);
   }
 
   Scenario scenario;
@@ -87,7 +87,7 @@ TEST(Backlog, SeesAQueueThatPushesBackWhenFull) {
   HostTime now = 0;
   for (HostTime i = 0; i < 30; ++i) {
     const HostTime entered = std::exchange(now, i < 8 ? now + 1 : (i - 7) * 1000 + 2);
-    EXPECT_EQ(backlog.add(scenario.step({"k", entered, now, i * 1000, (i + 1) * 1000})).has_value(),
+    EXPECT_EQ(backlog.add(scenario.row({"k", entered, now, i * 1000, (i + 1) * 1000})).has_value(),
               i >= 8);
   }
   EXPECT_EQ(backlog.back_pressure().calls, 22);
@@ -100,7 +100,7 @@ TEST(Backlog, TakesNoPreemptedThreadForBackPressure) {
   HostTime now = 0;
   for (HostTime i = 0; i < 1000; ++i) {
     const HostTime entered = std::exchange(now, now + (i % 100 == 50 ? 3000 : 1));
-    backlog.add(scenario.step({"k", entered, now, i * 100, (i + 1) * 100}));
+    backlog.add(scenario.row({"k", entered, now, i * 100, (i + 1) * 100}));
   }
   EXPECT_EQ(backlog.back_pressure().calls, 0);
 }
@@ -108,8 +108,8 @@ TEST(Backlog, TakesNoPreemptedThreadForBackPressure) {
 TEST(Backlog, TakesASlowCallOnABusyDeviceForNoWait) {
   Scenario scenario;
   Backlog backlog(scenario.kinds);
-  backlog.add(scenario.step({"k", 0, 1, 2, 9000}));
-  EXPECT_FALSE(backlog.add(scenario.step({"k", 5, 5000, 9000, 9100})));
+  backlog.add(scenario.row({"k", 0, 1, 2, 9000}));
+  EXPECT_FALSE(backlog.add(scenario.row({"k", 5, 5000, 9000, 9100})));
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "tools/model/observer.h"
-#include "tools/report/step.h"
+#include "tools/report/command_row.h"
 
 namespace clwitness {
 
@@ -26,10 +26,10 @@ struct Plan {
   std::vector<EventRef> wait_list;
 };
 
-// Makes steps whose true times a test states outright.
+// Makes rows whose true times a test states outright.
 class Scenario {
  public:
-  Step step(const Plan& plan) {
+  CommandRow row(const Plan& plan) {
     Shape shape{.type = plan.kernel.empty() ? kRead : kNdRangeKernel,
                 .queue = {.id = plan.queue, .in_order = plan.in_order},
                 .event = Shape::Event::kAdded,

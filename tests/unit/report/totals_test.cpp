@@ -16,7 +16,7 @@ namespace {
 TEST(CommandTable, CountsTheSharedHostWindowOfABatchOnce) {
   Scenario scenario;
   CommandTableBuilder builder;
-  for (HostTime i = 0; i < 100; ++i) builder.add(scenario.step({"k", i, i, -1, -1, 5000}));
+  for (HostTime i = 0; i < 100; ++i) builder.add(scenario.row({"k", i, i, -1, -1, 5000}));
   const KindStatistics statistics = builder.table(scenario.kinds).begin()->second;
   EXPECT_TRUE(statistics.believed.each.empty());
   EXPECT_EQ(statistics.discredited.total, 5000 * kMicro);
@@ -25,7 +25,7 @@ TEST(CommandTable, CountsTheSharedHostWindowOfABatchOnce) {
 TEST(CommandTable, StaysBoundedUnderEndlessKernelNames) {
   Scenario scenario;
   CommandTableBuilder builder;
-  for (int i = 0; i < 5000; ++i) builder.add(scenario.step({std::to_string(i), 0, 1, 2, 3, 4}));
+  for (int i = 0; i < 5000; ++i) builder.add(scenario.row({std::to_string(i), 0, 1, 2, 3, 4}));
   const CommandTable table = builder.table(scenario.kinds);
   EXPECT_EQ(table.size(), kMaxKinds + 1);
   EXPECT_EQ(table.at({0, kNdRangeKernel, kOtherKernels}).count, 5000 - kMaxKinds);
@@ -35,11 +35,11 @@ TEST(WallTime, SeparatesBusyTimeFromOverlapAndFromTheUnknown) {
   Scenario scenario;
   const TraceInfo info;
   WallTimeBuilder builder(info);
-  builder.add(scenario.step({"left", 0, 1, 100, 600, 700, 1}));
-  builder.add(scenario.step({"right", 2, 3, 400, 650, 700, 2}));
+  builder.add(scenario.row({"left", 0, 1, 100, 600, 700, 1}));
+  builder.add(scenario.row({"right", 2, 3, 400, 650, 700, 2}));
   builder.add_blocked(10 * kMicro, 700 * kMicro);
   builder.add_blocked(600 * kMicro, 710 * kMicro);
-  builder.add(scenario.step({"untimed", 800, 801, -1, -1, 1000}));
+  builder.add(scenario.row({"untimed", 800, 801, -1, -1, 1000}));
   const WallTime wall = builder.result();
   const DeviceWallTime& device = wall.devices.at(0);
   EXPECT_EQ(device.wall, 1000 * kMicro);
@@ -52,12 +52,12 @@ TEST(WallTime, SeparatesBusyTimeFromOverlapAndFromTheUnknown) {
 TEST(Latency, TakesTheWakeUpOnlyFromAHostThatWasWaitingForThatLaunch) {
   Scenario scenario;
   LatencyBuilder builder;
-  builder.add(scenario.step({"awaited", 0, 1, 10, 20, 27}), true);
+  builder.add(scenario.row({"awaited", 0, 1, 10, 20, 27}), true);
   builder.add(Scenario::finish(2, 27));
-  builder.add(scenario.step({"awaited late", 100, 101, 110, 120, 501}), true);
+  builder.add(scenario.row({"awaited late", 100, 101, 110, 120, 501}), true);
   builder.add(Scenario::finish(500, 501));
-  builder.add(scenario.step({"first of two", 600, 601, 610, 620, 909}), true);
-  builder.add(scenario.step({"second of two", 602, 603, 620, 900, 909}), false);
+  builder.add(scenario.row({"first of two", 600, 601, 610, 620, 909}), true);
+  builder.add(scenario.row({"second of two", 602, 603, 620, 900, 909}), false);
   builder.add(Scenario::finish(604, 909));
   const DeviceLatency latency = builder.result().at(0);
   EXPECT_EQ(latency.idle.spans[kCompleteToAwake].total(), 7 * kMicro);
@@ -88,7 +88,7 @@ TEST(Timeline, MergesShortCommandsAndLosesNone) {
   HostTime now = 0;
   for (int i = 0; i < 120'000; ++i) {
     const HostTime entered = std::exchange(now, now + (i == 60'000 ? 5000 : 10));
-    builder.add(scenario.step({"k", entered, entered + 1, entered + 2, now - 2, now}), false);
+    builder.add(scenario.row({"k", entered, entered + 1, entered + 2, now - 2, now}), false);
   }
   const Timeline timeline = builder.result();
   const std::vector<Slice>& slices = timeline.lanes.at(1).slices;

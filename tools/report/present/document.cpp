@@ -7,8 +7,8 @@
 #include <functional>
 #include <utility>
 
+#include "tools/base/distribution.h"
 #include "tools/base/text.h"
-#include "tools/report/distribution.h"
 
 namespace clwitness {
 namespace {

@@ -8,7 +8,7 @@
 namespace clwitness {
 
 // One command as each of the report's analyses gets it.
-struct Step {
+struct CommandRow {
   const Command& command;
   Timing timing;
   std::uint32_t kind = 0;  // its number in the file's CommandKinds

@@ -1,4 +1,4 @@
-#include "tools/report/distribution.h"
+#include "tools/base/distribution.h"
 
 #include <algorithm>
 #include <bit>
@@ -69,6 +69,20 @@ std::uint64_t Distribution::count_above(std::int64_t threshold) const {
     if (middle_of_bucket(bucket++) > threshold) above += count;
   }
   return above;
+}
+
+std::vector<std::uint64_t> Distribution::log_histogram(std::size_t bins) const {
+  const auto low = static_cast<double>(std::max<std::int64_t>(min_, 1));
+  const double ratio = std::max(static_cast<double>(max_) / low, 1.0);
+  std::vector<std::uint64_t> counts;
+  std::uint64_t left = count_;
+  for (std::size_t bin = 1; bin < bins; ++bin) {
+    const double top = low * std::pow(ratio, static_cast<double>(bin) / static_cast<double>(bins));
+    const std::uint64_t above = ratio > 1 ? count_above(nearest_integer(top)) : 0;
+    counts.push_back(std::exchange(left, above) - above);
+  }
+  counts.push_back(left);
+  return counts;
 }
 
 void Distribution::account(std::uint64_t count, double total, std::int64_t min, std::int64_t max) {

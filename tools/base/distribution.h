@@ -30,6 +30,8 @@ class Distribution {
   std::int64_t quantile(double fraction) const;
   // How many values exceed `threshold`.
   std::uint64_t count_above(std::int64_t threshold) const;
+  // How many values lie in each of `bins` parts from min() to max(), equal on a logarithmic scale.
+  std::vector<std::uint64_t> log_histogram(std::size_t bins) const;
 
  private:
   void account(std::uint64_t count, double total, std::int64_t min, std::int64_t max);
