@@ -5,6 +5,7 @@
 
 #include "tools/base/text.h"
 #include "tools/check/check.h"
+#include "tools/cli/library_options.h"
 #include "tools/cli/subcommand.h"
 #include "tools/launch/recording.h"
 #include "tools/launch/search_path.h"
@@ -69,10 +70,7 @@ Action define_run(CLI::App& app) {
       ->type_name("WAY")
       ->check(CLI::IsMember({"auto", "layer", "icd"}))
       ->capture_default_str();
-  app.add_option("--sample", request->sample,
-                 "Add an event to about one command in N, or with 0 to none. Host times and the "
-                 "program's own events are always recorded")
-      ->type_name("N");
+  add_library_options(app, request->settings);
   app.add_option("PROGRAM", request->command, "The program and its arguments, after --")
       ->type_name("")
       ->required();

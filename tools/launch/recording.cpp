@@ -94,7 +94,7 @@ Recording record_program(const RecordingRequest& request) {
   const auto linked = linked_loader(request.command.front());
   const auto loader = linked ? linked : default_loader();
   EnvironmentChanges changes = attach_environment(request.output, request.way, loader);
-  if (request.sample) changes["CLWITNESS_SAMPLE"] = std::to_string(*request.sample);
+  for (const auto& [name, value] : request.settings) changes[name] = value;
   // The library puts this mark into its files' names: several runs may share the directory.
   const std::string mark = fmt::format("{:08x}", std::random_device()());
   changes["CLWITNESS_RUN"] = mark;

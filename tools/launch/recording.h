@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,7 +13,7 @@ struct RecordingRequest {
   std::vector<std::string> command;
   std::filesystem::path output;
   Attach way = Attach::kAuto;
-  std::optional<std::uint32_t> sample;
+  EnvironmentChanges settings;  // for the library: CLWITNESS_SAMPLE and its like
 };
 
 struct Recording {

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,11 +19,14 @@ using CommandId = std::uint64_t;
 struct Queue {
   enum class Profiling : std::uint8_t { kOff, kAsked, kForced, kRefused };
 
-  std::uint32_t id = 0;      // from 1; 0 when the command named no known queue
-  std::uint32_t device = 0;  // index into TraceInfo::devices; meaningless when `id` is 0
-  bool in_order = true;
+  std::uint32_t id = 0;        // from 1; 0 when the command named no known queue
+  std::uint32_t device = 0;    // index into TraceInfo::devices; meaningless when `id` is 0
+  bool in_order = true;        // known to be
+  bool order_unknown = false;  // an imported table does not say; `in_order` is then false
   Profiling profiling = Profiling::kOff;
   std::int32_t refusal = 0;  // the error behind kRefused
+
+  bool operator==(const Queue&) const = default;
 };
 
 struct Memory {
@@ -46,6 +50,8 @@ struct Shape {
   bool host_clock_counters = false;  // a command buffer on several queues
   std::string function;              // "clEnqueueReadBuffer"; empty in an imported table
   std::string name;                  // the kernel's
+  std::uint64_t program = 0;         // the hash of the kernel's program; 0 when unknown
+  std::uint64_t build = 0;           // which of the process's builds made it; 0 when unknown
   std::vector<std::uint64_t> global_size;
   std::vector<std::uint64_t> local_size;
   std::vector<std::uint64_t> region;
@@ -68,6 +74,19 @@ enum class Outcome : std::uint8_t {
   kLost,     // its record or its event was lost
 };
 
+// An index into TraceInfo::regions or TraceInfo::call_sites, whose first entry stands for none.
+using RegionId = std::uint16_t;
+using CallSiteId = std::uint16_t;
+
+// The host's timing of a command that ran alone.
+struct Isolation {
+  HostTime began = kNoTime;  // it cannot have started earlier
+  HostTime ended = kNoTime;
+  // What `ended - began` is for an empty command, and by how much that varies.
+  std::uint32_t launch_cost = 0;
+  std::uint32_t launch_cost_error = 0;
+};
+
 struct Command {
   CommandId id = 0;
   std::shared_ptr<const Shape> shape;  // never null
@@ -79,6 +98,10 @@ struct Command {
   bool has_wait_list = false;
   // Its neighbour on an in-order queue has the same START and END: the driver timed a whole batch.
   bool shares_counters = false;
+  RegionId region = 0;  // the innermost
+  CallSiteId call_site = 0;
+  // Rises at each Gap. Commands that differ in it may have had unrecorded ones between them.
+  std::uint32_t stretch = 0;
 
   // Each may be kNoTime; the first two only in an imported table.
   HostTime entered = kNoTime;
@@ -91,6 +114,8 @@ struct Command {
   HostTime implied_done = kNoTime;
   // Entry to the last call that set a user event in the wait list.
   HostTime released = kNoTime;
+
+  std::optional<Isolation> isolation;
 
   std::array<Reading, kCounterCount> counters;
   std::vector<EventRef> wait_list;

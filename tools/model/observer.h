@@ -19,6 +19,8 @@ struct Call {
     kCreateUserEvent,
     kSetUserEvent,
     kBuild,
+    kAllocate,
+    kSetup,
   };
 
   Kind kind = Kind::kOther;
@@ -31,16 +33,45 @@ struct Call {
   HostTime returned = 0;
   std::uint64_t repeats = 0;     // further polls that this one stands for
   std::vector<EventRef> events;  // waited for, polled, created or set
+  RegionId region = 0;
+  std::uint64_t bytes = 0;    // of an allocation
+  std::uint64_t program = 0;  // that was built, as in Shape
+  std::string name;           // of the kernel that the call was about
 };
 
 // The program's own clGetEventProfilingInfo on a command that the replay still knows.
 struct ProfilingQuery {
   const Command* command = nullptr;  // valid during on_query only
   Counter counter = kQueued;
-  Reading answer;
+  Reading answer;                       // the driver's
+  std::optional<DeviceTime> delivered;  // what a repair gave the program instead
   std::uint32_t thread = 0;
   HostTime entered = 0;
   HostTime returned = 0;
+};
+
+// Commands that were only counted, to keep within a budget. They are among the untimed ones of
+// TraceInfo::commands.
+struct Skipped {
+  std::shared_ptr<const Shape> shape;  // null when they were not told apart
+  std::uint64_t count = 0;
+  std::uint32_t thread = 0;
+  RegionId region = 0;
+  HostTime counted_at = 0;  // they came before this
+};
+
+// Recording pauses or resumes. In between, the device has work that the trace does not show.
+struct Gap {
+  HostTime time = 0;
+  bool ended = false;
+};
+
+// One stay of a thread in a region.
+struct RegionSpan {
+  RegionId region = 0;
+  std::uint32_t thread = 0;
+  HostTime entered = 0;
+  HostTime left = 0;  // the end of the trace, if it never did
 };
 
 struct TimerSample {
@@ -60,9 +91,10 @@ struct ClockSnapshot {
 
 // Receives the contents of one trace file.
 //
-// Commands, calls and queries come in the order in which they returned, and a command comes once,
-// with all that later became known of it. The exception is a command that outlasts the replay's
-// window: it comes late, when it ends. Timer samples and snapshots come ahead of their time.
+// Commands, calls, queries, gaps and skipped commands come in the order in which they returned, and
+// a command comes once, with all that later became known of it. The exception is a command that
+// outlasts the replay's window: it comes late, when it ends. Timer samples, snapshots and region
+// spans come ahead of their time.
 class TraceObserver {
  public:
   virtual ~TraceObserver() = default;
@@ -72,6 +104,9 @@ class TraceObserver {
   virtual void on_command(const Command& /*command*/) {}
   virtual void on_call(const Call& /*call*/) {}
   virtual void on_query(const ProfilingQuery& /*query*/) {}
+  virtual void on_skipped(const Skipped& /*skipped*/) {}
+  virtual void on_gap(const Gap& /*gap*/) {}
+  virtual void on_region(const RegionSpan& /*span*/) {}
   virtual void on_timer_sample(const TimerSample& /*sample*/) {}
   virtual void on_snapshot(const ClockSnapshot& /*snapshot*/) {}
   virtual void on_end() {}

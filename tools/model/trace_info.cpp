@@ -17,6 +17,13 @@ CommandCounts& CommandCounts::operator+=(const CommandCounts& other) {
   return *this;
 }
 
+std::string region_path(const TraceInfo& info, RegionId region) {
+  std::string path = info.regions[region].name;
+  while ((region = info.regions[region].parent) != 0)
+    path.insert(0, info.regions[region].name + "/");
+  return path;
+}
+
 std::vector<std::string> caveats(const TraceInfo& info) {
   std::vector<std::string> notes;
   const Integrity& integrity = info.integrity;
@@ -27,6 +34,22 @@ std::vector<std::string> caveats(const TraceInfo& info) {
         fmt::format("The trace was sampled: about one command in {} was given an event, besides "
                     "the program's own events.",
                     info.process.sample));
+  }
+  if (info.skipped > 0) {
+    notes.push_back(fmt::format("To keep within --budget, {} of {} were only counted.",
+                                grouped(info.skipped),
+                                counted(info.commands.enqueued(), "command")));
+  }
+  if (integrity.overwritten > 0) {
+    notes.push_back(
+        fmt::format("The trace holds the last {} of the run (--keep-last). It has overwritten {}.",
+                    duration_text(static_cast<double>(info.end - info.begin)),
+                    counted(integrity.overwritten, "earlier command")));
+  }
+  if (integrity.devices_left_out) {
+    notes.push_back(fmt::format(
+        "Only the first {} devices were checked. The commands of the rest were only counted.",
+        info.devices.size()));
   }
   if (integrity.damaged_parts > 0) {
     notes.push_back(fmt::format(

@@ -65,6 +65,9 @@ class ChunkScanner {
     }
     integrity.error_number = static_cast<int>(header.error_number());
     integrity.cut = file_.size() < header.file_size();
+    integrity.ring = header.ring_size() != 0;
+    integrity.overwritten = std::min(header.overwritten_commands(), limits::kTimeSpan);
+    index_.overwritten_until = header.overwritten_until();
     closed_ = integrity.ending == Integrity::Ending::kClosed;
     if (closed_ && header.unrecorded_commands() != 0) {
       note_damage(integrity, 0);

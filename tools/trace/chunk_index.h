@@ -24,6 +24,7 @@ struct ChunkIndex {
   std::map<std::uint32_t, std::vector<ChunkEntry>> writers;  // each in order of sequence
   Integrity integrity;
   std::uint64_t unrecorded_commands = 0;
+  std::uint64_t overwritten_until = 0;
 };
 
 // Reads the header and finds every chunk whose seal holds.

@@ -53,7 +53,7 @@ Command& CommandWindow::add_command(EventKey key) {
   }
   Slot& fresh = slot(next_id_);
   std::destroy_at(&fresh);
-  ::new (&fresh) Slot{.command = {.id = next_id_}, .key = key};
+  ::new (&fresh) Slot{.command = {.id = next_id_, .stretch = stretch_}, .key = key};
   keys_.add(key, next_id_++);
   return fresh.command;
 }
@@ -69,11 +69,13 @@ void CommandWindow::enqueued(Command& command) {
 }
 
 Command* CommandWindow::find_pending(EventKey key) {
+  Command* command = find_held(key);
+  return command != nullptr && command->outcome == Outcome::kPending ? command : nullptr;
+}
+
+Command* CommandWindow::find_held(EventKey key) {
   const auto id = keys_.find(key);
-  if (id && is_held(*id)) {
-    Command& command = slot(*id).command;
-    return command.outcome == Outcome::kPending ? &command : nullptr;
-  }
+  if (id && is_held(*id)) return &slot(*id).command;
   const auto straggler = stragglers_.find(key);
   return straggler != stragglers_.end() ? &straggler->second : nullptr;
 }
@@ -132,6 +134,11 @@ void CommandWindow::add_call(Call call) {
   hold({next_id_, std::move(call)}, references);
 }
 
+void CommandWindow::add_gap(Gap gap) {
+  ++stretch_;
+  hold({next_id_, gap}, 0);
+}
+
 void CommandWindow::add_query(EventKey key, const ProfilingQuery& query) {
   if (const auto id = keys_.find(key)) hold({next_id_, HeldQuery{query, *id}}, 0);
 }
@@ -154,6 +161,10 @@ void CommandWindow::deliver_call() {
   if (const Call* call = std::get_if<Call>(&calls_.front().call)) {
     held_references_ -= call->events.size();
     observer_.on_call(*call);
+  } else if (const Skipped* skipped = std::get_if<Skipped>(&calls_.front().call)) {
+    observer_.on_skipped(*skipped);
+  } else if (const Gap* gap = std::get_if<Gap>(&calls_.front().call)) {
+    observer_.on_gap(*gap);
   } else {
     auto& [query, id] = std::get<HeldQuery>(calls_.front().call);
     query.command = &slot(id).command;
@@ -189,6 +200,11 @@ void CommandWindow::retire(Slot& retiring) {
   held_references_ -= command.wait_list.size();
   QueueList& list = queue_list(command.shape->queue.id);
   if (list.first == command.id) list.first = retiring.next_on_queue;
+  // A program may make queues without end.
+  if (queues_.size() > kRingSize) {
+    last_queue_ = {};
+    std::erase_if(queues_, [](const auto& queue) { return queue.second.first == kNoCommand; });
+  }
 
   if (command.outcome == Outcome::kPending && stragglers_.size() < kMaxStragglers) {
     if (command.wait_list.size() > kKeptWaitList) command.wait_list.resize(kKeptWaitList);

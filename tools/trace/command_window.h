@@ -28,10 +28,14 @@ class CommandWindow {
   Command* find_pending(EventKey key);
   void completed(EventKey key, Command& command);
 
+  // Null once the command has been delivered.
+  Command* find_held(EventKey key);
   std::optional<EventRef> find_event(EventKey key) const;
   EventRef create_user_event(EventKey key) { return {user_events_.create(key), true}; }
 
   void add_call(Call call);
+  void add_skipped(Skipped skipped) { hold({next_id_, std::move(skipped)}, 0); }
+  void add_gap(Gap gap);
   void add_query(EventKey key, const ProfilingQuery& query);
 
   // Delivers all that is left.
@@ -56,7 +60,7 @@ class CommandWindow {
   };
   struct HeldCall {
     CommandId next_command;  // goes out before this one
-    std::variant<Call, HeldQuery> call;
+    std::variant<Call, HeldQuery, Skipped, Gap> call;
   };
 
   Slot& slot(CommandId id);
@@ -77,6 +81,7 @@ class CommandWindow {
   std::vector<Slot> ring_;
   CommandId next_id_ = 0;
   CommandId delivered_ = 0;
+  std::uint32_t stretch_ = 0;
   std::deque<HeldCall> calls_;
   std::size_t held_references_ = 0;
   std::unordered_map<std::uint32_t, QueueList> queues_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "tools/base/text.h"
 #include "tools/trace/framing.h"
@@ -18,6 +19,12 @@ constexpr int kMaxMemoryObjects = 8;
 
 std::vector<std::uint64_t> extent(const google::protobuf::RepeatedField<std::uint64_t>& sizes) {
   return {sizes.begin(), sizes.begin() + std::min(sizes.size(), kMaxDimensions)};
+}
+
+std::uint64_t in_nanoseconds(std::uint64_t reading, const v1::Clock& clock) {
+  const std::uint64_t numerator = std::max<std::uint64_t>(clock.unit_numerator(), 1);
+  const std::uint64_t denominator = std::max<std::uint64_t>(clock.unit_denominator(), 1);
+  return reading / denominator * numerator + reading % denominator * numerator / denominator;
 }
 
 }  // namespace
@@ -40,6 +47,21 @@ void Definitions::define(const v1::Process& process) {
   if (process.has_sample()) model.sample = process.sample();
   model.system = model_text(process.system());
   model.loader = model_text(process.loader());
+  for (const v1::Clock& clock : process.clocks()) {
+    if (clocks_.size() < limits::kNames) clocks_[clock.id()] = clock;
+  }
+  if (const auto host = clocks_.find(process.host_clock()); host != clocks_.end()) {
+    model.host_clock = model_text(host->second.name());
+    model.host_tick = std::min(host->second.tick(), limits::kTimeSpan);
+  }
+  model.other_layers.clear();
+  for (const std::string& layer : process.other_layers())
+    model.other_layers.push_back(model_text(layer));
+  if (process.has_budget()) model.budget = process.budget() / 1e4;
+  model.serialized = process.serialized();
+  model.repaired = process.repaired();
+  model.table = {model_text(process.table().layout()), process.table().converted(),
+                 std::min(process.table().rounding(), limits::kTimeSpan)};
   for (const v1::Process::Function& function : process.functions()) {
     if (function.number() > kMaxFunction) continue;
     functions_.try_emplace(function.number(), model_text(function.name()));
@@ -47,8 +69,12 @@ void Definitions::define(const v1::Process& process) {
 }
 
 void Definitions::define(const v1::Device& device) {
-  if (!devices_.try_emplace(device.id(), info_.devices.size()).second) return;
-  limits::require(devices_.size(), limits::kDevices, "devices");
+  if (devices_.contains(device.id())) return;
+  if (devices_.size() == limits::kDevices) {
+    info_.integrity.devices_left_out = true;
+    return;
+  }
+  devices_.emplace(device.id(), info_.devices.size());
   Device& model = info_.devices.emplace_back();
   model.name = model_text(device.name());
   model.vendor = model_text(device.vendor());
@@ -58,24 +84,32 @@ void Definitions::define(const v1::Device& device) {
   model.platform_version = model_text(device.platform_version());
   model.type = device.type();
   if (device.has_timer_resolution()) model.resolution = device.timer_resolution();
+  if (v1::Api_IsValid(device.api())) model.api = static_cast<Api>(device.api());
+  model.backend = model_text(device.backend());
 }
 
 void Definitions::define(const v1::Queue& queue) {
   const auto device_index = device(queue.device());
   if (!device_index || queue.id() == 0) return;
-  Queue& model = queues_[queue.id()];
-  limits::require(queues_.size(), limits::kQueues, "queues");
-  model = {.id = queue.id(),
-           .device = *device_index,
-           .in_order = (queue.properties() & kOutOfOrderBit) == 0,
-           .refusal = queue.refusal()};
+  Queue model = {.id = queue.id(),
+                 .device = *device_index,
+                 .in_order = (queue.properties() & kOutOfOrderBit) == 0 && !queue.order_unknown(),
+                 .order_unknown = queue.order_unknown(),
+                 .refusal = queue.refusal()};
   if (v1::Queue::Profiling_IsValid(queue.profiling())) {
     model.profiling = static_cast<Queue::Profiling>(queue.profiling());
   }
   if (!queue.label().empty() && info_.queue_labels.size() < limits::kNames) {
     info_.queue_labels[queue.id()] = model_text(queue.label());
   }
+  if (model == this->queue(model.id)) return;
+  keep(model);
   ++queue_generation_;
+}
+
+void Definitions::keep(const Queue& queue) {
+  if (queues_.size() == limits::kQueues) older_queues_ = std::exchange(queues_, {});
+  queues_[queue.id] = queue;
 }
 
 void Definitions::define(const v1::Thread& thread) {
@@ -111,19 +145,40 @@ std::optional<std::uint32_t> Definitions::device(std::uint32_t id) const {
   return found != devices_.end() ? std::optional(found->second) : std::nullopt;
 }
 
-Queue Definitions::queue(std::uint32_t id) const {
-  const auto found = queues_.find(id);
-  return found != queues_.end() ? found->second : Queue{};
+Queue Definitions::queue(std::uint32_t id) {
+  if (const auto found = queues_.find(id); found != queues_.end()) return found->second;
+  const auto older = older_queues_.extract(id);
+  if (older.empty()) return {};
+  keep(older.mapped());
+  return older.mapped();
 }
 
-Shape Definitions::shape(const v1::Shape& record, const std::string& kernel_name) const {
+ClockSnapshot Definitions::snapshot(const v1::ClockSnapshot& record) const {
+  ClockSnapshot model{.monotonic = record.monotonic(),
+                      .boottime = record.boottime(),
+                      .realtime = record.realtime()};
+  for (const v1::ClockSnapshot::Reading& reading : record.readings()) {
+    const auto found = clocks_.find(reading.clock());
+    if (found == clocks_.end()) continue;
+    const v1::Clock& clock = found->second;
+    const std::uint64_t time = in_nanoseconds(reading.value(), clock);
+    if (clock.kind() == v1::Clock::KIND_MONOTONIC) model.monotonic = time;
+    if (clock.kind() == v1::Clock::KIND_BOOTTIME) model.boottime = time;
+    if (clock.kind() == v1::Clock::KIND_REALTIME) model.realtime = time;
+  }
+  return model;
+}
+
+Shape Definitions::shape(const v1::Shape& record, const KernelSlot& kernel) {
   Shape model{.type = record.command_type(),
               .command_class = class_of(record.command_type()),
               .queue = queue(record.queue()),
               .blocking = record.blocking(),
               .host_clock_counters = record.host_clock_counters(),
               .function = function(record.function()),
-              .name = kernel_name,
+              .name = kernel.name,
+              .program = kernel.program,
+              .build = kernel.build,
               .global_size = extent(record.global_size()),
               .local_size = extent(record.local_size()),
               .region = extent(record.region()),
@@ -140,12 +195,14 @@ Shape Definitions::shape(const v1::Shape& record, const std::string& kernel_name
   return model;
 }
 
-Shape Definitions::shape(const v1::TableRow& row) const {
+Shape Definitions::shape(const v1::TableRow& row) {
   return {.type = row.command_type(),
           .command_class = class_of(row.command_type()),
           .queue = queue(row.queue()),
           .event = Shape::Event::kProgram,
           .name = model_text(row.name()),
+          .global_size = extent(row.global_size()),
+          .local_size = extent(row.local_size()),
           .bytes = row.bytes()};
 }
 

@@ -5,14 +5,21 @@
 #include <unordered_map>
 
 #include "clwitness/v1/trace.pb.h"
-#include "tools/model/trace_info.h"
+#include "tools/model/observer.h"
 
 namespace clwitness {
 
 // Valid UTF-8 of bounded length. Long texts that differ stay different.
 std::string model_text(const std::string& bytes);
 
-// The things that records refer to by number: functions, devices and queues.
+// What a kernel slot holds.
+struct KernelSlot {
+  std::string name;
+  std::uint64_t program = 0;
+  std::uint64_t build = 0;
+};
+
+// The things that records refer to by number: functions, clocks, devices and queues.
 class Definitions {
  public:
   explicit Definitions(TraceInfo& info) : info_(info) {}
@@ -25,18 +32,26 @@ class Definitions {
   const std::string& function(std::uint32_t number) const;
   std::string_view function(const v1::Call& call) const;
   std::optional<std::uint32_t> device(std::uint32_t id) const;
-  Queue queue(std::uint32_t id) const;
+  Queue queue(std::uint32_t id);
   // Changes whenever what queue() returns may have.
   std::uint64_t queue_generation() const { return queue_generation_; }
 
-  Shape shape(const v1::Shape& record, const std::string& kernel_name) const;
-  Shape shape(const v1::TableRow& row) const;
+  Shape shape(const v1::Shape& record, const KernelSlot& kernel);
+  Shape shape(const v1::TableRow& row);
+  // With its times left for the caller.
+  ClockSnapshot snapshot(const v1::ClockSnapshot& record) const;
 
  private:
+  void keep(const Queue& queue);
+
   TraceInfo& info_;
   std::map<std::uint32_t, std::string> functions_;
   std::map<std::uint32_t, std::uint32_t> devices_;
+  std::map<std::uint32_t, v1::Clock> clocks_;
+  // A program may make queues without end. When `queues_` is full it becomes `older_queues_`, and
+  // those that are not used again by the next time are forgotten.
   std::unordered_map<std::uint32_t, Queue> queues_;
+  std::unordered_map<std::uint32_t, Queue> older_queues_;
   std::uint64_t queue_generation_ = 0;
 };
 

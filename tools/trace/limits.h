@@ -14,9 +14,7 @@ namespace clwitness::limits {
 inline constexpr std::uint64_t kChunkBytes = 2U << 20;
 inline constexpr std::uint64_t kChunks = 1U << 20;
 inline constexpr std::uint64_t kWriters = 1U << 16;
-inline constexpr std::uint64_t kDevices = 256;
 inline constexpr std::uint64_t kCommandTypes = 128;
-inline constexpr std::uint64_t kQueues = 1U << 20;
 inline constexpr std::uint64_t kSlots = 4096;
 inline constexpr std::uint64_t kLiveSlots = 1U << 17;
 inline constexpr std::uint64_t kParsedBytes = 192U << 20;
@@ -24,6 +22,9 @@ inline constexpr std::uint64_t kShapeBytes = 128U << 20;
 inline constexpr std::uint64_t kTimeSpan = 1ULL << 58;
 
 // Past these, input is shortened instead of refused.
+inline constexpr std::uint64_t kDevices = 256;
+inline constexpr std::uint64_t kQueues = 1U << 18;  // the most recently used
+inline constexpr std::size_t kRegionDepth = 64;
 inline constexpr std::size_t kTextBytes = 1024;
 inline constexpr std::size_t kWaitList = 1024;
 inline constexpr std::size_t kNames = 1U << 14;

@@ -30,12 +30,36 @@ std::optional<EventKey> RecordDecoder::Writer::key_of(std::uint64_t reference) c
   return event_key(id, next_event - (reference >> 1));
 }
 
+RecordDecoder::RecordDecoder(TraceInfo& info, TraceObserver& observer,
+                             std::uint64_t overwritten_until)
+    : info_(info),
+      observer_(observer),
+      definitions_(info),
+      window_(observer, info.commands),
+      regions_(info.regions, observer),
+      call_sites_(info.call_sites),
+      overwritten_until_(overwritten_until != 0 ? host_time(overwritten_until) : kNoTime) {
+  info_.begin = std::max<HostTime>(overwritten_until_, 0);
+}
+
+void RecordDecoder::finish() {
+  regions_.finish(info_.end);
+  window_.finish();
+}
+
+void RecordDecoder::count_overwritten(std::uint64_t commands) {
+  info_.commands.lost += commands;
+  info_.integrity.overwritten += commands;
+}
+
 void RecordDecoder::on_chunk(std::uint32_t writer_id, const ChunkEntry& chunk) {
   if (writers_.size() <= writer_id) writers_.resize(writer_id + 1);
   Writer& writer = writers_[writer_id];
   if (chunk.first_event > writer.next_event) {
-    info_.commands.lost += chunk.first_event - writer.next_event;
-    if (info_.integrity.damaged_parts == 0) note_damage(info_.integrity, chunk.begin);
+    if (!info_.integrity.ring) {
+      info_.commands.lost += chunk.first_event - writer.next_event;
+      if (info_.integrity.damaged_parts == 0) note_damage(info_.integrity, chunk.begin);
+    }
     writer.next_event = chunk.first_event;
   }
   writer.id = writer_id;
@@ -69,7 +93,8 @@ void RecordDecoder::on_record(std::uint32_t writer_id, std::uint64_t raw_time,
     case v1::Record::kShape:
       return decode(writer, record.shape());
     case v1::Record::kKernel:
-      slot_to_fill(writer.kernels, record.kernel().slot()) = model_text(record.kernel().name());
+      slot_to_fill(writer.kernels, record.kernel().slot()) = {
+          model_text(record.kernel().name()), record.kernel().program(), record.kernel().build()};
       return;
     case v1::Record::kQueue:
       return definitions_.define(record.queue());
@@ -81,14 +106,25 @@ void RecordDecoder::on_record(std::uint32_t writer_id, std::uint64_t raw_time,
     case v1::Record::kProcess:
       return definitions_.define(record.process());
     case v1::Record::kClockSnapshot: {
-      const v1::ClockSnapshot& clocks = record.clock_snapshot();
-      return observer_.on_snapshot({entry_time(time, clocks.duration()), time, clocks.monotonic(),
-                                    clocks.boottime(), clocks.realtime()});
+      ClockSnapshot snapshot = definitions_.snapshot(record.clock_snapshot());
+      snapshot.before = entry_time(time, record.clock_snapshot().duration());
+      snapshot.after = time;
+      return observer_.on_snapshot(snapshot);
     }
     case v1::Record::kTimerSample:
       return decode(time, record.timer_sample());
     case v1::Record::kTableRow:
       return decode(writer, record.table_row());
+    case v1::Record::kSkipped:
+      return decode(writer, time, record.skipped());
+    case v1::Record::kGap:
+      return window_.add_gap({time, record.gap().ended()});
+    case v1::Record::kIsolation:
+      return decode(writer, time, record.isolation());
+    case v1::Record::kRegions:
+      return regions_.move_to(writer.thread, time, record.regions());
+    case v1::Record::kCallSite:
+      return decode(writer, record.call_site());
     case v1::Record::BODY_NOT_SET:
       ++info_.integrity.unknown_records;
   }
@@ -121,9 +157,10 @@ Slot& RecordDecoder::slot_to_fill(std::vector<Slot>& slots, std::uint32_t number
 }
 
 void RecordDecoder::clear_slots(Writer& writer) {
-  live_slots_ -= writer.shapes.size() + writer.kernels.size();
+  live_slots_ -= writer.shapes.size() + writer.kernels.size() + writer.call_sites.size();
   writer.shapes = std::vector<ShapeSlot>();
-  writer.kernels = std::vector<std::string>();
+  writer.kernels = std::vector<KernelSlot>();
+  writer.call_sites = std::vector<CallSiteId>();
 }
 
 // Commands keep their shapes alive, so a trace of ever new ones could take any amount of memory.
@@ -162,8 +199,8 @@ std::vector<EventRef> RecordDecoder::events_of(const Writer& writer,
 }
 
 void RecordDecoder::decode(Writer& writer, const v1::Shape& record) {
-  const std::string kernel =
-      record.kernel() < writer.kernels.size() ? writer.kernels[record.kernel()] : "";
+  const KernelSlot kernel =
+      record.kernel() < writer.kernels.size() ? writer.kernels[record.kernel()] : KernelSlot{};
   slot_to_fill(writer.shapes, record.slot()) = {share(definitions_.shape(record, kernel)),
                                                 record.queue(), definitions_.queue_generation()};
 }
@@ -171,6 +208,8 @@ void RecordDecoder::decode(Writer& writer, const v1::Shape& record) {
 void RecordDecoder::decode(Writer& writer, HostTime time, const v1::Enqueue& record) {
   std::vector<EventRef> wait_list = events_of(writer, record.wait_list());
   const EventKey key = writer.take_key();
+  const CallSiteId call_site = std::exchange(writer.next_call_site, 0);
+  if (is_overwritten(time)) return count_overwritten(1);
   auto shape = shape_in(writer, record.shape());
   if (!shape) {
     ++info_.commands.lost;
@@ -181,6 +220,8 @@ void RecordDecoder::decode(Writer& writer, HostTime time, const v1::Enqueue& rec
   Command& command = window_.add_command(key);
   command.shape = std::move(shape);
   command.thread = writer.thread;
+  command.region = regions_.innermost(writer.thread);
+  command.call_site = call_site;
   command.result = record.result();
   command.entered = entry_time(time, record.duration());
   command.returned = time;
@@ -229,12 +270,16 @@ void RecordDecoder::decode(Writer& writer, HostTime time, const v1::Call& record
             .entered = entry_time(time, record.duration()),
             .returned = time,
             .repeats = record.repeats(),
-            .events = events_of(writer, record.events())};
+            .events = events_of(writer, record.events()),
+            .region = regions_.innermost(writer.thread),
+            .bytes = record.bytes(),
+            .program = record.program()};
+  if (!record.name().empty()) call.name = model_text(record.name());
   if (v1::Call::Kind_IsValid(record.kind())) call.kind = static_cast<Call::Kind>(record.kind());
   if (call.kind == Call::Kind::kCreateUserEvent) {
     call.events = {window_.create_user_event(writer.take_key())};
   }
-  window_.add_call(std::move(call));
+  if (!is_overwritten(time)) window_.add_call(std::move(call));
 }
 
 void RecordDecoder::decode(Writer& writer, HostTime time, const v1::ProfilingQuery& record) {
@@ -242,11 +287,44 @@ void RecordDecoder::decode(Writer& writer, HostTime time, const v1::ProfilingQue
   if (!key || record.counter() >= kCounterCount) return;
   Reading answer = table_reading(record.has_value(), record.value());
   if (record.result() != 0) answer = {.error = record.result(), .state = Reading::State::kFailed};
-  window_.add_query(*key, {.counter = static_cast<Counter>(record.counter()),
-                           .answer = answer,
-                           .thread = writer.thread,
-                           .entered = entry_time(time, record.duration()),
-                           .returned = time});
+  window_.add_query(
+      *key, {.counter = static_cast<Counter>(record.counter()),
+             .answer = answer,
+             .delivered = record.has_delivered() ? std::optional(record.delivered()) : std::nullopt,
+             .thread = writer.thread,
+             .entered = entry_time(time, record.duration()),
+             .returned = time});
+}
+
+void RecordDecoder::decode(Writer& writer, HostTime time, const v1::Skipped& record) {
+  limits::require(record.count(), limits::kTimeSpan - info_.skipped, "commands");
+  if (is_overwritten(time)) return count_overwritten(record.count());
+  info_.skipped += record.count();
+  info_.commands.untimed += record.count();
+  window_.add_skipped({.shape = record.has_shape() ? shape_in(writer, record.shape()) : nullptr,
+                       .count = record.count(),
+                       .thread = writer.thread,
+                       .region = regions_.innermost(writer.thread),
+                       .counted_at = time});
+}
+
+void RecordDecoder::decode(Writer& writer, HostTime time, const v1::Isolation& record) {
+  const auto key = writer.key_of(record.event());
+  Command* command = key ? window_.find_held(*key) : nullptr;
+  if (command == nullptr) return;
+  const auto narrowed = [](std::uint64_t cost) {
+    return static_cast<std::uint32_t>(std::min<std::uint64_t>(cost, UINT32_MAX));
+  };
+  command->isolation = {entry_time(time, record.duration()), time, narrowed(record.launch_cost()),
+                        narrowed(record.launch_cost_error())};
+}
+
+void RecordDecoder::decode(Writer& writer, const v1::CallSite& record) {
+  CallSiteId& slot = slot_to_fill(writer.call_sites, record.slot());
+  CallSite site{model_text(record.function()), model_text(record.file()), record.line(),
+                model_text(record.module()), record.address()};
+  if (site != CallSite{}) slot = call_sites_.id_of(std::move(site)).value_or(0);
+  writer.next_call_site = slot;
 }
 
 void RecordDecoder::decode(HostTime time, const v1::TimerSample& record) {
@@ -265,7 +343,9 @@ void RecordDecoder::decode(Writer& writer, const v1::TableRow& row) {
   }
   const Shape* last = last_row_shape_.get();
   if (last == nullptr || last->queue.id != row.queue() || last->type != row.command_type() ||
-      last->name != row.name() || last->bytes != row.bytes()) {
+      last->name != row.name() || last->bytes != row.bytes() ||
+      !std::ranges::equal(last->global_size, row.global_size()) ||
+      !std::ranges::equal(last->local_size, row.local_size())) {
     last_row_shape_ = share(definitions_.shape(row));
   }
 

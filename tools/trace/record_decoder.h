@@ -6,21 +6,22 @@
 
 #include "tools/trace/command_window.h"
 #include "tools/trace/definitions.h"
+#include "tools/trace/name_table.h"
 #include "tools/trace/record_reader.h"
+#include "tools/trace/region_stacks.h"
 
 namespace clwitness {
 
 // Turns records into the model: resolves slots, references and differences.
 class RecordDecoder : public RecordSink {
  public:
-  RecordDecoder(TraceInfo& info, TraceObserver& observer)
-      : info_(info), observer_(observer), definitions_(info), window_(observer, info.commands) {}
+  RecordDecoder(TraceInfo& info, TraceObserver& observer, std::uint64_t overwritten_until);
 
   void on_chunk(std::uint32_t writer, const ChunkEntry& chunk) override;
   void on_record(std::uint32_t writer, std::uint64_t time, const v1::Record& record) override;
   void on_writer_end(std::uint32_t writer, const ChunkEntry& last_chunk) override;
 
-  void finish() { window_.finish(); }
+  void finish();
 
  private:
   struct ShapeSlot {
@@ -34,7 +35,9 @@ class RecordDecoder : public RecordSink {
     std::uint64_t next_event = 0;
     DeviceTime last_queued = 0;
     std::vector<ShapeSlot> shapes;
-    std::vector<std::string> kernels;
+    std::vector<KernelSlot> kernels;
+    std::vector<CallSiteId> call_sites;
+    CallSiteId next_call_site = 0;
 
     std::optional<EventKey> key_of(std::uint64_t reference) const;
     EventKey take_key() { return event_key(id, next_event++); }
@@ -42,6 +45,8 @@ class RecordDecoder : public RecordSink {
   using References = google::protobuf::RepeatedField<std::uint64_t>;
 
   HostTime host_time(std::uint64_t raw) const;
+  bool is_overwritten(HostTime time) const { return time <= overwritten_until_; }
+  void count_overwritten(std::uint64_t commands);
   HostTime table_time(bool present, std::uint64_t raw);
   template <typename Slot>
   Slot& slot_to_fill(std::vector<Slot>& slots, std::uint32_t number);
@@ -55,6 +60,9 @@ class RecordDecoder : public RecordSink {
   void decode(Writer& writer, HostTime time, const v1::Completion& record);
   void decode(Writer& writer, HostTime time, const v1::Call& record);
   void decode(Writer& writer, HostTime time, const v1::ProfilingQuery& record);
+  void decode(Writer& writer, HostTime time, const v1::Skipped& record);
+  void decode(Writer& writer, HostTime time, const v1::Isolation& record);
+  void decode(Writer& writer, const v1::CallSite& record);
   void decode(HostTime time, const v1::TimerSample& record);
   void decode(Writer& writer, const v1::TableRow& row);
 
@@ -62,6 +70,9 @@ class RecordDecoder : public RecordSink {
   TraceObserver& observer_;
   Definitions definitions_;
   CommandWindow window_;
+  RegionStacks regions_;
+  NameTable<CallSite> call_sites_;
+  HostTime overwritten_until_;  // kNoTime when nothing was
   std::vector<Writer> writers_;
   std::uint64_t live_slots_ = 0;
   // Shared, since an observer may keep a shape for longer than the replay lasts.

@@ -18,14 +18,14 @@ TraceInfo replay_trace(const std::filesystem::path& file, TraceObserver& observe
   const ChunkIndex index = index_chunks(input);
 
   TraceInfo info{.path = valid_utf8(file.string()), .integrity = index.integrity};
-  info.commands.lost = index.unrecorded_commands;
+  info.commands.lost = index.unrecorded_commands + index.integrity.overwritten;
   info.process.host_origin = index.writers.empty() ? 0 : UINT64_MAX;
   for (const auto& [writer, chunks] : index.writers) {
     info.process.host_origin = std::min(info.process.host_origin, chunks.front().start_time);
   }
 
   observer.on_begin(info);
-  RecordDecoder decoder(info, observer);
+  RecordDecoder decoder(info, observer, index.overwritten_until);
   merge_records(input, index, decoder, info.integrity, progress);
   decoder.finish();
   observer.on_end();

@@ -1,0 +1,39 @@
+#include "tools/cli/library_options.h"
+
+#include <fmt/core.h>
+
+namespace clwitness::cli {
+
+void add_library_options(CLI::App& app, EnvironmentChanges& settings) {
+  const auto flag = [&](const char* name, const char* variable, const char* help) {
+    return app.add_flag_callback(
+        name, [&settings, variable] { settings[variable] = "1"; }, help);
+  };
+  const auto number = [&]<typename Number>(const char* name, const char* variable, Number /*type*/,
+                                           const char* help) {
+    const auto set = [&settings, variable](Number value) {
+      settings[variable] = fmt::format("{}", value);
+    };
+    return app.add_option_function<Number>(name, set, help);
+  };
+
+  flag("--serialize", "CLWITNESS_SERIALIZE",
+       "Run each command alone and time it on the host. Slows the program down");
+  flag("--repair", "CLWITNESS_REPAIR",
+       "Give the program right counters where the driver's are wrong");
+  flag("--call-sites", "CLWITNESS_CALL_SITES", "Record the line that enqueued each command");
+  number("--sample", "CLWITNESS_SAMPLE", std::uint32_t{},
+         "Add an event to about one command in N, or with 0 to none. Host times and the "
+         "program's own events are always recorded")
+      ->type_name("N");
+  number("--budget", "CLWITNESS_BUDGET", double{},
+         "The most time that recording may add. Past it, commands are only counted")
+      ->type_name("PERCENT")
+      ->check(CLI::Range(0.0, 100.0).description(""));
+  number("--keep-last", "CLWITNESS_KEEP_LAST", std::uint64_t{},
+         "Keep only the newest SIZE of the trace, such as 8M")
+      ->type_name("SIZE")
+      ->transform(CLI::AsSizeValue(false).description(""));
+}
+
+}  // namespace clwitness::cli
