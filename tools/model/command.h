@@ -48,10 +48,13 @@ struct Shape {
   Event event = Event::kNone;
   bool blocking = false;
   bool host_clock_counters = false;  // a command buffer on several queues
-  std::string function;              // "clEnqueueReadBuffer"; empty in an imported table
-  std::string name;                  // the kernel's
-  std::uint64_t program = 0;         // the hash of the kernel's program; 0 when unknown
-  std::uint64_t build = 0;           // which of the process's builds made it; 0 when unknown
+  // An OpenCL command that a SYCL runtime made for one of its own, which the trace holds too. It is
+  // evidence on the driver, but counts in no total, and the program reads none of its counters.
+  bool inner = false;
+  std::string function;       // "clEnqueueReadBuffer"; empty in an imported table
+  std::string name;           // the kernel's
+  std::uint64_t program = 0;  // the hash of the kernel's program; 0 when unknown
+  std::uint64_t build = 0;    // which of the process's builds made it; 0 when unknown
   std::vector<std::uint64_t> global_size;
   std::vector<std::uint64_t> local_size;
   std::vector<std::uint64_t> region;

@@ -130,12 +130,13 @@ struct TraceInfo {
   std::string path;
   Process process;
   std::vector<Device> devices;
-  std::map<std::uint32_t, std::string> queue_labels;  // of an imported table, by Queue::id
+  std::map<std::uint32_t, std::uint32_t> device_beneath;  // the OpenCL device of a SYCL one
+  std::map<std::uint32_t, std::string> queue_labels;      // of an imported table, by Queue::id
   std::map<std::uint32_t, std::string> thread_names;
   std::vector<Region> regions = {{}};
   std::vector<CallSite> call_sites = {{}};
   std::vector<OpenCall> open_calls;
-  CommandCounts commands;
+  CommandCounts commands;     // inner ones aside
   std::uint64_t skipped = 0;  // of the untimed commands, those that were only counted
   Integrity integrity;
   HostTime begin = 0;  // of what the file holds whole; later than 0 only in a ring

@@ -234,7 +234,7 @@ void CommandWindow::deliver(Command& command) {
       command.status = kWaitListFailed;
     }
   }
-  counts_.add(command.outcome);
+  if (!command.shape->inner) counts_.add(command.outcome);
   observer_.on_command(command);
 }
 

@@ -175,6 +175,7 @@ Shape Definitions::shape(const v1::Shape& record, const KernelSlot& kernel) {
               .queue = queue(record.queue()),
               .blocking = record.blocking(),
               .host_clock_counters = record.host_clock_counters(),
+              .inner = record.outer_queue() != 0,
               .function = function(record.function()),
               .name = kernel.name,
               .program = kernel.program,
@@ -186,6 +187,9 @@ Shape Definitions::shape(const v1::Shape& record, const KernelSlot& kernel) {
               .flags = record.flags()};
   if (v1::Shape::Event_IsValid(record.event())) {
     model.event = static_cast<Shape::Event>(record.event());
+  }
+  if (const Queue outer = queue(record.outer_queue()); outer.id != 0 && model.queue.id != 0) {
+    info_.device_beneath[outer.device] = model.queue.device;
   }
   for (int i = 0; i < std::min(record.memory_size(), kMaxMemoryObjects); ++i) {
     const v1::Memory& memory = record.memory(i);

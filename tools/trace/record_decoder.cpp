@@ -238,6 +238,7 @@ void RecordDecoder::decode(Writer& writer, HostTime time, const v1::Completion& 
   for (int i = 0; i < std::min<int>(record.counters_size(), kCounterCount); ++i) {
     value += static_cast<DeviceTime>(record.counters(i));
     if (i == kQueued) writer.last_queued = value;
+    if ((record.absent() >> i & 1) != 0) continue;
     if (i < record.results_size() && record.results(i) != 0) {
       counters[i] = {.error = record.results(i), .state = Reading::State::kFailed};
     } else if ((record.unwritten() >> i & 1) != 0) {
