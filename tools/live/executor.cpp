@@ -22,10 +22,10 @@ class Executor {
         unfinished_(plan.queues.size()) {
     for (const PlanQueue& queue : plan.queues) queues_.push_back(session_.create_queue(queue));
     for (const PlanMemory& memory : plan.memory) memory_.push_back(session_.create_memory(memory));
-    for (const Step& step : plan.steps) {
-      for (const StepId id : step.events) last_use_[id] = &step;
-      if (step.is_command() && operation_for(step.type).uses("kernel")) {
-        kernel_users_.insert(step.type);
+    for (const Action& action : plan.actions) {
+      for (const ActionId id : action.events) last_use_[id] = &action;
+      if (action.is_command() && operation_for(action.type).uses("kernel")) {
+        kernel_users_.insert(action.type);
       }
     }
     if (!kernel_users_.empty()) session_.build_kernels();
@@ -35,7 +35,7 @@ class Executor {
     using Clock = std::chrono::steady_clock;
     const Clock::time_point end = Clock::now() + std::chrono::nanoseconds(repetition.duration);
     do {
-      for (const Step& step : plan_.steps) perform(step);
+      for (const Action& action : plan_.actions) perform(action);
       for (const auto& [id, event] : events_) CLWITNESS_CL(clReleaseEvent)(event);
       events_.clear();
     } while (++execution_.rounds < repetition.rounds && Clock::now() < end);
@@ -44,35 +44,35 @@ class Executor {
 
  private:
   // A wait that fails is left for the trace to tell.
-  void perform(const Step& step) {
-    const std::vector<cl_event> events = events_of(step);
-    switch (step.kind) {
-      case Step::Kind::kCommand:
-        return enqueue(step, events);
-      case Step::Kind::kFlush:
-        CLWITNESS_CL(clFlush)(queues_[step.queue]);
+  void perform(const Action& action) {
+    const std::vector<cl_event> events = events_of(action);
+    switch (action.kind) {
+      case Action::Kind::kCommand:
+        return enqueue(action, events);
+      case Action::Kind::kFlush:
+        CLWITNESS_CL(clFlush)(queues_[action.queue]);
         return;
-      case Step::Kind::kFinish:
-        CLWITNESS_CL(clFinish)(queues_[step.queue]);
-        for (const StepId id : unfinished_[step.queue]) retire(id, step);
-        return unfinished_[step.queue].clear();
-      case Step::Kind::kWait:
+      case Action::Kind::kFinish:
+        CLWITNESS_CL(clFinish)(queues_[action.queue]);
+        for (const ActionId id : unfinished_[action.queue]) retire(id, action);
+        return unfinished_[action.queue].clear();
+      case Action::Kind::kWait:
         if (!events.empty()) CLWITNESS_CL(clWaitForEvents)(events.size(), events.data());
-        for (const StepId id : step.events) retire(id, step);
+        for (const ActionId id : action.events) retire(id, action);
         return;
-      case Step::Kind::kPause:
-        return std::this_thread::sleep_for(std::chrono::nanoseconds(step.duration));
-      case Step::Kind::kCreateUserEvent:
-        return create_user_event(step);
-      case Step::Kind::kSetUserEvent:
+      case Action::Kind::kPause:
+        return std::this_thread::sleep_for(std::chrono::nanoseconds(action.duration));
+      case Action::Kind::kCreateUserEvent:
+        return create_user_event(action);
+      case Action::Kind::kSetUserEvent:
         require(CLWITNESS_CL(clSetUserEventStatus)(events[0], CL_COMPLETE), "set a user event");
     }
   }
 
   // Commands that were refused have no event.
-  std::vector<cl_event> events_of(const Step& step) const {
+  std::vector<cl_event> events_of(const Action& action) const {
     std::vector<cl_event> events;
-    for (const StepId id : step.events) {
+    for (const ActionId id : action.events) {
       if (const auto found = events_.find(id); found != events_.end()) {
         events.push_back(found->second);
       }
@@ -80,54 +80,55 @@ class Executor {
     return events;
   }
 
-  void create_user_event(const Step& step) {
+  void create_user_event(const Action& action) {
     cl_int error = CL_SUCCESS;
-    events_[step.id] = CLWITNESS_CL(clCreateUserEvent)(session_.context(), &error);
+    events_[action.id] = CLWITNESS_CL(clCreateUserEvent)(session_.context(), &error);
     require(error, "create a user event");
   }
 
-  void enqueue(const Step& step, const std::vector<cl_event>& wait_list) {
+  void enqueue(const Action& action, const std::vector<cl_event>& wait_list) {
     cl_event event = nullptr;
-    Operands operands = operands_of(step);
+    Operands operands = operands_of(action);
     operands.wait_count = wait_list.size();
     operands.wait_list = wait_list.empty() ? nullptr : wait_list.data();
     operands.event = &event;
-    const cl_int error = operation_for(step.type).enqueue(operands);
+    const cl_int error = operation_for(action.type).enqueue(operands);
     if (error != CL_SUCCESS) {
-      Refusal& refusal = execution_.refusals[step.type];
+      Refusal& refusal = execution_.refusals[action.type];
       refusal = {refusal.count + 1, error};
     } else if (event != nullptr) {
-      events_[step.id] = event;
-      unfinished_[step.queue].push_back(step.id);
-      unread_.insert(step.id);
+      events_[action.id] = event;
+      unfinished_[action.queue].push_back(action.id);
+      unread_.insert(action.id);
     }
   }
 
-  Operands operands_of(const Step& step) {
-    Operands operands = {.platform = session_.platform(),
-                         .context = session_.context(),
-                         .queue = queues_[step.queue],
-                         .host = host_,
-                         .blocking = step.blocking,
-                         .flags = step.flags,
-                         .bytes = step.extent[0],
-                         .dimensions = dimensions_of(step),
-                         .extent = step.extent.data(),
-                         .local_size = step.local_size[0] != 0 ? step.local_size.data() : nullptr};
-    if (kernel_users_.contains(step.type)) {
-      operands.kernel = session_.kernel(speed_.iterations(step), step.duration);
+  Operands operands_of(const Action& action) {
+    Operands operands = {
+        .platform = session_.platform(),
+        .context = session_.context(),
+        .queue = queues_[action.queue],
+        .host = host_,
+        .blocking = action.blocking,
+        .flags = action.flags,
+        .bytes = action.extent[0],
+        .dimensions = dimensions_of(action),
+        .extent = action.extent.data(),
+        .local_size = action.local_size[0] != 0 ? action.local_size.data() : nullptr};
+    if (kernel_users_.contains(action.type)) {
+      operands.kernel = session_.kernel(speed_.iterations(action), action.duration);
     }
-    for (std::size_t i = 0; i < step.memory.size(); ++i) {
-      operands.mem.at(i) = memory_[step.memory[i]].mem;
-      operands.svm.at(i) = memory_[step.memory[i]].svm;
+    for (std::size_t i = 0; i < action.memory.size(); ++i) {
+      operands.mem.at(i) = memory_[action.memory[i]].mem;
+      operands.svm.at(i) = memory_[action.memory[i]].svm;
     }
-    if (!step.memory.empty()) operands.mapped = &memory_[step.memory[0]].mapped;
+    if (!action.memory.empty()) operands.mapped = &memory_[action.memory[0]].mapped;
     return operands;
   }
 
   // Reads the counters of a finished command, which shows whether they have changed since the layer
-  // read them. An event that no later step needs is released, so that the driver may recycle it.
-  void retire(StepId id, const Step& now) {
+  // read them. An event that no later action needs is released, so that the driver may recycle it.
+  void retire(ActionId id, const Action& now) {
     const auto event = events_.find(id);
     if (event == events_.end()) return;
     if (unread_.erase(id) > 0) {
@@ -148,10 +149,10 @@ class Executor {
   std::vector<cl_command_queue> queues_;
   std::vector<MemoryObject> memory_;
   std::set<CommandType> kernel_users_;
-  std::unordered_map<StepId, const Step*> last_use_;
-  std::unordered_map<StepId, cl_event> events_;
-  std::vector<std::vector<StepId>> unfinished_;  // by queue
-  std::set<StepId> unread_;
+  std::unordered_map<ActionId, const Action*> last_use_;
+  std::unordered_map<ActionId, cl_event> events_;
+  std::vector<std::vector<ActionId>> unfinished_;  // by queue
+  std::set<ActionId> unread_;
   Execution execution_;
 };
 

@@ -5,7 +5,7 @@
 
 #include "tools/live/live_device.h"
 #include "tools/live/plan.h"
-#include "tools/live/stand_ins.h"
+#include "tools/live/synthetic_kernels.h"
 
 namespace clwitness::live {
 
@@ -19,7 +19,7 @@ struct Execution {
   std::map<CommandType, Refusal> refusals;  // enqueue calls that failed
 };
 
-// Makes the calls of a repaired plan, with one enqueue for each command. Calls OpenCL.
+// Makes the calls of a runnable plan, with one enqueue for each command. Calls OpenCL.
 Execution execute(const Plan& plan, const Repetition& repetition, const LiveDevice& device,
                   const Speed& speed);
 

@@ -70,20 +70,20 @@ void judge_run(Experiment& experiment, const TraceKeeping& keeping) {
 
 }  // namespace
 
-Experiment conduct(const Plan& plan, Departures departures, const Repetition& repetition,
-                   const LiveDevice& device, const TraceKeeping& keeping, Runner& runner) {
+Experiment run_experiment(const Plan& plan, Deviations deviations, const Repetition& repetition,
+                          const LiveDevice& device, const TraceKeeping& keeping, Runner& runner) {
   const Calibration calibration = runner.calibrate(device);
   Experiment experiment = {.device = device,
                            .speed = calibration.speed,
-                           .departures = std::move(departures),
+                           .deviations = std::move(deviations),
                            .run = calibration.run};
   if (calibration.run.finished()) {
-    experiment.plan = fitted(plan, device, experiment.speed, experiment.departures);
+    experiment.plan = fitted(plan, device, experiment.speed, experiment.deviations);
     const PlanRun result = runner.run(experiment.plan, repetition, device, experiment.speed);
     experiment.run = result.run;
     experiment.rounds = result.execution.rounds;
     for (const auto& [type, refusal] : result.execution.refusals) {
-      experiment.departures.omit(
+      experiment.deviations.omit(
           type, fmt::format("the driver refused it with error {}", refusal.error), refusal.count);
     }
   }

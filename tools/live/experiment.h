@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-#include "tools/live/departures.h"
+#include "tools/live/deviations.h"
 #include "tools/live/runner.h"
 #include "tools/verdict/verdict.h"
 
@@ -15,7 +15,7 @@ struct Experiment {
   LiveDevice device;
   Speed speed;
   Plan plan;  // as fitted to the device; empty if it never ran
-  Departures departures;
+  Deviations deviations;
   Run run;  // its trace is set only if that was kept
   std::uint64_t rounds = 0;
   // Has one device, and no advice on the program, which is not the user's.
@@ -28,8 +28,8 @@ struct TraceKeeping {
 };
 
 // Calibrates the device, fits the plan to it, runs that and checks the trace.
-Experiment conduct(const Plan& plan, Departures departures, const Repetition& repetition,
-                   const LiveDevice& device, const TraceKeeping& keeping, Runner& runner);
+Experiment run_experiment(const Plan& plan, Deviations deviations, const Repetition& repetition,
+                          const LiveDevice& device, const TraceKeeping& keeping, Runner& runner);
 
 struct JointVerdict {
   RunVerdict run;

@@ -10,55 +10,57 @@ namespace {
 // A launch may always take this long to get through its work-items.
 constexpr Nanoseconds kLaunchAllowance = 2 * kMillisecond;
 
-bool can_run(const Step& step, const Plan& plan, const LiveDevice& device) {
+bool can_run(const Action& action, const Plan& plan, const LiveDevice& device) {
   // Unmapping and migration apply to images too.
-  const bool has_image = std::ranges::any_of(step.memory, [&](std::size_t index) {
+  const bool has_image = std::ranges::any_of(action.memory, [&](std::size_t index) {
     return plan.memory[index].kind == PlanMemory::Kind::kImage;
   });
-  return device.has(operation_for(step.type).needs) && (!has_image || device.has(Feature::kImages));
+  return device.has(operation_for(action.type).needs) &&
+         (!has_image || device.has(Feature::kImages));
 }
 
-bool local_size_fits(const Step& step, const LiveDevice& device) {
-  for (std::size_t axis = 0; axis < step.extent.size(); ++axis) {
-    const std::size_t size = step.local_size[axis];
-    if (size == 0 || size > device.max_local_size[axis] || step.extent[axis] % size != 0) {
+bool local_size_fits(const Action& action, const LiveDevice& device) {
+  for (std::size_t axis = 0; axis < action.extent.size(); ++axis) {
+    const std::size_t size = action.local_size[axis];
+    if (size == 0 || size > device.max_local_size[axis] || action.extent[axis] % size != 0) {
       return false;
     }
   }
-  return volume(step.local_size) <= device.max_work_group;
+  return volume(action.local_size) <= device.max_work_group;
 }
 
-void fit_launch(Step& step, const LiveDevice& device, const Speed& speed, Departures& departures) {
-  const auto allowance = static_cast<double>(2 * step.duration + kLaunchAllowance);
+void fit_launch(Action& action, const LiveDevice& device, const Speed& speed,
+                Deviations& deviations) {
+  const auto allowance = static_cast<double>(2 * action.duration + kLaunchAllowance);
   const Extent affordable =
-      halved_to(step.extent, static_cast<std::size_t>(allowance / speed.ns_per_work_item));
-  if (affordable != step.extent) {
-    step.extent = affordable;
-    departures.changes.insert("Some launches were made smaller, to keep their duration.");
+      halved_to(action.extent, static_cast<std::size_t>(allowance / speed.ns_per_work_item));
+  if (affordable != action.extent) {
+    action.extent = affordable;
+    deviations.changes.insert("Some launches were made smaller, to keep their duration.");
   }
-  if (step.local_size != Extent{} && !local_size_fits(step, device)) {
-    step.local_size = {};
-    departures.changes.insert("Some work-group sizes did not fit, and were left to the driver.");
+  if (action.local_size != Extent{} && !local_size_fits(action, device)) {
+    action.local_size = {};
+    deviations.changes.insert("Some work-group sizes did not fit, and were left to the driver.");
   }
 }
 
 }  // namespace
 
-Plan fitted(Plan plan, const LiveDevice& device, const Speed& speed, Departures& departures) {
+Plan fitted(Plan plan, const LiveDevice& device, const Speed& speed, Deviations& deviations) {
   for (PlanQueue& queue : plan.queues) {
     if (queue.in_order || device.has(Feature::kOutOfOrder)) continue;
     queue.in_order = true;
-    departures.changes.insert("The device has no out-of-order queues; in-order ones stood in.");
+    deviations.changes.insert("The device has no out-of-order queues; in-order ones were used.");
   }
-  std::erase_if(plan.steps, [&](const Step& step) {
-    if (!step.is_command() || can_run(step, plan, device)) return false;
-    departures.omit(step.type, "the device does not support it");
+  std::erase_if(plan.actions, [&](const Action& action) {
+    if (!action.is_command() || can_run(action, plan, device)) return false;
+    deviations.omit(action.type, "the device does not support it");
     return true;
   });
-  for (Step& step : plan.steps) {
-    if (step.type == kNdRangeKernel) fit_launch(step, device, speed, departures);
+  for (Action& action : plan.actions) {
+    if (action.type == kNdRangeKernel) fit_launch(action, device, speed, deviations);
   }
-  return repaired(plan);
+  return made_runnable(plan);
 }
 
 }  // namespace clwitness::live

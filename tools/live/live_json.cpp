@@ -7,9 +7,9 @@
 namespace clwitness::live {
 namespace {
 
-Json omitted_json(const Departures& departures) {
+Json omitted_json(const Deviations& deviations) {
   Json list = Json::array();
-  for (const auto& [key, count] : departures.omitted) {
+  for (const auto& [key, count] : deviations.omitted) {
     list.push_back(
         {{"command_type", command_type_name(key.second)}, {"count", count}, {"reason", key.first}});
   }
@@ -34,8 +34,8 @@ Json experiment_json(const LiveResult& result, std::size_t index) {
                {"trace", run.trace ? Json(valid_utf8(run.trace->string())) : Json()},
                {"commands", experiment.verdict.info.commands.enqueued()},
                {"elapsed_ns", run.elapsed},
-               {"omitted", omitted_json(experiment.departures)},
-               {"changes", experiment.departures.changes}};
+               {"omitted", omitted_json(experiment.deviations)},
+               {"changes", experiment.deviations.changes}};
   if (index < result.latencies.size())
     json["launch_latency"] = latency_json(result.latencies[index]);
   return json;

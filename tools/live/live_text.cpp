@@ -16,9 +16,9 @@ std::string latency_text(const LaunchLatency& latency) {
                      time(latency.round_trip), counters, counted(latency.launches, "empty kernel"));
 }
 
-std::string departures_text(const Departures& departures) {
+std::string deviations_text(const Deviations& deviations) {
   std::map<std::string, std::vector<std::string>> by_reason;
-  for (const auto& [key, count] : departures.omitted) {
+  for (const auto& [key, count] : deviations.omitted) {
     by_reason[key.first].push_back(
         fmt::format("{} ({})", short_type_name(key.second), grouped(count)));
   }
@@ -26,7 +26,7 @@ std::string departures_text(const Departures& departures) {
   for (const auto& [reason, types] : by_reason) {
     text += wrapped(fmt::format("Not run, because {}: {}.", reason, listed(types)), 2);
   }
-  for (const std::string& change : departures.changes) text += wrapped(change, 2);
+  for (const std::string& change : deviations.changes) text += wrapped(change, 2);
   return text;
 }
 
@@ -44,7 +44,7 @@ std::string experiment_text(const LiveResult& result, std::size_t index, const P
   if (index < result.latencies.size() && result.latencies[index]) {
     text += wrapped(latency_text(*result.latencies[index]), 2);
   }
-  text += departures_text(experiment.departures);
+  text += deviations_text(experiment.deviations);
   if (run.trace) text += fmt::format("  Trace: {}\n", printable(run.trace->string()));
   return text;
 }

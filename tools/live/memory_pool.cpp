@@ -31,7 +31,7 @@ cl_mem_flags valid_memory_flags(std::uint64_t flags) {
          one_of(CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS);
 }
 
-PlanMemory stand_in_for(const Memory& recorded) {
+PlanMemory substitute_for(const Memory& recorded) {
   PlanMemory memory = {.flags = valid_memory_flags(recorded.flags)};
   if (recorded.image_type == 0) {
     memory.extent[0] = std::min<std::size_t>(recorded.size, MemoryPool::kMaxObjectBytes);
@@ -57,37 +57,37 @@ Extent bounded_extent(const std::vector<std::uint64_t>& sizes) {
   return extent;
 }
 
-void MemoryPool::provide(Step& step, const Shape& shape) {
-  const Operation& operation = operation_for(step.type);
+void MemoryPool::provide(Action& action, const Shape& shape) {
+  const Operation& operation = operation_for(action.type);
   const bool sized = operation.uses("region") || operation.uses("bytes");
   for (const PlanMemory::Kind kind : operation.memory) {
-    const std::size_t position = step.memory.size();
+    const std::size_t position = action.memory.size();
     std::optional<std::size_t> index;
     if (kind != PlanMemory::Kind::kShared && position < shape.memory.size()) {
       index = own_object(shape.memory[position]);
     }
     // A copy within one object would overlap itself, since offsets are not recorded.
     const bool usable = index && (memory_[*index].kind == kind || !sized) &&
-                        std::ranges::count(step.memory, *index) == 0;
-    step.memory.push_back(usable ? *index : spare_object(kind, position));
+                        std::ranges::count(action.memory, *index) == 0;
+    action.memory.push_back(usable ? *index : spare_object(kind, position));
   }
   if (!sized) return;
   const bool has_region = operation.uses("region") && !shape.region.empty();
-  step.extent = has_region ? bounded_extent(shape.region) : bounded_extent({shape.bytes});
-  const Extent recorded = step.extent;
-  confine(step);
-  if (step.extent != recorded) departures_.changes.emplace(kMemoryWasCut);
+  action.extent = has_region ? bounded_extent(shape.region) : bounded_extent({shape.bytes});
+  const Extent recorded = action.extent;
+  confine(action);
+  if (action.extent != recorded) deviations_.changes.emplace(kMemoryWasCut);
 }
 
 std::optional<std::size_t> MemoryPool::own_object(const Memory& recorded) {
   if (recorded.id == 0 || recorded.size == 0) return std::nullopt;
   if (const auto known = own_.find(recorded.id); known != own_.end()) return known->second;
-  const PlanMemory memory = stand_in_for(recorded);
+  const PlanMemory memory = substitute_for(recorded);
   if (own_.size() == kMaxObjects || own_bytes_ + memory.bytes() > kMaxTotalBytes) {
-    departures_.changes.insert("Memory objects past the limit were replaced by plain shared ones.");
+    deviations_.changes.insert("Memory objects past the limit were replaced by plain shared ones.");
     return std::nullopt;
   }
-  if (recorded.size > kMaxObjectBytes) departures_.changes.emplace(kMemoryWasCut);
+  if (recorded.size > kMaxObjectBytes) deviations_.changes.emplace(kMemoryWasCut);
   own_bytes_ += memory.bytes();
   memory_.push_back(memory);
   return own_[recorded.id] = memory_.size() - 1;
@@ -105,22 +105,22 @@ std::size_t MemoryPool::spare_object(PlanMemory::Kind kind, std::size_t position
   return spare->second;
 }
 
-void MemoryPool::confine(Step& step) {
+void MemoryPool::confine(Action& action) {
   std::size_t pixel_bytes = 1;
-  for (const std::size_t index : step.memory) {
+  for (const std::size_t index : action.memory) {
     if (memory_[index].kind != PlanMemory::Kind::kImage) continue;
-    step.extent = inside(step.extent, memory_[index].extent);
+    action.extent = inside(action.extent, memory_[index].extent);
     pixel_bytes = memory_[index].pixel_bytes;
   }
-  for (const std::size_t index : step.memory) {
+  for (const std::size_t index : action.memory) {
     PlanMemory& memory = memory_[index];
     if (memory.kind == PlanMemory::Kind::kImage) continue;
     if (std::ranges::any_of(spares_, [&](const auto& spare) { return spare.second == index; })) {
-      const std::size_t needed = std::min(volume(step.extent), kMaxObjectBytes / pixel_bytes);
+      const std::size_t needed = std::min(volume(action.extent), kMaxObjectBytes / pixel_bytes);
       memory.extent[0] = std::max(memory.extent[0], needed * pixel_bytes);
     }
     const std::size_t room = std::max<std::size_t>(memory.bytes() / pixel_bytes, 1);
-    step.extent = halved_to(inside(step.extent, {room, room, room}), room);
+    action.extent = halved_to(inside(action.extent, {room, room, room}), room);
   }
 }
 

@@ -170,8 +170,8 @@ const Operation* find_operation(CommandType type) {
   return found != all.end() ? &*found : nullptr;
 }
 
-cl_uint dimensions_of(const Step& step) {
-  return step.extent[2] > 1 ? 3 : step.extent[1] > 1 ? 2 : 1;
+cl_uint dimensions_of(const Action& action) {
+  return action.extent[2] > 1 ? 3 : action.extent[1] > 1 ? 2 : 1;
 }
 
 }  // namespace clwitness::live

@@ -10,7 +10,7 @@
 
 namespace clwitness::live {
 
-// A step's arguments, as OpenCL objects.
+// An action's arguments, as OpenCL objects.
 struct Operands {
   cl_platform_id platform = nullptr;
   cl_context context = nullptr;
@@ -56,6 +56,6 @@ const Operation* find_operation(CommandType type);
 inline const Operation& operation_for(CommandType type) { return *find_operation(type); }
 
 // The number of dimensions that a kernel's launch needs.
-cl_uint dimensions_of(const Step& step);
+cl_uint dimensions_of(const Action& action);
 
 }  // namespace clwitness::live

@@ -9,29 +9,29 @@ Extent halved_to(Extent extent, std::size_t limit) {
   return extent;
 }
 
-Nanoseconds Step::expected_time() const {
+Nanoseconds Action::expected_time() const {
   return duration + transfer_time(memory.empty() ? 0 : volume(extent)) + 10 * kMicrosecond;
 }
 
-StepId Plan::add(Step step) {
-  step.id = next_id++;
-  steps.push_back(std::move(step));
-  return steps.back().id;
+ActionId Plan::add(Action action) {
+  action.id = next_id++;
+  actions.push_back(std::move(action));
+  return actions.back().id;
 }
 
-std::vector<const Step*> Plan::commands() const {
-  std::vector<const Step*> found;
-  for (const Step& step : steps) {
-    if (step.is_command()) found.push_back(&step);
+std::vector<const Action*> Plan::commands() const {
+  std::vector<const Action*> found;
+  for (const Action& action : actions) {
+    if (action.is_command()) found.push_back(&action);
   }
   return found;
 }
 
 std::size_t Plan::host_bytes() const {
   std::size_t most = 0;
-  for (const Step& step : steps) {
-    for (const std::size_t index : step.memory) {
-      most = std::max(most, volume(step.extent) * memory[index].pixel_bytes);
+  for (const Action& action : actions) {
+    for (const std::size_t index : action.memory) {
+      most = std::max(most, volume(action.extent) * memory[index].pixel_bytes);
     }
   }
   return most;
@@ -39,7 +39,7 @@ std::size_t Plan::host_bytes() const {
 
 Nanoseconds Plan::expected_time() const {
   Nanoseconds total = 0;
-  for (const Step& step : steps) total += step.expected_time();
+  for (const Action& action : actions) total += action.expected_time();
   return total;
 }
 

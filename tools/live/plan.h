@@ -21,8 +21,8 @@ constexpr Nanoseconds transfer_time(std::size_t bytes) {
   return static_cast<Nanoseconds>(bytes / 4);
 }
 
-// Stays the same when other steps come or go.
-using StepId = std::uint64_t;
+// Stays the same when other actions come or go.
+using ActionId = std::uint64_t;
 
 using Extent = std::array<std::size_t, 3>;
 
@@ -50,7 +50,7 @@ struct PlanMemory {
   bool operator==(const PlanMemory&) const = default;
 };
 
-struct Step {
+struct Action {
   enum class Kind : std::uint8_t {
     kCommand,
     kFlush,
@@ -65,7 +65,7 @@ struct Step {
   CommandType type = 0;
   std::size_t queue = 0;
   // The commands and user events waited for, or the user event that is set.
-  std::vector<StepId> events;
+  std::vector<ActionId> events;
   std::vector<std::size_t> memory;  // the source comes first
   // A kernel's work-items, an image command's pixels, a rectangle's bytes, or {bytes, 1, 1}.
   Extent extent = {1, 1, 1};
@@ -73,24 +73,24 @@ struct Step {
   bool blocking = false;
   std::uint64_t flags = 0;   // map or migration flags
   Nanoseconds duration = 0;  // of a kernel or a pause
-  StepId id = 0;
+  ActionId id = 0;
 
   bool is_command() const { return kind == Kind::kCommand; }
   // A rough figure for any device.
   Nanoseconds expected_time() const;
 
-  bool operator==(const Step&) const = default;
+  bool operator==(const Action&) const = default;
 };
 
 struct Plan {
   std::vector<PlanQueue> queues;
   std::vector<PlanMemory> memory;
-  std::vector<Step> steps;
-  StepId next_id = 0;
+  std::vector<Action> actions;
+  ActionId next_id = 0;
 
-  // Appends the step under a new id.
-  StepId add(Step step);
-  std::vector<const Step*> commands() const;
+  // Appends the action under a new id.
+  ActionId add(Action action);
+  std::vector<const Action*> commands() const;
   // How much host memory the transfers need.
   std::size_t host_bytes() const;
   Nanoseconds expected_time() const;
@@ -104,9 +104,9 @@ struct Repetition {
   Nanoseconds duration = 0;
 };
 
-// Makes any selection of steps safe to run again and again. It drops references to missing steps
-// and whatever no step uses. It adds the calls without which a wait would never return, and those
-// that leave every queue idle and nothing mapped.
-Plan repaired(const Plan& plan);
+// Makes any selection of actions safe to run again and again. It drops references to missing
+// actions and whatever no action uses. It adds the calls without which a wait would never return,
+// and those that leave every queue idle and nothing mapped.
+Plan made_runnable(const Plan& plan);
 
 }  // namespace clwitness::live

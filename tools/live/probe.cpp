@@ -16,7 +16,7 @@ LiveResult probe(const LiveOptions& options) {
   LiveResult result;
   for (Progress progress("probing", devices.size()); const LiveDevice& device : devices) {
     const Experiment& experiment = result.experiments.emplace_back(
-        conduct(plan, {}, repetition, device, {options.output, "probe"}, runner));
+        run_experiment(plan, {}, repetition, device, {options.output, "probe"}, runner));
     result.latencies.push_back(experiment.run.trace ? launch_latency(experiment.verdict)
                                                     : std::nullopt);
     progress.advance(1);

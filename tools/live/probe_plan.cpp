@@ -50,7 +50,7 @@ class ProbeScenes {
   // Durations that are too short show only against waits that are long, and for one kernel alone.
   void graded_kernels() {
     for (const Nanoseconds microseconds : {100, 1'000, 8'000, 16'000, 32'000}) {
-      plan_.add({.kind = Step::Kind::kWait, .events = {kernel(microseconds * kMicrosecond)}});
+      plan_.add({.kind = Action::Kind::kWait, .events = {kernel(microseconds * kMicrosecond)}});
     }
   }
 
@@ -67,7 +67,7 @@ class ProbeScenes {
   void two_queues() {
     const CommandType types[] = {kMarker, kBarrier, kNdRangeKernel, CL_COMMAND_COPY_BUFFER};
     for (const CommandType type : types) {
-      Step follower = step_of(type);
+      Action follower = action_of(type);
       follower.queue = kSecondQueue;
       follower.events = {kernel(2 * kMillisecond)};
       plan_.add(follower);
@@ -77,7 +77,7 @@ class ProbeScenes {
   }
 
   void out_of_order() {
-    const StepId slow = kernel(3 * kMillisecond, kUnorderedQueue);
+    const ActionId slow = kernel(3 * kMillisecond, kUnorderedQueue);
     kernel(0, kUnorderedQueue);
     kernel(0, kUnorderedQueue, {slow});
     plan_.add({.type = kMarker, .queue = kUnorderedQueue});
@@ -88,18 +88,18 @@ class ProbeScenes {
   }
 
   void user_event() {
-    const StepId gate = plan_.add({.kind = Step::Kind::kCreateUserEvent});
+    const ActionId gate = plan_.add({.kind = Action::Kind::kCreateUserEvent});
     kernel(0, kMainQueue, {gate});
     plan_.add({.type = kMarker});
     pause(10 * kMillisecond);
-    plan_.add({.kind = Step::Kind::kSetUserEvent, .events = {gate}});
+    plan_.add({.kind = Action::Kind::kSetUserEvent, .events = {gate}});
     finish();
   }
 
   // Transfers that stand in line show whether their wait is reported as work.
   void transfers_in_line() {
     for (const CommandType type : {CL_COMMAND_WRITE_BUFFER, CL_COMMAND_READ_BUFFER}) {
-      Step transfer = step_of(type);
+      Action transfer = action_of(type);
       transfer.extent[0] = kProbeBufferBytes;
       transfer.blocking = false;
       if (type == CL_COMMAND_READ_BUFFER) kernel(8 * kMillisecond);
@@ -111,15 +111,15 @@ class ProbeScenes {
 
   void every_command_type() {
     for (const Operation& operation : operations()) {
-      Step step = step_of(operation.type);
-      alone(step);
+      Action action = action_of(operation.type);
+      alone(action);
       if (operation.uses("migration_flags")) {
         // The second time there is nothing to move.
-        alone(step);
-        step.flags = CL_MIGRATE_MEM_OBJECT_HOST;
-        alone(step);
+        alone(action);
+        action.flags = CL_MIGRATE_MEM_OBJECT_HOST;
+        alone(action);
       } else if (operation.type == CL_COMMAND_MAP_IMAGE) {
-        alone({.type = CL_COMMAND_UNMAP_MEM_OBJECT, .memory = step.memory});
+        alone({.type = CL_COMMAND_UNMAP_MEM_OBJECT, .memory = action.memory});
       }
     }
   }
@@ -127,26 +127,26 @@ class ProbeScenes {
   void idle() { pause(pass_.idle); }
 
  private:
-  Step step_of(CommandType type) const {
+  Action action_of(CommandType type) const {
     const Operation& operation = operation_for(type);
-    Step step = {.type = type, .blocking = pass_.blocking && operation.uses("blocking")};
+    Action action = {.type = type, .blocking = pass_.blocking && operation.uses("blocking")};
     for (const PlanMemory::Kind kind : operation.memory) {
-      step.memory.push_back(first_memory_ + 2 * static_cast<std::size_t>(kind) +
-                            step.memory.size());
+      action.memory.push_back(first_memory_ + 2 * static_cast<std::size_t>(kind) +
+                              action.memory.size());
     }
-    if (operation.uses("bytes")) step.extent = kProbeTransfer;
-    if (operation.uses("region")) step.extent = kProbeRegion;
-    if (operation.uses("map_flags")) step.flags = CL_MAP_READ | CL_MAP_WRITE;
-    return step;
+    if (operation.uses("bytes")) action.extent = kProbeTransfer;
+    if (operation.uses("region")) action.extent = kProbeRegion;
+    if (operation.uses("map_flags")) action.flags = CL_MAP_READ | CL_MAP_WRITE;
+    return action;
   }
 
-  void alone(const Step& step) {
-    plan_.add(step);
+  void alone(const Action& action) {
+    plan_.add(action);
     finish();
   }
 
-  StepId kernel(Nanoseconds duration, std::size_t queue = kMainQueue,
-                std::vector<StepId> wait_list = {}) {
+  ActionId kernel(Nanoseconds duration, std::size_t queue = kMainQueue,
+                  std::vector<ActionId> wait_list = {}) {
     return plan_.add({.type = kNdRangeKernel,
                       .queue = queue,
                       .events = std::move(wait_list),
@@ -154,11 +154,11 @@ class ProbeScenes {
   }
 
   void finish(std::size_t queue = kMainQueue) {
-    plan_.add({.kind = Step::Kind::kFinish, .queue = queue});
+    plan_.add({.kind = Action::Kind::kFinish, .queue = queue});
   }
 
   void pause(Nanoseconds duration) {
-    plan_.add({.kind = Step::Kind::kPause, .duration = duration});
+    plan_.add({.kind = Action::Kind::kPause, .duration = duration});
   }
 
   Plan& plan_;

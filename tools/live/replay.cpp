@@ -108,14 +108,14 @@ LiveResult replay(const std::string& trace, const LiveOptions& options) {
   Runner runner(options.work_directory(), options.timeout);
   const std::vector<LiveDevice> devices = devices_named(runner.list_devices(), options.device);
   for (const Part& part : parts) {
-    Recording recording = plan_from_trace(*part.file, part.device, options.duration);
-    if (parts.size() == 1 && recording.plan.commands().empty()) refuse_empty_trace(trace);
+    TracePlan planned = plan_from_trace(*part.file, part.device, options.duration);
+    if (parts.size() == 1 && planned.plan.commands().empty()) refuse_empty_trace(trace);
     if (part.file->devices.size() > 1) {
-      recording.departures.changes.insert("Each device's commands were replayed on their own.");
+      planned.deviations.changes.insert("Each device's commands were replayed on their own.");
     }
     const LiveDevice& device = closest_device(devices, part.file->info.devices[part.device]);
-    result.experiments.push_back(conduct(recording.plan, std::move(recording.departures), {},
-                                         device, {options.output, "replay"}, runner));
+    result.experiments.push_back(run_experiment(planned.plan, std::move(planned.deviations), {},
+                                                device, {options.output, "replay"}, runner));
   }
   result.verdict = joint_verdict(result.experiments, options.ignored_rules);
   if (left_out > 0) {

@@ -4,7 +4,7 @@
 
 #include <new>
 
-#include "tools/live/stand_ins.h"
+#include "tools/live/synthetic_kernels.h"
 
 namespace clwitness::live {
 namespace {
@@ -81,7 +81,7 @@ void Session::build_kernels() {
                                                                sources, nullptr, &error);
   require(error, "create a program");
   require(CLWITNESS_CL(clBuildProgram)(program, 1, &handles_.device, "", nullptr, nullptr),
-          "build the stand-in kernels");
+          "build the synthetic kernels");
   const auto create = [&](const char* name) {
     cl_kernel kernel = CLWITNESS_CL(clCreateKernel)(program, name, &error);
     require(error, "create a kernel");

@@ -27,7 +27,7 @@ class Session {
   MemoryObject create_memory(const PlanMemory& memory);
   void build_kernels();
 
-  // The stand-in kernel, with its arguments set. The rules judge a kernel's launches together, so
+  // The synthetic kernel, with its arguments set. The rules judge a kernel's launches together, so
   // long ones go by a name of their own.
   cl_kernel kernel(std::uint32_t iterations, Nanoseconds duration = 0);
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "tools/live/excerpt.h"
 #include "tools/live/memory_pool.h"
 #include "tools/live/operations.h"
-#include "tools/live/stretch.h"
 #include "tools/trace/replay.h"
 #include "tools/verdict/timing.h"
 
@@ -12,7 +12,7 @@ namespace clwitness::live {
 namespace {
 
 constexpr std::size_t kMaxQueues = 32;
-constexpr std::size_t kMaxEventsInStep = 4096;
+constexpr std::size_t kMaxEventsInAction = 4096;
 constexpr std::size_t kMaxKernelNames = 4096;
 constexpr Nanoseconds kLongestPause = 2 * kSecond;
 constexpr Nanoseconds kLongestKernel = kSecond;  // a display's watchdog allows two
@@ -21,11 +21,11 @@ constexpr Nanoseconds kShortestPause = 100 * kMicrosecond;
 // Up to this, a kernel's time is all launch.
 constexpr Nanoseconds kShortestSpin = 5 * kMicrosecond;
 
-constexpr StepId kFirstUnusedId = StepId{1} << 62;
+constexpr ActionId kFirstUnusedId = ActionId{1} << 62;
 
-StepId step_id(const EventRef& event) { return event.id * 2 + (event.user_event ? 1 : 0); }
+ActionId action_id(const EventRef& event) { return event.id * 2 + (event.user_event ? 1 : 0); }
 
-// The command that the replayed stretch must reach.
+// The command that the replayed excerpt must reach.
 CommandId focus_of(const FileVerdict& file, std::size_t device) {
   const Finding* gravest = nullptr;
   for (const Finding& finding : file.findings) {
@@ -35,7 +35,7 @@ CommandId focus_of(const FileVerdict& file, std::size_t device) {
   return gravest != nullptr && !gravest->commands.empty() ? gravest->commands.front() : 0;
 }
 
-std::uint64_t valid_step_flags(const Operation& operation, std::uint64_t flags) {
+std::uint64_t valid_action_flags(const Operation& operation, std::uint64_t flags) {
   if (operation.uses("migration_flags")) {
     return flags & (CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED);
   }
@@ -45,68 +45,69 @@ std::uint64_t valid_step_flags(const Operation& operation, std::uint64_t flags) 
   return access != 0 ? access : CL_MAP_READ;
 }
 
-class Recorder : public TraceObserver {
+class TracePlanner : public TraceObserver {
  public:
-  Recorder(const FileVerdict& file, std::size_t device, Nanoseconds time_limit)
+  TracePlanner(const FileVerdict& file, std::size_t device, Nanoseconds time_limit)
       : file_(file),
         device_(device),
         focus_(focus_of(file, device)),
-        stretch_(time_limit, result_.departures) {}
+        excerpt_(time_limit, result_.deviations) {}
 
   void on_command(const Command& command) override {
     const Shape& shape = *command.shape;
     if (shape.queue.id == 0 || shape.queue.device != device_) return;
     reached_focus_ = reached_focus_ || command.id >= focus_;
-    if (const char* reason = obstacle(command)) return result_.departures.omit(shape.type, reason);
+    if (const char* reason = obstacle(command)) return result_.deviations.omit(shape.type, reason);
     if (file_.info.process.source == Process::Source::kTable) infer_waits(command.entered);
     note_thread(command.thread);
-    Step step = command_step(command);
-    QueueProgress& queue = progress_[step.queue];
+    Action action = command_action(command);
+    QueueProgress& queue = progress_[action.queue];
     queue.done = std::max({queue.done, command.seen_done, command.implied_done});
     queue.busy = true;
-    add(std::move(step), command.entered, command.returned, command.shape);
+    add(std::move(action), command.entered, command.returned, command.shape);
   }
 
   void on_call(const Call& call) override {
     if (call.result != CL_SUCCESS) return;
     const auto queue = queues_.find(call.queue);
-    Step step = {.events = step_ids(call.events)};
+    Action action = {.events = action_ids(call.events)};
     switch (call.kind) {
       case Call::Kind::kFlush:
       case Call::Kind::kFinish:
         if (queue == queues_.end()) return;
-        step.kind = call.kind == Call::Kind::kFlush ? Step::Kind::kFlush : Step::Kind::kFinish;
-        step.queue = queue->second;
+        action.kind =
+            call.kind == Call::Kind::kFlush ? Action::Kind::kFlush : Action::Kind::kFinish;
+        action.queue = queue->second;
         break;
       case Call::Kind::kPoll:
         if (call.status != CL_COMPLETE) return;
-        result_.departures.changes.insert("Polling an event until it completed became a wait.");
+        result_.deviations.changes.insert("Polling an event until it completed became a wait.");
         [[fallthrough]];
       case Call::Kind::kWait:
-        step.kind = Step::Kind::kWait;
+        action.kind = Action::Kind::kWait;
         break;
       case Call::Kind::kCreateUserEvent:
-        if (step.events.empty()) return;
-        step = {.kind = Step::Kind::kCreateUserEvent, .id = step.events[0]};
+        if (action.events.empty()) return;
+        action = {.kind = Action::Kind::kCreateUserEvent, .id = action.events[0]};
         break;
       case Call::Kind::kSetUserEvent:
         if (call.status < 0)
-          result_.departures.changes.insert("No user event was set to an error.");
-        step.kind = Step::Kind::kSetUserEvent;
+          result_.deviations.changes.insert("No user event was set to an error.");
+        action.kind = Action::Kind::kSetUserEvent;
         break;
       default:
         return;
     }
-    add(std::move(step), call.entered, call.returned);
+    add(std::move(action), call.entered, call.returned);
   }
 
-  Recording result() && {
+  TracePlan result() && {
     Plan& plan = result_.plan;
     plan.next_id = kFirstUnusedId;
-    MemoryPool pool(plan.memory, result_.departures);
-    for (const RecordedStep& recorded : stretch_.steps()) {
-      plan.steps.push_back(recorded.step);
-      if (recorded.shape != nullptr) pool.provide(plan.steps.back(), *recorded.shape);
+    MemoryPool pool(plan.memory, result_.deviations);
+    for (const RecordedAction& recorded : excerpt_.actions()) {
+      plan.actions.push_back(recorded.action);
+      if (recorded.shape != nullptr) pool.provide(plan.actions.back(), *recorded.shape);
     }
     return std::move(result_);
   }
@@ -119,28 +120,29 @@ class Recorder : public TraceObserver {
 
   const char* obstacle(const Command& command) const {
     if (command.result != CL_SUCCESS) return "its call failed in the trace";
-    if (find_operation(command.shape->type) == nullptr) return "there is no stand-in for it";
+    if (find_operation(command.shape->type) == nullptr)
+      return "clwitness cannot issue that type of command";
     if (queues_.size() == kMaxQueues && !queues_.contains(command.shape->queue.id)) {
       return "the trace has too many queues";
     }
     return nullptr;
   }
 
-  Step command_step(const Command& command) {
+  Action command_action(const Command& command) {
     const Shape& shape = *command.shape;
     const Operation& operation = operation_for(shape.type);
-    Step step = {.type = shape.type,
-                 .queue = queue_number(shape.queue),
-                 .events = step_ids(command.wait_list),
-                 .blocking = shape.blocking && operation.uses("blocking"),
-                 .flags = valid_step_flags(operation, shape.flags),
-                 .id = step_id({command.id})};
-    if (operation.uses("kernel")) step.duration = kernel_time(command, progress_[step.queue]);
+    Action action = {.type = shape.type,
+                     .queue = queue_number(shape.queue),
+                     .events = action_ids(command.wait_list),
+                     .blocking = shape.blocking && operation.uses("blocking"),
+                     .flags = valid_action_flags(operation, shape.flags),
+                     .id = action_id({command.id})};
+    if (operation.uses("kernel")) action.duration = kernel_time(command, progress_[action.queue]);
     if (shape.type == kNdRangeKernel) {
-      step.extent = bounded_extent(shape.global_size);
-      if (!shape.local_size.empty()) step.local_size = bounded_extent(shape.local_size);
+      action.extent = bounded_extent(shape.global_size);
+      if (!shape.local_size.empty()) action.local_size = bounded_extent(shape.local_size);
     }
-    return step;
+    return action;
   }
 
   std::size_t queue_number(const Queue& queue) {
@@ -171,15 +173,15 @@ class Recorder : public TraceObserver {
   }
 
   Nanoseconds capped(Nanoseconds time, Nanoseconds limit) {
-    if (time > limit) result_.departures.changes.insert("Long kernels or pauses were cut short.");
+    if (time > limit) result_.deviations.changes.insert("Long kernels or pauses were cut short.");
     return std::min(time, limit);
   }
 
-  std::vector<StepId> step_ids(const std::vector<EventRef>& events) {
-    const std::size_t count = std::min(events.size(), kMaxEventsInStep);
-    if (count < events.size()) result_.departures.changes.insert("Long wait lists were cut short.");
-    std::vector<StepId> ids(count);
-    std::transform(events.end() - count, events.end(), ids.begin(), step_id);
+  std::vector<ActionId> action_ids(const std::vector<EventRef>& events) {
+    const std::size_t count = std::min(events.size(), kMaxEventsInAction);
+    if (count < events.size()) result_.deviations.changes.insert("Long wait lists were cut short.");
+    std::vector<ActionId> ids(count);
+    std::transform(events.end() - count, events.end(), ids.begin(), action_id);
     return ids;
   }
 
@@ -189,36 +191,36 @@ class Recorder : public TraceObserver {
       QueueProgress& state = progress_[queue];
       if (!state.busy || (is_known(now) && state.done > now)) continue;
       state.busy = false;
-      add({.kind = Step::Kind::kFinish, .queue = queue}, kNoTime, state.done);
+      add({.kind = Action::Kind::kFinish, .queue = queue}, kNoTime, state.done);
     }
   }
 
   void note_thread(std::uint32_t thread) {
     if (thread_.value_or(thread) != thread) {
-      result_.departures.changes.insert("The commands of several threads were issued from one.");
+      result_.deviations.changes.insert("The commands of several threads were issued from one.");
     }
     thread_ = thread;
   }
 
   // Whatever the program did between two calls becomes a pause.
-  void add(Step step, HostTime entered, HostTime returned,
+  void add(Action action, HostTime entered, HostTime returned,
            std::shared_ptr<const Shape> shape = nullptr) {
     if (is_known(entered) && is_known(last_return_) && entered - last_return_ >= kShortestPause) {
       const Nanoseconds pause = capped(entered - last_return_, kLongestPause);
-      stretch_.add({{.kind = Step::Kind::kPause, .duration = pause}}, !reached_focus_);
+      excerpt_.add({{.kind = Action::Kind::kPause, .duration = pause}}, !reached_focus_);
     }
     if (shape != nullptr || is_known(last_return_)) {
       last_return_ = std::max({last_return_, entered, returned});
     }
-    stretch_.add({std::move(step), std::move(shape)}, !reached_focus_);
+    excerpt_.add({std::move(action), std::move(shape)}, !reached_focus_);
   }
 
   const FileVerdict& file_;
   std::size_t device_;
   CommandId focus_;
   bool reached_focus_ = false;
-  Recording result_;
-  Stretch stretch_;
+  TracePlan result_;
+  Excerpt excerpt_;
   std::map<std::uint32_t, std::size_t> queues_;  // by recorded id
   std::vector<QueueProgress> progress_;
   std::map<std::string, Nanoseconds> last_times_;  // by kernel name
@@ -228,10 +230,10 @@ class Recorder : public TraceObserver {
 
 }  // namespace
 
-Recording plan_from_trace(const FileVerdict& file, std::size_t device, Nanoseconds time_limit) {
-  Recorder recorder(file, device, time_limit);
-  replay_trace(file.info.path, recorder);
-  return std::move(recorder).result();
+TracePlan plan_from_trace(const FileVerdict& file, std::size_t device, Nanoseconds time_limit) {
+  TracePlanner planner(file, device, time_limit);
+  replay_trace(file.info.path, planner);
+  return std::move(planner).result();
 }
 
 }  // namespace clwitness::live

@@ -1,18 +1,18 @@
 #pragma once
 
-#include "tools/live/departures.h"
+#include "tools/live/deviations.h"
 #include "tools/live/plan.h"
 #include "tools/verdict/verdict.h"
 
 namespace clwitness::live {
 
-struct Recording {
-  Plan plan;  // not yet repaired
-  Departures departures;
+struct TracePlan {
+  Plan plan;  // not yet made runnable
+  Deviations deviations;
 };
 
 // What the program behind a checked trace did on one of its devices. Of a trace that is too long
-// for `time_limit` or for memory, it takes the stretch around the gravest finding, or the start.
-Recording plan_from_trace(const FileVerdict& file, std::size_t device, Nanoseconds time_limit);
+// for `time_limit` or for memory, it takes the excerpt around the gravest finding, or the start.
+TracePlan plan_from_trace(const FileVerdict& file, std::size_t device, Nanoseconds time_limit);
 
 }  // namespace clwitness::live

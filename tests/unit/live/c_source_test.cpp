@@ -18,7 +18,7 @@ namespace clwitness::live {
 namespace {
 
 Case case_of(const Plan& plan, std::string_view rule) {
-  return {.shrunk = {repaired(plan), {{.rule = std::string(rule)}}}, .file_name = "fault.c"};
+  return {.shrunk = {made_runnable(plan), {{.rule = std::string(rule)}}}, .file_name = "fault.c"};
 }
 
 bool compiles_cleanly(const std::string& source) {
@@ -32,7 +32,7 @@ bool compiles_cleanly(const std::string& source) {
 
 TEST(CSource, EveryRuleAgainstTheDriverHasAShortOne) {
   Plan plan = blank_plan();
-  const StepId gate = plan.add({.kind = kCreateUserEvent});
+  const ActionId gate = plan.add({.kind = kCreateUserEvent});
   plan.add({.type = kNdRangeKernel, .events = {gate}, .duration = kMillisecond});
   plan.add({.type = kMarker});
   plan.add({.kind = kPause, .duration = kMillisecond});
@@ -48,7 +48,7 @@ TEST(CSource, EveryRuleAgainstTheDriverHasAShortOne) {
 TEST(CSource, SpellsEveryOperation) {
   Plan plan = probe_plan();
   // Half of the passes, which reaches zero-copy memory.
-  plan.steps.resize(plan.steps.size() / 2);
+  plan.actions.resize(plan.actions.size() / 2);
   EXPECT_TRUE(compiles_cleanly(c_source(case_of(plan, "clock-rate"))));
 }
 

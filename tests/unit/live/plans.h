@@ -9,7 +9,7 @@
 
 namespace clwitness::live {
 
-using enum Step::Kind;
+using enum Action::Kind;
 
 // Three queues, the last out of order, and two buffers.
 inline Plan blank_plan() {
@@ -21,10 +21,11 @@ inline Plan blank_plan() {
 inline std::string outline(const Plan& plan) {
   constexpr const char* kKinds[] = {"", "flush", "finish", "wait", "pause", "create", "set"};
   std::string text;
-  for (const Step& step : plan.steps) {
+  for (const Action& action : plan.actions) {
     if (!text.empty()) text += ' ';
-    text += step.is_command() ? short_type_name(step.type) : kKinds[static_cast<int>(step.kind)];
-    if (step.kind <= kFinish) text += fmt::format("@{}", step.queue);
+    text +=
+        action.is_command() ? short_type_name(action.type) : kKinds[static_cast<int>(action.kind)];
+    if (action.kind <= kFinish) text += fmt::format("@{}", action.queue);
   }
   return text;
 }

@@ -19,11 +19,11 @@ Shrunk shrink_probe(const FaultTest& shows, Nanoseconds time_limit = 3600 * kSec
     const std::uint64_t rounds = std::max<std::uint64_t>(repetition.rounds, 1);
     return shows(plan, rounds) ? std::optional(Sighting{.rounds = rounds}) : std::nullopt;
   };
-  return shrink(repaired(probe_plan()), {}, kSecond, {.time_limit = time_limit}, trial);
+  return shrink(made_runnable(probe_plan()), {}, kSecond, {.time_limit = time_limit}, trial);
 }
 
 std::uint64_t count_of(const Plan& plan, CommandType type) {
-  return std::ranges::count(plan.steps, type, &Step::type);
+  return std::ranges::count(plan.actions, type, &Action::type);
 }
 
 TEST(Shrink, FindsTheOneCommandAtFault) {
@@ -36,9 +36,9 @@ TEST(Shrink, FindsTheOneCommandAtFault) {
 
 TEST(Shrink, KeepsWhatTheFaultDependsOn) {
   const Shrunk result = shrink_probe([](const Plan& plan, auto) {
-    return std::ranges::any_of(plan.steps, [&](const Step& step) {
-      return step.type == CL_COMMAND_MAP_BUFFER && step.blocking &&
-             (plan.memory[step.memory[0]].flags & CL_MEM_USE_HOST_PTR) != 0;
+    return std::ranges::any_of(plan.actions, [&](const Action& action) {
+      return action.type == CL_COMMAND_MAP_BUFFER && action.blocking &&
+             (plan.memory[action.memory[0]].flags & CL_MEM_USE_HOST_PTR) != 0;
     });
   });
   EXPECT_EQ(outline(result.plan), "MAP_BUFFER@0 UNMAP_MEM_OBJECT@0 finish@0");
@@ -63,13 +63,13 @@ TEST(Shrink, CopesWithAFaultThatSparesHalfOfAllRuns) {
   }
 }
 
-TEST(Shrink, TakesBackAStepThatWasLuck) {
+TEST(Shrink, TakesBackAActionThatWasLuck) {
   int lucky_runs = 2;
   const Shrunk result = shrink_probe([&](const Plan& plan, auto) {
     const bool plain =
-        std::ranges::all_of(plan.steps, [](auto& step) { return step.duration == 0; });
+        std::ranges::all_of(plan.actions, [](auto& action) { return action.duration == 0; });
     return count_of(plan, kNdRangeKernel) > 0 &&
-           (!plain || (plan.steps.size() == 2 && lucky_runs-- > 0));
+           (!plain || (plan.actions.size() == 2 && lucky_runs-- > 0));
   });
   EXPECT_LT(lucky_runs, 0);
   EXPECT_EQ(result.shown, 5);
@@ -77,7 +77,7 @@ TEST(Shrink, TakesBackAStepThatWasLuck) {
 
 TEST(Shrink, OutOfTimeItKeepsThePlanAndStillCountsHonestly) {
   const Shrunk result = shrink_probe([](const Plan&, auto) { return false; }, 0);
-  EXPECT_EQ(result.plan, repaired(probe_plan()));
+  EXPECT_EQ(result.plan, made_runnable(probe_plan()));
   EXPECT_EQ(result.shown, 0);
   EXPECT_EQ(result.runs, 1);
 }

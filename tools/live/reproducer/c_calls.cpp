@@ -64,86 +64,87 @@ class RoundWriter {
   RoundWriter(const Plan& plan, const Speed& speed) : plan_(plan), speed_(speed) {}
 
   std::string run() && {
-    for (const Step& step : plan_.steps) write(step);
+    for (const Action& action : plan_.actions) write(action);
     for (const auto& [id, name] : gates_) line(fmt::format("CHECK(clReleaseEvent({}));", name));
     return std::move(code_);
   }
 
  private:
-  void write(const Step& step) {
-    switch (step.kind) {
-      case Step::Kind::kCommand:
-        return enqueue(step);
-      case Step::Kind::kFlush:
-        return line(fmt::format("CHECK(clFlush({}));", queue_name(plan_, step.queue)));
-      case Step::Kind::kFinish:
-        line(fmt::format("CHECK(clFinish({}));", queue_name(plan_, step.queue)));
-        return mark_done([&](const Step& command) { return command.queue == step.queue; });
-      case Step::Kind::kWait:
-        line(fmt::format("CHECK(clWaitForEvents({}));", wait_list(step)));
-        return mark_done([&](const Step& command) { return names(step, command.id); });
-      case Step::Kind::kPause:
-        return line(fmt::format("usleep({});", step.duration / kMicrosecond));
-      case Step::Kind::kCreateUserEvent:
-        gates_[step.id] = fmt::format("gate{}", gates_.size() + 1);
+  void write(const Action& action) {
+    switch (action.kind) {
+      case Action::Kind::kCommand:
+        return enqueue(action);
+      case Action::Kind::kFlush:
+        return line(fmt::format("CHECK(clFlush({}));", queue_name(plan_, action.queue)));
+      case Action::Kind::kFinish:
+        line(fmt::format("CHECK(clFinish({}));", queue_name(plan_, action.queue)));
+        return mark_done([&](const Action& command) { return command.queue == action.queue; });
+      case Action::Kind::kWait:
+        line(fmt::format("CHECK(clWaitForEvents({}));", wait_list(action)));
+        return mark_done([&](const Action& command) { return names(action, command.id); });
+      case Action::Kind::kPause:
+        return line(fmt::format("usleep({});", action.duration / kMicrosecond));
+      case Action::Kind::kCreateUserEvent:
+        gates_[action.id] = fmt::format("gate{}", gates_.size() + 1);
         return line(fmt::format("cl_event {} = CREATE(clCreateUserEvent(context, &error));",
-                                gates_[step.id]));
-      case Step::Kind::kSetUserEvent:
-        stamp("released", [&](const Step& command) { return names(command, step.events[0]); });
+                                gates_[action.id]));
+      case Action::Kind::kSetUserEvent:
+        stamp("released", [&](const Action& command) { return names(command, action.events[0]); });
         return line(
-            fmt::format("CHECK(clSetUserEventStatus({}, CL_COMPLETE));", gates_[step.events[0]]));
+            fmt::format("CHECK(clSetUserEventStatus({}, CL_COMPLETE));", gates_[action.events[0]]));
     }
   }
 
-  void enqueue(const Step& step) {
-    const Operation& operation = operation_for(step.type);
-    const std::uint32_t iterations = operation.uses("kernel") ? speed_.iterations(step) : 0;
+  void enqueue(const Action& action) {
+    const Operation& operation = operation_for(action.type);
+    const std::uint32_t iterations = operation.uses("kernel") ? speed_.iterations(action) : 0;
     if (iterations != 0 && iterations != spin_argument_) {
       line(fmt::format("CHECK(clSetKernelArg(spin, 1, 4, &(cl_uint){{{}}})); /* about {} */",
-                       iterations, duration_text(static_cast<double>(step.duration))));
+                       iterations, duration_text(static_cast<double>(action.duration))));
       spin_argument_ = iterations;
     }
     const std::size_t number = numbers_.size();
-    const cl_uint dimensions = dimensions_of(step);
+    const cl_uint dimensions = dimensions_of(action);
     const auto operand = [&](std::size_t i) {
-      return i < step.memory.size() ? memory_name(plan_, step.memory[i]) : "";
+      return i < action.memory.size() ? memory_name(plan_, action.memory[i]) : "";
     };
     const std::string call = fmt::format(
-        fmt::runtime(operation.c_call), fmt::arg("queue", queue_name(plan_, step.queue)),
+        fmt::runtime(operation.c_call), fmt::arg("queue", queue_name(plan_, action.queue)),
         fmt::arg("kernel", iterations != 0 ? "spin" : "empty"), fmt::arg("dimensions", dimensions),
-        fmt::arg("extent", c_sizes(step.extent, dimensions)),
-        fmt::arg("local", step.local_size[0] != 0 ? c_sizes(step.local_size, dimensions) : "NULL"),
+        fmt::arg("extent", c_sizes(action.extent, dimensions)),
+        fmt::arg("local",
+                 action.local_size[0] != 0 ? c_sizes(action.local_size, dimensions) : "NULL"),
         fmt::arg("first", operand(0)), fmt::arg("second", operand(1)),
-        fmt::arg("blocking", step.blocking ? "CL_TRUE" : "CL_FALSE"),
-        fmt::arg("bytes", step.extent[0]), fmt::arg("region", c_sizes(step.extent, 3)),
-        fmt::arg("map_flags", c_flags(step.flags, kMapFlags)),
-        fmt::arg("migration_flags", c_flags(step.flags, kMigrationFlags)),
-        fmt::arg("events", fmt::format("{}, &c[{}].event", wait_list(step), number)));
-    line(fmt::format("ENQUEUE(c[{}], \"{}\", {});", number, short_type_name(step.type), call));
-    numbers_[step.id] = number;
-    pending_.push_back(&step);
+        fmt::arg("blocking", action.blocking ? "CL_TRUE" : "CL_FALSE"),
+        fmt::arg("bytes", action.extent[0]), fmt::arg("region", c_sizes(action.extent, 3)),
+        fmt::arg("map_flags", c_flags(action.flags, kMapFlags)),
+        fmt::arg("migration_flags", c_flags(action.flags, kMigrationFlags)),
+        fmt::arg("events", fmt::format("{}, &c[{}].event", wait_list(action), number)));
+    line(fmt::format("ENQUEUE(c[{}], \"{}\", {});", number, short_type_name(action.type), call));
+    numbers_[action.id] = number;
+    pending_.push_back(&action);
   }
 
-  static bool names(const Step& step, StepId event) {
-    return std::ranges::count(step.events, event) > 0;
+  static bool names(const Action& action, ActionId event) {
+    return std::ranges::count(action.events, event) > 0;
   }
 
-  std::string wait_list(const Step& step) const {
+  std::string wait_list(const Action& action) const {
     std::string list;
-    for (const StepId id : step.events) {
+    for (const ActionId id : action.events) {
       if (!list.empty()) list += ", ";
       list += gates_.contains(id) ? gates_.at(id) : fmt::format("c[{}].event", numbers_.at(id));
     }
-    if (step.events.size() > 1)
-      return fmt::format("{}, (cl_event[]){{{}}}", step.events.size(), list);
-    return step.events.empty() ? "0, NULL" : "1, &" + list;
+    if (action.events.size() > 1)
+      return fmt::format("{}, (cl_event[]){{{}}}", action.events.size(), list);
+    return action.events.empty() ? "0, NULL" : "1, &" + list;
   }
 
   // Notes the time in a field of the pending commands that are chosen.
   template <typename Predicate>
   void stamp(std::string_view field, Predicate chosen) {
     std::string targets;
-    for (const Step* command : pending_) {
+    for (const Action* command : pending_) {
       if (chosen(*command)) targets += fmt::format("c[{}].{} = ", numbers_.at(command->id), field);
     }
     if (!targets.empty()) code_ += wrapped(targets + "now();", kIndent, 100);
@@ -152,7 +153,7 @@ class RoundWriter {
   template <typename Predicate>
   void mark_done(Predicate chosen) {
     stamp("done", chosen);
-    std::erase_if(pending_, [&](const Step* command) { return chosen(*command); });
+    std::erase_if(pending_, [&](const Action* command) { return chosen(*command); });
   }
 
   void line(std::string_view statement) { code_ += c_line(kIndent, statement); }
@@ -162,9 +163,9 @@ class RoundWriter {
   const Plan& plan_;
   const Speed& speed_;
   std::string code_;
-  std::map<StepId, std::size_t> numbers_;  // places in c[]
-  std::map<StepId, std::string> gates_;
-  std::vector<const Step*> pending_;
+  std::map<ActionId, std::size_t> numbers_;  // places in c[]
+  std::map<ActionId, std::string> gates_;
+  std::vector<const Action*> pending_;
   std::uint32_t spin_argument_ = 0;
 };
 

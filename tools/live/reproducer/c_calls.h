@@ -3,7 +3,7 @@
 #include <string>
 
 #include "tools/live/plan.h"
-#include "tools/live/stand_ins.h"
+#include "tools/live/synthetic_kernels.h"
 
 namespace clwitness::live {
 

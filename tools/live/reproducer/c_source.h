@@ -3,7 +3,7 @@
 #include <string>
 
 #include "tools/live/reproducer/shrink.h"
-#include "tools/live/stand_ins.h"
+#include "tools/live/synthetic_kernels.h"
 #include "tools/model/trace_info.h"
 
 namespace clwitness::live {

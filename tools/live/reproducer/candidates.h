@@ -8,11 +8,11 @@
 // Smaller and plainer plans for the shrinker to try.
 namespace clwitness::live {
 
-// Parts of the plan around the witness of a finding from its own run, smallest first. Repaired.
+// Parts of the plan around the witness of a finding from its own run, smallest first. Runnable.
 std::vector<Plan> guesses_from(const Plan& plan, const Finding& finding);
 
-// Repaired.
-Plan without_steps(Plan plan, std::size_t first, std::size_t count);
+// Runnable.
+Plan without_actions(Plan plan, std::size_t first, std::size_t count);
 
 using Simplification = void (*)(Plan& plan);
 

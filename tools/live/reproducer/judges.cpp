@@ -146,18 +146,19 @@ static void judge(void) {
 }
 )";
 
-bool is_marker_or_barrier(const Step& step) {
-  return step.type == kMarker || step.type == kBarrier;
+bool is_marker_or_barrier(const Action& action) {
+  return action.type == kMarker || action.type == kBarrier;
 }
 
-bool waits_directly(const Step& later, const Step& earlier) {
+bool waits_directly(const Action& later, const Action& earlier) {
   return std::ranges::count(later.events, earlier.id) > 0 ||
          (is_marker_or_barrier(later) && later.events.empty() && later.queue == earlier.queue);
 }
 
 // The counters of markers and barriers have no defined meaning, so nothing is held to them.
-bool must_follow(const std::vector<const Step*>& commands, std::size_t later, std::size_t earlier) {
-  const auto holds_back = [&](const Step* between) {
+bool must_follow(const std::vector<const Action*>& commands, std::size_t later,
+                 std::size_t earlier) {
+  const auto holds_back = [&](const Action* between) {
     return between->type == kBarrier && between->queue == commands[later]->queue &&
            waits_directly(*between, *commands[earlier]);
   };
@@ -167,7 +168,7 @@ bool must_follow(const std::vector<const Step*>& commands, std::size_t later, st
 }
 
 std::string dependency_lines(const Plan& plan, const Speed& /*speed*/) {
-  const std::vector<const Step*> commands = plan.commands();
+  const std::vector<const Action*> commands = plan.commands();
   std::string lines;
   for (std::size_t b = 0; b < commands.size(); ++b) {
     const char* counter = is_marker_or_barrier(*commands[b]) ? "END" : "START";
@@ -175,11 +176,11 @@ std::string dependency_lines(const Plan& plan, const Speed& /*speed*/) {
       if (!must_follow(commands, b, a)) continue;
       lines += fmt::format("    require_order(&c[{}], END, &c[{}], {});\n", a, b, counter);
     }
-    const auto is_gate = [&](const Step& step) {
-      return step.kind == Step::Kind::kCreateUserEvent &&
-             std::ranges::count(commands[b]->events, step.id) > 0;
+    const auto is_gate = [&](const Action& action) {
+      return action.kind == Action::Kind::kCreateUserEvent &&
+             std::ranges::count(commands[b]->events, action.id) > 0;
     };
-    if (std::ranges::any_of(plan.steps, is_gate)) {
+    if (std::ranges::any_of(plan.actions, is_gate)) {
       lines += fmt::format("    require_held(&c[{}], {});\n", b, counter);
     }
   }
@@ -187,7 +188,7 @@ std::string dependency_lines(const Plan& plan, const Speed& /*speed*/) {
 }
 
 std::string busiest_queue_lines(const Plan& plan, const Speed& /*speed*/) {
-  const std::vector<const Step*> commands = plan.commands();
+  const std::vector<const Action*> commands = plan.commands();
   std::map<std::size_t, std::string> by_queue;
   std::string longest = "0";
   for (std::size_t i = 0; i < commands.size(); ++i) {
@@ -200,8 +201,8 @@ std::string busiest_queue_lines(const Plan& plan, const Speed& /*speed*/) {
 }
 
 std::string longest_kernel_lines(const Plan& plan, const Speed& speed) {
-  const std::vector<const Step*> commands = plan.commands();
-  const auto longest = std::ranges::max_element(commands, {}, &Step::duration);
+  const std::vector<const Action*> commands = plan.commands();
+  const auto longest = std::ranges::max_element(commands, {}, &Action::duration);
   return fmt::format("  const long long kernel = {}, turns = {};\n", longest - commands.begin(),
                      speed.iterations(**longest));
 }

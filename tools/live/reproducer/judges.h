@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "tools/live/stand_ins.h"
+#include "tools/live/synthetic_kernels.h"
 
 namespace clwitness::live {
 

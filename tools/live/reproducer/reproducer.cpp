@@ -51,7 +51,7 @@ double excess_of(const Witness& witness) {
 }
 
 // Shrinking must not wear a plain contradiction down to one that barely shows. The C program knows
-// less of the clock than the rules do, and takes the least gap between readings for its step.
+// less of the clock than the rules do, and takes the least gap between readings for its tick.
 bool shows_as_well(const Finding& finding, const Finding& original) {
   const double plain = std::min<double>(excess_of(original.witness) / 4, kMillisecond);
   const double excess = excess_of(finding.witness);

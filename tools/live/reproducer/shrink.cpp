@@ -18,7 +18,7 @@ struct Effort {
 };
 
 constexpr int kFinalRuns = 5;
-constexpr std::size_t kStepsBack = 4;
+constexpr std::size_t kPlansKept = 4;
 // For a fault that spares whole runs.
 constexpr int kPatientAttempts = 5;
 constexpr Nanoseconds kSpread = 100 * kMillisecond;
@@ -40,7 +40,7 @@ class Shrinker {
     reduce();
     if (confirm() || !has_time()) return std::move(best_);
     effort_ = std::min(effort_ + 1, efforts_.size() - 1);
-    if (!is_steady(best_.plan) && !step_back()) {
+    if (!is_steady(best_.plan) && !go_back()) {
       attempts_ = kPatientAttempts;
       reduce();
     }
@@ -63,26 +63,26 @@ class Shrinker {
   }
 
   void reduce() {
-    remove_steps();
+    remove_actions();
     bool simplified = false;
     for (const Simplification simplify : simplifications(goal_.needs_work)) {
       Plan plan = best_.plan;
       simplify(plan);
-      plan = repaired(plan);
+      plan = made_runnable(plan);
       simplified |=
-          plan != best_.plan && plan.steps.size() <= best_.plan.steps.size() && adopt(plan);
+          plan != best_.plan && plan.actions.size() <= best_.plan.actions.size() && adopt(plan);
     }
-    if (simplified) remove_steps();
+    if (simplified) remove_actions();
     if (goal_.needs_spread) spread();
   }
 
-  // Delta debugging: tries to do without ever shorter runs of steps.
-  void remove_steps() {
-    for (std::size_t length = (best_.plan.steps.size() + 1) / 2; length > 0 && has_time();) {
+  // Delta debugging: tries to do without ever shorter runs of actions.
+  void remove_actions() {
+    for (std::size_t length = (best_.plan.actions.size() + 1) / 2; length > 0 && has_time();) {
       bool removed = false;
-      for (std::size_t first = 0; first < best_.plan.steps.size() && has_time();) {
-        const Plan plan = without_steps(best_.plan, first, length);
-        if (plan.steps.size() < best_.plan.steps.size() && adopt(plan)) {
+      for (std::size_t first = 0; first < best_.plan.actions.size() && has_time();) {
+        const Plan plan = without_actions(best_.plan, first, length);
+        if (plan.actions.size() < best_.plan.actions.size() && adopt(plan)) {
           removed = true;
         } else {
           first += length;
@@ -94,11 +94,11 @@ class Shrinker {
 
   void spread() {
     const auto rounds = static_cast<Nanoseconds>(best_.sighting.rounds);
-    const auto is_pause = [](const Step& step) { return step.kind == Step::Kind::kPause; };
-    if (std::ranges::any_of(best_.plan.steps, is_pause)) return;
+    const auto is_pause = [](const Action& action) { return action.kind == Action::Kind::kPause; };
+    if (std::ranges::any_of(best_.plan.actions, is_pause)) return;
     Plan plan = best_.plan;
     const Nanoseconds milliseconds = std::max<Nanoseconds>(kSpread / rounds / kMillisecond, 1);
-    plan.add({.kind = Step::Kind::kPause, .duration = milliseconds * kMillisecond});
+    plan.add({.kind = Action::Kind::kPause, .duration = milliseconds * kMillisecond});
     adopt(plan);
   }
 
@@ -111,7 +111,7 @@ class Shrinker {
     }
     if (!sighting || (attempts_ == 1 && !try_once(plan))) return false;
     earlier_.push_front(std::exchange(best_, {plan, std::move(*sighting)}));
-    if (earlier_.size() > kStepsBack) earlier_.pop_back();
+    if (earlier_.size() > kPlansKept) earlier_.pop_back();
     return true;
   }
 
@@ -122,8 +122,8 @@ class Shrinker {
     return true;
   }
 
-  // The last steps may have been luck, and have cost the plan something that the fault needs.
-  bool step_back() {
+  // The last reductions may have been luck, and have cost the plan something that the fault needs.
+  bool go_back() {
     const auto steady =
         std::ranges::find_if(earlier_, [&](const Shrunk& state) { return is_steady(state.plan); });
     if (steady != earlier_.end()) best_ = *steady;

@@ -11,7 +11,7 @@
 namespace clwitness::live {
 
 // Where a run differs from what was asked of it.
-struct Departures {
+struct Deviations {
   // Commands that were not run, by reason and type.
   std::map<std::pair<std::string, CommandType>, std::uint64_t> omitted;
   // Sentences on what was run in another form.

@@ -23,8 +23,8 @@ struct Speed {
   double ns_per_iteration = 1;
   double ns_per_work_item = 0;
 
-  // What `spin` must be given for the step to last its duration; 0 stands for `empty`.
-  std::uint32_t iterations(const Step& step) const;
+  // What `spin` must be given for the action to last its duration; 0 stands for `empty`.
+  std::uint32_t iterations(const Action& action) const;
 };
 
 }  // namespace clwitness::live
