@@ -37,6 +37,7 @@ DeviceJudge::DeviceJudge(Pass pass, const Device& device, const Process& process
       verdict_{.device = device},
       survey_(case_.clock, case_.resolution()) {
   for (const RuleEntry* entry : rule_registry()) {
+    if (entry->make == nullptr) continue;
     if (pass == Pass::kSurvey && entry->stage == Stage::kTiming) continue;
     Rule* rule = rules_.emplace_back(entry->make(case_)).get();
     if (rule->examines) stages_.at(static_cast<std::size_t>(entry->stage)).push_back(rule);

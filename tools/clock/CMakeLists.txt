@@ -1,1 +1,1 @@
-clwitness_library(clock clwitness_model)
+clwitness_library(clock clwitness_proof)

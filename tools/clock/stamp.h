@@ -4,6 +4,7 @@
 #include <string>
 
 #include "tools/model/command.h"
+#include "tools/proof/contradiction.h"
 
 namespace clwitness {
 
@@ -16,9 +17,6 @@ constexpr CounterMask bit(Counter counter) { return 1U << counter; }
 constexpr bool has(CounterMask mask, Counter counter) { return (mask & bit(counter)) != 0; }
 constexpr Counter first_of(CounterMask mask) { return Counter(std::countr_zero(mask)); }
 constexpr Counter last_of(CounterMask mask) { return Counter(std::bit_width(mask) - 1); }
-
-// What drivers give when they have no time to give.
-constexpr bool is_blank(DeviceTime value) { return value == 0 || value == ~DeviceTime{0}; }
 
 // What a witness calls a command.
 struct Label {

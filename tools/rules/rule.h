@@ -62,8 +62,9 @@ enum class Stage : std::uint8_t {
 
 struct RuleEntry {
   RulePage page;
-  Stage stage;
-  std::unique_ptr<Rule> (*make)(DeviceCase& device_case);
+  Stage stage = Stage::kTiming;
+  // Null for a rule whose findings come from tools/durations.
+  std::unique_ptr<Rule> (*make)(DeviceCase& device_case) = nullptr;
 };
 
 template <typename SomeRule>

@@ -1,29 +1,18 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "tools/model/command.h"
+#include "tools/proof/contradiction.h"
 
 namespace clwitness {
 
 enum class Level : std::uint8_t { kAdvice, kSuspect, kProven };
 
 std::string_view level_name(Level level);
-
-// One of the driver's numbers, with the host window in which its moment must lie.
-struct WitnessStamp {
-  std::optional<CommandId> command;  // absent for a reading of clGetDeviceAndHostTimer
-  CommandType type = 0;
-  std::string name;  // the kernel's
-  std::uint32_t thread = 0;
-  Counter counter = kQueued;
-  Reading reading;
-  HostTime earliest = kNoTime;
-  HostTime latest = kNoTime;
-};
 
 // The few numbers that contradict each other.
 struct Witness {
@@ -36,6 +25,8 @@ struct Witness {
   std::optional<std::int64_t> host_max_ns;  // the most
   std::string file;
   std::uint64_t host_origin = 0;
+  // Absent only in advice on the program's own mistakes.
+  std::optional<Contradiction> contradiction;
 };
 
 inline constexpr std::size_t kListedCommands = 4096;
@@ -51,6 +42,10 @@ struct Finding {
   std::string message;
   std::string remedy;
   Witness witness;
+  // Whether END - START of some command is wrong. It is not when START and END moved together.
+  bool affects_durations = false;
+  // How many durations are wrong, by command type and kernel name. Only in a FileVerdict.
+  std::map<std::pair<CommandType, std::string>, std::uint64_t> wrong_durations;
   // For a wrong unit: what to multiply by, and its name ("125/3") when it is a known factor.
   std::optional<double> factor;
   std::string factor_name;

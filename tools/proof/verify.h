@@ -1,0 +1,11 @@
+#pragma once
+
+#include "tools/proof/contradiction.h"
+
+namespace clwitness {
+
+// Whether no honest driver can have given these numbers. Nothing else grants the level `proven`.
+// It knows no trace and no rule, and shares no arithmetic with the detectors.
+bool verify(const Contradiction& contradiction);
+
+}  // namespace clwitness
