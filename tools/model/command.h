@@ -117,6 +117,9 @@ struct Command {
   HostTime implied_done = kNoTime;
   // Entry to the last call that set a user event in the wait list.
   HostTime released = kNoTime;
+  // Two moments at which a handshake showed this kernel to be running.
+  HostTime running_from = kNoTime;
+  HostTime running_until = kNoTime;
 
   std::optional<Isolation> isolation;
 

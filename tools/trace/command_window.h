@@ -30,6 +30,7 @@ class CommandWindow {
 
   // Null once the command has been delivered.
   Command* find_held(EventKey key);
+  Command* find_held_by_id(CommandId id) { return is_held(id) ? &slot(id).command : nullptr; }
   std::optional<EventRef> find_event(EventKey key) const;
   EventRef create_user_event(EventKey key) { return {user_events_.create(key), true}; }
 

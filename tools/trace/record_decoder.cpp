@@ -121,6 +121,8 @@ void RecordDecoder::on_record(std::uint32_t writer_id, std::uint64_t raw_time,
       return window_.add_gap({time, record.gap().ended()});
     case v1::Record::kIsolation:
       return decode(writer, time, record.isolation());
+    case v1::Record::kHandshake:
+      return decode(time, record.handshake());
     case v1::Record::kRegions:
       return regions_.move_to(writer.thread, time, record.regions());
     case v1::Record::kCallSite:
@@ -318,6 +320,17 @@ void RecordDecoder::decode(Writer& writer, HostTime time, const v1::Isolation& r
   };
   command->isolation = {entry_time(time, record.duration()), time, narrowed(record.launch_cost()),
                         narrowed(record.launch_cost_error())};
+}
+
+void RecordDecoder::decode(HostTime time, const v1::Handshake& record) {
+  Command* command = window_.find_held_by_id(record.command());
+  const HostTime from = entry_time(time, record.duration());
+  // After damage to the file, the number may name a later command.
+  if (command == nullptr || command->outcome != Outcome::kPending || command->returned > from) {
+    return;
+  }
+  command->running_from = from;
+  command->running_until = time;
 }
 
 void RecordDecoder::decode(Writer& writer, const v1::CallSite& record) {

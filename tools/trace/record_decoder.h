@@ -62,6 +62,7 @@ class RecordDecoder : public RecordSink {
   void decode(Writer& writer, HostTime time, const v1::ProfilingQuery& record);
   void decode(Writer& writer, HostTime time, const v1::Skipped& record);
   void decode(Writer& writer, HostTime time, const v1::Isolation& record);
+  void decode(HostTime time, const v1::Handshake& record);
   void decode(Writer& writer, const v1::CallSite& record);
   void decode(HostTime time, const v1::TimerSample& record);
   void decode(Writer& writer, const v1::TableRow& row);
