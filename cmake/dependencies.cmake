@@ -9,6 +9,13 @@ if(CLWITNESS_BUILD_TOOLS)
   find_package(Protobuf REQUIRED)
   find_package(CLI11 REQUIRED)
   find_package(nlohmann_json REQUIRED)
+
+  # Distributions ship no CMake package for libuv.
+  find_path(LIBUV_INCLUDE_DIR uv.h REQUIRED)
+  find_library(LIBUV_LIBRARY NAMES uv_a uv REQUIRED)
+  add_library(libuv::libuv INTERFACE IMPORTED)
+  target_include_directories(libuv::libuv INTERFACE ${LIBUV_INCLUDE_DIR})
+  target_link_libraries(libuv::libuv INTERFACE ${LIBUV_LIBRARY} ${CMAKE_DL_LIBS})
 endif()
 if(CLWITNESS_BUILD_TESTS)
   find_package(OpenCL REQUIRED)

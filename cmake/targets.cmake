@@ -11,9 +11,32 @@ function(clwitness_configure target)
                       -Wno-ignored-attributes $<$<BOOL:${CLWITNESS_WERROR}>:-Werror>)
 endfunction()
 
-# Every source file in and below the current directory, so that adding one needs no edit here.
+# A folder with one of these names is compiled only for the systems that it is named after.
+set(CLWITNESS_SYSTEM_FOLDERS posix linux glibc android darwin windows)
+if(WIN32)
+  set(CLWITNESS_OWN_FOLDERS windows)
+elseif(APPLE)
+  set(CLWITNESS_OWN_FOLDERS posix darwin)
+elseif(ANDROID)
+  set(CLWITNESS_OWN_FOLDERS posix linux android)
+else()
+  set(CLWITNESS_OWN_FOLDERS posix linux glibc)
+endif()
+
+# Every source file for this system in and below the given directories, or else the current one, so
+# that adding a file needs no edit here.
 function(clwitness_sources result)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  set(patterns ${ARGN})
+  list(TRANSFORM patterns APPEND /*.cpp)
+  if(NOT patterns)
+    set(patterns *.cpp)
+  endif()
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${patterns})
+  foreach(folder IN LISTS CLWITNESS_SYSTEM_FOLDERS)
+    if(NOT folder IN_LIST CLWITNESS_OWN_FOLDERS)
+      list(FILTER sources EXCLUDE REGEX "(^|/)${folder}/")
+    endif()
+  endforeach()
   set(${result} ${sources} PARENT_SCOPE)
 endfunction()
 

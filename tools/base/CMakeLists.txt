@@ -1,1 +1,1 @@
-clwitness_library(base fmt::fmt Threads::Threads)
+clwitness_library(base clwitness_os)

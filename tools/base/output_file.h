@@ -21,7 +21,7 @@ class OutputFile {
   std::FILE* stream() const { return stream_; }
 
  private:
-  [[noreturn]] void fail() const;
+  [[noreturn]] void fail(std::string_view reason) const;
 
   std::filesystem::path path_;
   std::filesystem::path temporary_;

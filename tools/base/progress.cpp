@@ -1,10 +1,11 @@
 #include "tools/base/progress.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <utility>
+
+#include "tools/os/files.h"
 
 namespace clwitness {
 
@@ -14,8 +15,8 @@ using std::chrono::steady_clock;
 Progress::Progress(std::string label, std::uint64_t total)
     : label_(std::move(label)),
       total_(std::max<std::uint64_t>(total, 1)),
-      next_update_(isatty(STDERR_FILENO) == 1 ? steady_clock::now() + milliseconds(500)
-                                              : steady_clock::time_point::max()) {}
+      next_update_(os::is_terminal(stderr) ? steady_clock::now() + milliseconds(500)
+                                           : steady_clock::time_point::max()) {}
 
 Progress::~Progress() {
   if (shown_) std::fputs("\r\x1b[K", stderr);

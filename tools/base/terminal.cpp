@@ -1,10 +1,11 @@
 #include "tools/base/terminal.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
+
+#include "tools/os/environment.h"
+#include "tools/os/files.h"
 
 namespace clwitness {
 namespace {
@@ -25,10 +26,8 @@ std::size_t visible_width(std::string_view cell) {
 }  // namespace
 
 Palette Palette::for_stream(std::FILE* stream) {
-  const char* no_colour = std::getenv("NO_COLOR");
-  const char* terminal = std::getenv("TERM");
-  return {isatty(fileno(stream)) == 1 && (no_colour == nullptr || *no_colour == '\0') &&
-          (terminal == nullptr || std::string_view(terminal) != "dumb")};
+  return {os::is_terminal(stream) && os::environment_value("NO_COLOR").value_or("").empty() &&
+          os::environment_value("TERM") != "dumb"};
 }
 
 std::string Palette::operator()(Style style, std::string_view text) const {

@@ -47,17 +47,6 @@ bool read_more_answer(int pipe, std::string& answer, int patience_ms) {
 
 }  // namespace
 
-ProcessEnd ProcessEnd::from_wait_status(int status) {
-  if (WIFSIGNALED(status)) return {.signal = WTERMSIG(status)};
-  return {.exit_code = WEXITSTATUS(status)};
-}
-
-std::string ProcessEnd::description() const {
-  if (timed_out) return "timed out";
-  if (signal != 0) return fmt::format("was killed by signal {} ({})", signal, strsignal(signal));
-  return fmt::format("exited with status {}", exit_code);
-}
-
 pid_t fork_dependent_child() {
   std::fflush(nullptr);
   // While SIGCHLD is ignored there is no status to wait for. The child keeps what was inherited.
@@ -106,7 +95,8 @@ ChildResult run_in_child(const std::function<std::string()>& work,
   close(from_child);
   close(to_parent);
   if (DeferredInterruption::pending()) throw std::runtime_error("interrupted");
-  result.end = ProcessEnd::from_wait_status(status);
+  result.end = WIFSIGNALED(status) ? ProcessEnd{.signal = WTERMSIG(status)}
+                                   : ProcessEnd{.exit_code = WEXITSTATUS(status)};
   result.end.timed_out = killed && result.end.signal == SIGKILL;
   return result;
 }

@@ -7,22 +7,11 @@
 #include <string>
 
 #include "tools/launch/environment.h"
+#include "tools/os/child.h"
 
 namespace clwitness {
 
-// How a process ended.
-struct ProcessEnd {
-  int exit_code = 0;
-  int signal = 0;  // the one that killed it, or 0
-  bool timed_out = false;
-
-  static ProcessEnd from_wait_status(int status);
-
-  bool succeeded() const { return exit_code == 0 && signal == 0 && !timed_out; }
-
-  // "exited with status 3", "was killed by signal 11 (Segmentation fault)" or "timed out".
-  std::string description() const;
-};
+using os::ProcessEnd;
 
 struct ChildResult {
   ProcessEnd end;

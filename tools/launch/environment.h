@@ -1,17 +1,13 @@
 #pragma once
 
-#include <map>
-#include <optional>
-#include <string>
+#include "tools/os/environment.h"
 
 namespace clwitness {
 
-// Variables to set, or with no value to remove.
-using EnvironmentChanges = std::map<std::string, std::optional<std::string>>;
+using os::environment_value;
+using os::EnvironmentChanges;
+using os::list_in_variable;
 
 void apply_environment(const EnvironmentChanges& changes);
-
-// A variable of this process.
-std::optional<std::string> environment_value(const std::string& name);
 
 }  // namespace clwitness

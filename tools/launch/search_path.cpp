@@ -9,15 +9,6 @@
 
 namespace clwitness {
 
-std::vector<std::string> list_in_variable(const std::string& name) {
-  std::istringstream list(environment_value(name).value_or(""));
-  std::vector<std::string> entries;
-  for (std::string entry; std::getline(list, entry, ':');) {
-    if (!entry.empty()) entries.push_back(entry);
-  }
-  return entries;
-}
-
 std::optional<std::filesystem::path> find_program(const std::string& name) {
   const bool has_directory = name.find('/') != std::string::npos;
   for (const auto& directory :

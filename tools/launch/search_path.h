@@ -7,9 +7,6 @@
 
 namespace clwitness {
 
-// The entries of a variable that holds a list with colons, less the empty ones.
-std::vector<std::string> list_in_variable(const std::string& name);
-
 // The real file that a shell would run for `name`.
 std::optional<std::filesystem::path> find_program(const std::string& name);
 

@@ -1,0 +1,1 @@
+clwitness_library(os libuv::libuv fmt::fmt Threads::Threads)
