@@ -1,30 +1,33 @@
 #pragma once
 
 #include <cstdint>
-#include <ctime>
 
 namespace clwitness::layer {
 
-// Nanoseconds of CLOCK_MONOTONIC_RAW.
+// Nanoseconds of the system's steadiest clock, which nothing adjusts.
 using HostTime = std::uint64_t;
 
 inline constexpr HostTime kMillisecond = 1'000'000;
 
 namespace os {
 
-inline std::uint64_t read_clock(clockid_t clock) {
-  timespec time;
-  clock_gettime(clock, &time);
-  return static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec;
-}
+HostTime now();
 
-inline HostTime now() { return read_clock(CLOCK_MONOTONIC_RAW); }
+// The clock behind now(), by its name in the system's manual.
+const char* host_clock_name();
+// A reading of now() is behind the true time by less than this.
+HostTime host_tick();
+
+// The clocks that a driver may use instead. The first stands still while the machine sleeps.
+std::uint64_t monotonic_time();
+std::uint64_t time_since_boot();
+std::uint64_t time_since_1970();
 
 struct ClockSnapshot {
   HostTime before = now();
-  std::uint64_t monotonic = read_clock(CLOCK_MONOTONIC);
-  std::uint64_t boottime = read_clock(CLOCK_BOOTTIME);
-  std::uint64_t realtime = read_clock(CLOCK_REALTIME);
+  std::uint64_t monotonic = monotonic_time();
+  std::uint64_t boottime = time_since_boot();
+  std::uint64_t realtime = time_since_1970();
   HostTime after = now();
 };
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <pthread.h>
-
 #include <cerrno>
 #include <cstdint>
 #include <string>
 #include <string_view>
+
+#include "layer/os/library.h"
 
 // What the layer asks of the operating system about its host process.
 namespace clwitness::layer::os {
@@ -22,34 +22,22 @@ class ErrnoKeeper {
   int saved_ = errno;
 };
 
-// Keeps the layer's own system calls from acting on a pending pthread_cancel.
-class CancellationBlocker {
- public:
-  CancellationBlocker() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state_); }
-  CancellationBlocker(const CancellationBlocker&) = delete;
-  CancellationBlocker& operator=(const CancellationBlocker&) = delete;
-  ~CancellationBlocker() { pthread_setcancelstate(state_, nullptr); }
-
- private:
-  int state_ = 0;
-};
-
 // One pointer a thread. Unlike thread_local it needs no static TLS space, which a library that is
 // loaded late may not get, and it can be set again by a thread's last destructors.
 class ThreadSlot {
  public:
-  bool create(void (*on_thread_exit)(void*)) {
-    return pthread_key_create(&key_, on_thread_exit) == 0;
-  }
-  void* get() const { return pthread_getspecific(key_); }
-  bool set(void* value) const { return pthread_setspecific(key_, value) == 0; }
+  bool create(void (*on_thread_exit)(void*));
+  void* get() const;
+  bool set(void* value) const;
 
  private:
-  pthread_key_t key_ = 0;
+  std::uintptr_t key_ = 0;
 };
 
 void on_fork_in_child(void (*handler)());
 void on_process_exit(void (*handler)());
+// True late in an exit on Windows. A driver's locks may then be held for ever: do not call it.
+bool other_threads_were_killed();
 
 // Raises no signal, whatever standard error is connected to.
 void write_standard_error(std::string_view text);
@@ -67,8 +55,6 @@ std::string thread_name();
 std::string program_name();
 std::string host_name();
 std::string system_description();
-// The file name of the first loaded library whose name begins with `prefix`, or nothing.
-std::string loaded_library(std::string_view prefix);
 
 // Pages that cost nothing until they are touched; null when there is no room.
 void* allocate_zeroed_pages(std::size_t size);

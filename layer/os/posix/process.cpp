@@ -1,16 +1,17 @@
 #include "layer/os/process.h"
 
-#include <link.h>
+#include <pthread.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include <climits>
-#include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <ctime>
+
+#include "layer/os/posix/cancellation.h"
+#include "layer/os/posix/extensions.h"
 
 namespace clwitness::layer::os {
 namespace {
@@ -23,24 +24,28 @@ utsname system_names() {
 
 }  // namespace
 
+bool ThreadSlot::create(void (*on_thread_exit)(void*)) {
+  pthread_key_t key{};
+  const bool created = pthread_key_create(&key, on_thread_exit) == 0;
+  key_ = key;
+  return created;
+}
+
+void* ThreadSlot::get() const { return pthread_getspecific(static_cast<pthread_key_t>(key_)); }
+
+bool ThreadSlot::set(void* value) const {
+  return pthread_setspecific(static_cast<pthread_key_t>(key_), value) == 0;
+}
+
 void on_fork_in_child(void (*handler)()) { pthread_atfork(nullptr, nullptr, handler); }
 
 void on_process_exit(void (*handler)()) { std::atexit(handler); }
 
+bool other_threads_were_killed() { return false; }
+
 void write_standard_error(std::string_view text) {
   const CancellationBlocker blocker;
-  sigset_t signals;
-  sigset_t old_mask;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGPIPE);
-  sigaddset(&signals, SIGXFSZ);
-  pthread_sigmask(SIG_BLOCK, &signals, &old_mask);
-  if (write(STDERR_FILENO, text.data(), text.size()) < 0 && (errno == EPIPE || errno == EFBIG)) {
-    sigdelset(&signals, errno == EPIPE ? SIGXFSZ : SIGPIPE);
-    const timespec at_once{};
-    sigtimedwait(&signals, nullptr, &at_once);
-  }
-  pthread_sigmask(SIG_SETMASK, &old_mask, nullptr);
+  write_without_signal(STDERR_FILENO, text.data(), text.size());
 }
 
 std::string error_text(int error_number) { return std::strerror(error_number); }
@@ -53,7 +58,7 @@ void sleep_briefly() {
 }
 
 std::string_view environment_variable(const char* name) {
-  const char* value = secure_getenv(name);
+  const char* value = runs_privileged() ? nullptr : std::getenv(name);
   return value != nullptr ? value : "";
 }
 
@@ -69,16 +74,6 @@ std::uint32_t process_id() { return getpid(); }
 
 std::uint32_t parent_process_id() { return getppid(); }
 
-std::uint32_t thread_id() { return syscall(SYS_gettid); }
-
-std::string thread_name() {
-  char name[17] = {};
-  prctl(PR_GET_NAME, name);
-  return name;
-}
-
-std::string program_name() { return program_invocation_short_name; }
-
 std::string host_name() { return system_names().nodename; }
 
 std::string system_description() {
@@ -86,26 +81,9 @@ std::string system_description() {
   return std::string(names.sysname) + " " + names.release + " " + names.machine;
 }
 
-std::string loaded_library(std::string_view prefix) {
-  const auto replace_prefix_by_match = [](dl_phdr_info* library, std::size_t, void* data) {
-    std::string_view& wanted = *static_cast<std::string_view*>(data);
-    const std::string_view path = library->dlpi_name;
-    const std::string_view name = path.substr(path.rfind('/') + 1);
-    if (!name.starts_with(wanted)) return 0;
-    wanted = name;
-    return 1;
-  };
-  return dl_iterate_phdr(replace_prefix_by_match, &prefix) != 0 ? std::string(prefix) : "";
-}
-
 void* allocate_zeroed_pages(std::size_t size) {
   void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   return pages != MAP_FAILED ? pages : nullptr;
-}
-
-void zero_pages(void* pages, std::size_t size) {
-  // Locked memory cannot be dropped.
-  if (madvise(pages, size, MADV_DONTNEED) != 0) std::memset(pages, 0, size);
 }
 
 void release_pages(void* pages, std::size_t size) { munmap(pages, size); }

@@ -4,14 +4,13 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
-#include <algorithm>
+#include <cerrno>
 #include <cstdio>
 
-#include "layer/os/process.h"
+#include "layer/os/posix/cancellation.h"
+#include "layer/os/posix/extensions.h"
 
 namespace clwitness::layer::os {
 namespace {
@@ -32,8 +31,8 @@ int open_out_of_the_way(const std::string& path, int flags) {
 }
 
 Error rename_without_replacing(const char* from, const char* to) {
-  if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0) return 0;
-  // Network file systems lack that flag, and some lack links too.
+  if (rename_exclusively(from, to)) return 0;
+  // Network file systems cannot do that, and some lack links too.
   if (link(from, to) == 0) return unlink(from) == 0 ? 0 : errno;
   struct stat existing {};
   if (lstat(to, &existing) == 0) return EEXIST;
@@ -58,13 +57,9 @@ std::uint64_t file_size_limit() {
 }
 
 File::Identity File::identity_of(int descriptor) {
-  // Unlike fstat, this makes no network file system flush its writes.
-  struct statx status {};
-  if (statx(descriptor, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, &status) == 0) {
-    return {makedev(status.stx_dev_major, status.stx_dev_minor), status.stx_ino};
-  }
-  struct stat plain {};
-  return fstat(descriptor, &plain) == 0 ? Identity{plain.st_dev, plain.st_ino} : Identity{};
+  struct stat status {};
+  if (!read_identity(descriptor, status)) return {};
+  return {static_cast<std::uint64_t>(status.st_dev), status.st_ino};
 }
 
 Error File::create(const std::string& path) {
@@ -126,37 +121,6 @@ char* File::map(std::uint64_t offset, std::size_t size) {
   if (ensure_open() != 0) return nullptr;
   void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_, offset);
   return pages != MAP_FAILED ? static_cast<char*>(pages) : nullptr;
-}
-
-bool File::suits_mapping() const {
-  constexpr std::uint32_t kUnsuited[] = {
-      0x6969,      // NFS
-      0x517B,      // SMB
-      0xFE534D42,  // SMB2
-      0xFF534D42,  // CIFS
-      0x0BD00BD0,  // Lustre
-      0x47504653,  // GPFS
-      0x19830326,  // BeeGFS
-      0x00C36400,  // Ceph
-      0xAAD7AAEA,  // PanFS
-      0x18031977,  // WekaFS
-      0x5346414F,  // OpenAFS
-      0x6B414653,  // kAFS
-      0x01161970,  // GFS2
-      0x7461636F,  // OCFS2
-      0x20030528,  // OrangeFS
-      0x01021997,  // 9P
-      0x786F4256,  // VirtualBox shared folders
-      0x65735546,  // FUSE
-  };
-  struct statfs system {};
-  return fstatfs(descriptor_, &system) == 0 &&
-         std::ranges::count(kUnsuited, static_cast<std::uint32_t>(system.f_type)) == 0;
-}
-
-Error prepare_for_writing(char* pages, std::size_t size) {
-  constexpr int kPopulateWrite = 23;  // Linux 5.14; older kernels answer EINVAL
-  return madvise(pages, size, kPopulateWrite) != 0 && errno == EFAULT ? ENOSPC : 0;
 }
 
 }  // namespace clwitness::layer::os

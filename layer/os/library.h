@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+// The shared libraries of the host process.
+namespace clwitness::layer::os {
+
+// Null for none.
+using Library = void*;
+
+// When a library's own imports are looked up. Windows always does it at once.
+enum class Binding : std::uint8_t { kLazy, kNow };
+
+Library open_library(const std::string& name, Binding binding = Binding::kLazy);
+// What open_library would give, if that is loaded already. Needs no close_library.
+Library find_loaded_library(const std::string& name);
+void close_library(Library library);
+
+// Why this thread's last call for a library or a symbol failed. Asking clears it.
+std::string take_library_error();
+
+void* find_symbol(Library library, const char* name);
+// In the program, or in any library that shares its symbols with the program.
+void* find_global_symbol(const char* name);
+
+// The path of the program or library that holds `address`, as it was loaded; or nothing.
+std::string library_path(const void* address);
+
+// The file name of the first loaded library whose name begins with `prefix`, or nothing.
+std::string loaded_library(std::string_view prefix);
+
+}  // namespace clwitness::layer::os
