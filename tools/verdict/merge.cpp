@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "tools/base/text.h"
+#include "tools/verdict/program_readings.h"
 
 namespace clwitness {
 namespace {
@@ -79,6 +81,11 @@ void merge_device(DeviceVerdict& into, const DeviceVerdict& more) {
   merge_trust(into.trust, more.trust);
 }
 
+std::int64_t likely_total(const DurationRow& row) {
+  const bool usable = row.total_ns && (row.state != DurationState::kWrong || row.total_from_host);
+  return (usable ? row.total_ns : row.at_most_ns).value_or(0);
+}
+
 }  // namespace
 
 struct VerdictMerger::State {
@@ -124,6 +131,12 @@ struct VerdictMerger::State {
     return *same;
   }
 
+  void add_row(DurationRow row, std::size_t device) {
+    row.device = device;
+    const auto [same, is_new] = rows.try_emplace({device, row.type, row.name}, row);
+    if (!is_new) same->second.merge(row);
+  }
+
   void add_caveats(const TraceInfo& info, const std::string& process) {
     for (const std::string& caveat : caveats(info)) {
       auto same = std::ranges::find(notes, caveat, &Note::first);
@@ -163,6 +176,7 @@ struct VerdictMerger::State {
   std::vector<std::string> ignored;
   RunVerdict run;
   std::vector<MergedFinding> findings;
+  std::map<std::tuple<std::size_t, CommandType, std::string>, DurationRow> rows;
   std::vector<std::vector<User>> users;  // by device: the processes that ran commands on it
   std::vector<Note> notes;
   std::uint64_t caveats_left_out = 0;
@@ -178,7 +192,12 @@ std::vector<std::size_t> VerdictMerger::add(const FileVerdict& file) {
   RunVerdict& run = state_->run;
   const TraceInfo& info = file.info;
   const std::string process = process_name(info);
+  run.from_tables =
+      (run.files == 0 || run.from_tables) && info.process.source == Process::Source::kTable;
   ++run.files;
+  run.serialized |= info.process.serialized;
+  run.repaired |= info.process.repaired;
+  unite(run.other_layers, info.process.other_layers);
   run.commands += info.commands;
   run.complete &= info.integrity.whole();
   run.damaged |= info.integrity.damaged_parts > 0;
@@ -194,6 +213,12 @@ std::vector<std::size_t> VerdictMerger::add(const FileVerdict& file) {
     if (std::ranges::count(indices, index) == 0) state_->users[index].push_back({process});
     indices.push_back(index);
   }
+  for (const auto& [above, beneath] : info.device_beneath) {
+    if (std::max(above, beneath) < indices.size()) {
+      run.devices[indices[above]].beneath = indices[beneath];
+    }
+  }
+  for (const DurationRow& row : file.durations) state_->add_row(row, indices[row.device]);
   for (const Finding& finding : file.findings) {
     const std::size_t device = indices[finding.device];
     State::MergedFinding& merged = state_->add_finding(finding, device);
@@ -239,6 +264,10 @@ RunVerdict VerdictMerger::result() const {
   }
   run.verdict = verdict_on(run.findings, enough_evidence);
   if (run.verdict == Verdict::kClean && run.damaged) run.verdict = Verdict::kInconclusive;
+
+  for (const auto& [key, row] : state_->rows) run.durations.push_back(row);
+  std::ranges::stable_sort(run.durations, std::greater(), likely_total);
+  run.program_readings = program_readings(run);
   return run;
 }
 

@@ -39,6 +39,22 @@ bool could_show_fault(const DeviceVerdict& device, std::span<const CommandType> 
   });
 }
 
+Origin origin_of(const Finding& finding, const RunVerdict& run) {
+  if (finding.level == Level::kAdvice && finding.rule != "resolution-untrue") {
+    return Origin::kProgram;
+  }
+  const DeviceVerdict& judged = run.devices[finding.device];
+  if (judged.device.api == Api::kOpenCl) return Origin::kDriver;
+  if (!judged.beneath) return Origin::kDriverOrRuntime;
+  // The runtime makes SUBMIT from the driver's timer, and passes the other counters on.
+  const bool of_submit = std::ranges::count(finding.counters, kSubmit) > 0;
+  const bool driver_shows_it = std::ranges::any_of(run.findings, [&](const Finding& other) {
+    return other.device == *judged.beneath &&
+           (other.rule == finding.rule || (of_submit && other.rule == "timer-timebase"));
+  });
+  return driver_shows_it ? Origin::kDriver : Origin::kRuntime;
+}
+
 int exit_status(Verdict verdict, Level fail_on) {
   if (verdict == Verdict::kInconclusive) return 3;
   const bool fails =

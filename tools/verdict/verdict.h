@@ -8,6 +8,7 @@
 
 #include "tools/clock/clock_description.h"
 #include "tools/model/trace_info.h"
+#include "tools/verdict/durations.h"
 #include "tools/verdict/finding.h"
 
 namespace clwitness {
@@ -42,6 +43,8 @@ struct DeviceVerdict {
   TrustTable trust;
   ClockDescription clock;
   std::vector<std::string> notes;  // what could not be checked, and why
+  // Of a SYCL device in a RunVerdict: the index of the OpenCL device that it runs on.
+  std::optional<std::size_t> beneath;
 };
 
 // The verdict on one file. `devices` runs parallel to info.devices.
@@ -49,6 +52,7 @@ struct FileVerdict {
   TraceInfo info;
   std::vector<DeviceVerdict> devices;
   std::vector<Finding> findings;
+  std::vector<DurationRow> durations;
 };
 
 // The verdict on any number of files. Devices are merged by driver; each shows the clock of one
@@ -64,6 +68,13 @@ struct RunVerdict {
   bool damaged = false;            // some file failed its checksums
   std::uint32_t sample = 1;        // CLWITNESS_SAMPLE, if any file was sampled
   std::vector<std::string> notes;  // caveats, and the processes that differ from the rest
+
+  std::vector<DurationRow> durations;  // longest first
+  ProgramReadings program_readings;
+  bool from_tables = false;  // every file was imported
+  bool serialized = false;   // in some file
+  bool repaired = false;     // likewise
+  std::vector<std::string> other_layers;
 };
 
 // By the gravest finding that is not ignored.
@@ -72,6 +83,11 @@ Verdict verdict_on(std::span<const Finding> findings, bool enough_evidence);
 // Whether a run had a fair chance to show a fault of these counters on these types of command.
 bool could_show_fault(const DeviceVerdict& device, std::span<const CommandType> types,
                       std::span<const Counter> counters);
+
+// Who is to blame for a finding. A SYCL runtime stands between the program and the driver.
+enum class Origin : std::uint8_t { kDriver, kRuntime, kDriverOrRuntime, kProgram };
+
+Origin origin_of(const Finding& finding, const RunVerdict& run);
 
 // 0, 1 or 3, as documented for check, probe and replay.
 int exit_status(Verdict verdict, Level fail_on = Level::kProven);

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "tools/verdict/durations_text.h"
+
 namespace clwitness {
 namespace {
 
@@ -79,6 +81,9 @@ Json device_json(const DeviceVerdict& judged) {
           {"platform", device.platform},
           {"driver", device.driver},
           {"verdict", verdict_name(judged.verdict)},
+          {"api", api_name(device.api)},
+          {"backend", device.backend.empty() ? Json() : Json(device.backend)},
+          {"beneath", or_null(judged.beneath)},
           {"vendor", device.vendor},
           {"version", device.version},
           {"platform_version", device.platform_version},
@@ -89,6 +94,30 @@ Json device_json(const DeviceVerdict& judged) {
           {"clock", clock_json(judged.clock)},
           {"trust", trust_json(judged.trust)},
           {"notes", judged.notes}};
+}
+
+Json duration_json(const DurationRow& row) {
+  return {{"device", row.device},
+          {"command_type", command_type_name(row.type)},
+          {"name", row.name},
+          {"count", row.count},
+          {"state", state_name(row.state)},
+          {"total_ns", or_null(row.total_ns)},
+          {"at_most_ns", or_null(row.at_most_ns)},
+          {"at_least_ns", or_null(row.at_least_ns)},
+          {"timed", row.timed},
+          {"total_from", row.total_from_host ? "host" : "driver"},
+          {"excess", or_null(row.confirmation.excess)},
+          {"rule", row.rule.empty() ? Json() : Json(row.rule)},
+          {"reason", state_reason(row)},
+          {"read", row.reads.commands},
+          {"read_state", state_name(row.reads.state())},
+          {"repaired", row.reads.repaired}};
+}
+
+std::string_view origin_name(Origin origin) {
+  constexpr std::string_view kNames[] = {"driver", "runtime", "driver-or-runtime", "program"};
+  return kNames[static_cast<std::size_t>(origin)];
 }
 
 }  // namespace
@@ -120,18 +149,29 @@ Json verdict_json(const RunVerdict& run) {
   Json devices = Json::array();
   for (const DeviceVerdict& device : run.devices) devices.push_back(device_json(device));
   Json findings = Json::array();
-  for (const Finding& finding : run.findings) findings.push_back(finding_json(finding));
-  return {{"schema", 1},
-          {"verdict", verdict_name(run.verdict)},
-          {"commands", counts_json(run.commands)},
-          {"devices", devices},
-          {"findings", findings},
-          {"files", run.files},
-          {"programs", run.programs},
-          {"complete", run.complete},
-          {"damaged", run.damaged},
-          {"sample", run.sample},
-          {"notes", run.notes}};
+  for (const Finding& finding : run.findings) {
+    findings.emplace_back(finding_json(finding))["origin"] = origin_name(origin_of(finding, run));
+  }
+  Json durations = Json::array();
+  for (const DurationRow& row : run.durations) durations.push_back(duration_json(row));
+  const ProgramReadings& readings = run.program_readings;
+  return {
+      {"schema", 1},
+      {"verdict", verdict_name(run.verdict)},
+      {"program_readings", {{"state", state_name(readings.state)}, {"message", readings.message}}},
+      {"commands", counts_json(run.commands)},
+      {"devices", devices},
+      {"findings", findings},
+      {"durations", durations},
+      {"files", run.files},
+      {"programs", run.programs},
+      {"complete", run.complete},
+      {"damaged", run.damaged},
+      {"sample", run.sample},
+      {"serialized", run.serialized},
+      {"repaired", run.repaired},
+      {"other_layers", run.other_layers},
+      {"notes", run.notes}};
 }
 
 }  // namespace clwitness

@@ -6,6 +6,8 @@
 
 #include "tools/base/text.h"
 #include "tools/verdict/device_text.h"
+#include "tools/verdict/durations_text.h"
+#include "tools/verdict/trust_text.h"
 
 namespace clwitness {
 namespace {
@@ -60,7 +62,25 @@ std::string stamps_text(const Witness& witness, const Palette& paint) {
   return columns(rows, "lrlrl", 6);
 }
 
-std::string finding_text(const Finding& finding, bool name_file, const Palette& paint) {
+// Only a SYCL device leaves a choice.
+std::string origin_text(const Finding& finding, const RunVerdict& run) {
+  const Device& device = run.devices[finding.device].device;
+  if (device.api == Api::kOpenCl) return "";
+  switch (origin_of(finding, run)) {
+    case Origin::kDriver:
+      return "The fault is the driver's: the OpenCL device beneath shows it too.";
+    case Origin::kRuntime:
+      return "The fault is the SYCL runtime's: the OpenCL device beneath does not show it.";
+    case Origin::kDriverOrRuntime:
+      return fmt::format("The fault is the SYCL runtime's or its {} driver's.",
+                         printable(device.backend));
+    case Origin::kProgram:
+      break;
+  }
+  return "";
+}
+
+std::string finding_text(const Finding& finding, const RunVerdict& run, const Palette& paint) {
   constexpr Style kStyles[] = {Style::kCyan, Style::kYellow, Style::kRed};
   std::string text = fmt::format(
       "\n  {}: {}{}\n",
@@ -69,9 +89,14 @@ std::string finding_text(const Finding& finding, bool name_file, const Palette& 
   text += wrapped(finding.message, 4) + wrapped(finding.witness.argument, 4);
   if (finding.level != Level::kAdvice) {
     text += stamps_text(finding.witness, paint);
-    if (name_file) text += "      in " + printable(finding.witness.file) + "\n";
+    if (run.files > 1) text += "      in " + printable(finding.witness.file) + "\n";
   }
-  return text + wrapped("What to do: " + finding.remedy, 4);
+  return text + wrapped(origin_text(finding, run), 4) + wrapped("What to do: " + finding.remedy, 4);
+}
+
+std::string device_name(const Device& device) {
+  const std::string name = device.name.empty() ? "Unnamed device" : printable(device.name);
+  return device.api == Api::kSycl ? name + " (SYCL)" : name;
 }
 
 std::string device_text(const RunVerdict& run, std::size_t index, Detail detail,
@@ -82,11 +107,9 @@ std::string device_text(const RunVerdict& run, std::size_t index, Detail detail,
                        std::ranges::any_of(run.findings, [&](const Finding& finding) {
                          return finding.device == index && is_ignored_fault(finding);
                        });
-  std::string text = fmt::format(
-      "{}: {}{}\n",
-      paint(Style::kBold, device.name.empty() ? "Unnamed device" : printable(device.name)),
-      paint(verdict_style(judged.verdict), verdict_name(judged.verdict)),
-      excused ? ", but for what is ignored" : "");
+  std::string text = fmt::format("{}: {}{}\n", paint(Style::kBold, device_name(device)),
+                                 paint(verdict_style(judged.verdict), verdict_name(judged.verdict)),
+                                 excused ? " (ignored findings not counted)" : "");
   // An imported table says nothing of these.
   if (!device.platform.empty()) {
     text += labelled("Platform", device.platform) +
@@ -99,25 +122,15 @@ std::string device_text(const RunVerdict& run, std::size_t index, Detail detail,
   }
   for (const std::string& note : judged.notes) text += labelled("Note", note);
   for (const Finding& finding : run.findings) {
-    if (finding.device == index) text += finding_text(finding, run.files > 1, paint);
+    if (finding.device == index) text += finding_text(finding, run, paint);
   }
-  if (detail == Detail::kFull && !judged.trust.empty())
-    text += "\n" + trust_text(judged.trust, 2, paint);
-  return text + "\n";
-}
-
-// The margin of the END of the commonest command type, on the device where that is widest.
-std::int64_t typical_margin(const RunVerdict& run) {
-  std::int64_t widest = 0;
-  for (const DeviceVerdict& device : run.devices) {
-    Trust commonest;
-    for (const auto& [type, row] : device.trust) {
-      const Trust& end = row[kEnd];
-      if (end.state == Trust::State::kGood && end.checked > commonest.checked) commonest = end;
+  if (detail == Detail::kFull) {
+    for (const std::string& table :
+         {durations_table(run, index, paint), trust_table(judged.trust, paint)}) {
+      if (!table.empty()) text += "\n" + table;
     }
-    widest = std::max(widest, commonest.margin_ns);
   }
-  return widest;
+  return text + "\n";
 }
 
 std::string summary_text(const RunVerdict& run) {
@@ -132,20 +145,53 @@ std::string summary_text(const RunVerdict& run) {
       return counted(count(Level::kSuspect), "finding") + " with strong evidence, but no proof.";
     case Verdict::kInconclusive:
       return run.damaged ? "Nothing is wrong in what could be read, but the trace is damaged."
-                         : "Nothing was contradicted, but there is too little evidence to clear "
-                           "the driver.";
+                         : "No fault was found, but there is too little evidence to rule one out.";
     case Verdict::kClean:
       break;
   }
   if (std::ranges::any_of(run.findings, is_ignored_fault)) {
     return "No fault was found besides those ignored.";
   }
-  const std::int64_t margin = typical_margin(run);
-  if (margin == 0) {
-    return "No counter contradicts the host's clock, but no END had a host time to bound it.";
+  return "No counter contradicts the host's clock.";
+}
+
+std::string verdict_line(const RunVerdict& run, const Palette& paint) {
+  return fmt::format("Verdict: {}. {}",
+                     paint(verdict_style(run.verdict), verdict_name(run.verdict)),
+                     summary_text(run));
+}
+
+std::vector<std::string> run_notes(const RunVerdict& run) {
+  std::vector<std::string> notes = run.notes;
+  if (!run.other_layers.empty()) {
+    notes.push_back(
+        fmt::format("Other OpenCL layers were loaded, and may have changed counters: {}.",
+                    listed(run.other_layers)));
   }
-  return fmt::format("No counter contradicts the host's clock, to a typical margin of {}.",
-                     duration_text(static_cast<double>(margin)));
+  return notes;
+}
+
+// One line each for the verdict, the advice and the notes.
+std::string clean_run_text(const RunVerdict& run, const Palette& paint) {
+  std::vector<std::string> names;
+  for (const DeviceVerdict& judged : run.devices) {
+    if (judged.commands.enqueued() > 0) names.push_back(device_name(judged.device));
+  }
+  std::string text = fmt::format("{} {} on {}.\n", verdict_line(run, paint),
+                                 counted(run.commands.enqueued(), "command"), listed(names));
+  std::string advice;
+  for (const Finding& finding : run.findings) {
+    advice += fmt::format(" {} {} ({})", finding.message, finding.witness.argument, finding.rule);
+  }
+  if (!advice.empty()) text += paint(Style::kCyan, "Advice:") + advice + "\n";
+  std::string notes;
+  for (const std::string& note : run_notes(run)) notes += " " + printable(note);
+  return notes.empty() ? text : text + "Note:" + notes + "\n";
+}
+
+bool is_short(const RunVerdict& run, Detail detail) {
+  return detail == Detail::kBrief && run.verdict == Verdict::kClean &&
+         std::ranges::none_of(run.findings, is_ignored_fault);
 }
 
 }  // namespace
@@ -163,28 +209,34 @@ std::string reading_text(const Reading& reading) {
   }
 }
 
-std::string verdict_text(const RunVerdict& run, Detail detail, const Palette& paint) {
+std::string program_text(const RunVerdict& run, const Palette& paint) {
+  std::string text = wrapped(run.program_readings.message, 0);
+  if (text.empty()) return text;
+  text.pop_back();
+  return paint(Style::kBold, text) + "\n";
+}
+
+std::string driver_text(const RunVerdict& run, Detail detail, const Palette& paint) {
+  if (is_short(run, detail)) return clean_run_text(run, paint);
   std::string text;
   for (std::size_t index = 0; index < run.devices.size(); ++index) {
     text += device_text(run, index, detail, paint);
   }
-  if (detail == Detail::kFull && typical_margin(run) > 0) {
-    text += wrapped(
-                "A margin is the room that the host's window typically left around the driver's "
-                "numbers. An error inside it, such as a duration that is too short, cannot be "
-                "refuted.",
-                0) +
-            "\n";
-  }
-  for (const std::string& note : run.notes) text += wrapped(printable(note), 0);
+  for (const std::string& note : run_notes(run)) text += wrapped(printable(note), 0);
   if (run.files > 1 || run.devices.size() != 1 ||
       run.commands.enqueued() != run.devices[0].commands.enqueued()) {
     text +=
         fmt::format("In all, {} and {}.\n", counted(run.files, "trace"), counts_text(run.commands));
   }
-  return text + fmt::format("Verdict: {}. {}\n",
-                            paint(verdict_style(run.verdict), verdict_name(run.verdict)),
-                            summary_text(run));
+  return text + verdict_line(run, paint) + "\n";
+}
+
+std::string verdict_text(const RunVerdict& run, Detail detail, const Palette& paint) {
+  // Left unbroken in the short form, which has one line for each thing that it says.
+  const std::string lead = is_short(run, detail)
+                               ? paint(Style::kBold, run.program_readings.message) + "\n"
+                               : program_text(run, paint) + "\n";
+  return lead + driver_text(run, detail, paint);
 }
 
 }  // namespace clwitness
