@@ -57,9 +57,10 @@ struct Command {
   bool scheduled = false;
   cl_int failure = CL_SUCCESS;
   Moments moments{};
-  Moment unhindered_start = 0;  // had it ignored its wait list and its fences
-  Moment horizon = 0;           // when its successors may start
-  Moment visible = 0;           // when the host can see it complete
+  Moment unhindered_start = 0;    // had it ignored its wait list and its fences
+  Moment horizon = 0;             // when its successors may start
+  Moment visible = 0;             // when the host can see it complete
+  mutable Moment first_seen = 0;  // when a wait or a status query first did
 
   std::optional<Moments> recycled;
   std::optional<Counters> counters;
@@ -78,6 +79,7 @@ struct Command {
   }
 
   bool only_orders() const { return type == CL_COMMAND_MARKER || type == CL_COMMAND_BARRIER; }
+  void see(Moment now) const { first_seen = first_seen != 0 ? first_seen : now; }
   bool done(Moment now) const { return scheduled && now >= visible; }
 };
 

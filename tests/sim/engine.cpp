@@ -99,6 +99,7 @@ void Engine::await(Lock& lock, const Command& command) {
     sleep_for(left);
     lock.lock();
   }
+  command.see(now_for(command));
 }
 
 void Engine::flush() {
@@ -125,7 +126,10 @@ cl_int Engine::wait(const Command& command) {
 cl_int Engine::status(const Command& command) {
   const Lock lock(mutex_);
   const Moment now = now_for(command);
-  if (command.done(now)) return command.mode(Mode::kRosyStatus) ? CL_COMPLETE : command.failure;
+  if (command.done(now)) {
+    command.see(now);
+    return command.mode(Mode::kRosyStatus) ? CL_COMPLETE : command.failure;
+  }
   if (command.scheduled && now >= command.moments[kStart]) return CL_RUNNING;
   return command.submitted ? CL_SUBMITTED : CL_QUEUED;
 }
