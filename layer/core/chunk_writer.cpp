@@ -10,9 +10,9 @@ namespace {
 constexpr std::size_t kSmallestChunk = 8 << 10;
 constexpr std::size_t kLargestChunk = 256 << 10;
 constexpr std::size_t kPreambleBound = 128;
-constexpr HostTime kSealingPatience = 500 * kMillisecond;
+constexpr HostTime kChecksumPatience = 500 * kMillisecond;
 
-std::uint64_t seal_over(const char* begin, const char* end) {
+std::uint64_t checksum_over(const char* begin, const char* end) {
   const std::uint64_t size = end - begin;
   return size << 32 | static_cast<std::uint32_t>(XXH3_64bits(begin, size));
 }
@@ -21,9 +21,12 @@ std::uint64_t seal_over(const char* begin, const char* end) {
 
 void ChunkWriter::commit_long(int body_field, std::size_t body_size, std::size_t size) {
   char* body_head = cursor() + kHeadBytes;
-  std::memmove(body_head + kHeadBytes, body_head, size - kHeadBytes);
-  store(body_head, field_head(body_field, body_size));
-  commit(field_head(field::Chunk::kRecords, size), size + kHeadBytes);
+  const std::size_t body_head_size = kHeadBytes + (body_field > kLastShortField ? 1 : 0);
+  std::memmove(body_head + body_head_size, body_head, size - kHeadBytes);
+  Encoder out(body_head);
+  out.nested(body_field, SIZE_MAX, [&] { out.skip(body_size); });
+  const std::size_t record_size = size - kHeadBytes + body_head_size;
+  commit(field_head(field::Chunk::kRecords, record_size), kHeadBytes + record_size);
 }
 
 bool ChunkWriter::begin_chunk(std::size_t bytes) {
@@ -42,14 +45,14 @@ bool ChunkWriter::begin_chunk(std::size_t bytes) {
 
   using field::Chunk;
   Encoder out(extent.bytes + kHeadBytes);
-  char* seal = out.fixed<std::uint64_t>(Chunk::kSeal, 0);
+  char* checksum = out.fixed<std::uint64_t>(Chunk::kSeal, 0);
   out.fixed(Chunk::kOpenCall, written_open_call_ = encoded_open_call());
   out.number(Chunk::kWriter, id_);
   out.number(Chunk::kSequence, chunks_++);
   out.number(Chunk::kStartTime, start_time_);
   out.number(Chunk::kFirstEvent, next_event_);
   out.number(Chunk::kThread, thread_);
-  store(seal, seal_over(extent.bytes + kSealedOffset, out.cursor()));
+  store(checksum, checksum_over(extent.bytes + kCheckedOffset, out.cursor()));
 
   const Locked locked(lock_);
   extent_ = extent;
@@ -67,7 +70,7 @@ void ChunkWriter::end_chunk() {
   store<std::uint64_t>(extent_.bytes + kOpenCallOffset, 0);
   const Locked locked(lock_);
   write_back();
-  renew_seal();
+  renew_checksum();
   extent_.release();
   cursor_.store(limit_ = nullptr, std::memory_order_relaxed);
 }
@@ -82,28 +85,28 @@ void ChunkWriter::write_back() {
     written_ = end;
   }
   const auto open_call = load<std::uint64_t>(extent_.bytes + kOpenCallOffset);
-  if (open_call != written_open_call_) file_.write_back(extent_, kOpenCallOffset, kSealedOffset);
+  if (open_call != written_open_call_) file_.write_back(extent_, kOpenCallOffset, kCheckedOffset);
   written_open_call_ = open_call;
 }
 
-void ChunkWriter::renew_seal() {
+void ChunkWriter::renew_checksum() {
   const char* end =
       extent_.mapped ? cursor_.load(std::memory_order_acquire) : extent_.bytes + written_;
-  store(extent_.bytes + kSealOffset, seal_over(extent_.bytes + kSealedOffset, end));
-  if (!extent_.mapped) file_.write_back(extent_, kSealOffset, kSealOffset + 8);
+  store(extent_.bytes + kChecksumOffset, checksum_over(extent_.bytes + kCheckedOffset, end));
+  if (!extent_.mapped) file_.write_back(extent_, kChecksumOffset, kChecksumOffset + 8);
 }
 
 void ChunkWriter::sync_slowly() {
   if (extent_.bytes == nullptr) return;
   const Locked locked(lock_);
   write_back();
-  // Nothing later will seal what a late exit handler adds.
-  if (file_.ending() == Ending::kClosed) renew_seal();
+  // Nothing later will put under the checksum what a late exit handler adds.
+  if (file_.ending() == Ending::kClosed) renew_checksum();
 }
 
-void ChunkWriter::seal() {
-  const Locked locked(lock_, kSealingPatience);
-  if (locked && extent_.bytes != nullptr) renew_seal();
+void ChunkWriter::update_checksum() {
+  const Locked locked(lock_, kChecksumPatience);
+  if (locked && extent_.bytes != nullptr) renew_checksum();
 }
 
 void ChunkWriter::disown() {

@@ -38,7 +38,7 @@ class ChunkWriter {
 
   // The bytes that a record can take, given the most that its body can.
   static constexpr std::size_t record_bound(std::size_t body_bound) {
-    return body_bound + 2 * kHeadBytes + kNumberBytes;
+    return body_bound + 3 * kHeadBytes + kNumberBytes;
   }
 
   // `encode` takes an Encoder and writes a body of at most `body_bound` bytes. It may use time().
@@ -54,7 +54,7 @@ class ChunkWriter {
     const std::size_t body_size = out.cursor() - start - kHeadBytes;
     out.number(field::Record::kTimeDelta, delta);
     const std::size_t size = out.cursor() - start;
-    if (size >= 0x80) {
+    if (size >= 0x80 || body_field > kLastShortField) {
       commit_long(body_field, body_size, size);
     } else {
       commit(delimited_tag(field::Chunk::kRecords) | (size - 2) << 8 |
@@ -64,6 +64,7 @@ class ChunkWriter {
     return true;
   }
 
+  const TraceFile& file() const { return file_; }
   // Of the latest record. It never goes back, so it may be later than the time asked for.
   HostTime time() const { return time_; }
   // Changes when slots are emptied by a new chunk.
@@ -89,14 +90,14 @@ class ChunkWriter {
     if (!extent_.mapped || file_.ending() == Ending::kClosed) sync_slowly();
   }
   // Puts the records so far under the checksum. Any thread may call this.
-  void seal();
+  void update_checksum();
   // For a forked child, which must leave its parent's chunk alone.
   void disown();
 
  private:
-  static constexpr std::size_t kSealOffset = kHeadBytes + 1;
-  static constexpr std::size_t kOpenCallOffset = kSealOffset + 9;
-  static constexpr std::size_t kSealedOffset = kOpenCallOffset + 8;
+  static constexpr std::size_t kChecksumOffset = kHeadBytes + 1;
+  static constexpr std::size_t kOpenCallOffset = kChecksumOffset + 9;
+  static constexpr std::size_t kCheckedOffset = kOpenCallOffset + 8;
 
   char* cursor() const { return cursor_.load(std::memory_order_relaxed); }
 
@@ -108,7 +109,8 @@ class ChunkWriter {
   void commit(std::uint32_t first_bytes, std::size_t size) {
     char* start = cursor();
     store(start + size, field_head(field::Chunk::kFree, limit_ - start - size));
-    std::atomic_signal_fence(std::memory_order_release);
+    // Another process may be reading the file.
+    std::atomic_thread_fence(std::memory_order_release);
     store(start, first_bytes);
     cursor_.store(start + size, std::memory_order_release);
   }
@@ -118,7 +120,7 @@ class ChunkWriter {
   void end_chunk();
   void sync_slowly();
   void write_back();
-  void renew_seal();
+  void renew_checksum();
 
   TraceFile& file_;
   const std::uint32_t id_;
@@ -134,7 +136,7 @@ class ChunkWriter {
   std::uint64_t bytes_taken_ = 0;
   std::uint64_t written_open_call_ = 0;
 
-  Lock lock_;  // for changing what seal() reads
+  Lock lock_;  // for changing what update_checksum() reads
   Extent extent_;
   std::size_t written_ = 0;  // how much of an extent that is not mapped is in the file
 };

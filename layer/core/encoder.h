@@ -12,15 +12,18 @@ namespace clwitness::layer {
 static_assert(std::endian::native == std::endian::little, "fixed-width fields are copied as is");
 
 // A tag and the longest varint.
-inline constexpr std::size_t kNumberBytes = 11;
-// A tag and a length stretched to three bytes, which one store can replace.
+inline constexpr std::size_t kNumberBytes = 12;
+// A one-byte tag and a length stretched to three bytes, which one store can replace.
 inline constexpr std::size_t kHeadBytes = 4;
 inline constexpr std::size_t kMaxTextBytes = 1024;
 inline constexpr std::size_t kTextFieldBytes = kHeadBytes + kMaxTextBytes;
+// Later fields have tags of two bytes.
+inline constexpr int kLastShortField = 15;
 
 constexpr std::uint32_t delimited_tag(int field) { return field << 3 | 2; }
 
-// The first kHeadBytes of a field with `size` bytes after them; `size` is below 2 MiB.
+// The first kHeadBytes of a field with `size` bytes after them; `size` is below 2 MiB,
+// and `field` at most kLastShortField.
 constexpr std::uint32_t field_head(int field, std::size_t size) {
   return delimited_tag(field) | (size & 0x7F) << 8 | (size >> 7 & 0x7F) << 16 | (size >> 14) << 24 |
          0x808000;
@@ -39,7 +42,7 @@ Word load(const void* at) {
   return word;
 }
 
-// Writes protobuf fields, numbered below 16, into memory that the caller has found room in.
+// Writes protobuf fields, numbered below 2048, into memory that the caller has found room in.
 // protozero's own writer is not used: it appends to a growing buffer and cannot work in place.
 class Encoder {
  public:
@@ -53,7 +56,7 @@ class Encoder {
   void signed_varint(std::int64_t value) { varint(protozero::encode_zigzag64(value)); }
 
   void present_number(int field, std::uint64_t value) {
-    *cursor_++ = static_cast<char>(field << 3);
+    varint(field << 3);
     varint(value);
   }
   // Leaves out a zero, as proto3 does.
@@ -68,8 +71,8 @@ class Encoder {
   // Returns where the value lies.
   template <typename Word>
   char* fixed(int field, Word value) {
-    *cursor_ = static_cast<char>(field << 3 | (sizeof value == 8 ? 1 : 5));
-    char* at = cursor_ + 1;
+    varint(field << 3 | (sizeof value == 8 ? 1 : 5));
+    char* at = cursor_;
     store(at, value);
     cursor_ = at + sizeof value;
     return at;
@@ -79,7 +82,7 @@ class Encoder {
   void text(int field, std::string_view value) {
     if (value.empty()) return;
     value = value.substr(0, kMaxTextBytes);
-    *cursor_++ = static_cast<char>(delimited_tag(field));
+    varint(delimited_tag(field));
     varint(value.size());
     cursor_ += value.copy(cursor_, value.size());
   }
@@ -87,18 +90,23 @@ class Encoder {
   // A message or packed list of at most `bound` bytes, which `fill` writes through this encoder.
   template <typename Fill>
   [[gnu::always_inline]] void nested(int field, std::size_t bound, Fill fill) {
-    char* head = cursor_;
+    varint(delimited_tag(field));
+    char* length = cursor_;
     const bool brief = bound < 0x80;
-    cursor_ += brief ? 2 : kHeadBytes;
+    cursor_ += brief ? 1 : kHeadBytes - 1;
     const char* content = cursor_;
     fill();
     const std::size_t size = cursor_ - content;
     if (brief) {
-      store<std::uint16_t>(head, delimited_tag(field) | size << 8);
+      *length = static_cast<char>(size);
     } else {
-      store(head, field_head(field, size));
+      const std::uint32_t stretched = field_head(0, size) >> 8;
+      std::memcpy(length, &stretched, kHeadBytes - 1);
     }
   }
+
+  // Steps over bytes that are in place already.
+  void skip(std::size_t size) { cursor_ += size; }
 
   // A packed list of `item(0)` to `item(count - 1)`.
   template <typename Item>

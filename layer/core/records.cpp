@@ -4,17 +4,37 @@
 #include "layer/os/process.h"
 
 namespace clwitness::layer {
+namespace {
+
+std::array<std::pair<int, std::string_view>, 7> texts_of(const DeviceRecord& device) {
+  using field::Device;
+  return {{{Device::kName, device.name},
+           {Device::kVendor, device.vendor},
+           {Device::kVersion, device.version},
+           {Device::kDriverVersion, device.driver_version},
+           {Device::kPlatformName, device.platform_name},
+           {Device::kPlatformVersion, device.platform_version},
+           {Device::kBackend, device.backend}}};
+}
+
+std::size_t device_bound(const DeviceRecord& device) {
+  std::size_t bound = kNumbersOnlyBound;
+  for (const auto& [field, text] : texts_of(device)) bound += std::min(text.size(), kMaxTextBytes);
+  return bound;
+}
+
+}  // namespace
 
 void write_process(ChunkWriter& writer, const Settings& settings, Source source,
-                   std::span<const FunctionName> functions) {
+                   const ProcessRecord& process) {
   using field::Process;
   constexpr std::size_t kFunctionBound = 64;
   const std::pair<int, std::string> texts[] = {{Process::kProgram, os::program_name()},
                                                {Process::kHost, os::host_name()},
                                                {Process::kClwitnessVersion, CLWITNESS_VERSION},
                                                {Process::kSystem, os::system_description()},
-                                               {Process::kLoader, settings.loader}};
-  std::size_t bound = kNumbersOnlyBound + functions.size() * kFunctionBound;
+                                               {Process::kLoader, process.loader}};
+  std::size_t bound = kNumbersOnlyBound + process.functions.size() * kFunctionBound;
   for (const auto& [field, text] : texts) bound += kHeadBytes + text.size();
 
   writer.append(field::Record::kProcess, os::now(), bound, [&](Encoder& out) {
@@ -24,7 +44,7 @@ void write_process(ChunkWriter& writer, const Settings& settings, Source source,
     if (settings.rank) out.present_number(Process::kRank, *settings.rank);
     if (settings.sample != 1) out.present_number(Process::kSample, settings.sample);
     for (const auto& [field, text] : texts) out.text(field, text);
-    for (const FunctionName& function : functions) {
+    for (const FunctionName& function : process.functions) {
       out.nested(Process::kFunctions, kFunctionBound, [&] {
         out.number(field::Function::kNumber, function.number);
         out.text(field::Function::kName, function.name);
@@ -52,31 +72,27 @@ void write_clock_snapshot(ChunkWriter& writer) {
   });
 }
 
-void write_device(ChunkWriter& writer, const DeviceRecord& device) {
-  using field::Device;
-  const std::pair<int, std::string_view> texts[] = {
-      {Device::kName, device.name},
-      {Device::kVendor, device.vendor},
-      {Device::kVersion, device.version},
-      {Device::kDriverVersion, device.driver_version},
-      {Device::kPlatformName, device.platform_name},
-      {Device::kPlatformVersion, device.platform_version}};
-  std::size_t bound = kNumbersOnlyBound;
-  for (const auto& [field, text] : texts) bound += std::min(text.size(), kMaxTextBytes);
+std::size_t definitions_bound(const DeviceRecord& device) {
+  return ChunkWriter::record_bound(device_bound(device)) +
+         ChunkWriter::record_bound(kNumbersOnlyBound);
+}
 
-  writer.append(field::Record::kDevice, os::now(), bound, [&](Encoder& out) {
+void write_device(ChunkWriter& writer, HostTime time, const DeviceRecord& device) {
+  using field::Device;
+  writer.append(field::Record::kDevice, time, device_bound(device), [&](Encoder& out) {
     out.number(Device::kId, device.id);
-    for (const auto& [field, text] : texts) out.text(field, text);
+    for (const auto& [field, text] : texts_of(device)) out.text(field, text);
     out.number(Device::kType, device.type);
+    out.number(Device::kApi, device.api);
     if (device.timer_resolution) {
       out.present_number(Device::kTimerResolution, *device.timer_resolution);
     }
   });
 }
 
-void write_queue(ChunkWriter& writer, const QueueRecord& queue) {
+void write_queue(ChunkWriter& writer, HostTime time, const QueueRecord& queue) {
   using field::Queue;
-  writer.append(field::Record::kQueue, os::now(), kNumbersOnlyBound, [&](Encoder& out) {
+  writer.append(field::Record::kQueue, time, kNumbersOnlyBound, [&](Encoder& out) {
     out.number(Queue::kId, queue.id);
     out.number(Queue::kDevice, queue.device);
     out.number(Queue::kProperties, queue.properties);

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "layer/core/chunk_writer.h"
 
@@ -20,6 +21,12 @@ struct FunctionName {
   const char* name;
 };
 
+// What the recorded APIs add to the process's record.
+struct ProcessRecord {
+  std::vector<FunctionName> functions;
+  std::string loader;
+};
+
 struct DeviceRecord {
   std::uint32_t id = 0;
   std::string name;
@@ -30,6 +37,8 @@ struct DeviceRecord {
   std::string platform_version;
   std::uint64_t type = 0;
   std::optional<std::uint64_t> timer_resolution;
+  Api api = Api::kOpenCl;
+  std::string backend;
 };
 
 struct QueueRecord {
@@ -59,11 +68,13 @@ struct QueryRecord {
 };
 
 void write_process(ChunkWriter& writer, const Settings& settings, Source source,
-                   std::span<const FunctionName> functions);
+                   const ProcessRecord& process);
 void write_thread(ChunkWriter& writer);
 void write_clock_snapshot(ChunkWriter& writer);
-void write_device(ChunkWriter& writer, const DeviceRecord& device);
-void write_queue(ChunkWriter& writer, const QueueRecord& queue);
+// The most bytes that a device's record and a queue's take together.
+std::size_t definitions_bound(const DeviceRecord& device);
+void write_device(ChunkWriter& writer, HostTime time, const DeviceRecord& device);
+void write_queue(ChunkWriter& writer, HostTime time, const QueueRecord& queue);
 void write_timer_sample(ChunkWriter& writer, CallTimes times, std::uint32_t device,
                         std::uint64_t device_time, std::uint64_t driver_host_time);
 

@@ -59,8 +59,7 @@ Settings read_settings() {
   Settings settings{
       .directory = os::absolute_path(directory.empty() ? "clwitness-traces" : directory),
       .run = std::string(os::environment_variable("CLWITNESS_RUN")),
-      .rank = read_rank(),
-      .loader = os::loaded_library("libOpenCL")};
+      .rank = read_rank()};
   read_variable("CLWITNESS_SAMPLE", parse_number<std::uint32_t>, "a whole number", settings.sample);
   read_variable("CLWITNESS_MAX_SIZE", parse_size, "a size such as 500M or 2G", settings.max_size);
   read_variable("CLWITNESS_WRITE_MODE", parse_write_mode, "auto, map or write",

@@ -16,7 +16,6 @@ struct Settings {
   WriteMode write_mode = WriteMode::kAuto;
   std::string run;  // marks the files of one `clwitness run`
   std::optional<std::uint32_t> rank;
-  std::string loader;
 };
 
 // Warns of a value that makes no sense, and uses the default.

@@ -3,11 +3,14 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <utility>
+
 namespace clwitness::layer {
 namespace {
 
 constexpr std::size_t kMemoryBound = 9 * kNumberBytes;
 constexpr std::size_t kShapeBound = 20 * kNumberBytes;
+constexpr std::size_t kKernelBound = 3 * kNumberBytes + kTextFieldBytes;
 
 // An image's region counts pixels, and a rectangle's counts bytes.
 std::uint64_t bytes_of(const Shape& shape, std::span<const MemoryRecord> memory) {
@@ -50,6 +53,7 @@ void encode_shape(Encoder& out, const Shape& shape, std::span<const MemoryRecord
     encode_memory(out, shape.memory_ids[i], memory[i]);
   out.number(Field::kFlags, shape.flags);
   out.number(Field::kHostClockCounters, shape.host_clock_counters);
+  out.number(Field::kOuterQueue, shape.outer_queue);
 }
 
 }  // namespace
@@ -59,7 +63,8 @@ void ShapeSlots::clear(const ChunkWriter& writer) {
   latest_ = kAbsent;
   shapes_.clear();
   index_.fill(0);
-  kernels_.fill(nullptr);
+  kernels_.fill(0);
+  repeated_queues_.fill(0);
 }
 
 std::uint16_t& ShapeSlots::index_entry(const Shape& shape) {
@@ -77,29 +82,50 @@ std::uint32_t ShapeSlots::search(const ChunkWriter& writer, const Shape& shape) 
 }
 
 std::uint32_t ShapeSlots::kernel_slot(ChunkWriter& writer, const KernelName& kernel) {
-  const std::uint32_t slot = kernel.number % kernels_.size() + 1;
-  if (kernels_[slot - 1] == &kernel) return slot;
-  kernels_[slot - 1] = &kernel;
-  writer.append(field::Record::kKernel, 0, kNumberBytes + kTextFieldBytes, [&](Encoder& out) {
+  const std::uint32_t slot = kernel.key % kernels_.size() + 1;
+  if (kernels_[slot - 1] == kernel.key) return slot;
+  kernels_[slot - 1] = kernel.key;
+  writer.append(field::Record::kKernel, 0, kKernelBound, [&](Encoder& out) {
     out.number(field::Kernel::kSlot, slot);
     out.text(field::Kernel::kName, kernel.text);
+    if (kernel.program != 0) out.fixed(field::Kernel::kProgram, kernel.program);
+    out.number(field::Kernel::kBuild, kernel.build);
   });
   return slot;
 }
 
-std::uint32_t ShapeSlots::add(ChunkWriter& writer, HostTime time, const Shape& shape,
-                              std::span<const MemoryRecord> memory, std::size_t following) {
-  const std::size_t bound = kShapeBound + memory.size() * kMemoryBound;
-  if (!writer.reserve(ChunkWriter::record_bound(kNumberBytes + kTextFieldBytes) +
-                      ChunkWriter::record_bound(bound) + following)) {
-    return kAbsent;
+void ShapeSlots::repeat(ChunkWriter& writer, const QueueState& queue, std::size_t following) {
+  const DeviceRecord& device = queue.device_state->record;
+  if (!writer.reserve(definitions_bound(device) + following)) return;
+  if (chunk_ != writer.chunks()) clear(writer);
+  if (std::exchange(repeated_queues_[queue.id % repeated_queues_.size()], queue.id) == queue.id) {
+    return;
   }
+  write_device(writer, 0, device);
+  write_queue(writer, 0, queue.record());
+}
+
+void ShapeSlots::mention(ChunkWriter& writer, const DeviceState& device, std::size_t following) {
+  if (device.defined_in.load(std::memory_order_acquire) == writer.file().number()) return;
+  if (writer.reserve(definitions_bound(device.record) + following)) {
+    write_device(writer, 0, device.record);
+  }
+}
+
+std::uint32_t ShapeSlots::add(ChunkWriter& writer, HostTime time, const Shape& shape,
+                              const ShapeDetails& details, std::size_t following) {
+  const auto memory = std::span(details.memory).first(shape.memory_count);
+  const std::size_t bound = kShapeBound + memory.size() * kMemoryBound;
+  const std::size_t room =
+      ChunkWriter::record_bound(kKernelBound) + ChunkWriter::record_bound(bound) + following;
+  if (!writer.reserve(room)) return kAbsent;
+  if (details.queue != nullptr) mention(writer, *details.queue, room);
   if (chunk_ != writer.chunks() || shapes_.size() == kMaxShapes) clear(writer);
 
   const std::uint32_t slot = shapes_.size();
   shapes_.push_back(shape);
   index_entry(shape) = slot + 1;
-  const std::uint32_t kernel = shape.kernel != nullptr ? kernel_slot(writer, *shape.kernel) : 0;
+  const std::uint32_t kernel = details.kernel ? kernel_slot(writer, *details.kernel) : 0;
   writer.append(field::Record::kShape, time, bound, [&](Encoder& out) {
     out.number(field::Shape::kSlot, slot);
     out.number(field::Shape::kKernel, kernel);

@@ -2,27 +2,21 @@
 
 #include <array>
 #include <span>
-#include <string>
 #include <vector>
 
-#include "layer/core/chunk_writer.h"
+#include "layer/core/kernel_name.h"
+#include "layer/core/queue_state.h"
 
 namespace clwitness::layer {
-
-// One a name, never destroyed, so that its address stands for the name.
-struct KernelName {
-  std::string text;
-  std::uint32_t number = 0;
-};
 
 inline constexpr std::size_t kMaxShapeMemory = 8;
 
 // What a shape's sizes are, and how many there are.
 struct Extents {
-  enum Kind : std::uint32_t { kNone, kGlobal, kGlobalAndLocal, kRegion };
+  enum Kind : std::uint16_t { kNone, kGlobal, kGlobalAndLocal, kRegion };
 
   Kind kind = kNone;
-  std::uint32_t dimensions = 0;
+  std::uint16_t dimensions = 0;
 };
 
 // All that tells one shape from another. It has no padding, and is compared as bytes.
@@ -37,7 +31,8 @@ struct Shape {
   bool failed = false;
   bool host_clock_counters = false;
   std::uint16_t memory_count = 0;
-  const KernelName* kernel = nullptr;
+  std::uint64_t kernel = 0;  // a KernelName::key
+  std::uint32_t outer_queue = 0;
   Extents extents;
   Sizes size{};  // the global size or the region
   Sizes local_size{};
@@ -50,7 +45,7 @@ struct Shape {
   }
   bool operator==(const Shape& other) const { return std::memcmp(this, &other, used_bytes()) == 0; }
 };
-static_assert(sizeof(void*) != 8 || std::has_unique_object_representations_v<Shape>);
+static_assert(std::has_unique_object_representations_v<Shape>);
 
 struct MemoryRecord {
   std::uint64_t size = 0;
@@ -60,7 +55,14 @@ struct MemoryRecord {
   std::uint32_t image_pixel_bytes = 0;
 };
 
-// The shapes and kernel names that a writer's current chunk holds.
+// What a shape refers to. It is needed only when the shape is new to the chunk.
+struct ShapeDetails {
+  const QueueState* queue = nullptr;
+  SharedKernelName kernel;
+  std::array<MemoryRecord, kMaxShapeMemory> memory;
+};
+
+// The shapes, kernel names and repeated definitions that a writer's current chunk holds.
 class ShapeSlots {
  public:
   static constexpr std::uint32_t kAbsent = UINT32_MAX;
@@ -74,12 +76,22 @@ class ShapeSlots {
   // Writes the shape, leaving `following` bytes in the same chunk. Returns its slot, or kAbsent
   // once the recording has stopped.
   std::uint32_t add(ChunkWriter& writer, HostTime time, const Shape& shape,
-                    std::span<const MemoryRecord> memory, std::size_t following);
+                    const ShapeDetails& details, std::size_t following);
+
+  // Makes sure that a record of `following` bytes can name the queue or the device. A file may
+  // lack their first records: a ring overwrites them, and a forked child never had them.
+  void mention(ChunkWriter& writer, const QueueState& queue, std::size_t following) {
+    if (queue.defined_in.load(std::memory_order_acquire) != writer.file().number()) {
+      repeat(writer, queue, following);
+    }
+  }
+  static void mention(ChunkWriter& writer, const DeviceState& device, std::size_t following);
 
  private:
   static constexpr std::size_t kMaxShapes = 512;
 
   std::uint32_t search(const ChunkWriter& writer, const Shape& shape);
+  void repeat(ChunkWriter& writer, const QueueState& queue, std::size_t following);
   void clear(const ChunkWriter& writer);
   std::uint16_t& index_entry(const Shape& shape);
   std::uint32_t kernel_slot(ChunkWriter& writer, const KernelName& kernel);
@@ -88,7 +100,8 @@ class ShapeSlots {
   std::uint32_t latest_ = kAbsent;
   std::vector<Shape> shapes_;
   std::array<std::uint16_t, 2 * kMaxShapes> index_{};  // open addressing; slot + 1
-  std::array<const KernelName*, 127> kernels_{};       // one-byte slot numbers
+  std::array<std::uint32_t, 64> repeated_queues_{};
+  std::array<std::uint64_t, 127> kernels_{};  // one-byte slot numbers
 };
 
 }  // namespace clwitness::layer

@@ -14,6 +14,8 @@ constexpr std::size_t kHeaderBound = 64;
 // An exit handler may run on a thread that a signal stopped while it held the lock.
 constexpr HostTime kClosingPatience = 500 * kMillisecond;
 
+std::atomic<std::uint32_t> files_created{0};
+
 // Safe in a shell and on any file system, and neither hidden nor like an option.
 std::string name_part(std::string text) {
   constexpr std::size_t kLongest = 64;
@@ -60,6 +62,7 @@ void TraceFile::create() {
   if (error == 0) error = with_free_name(".part", [&](auto path) { return file_.create(path); });
   if (error != 0) return fail(error);
   created_ = true;
+  number_ = ++files_created;
   mapping_ = settings_.write_mode == WriteMode::kMap ||
              (settings_.write_mode == WriteMode::kAuto && file_.suits_mapping());
   header_ = append_free_pages(1, 1);
@@ -72,7 +75,7 @@ void TraceFile::encode_header() {
   out.nested(field::Trace::kHeader, kHeaderBound, [&] {
     out.text(Header::kMagic, "clwitness trace");
     out.number(Header::kMajorVersion, 1);
-    out.number(Header::kMinorVersion, 0);
+    out.number(Header::kMinorVersion, 1);
     fields_ = {out.fixed<std::uint32_t>(Header::kEnding, 0),
                out.fixed<std::uint32_t>(Header::kErrorNumber, 0),
                out.fixed<std::uint64_t>(Header::kUnrecordedCommands, 0),

@@ -45,6 +45,8 @@ class TraceFile {
   void stop(os::Error error);
   void count_unrecorded_command();
 
+  // Differs between any two files that a process or its ancestors have written.
+  std::uint32_t number() const { return number_.load(std::memory_order_relaxed); }
   bool stopped() const { return ending() >= Ending::kSizeLimit; }
   Ending ending() const { return ending_.load(std::memory_order_relaxed); }
 
@@ -70,6 +72,7 @@ class TraceFile {
 
   const Settings& settings_;
   std::atomic<Ending> ending_{Ending::kNone};
+  std::atomic<std::uint32_t> number_{0};
 
   alignas(64) Lock lock_;  // for all below
   os::File file_;

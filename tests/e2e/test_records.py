@@ -47,15 +47,16 @@ def test_library_sets_no_signal_handler_and_starts_no_thread():
 
 def test_field_numbers_are_the_schemas():
     messages = dict(schema().DESCRIPTOR.message_types_by_name)
-    messages |= messages["Process"].nested_types_by_name
+    for outer in ("Process", "ClockSnapshot"):
+        messages |= messages[outer].nested_types_by_name
     source = (ROOT / "layer/core/fields.h").read_text()
     structs = dict(re.findall(r"struct (\w+) \{\s*enum \{(.*?)\}", source, re.DOTALL))
-    assert set(structs) == set(messages) - {"TableRow"}
+    assert set(structs) == set(messages) - {"Table", "TableRow"}
     for name, body in structs.items():
         theirs = {
             field.name.title().replace("_", ""): str(field.number)
             for field in messages[name].fields
-            if field.name not in ("table_row", "label")
+            if field.name not in ("table", "table_row", "label", "order_unknown")
         }
         assert dict(re.findall(r"k(\w+) = (\d+)", body)) == theirs, name
 

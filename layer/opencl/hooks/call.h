@@ -4,7 +4,8 @@
 #include <new>
 #include <type_traits>
 
-#include "layer/opencl/lifetime.h"
+#include "layer/core/command_records.h"
+#include "layer/core/lifetime.h"
 #include "layer/opencl/state/driver.h"
 
 namespace clwitness::layer {
@@ -107,8 +108,12 @@ class Call {
   void may_block() { may_block_ = true; }
   CallTimes times() const { return times_; }
 
-  bool write(const CallRecord& call) {
+  bool write(CallRecord call, const QueueState* queue = nullptr) {
     thread_.spin = {};
+    if (queue != nullptr) {
+      thread_.shapes.mention(thread_.writer, *queue, ChunkWriter::record_bound(kNumbersOnlyBound));
+      call.queue = queue->id;
+    }
     return write_call(thread_.writer, times_, route_.number, call);
   }
 

@@ -1,7 +1,7 @@
 #include "layer/opencl/hooks/enqueue.h"
 
-#include "layer/core/command_records.h"
-#include "layer/opencl/harvest/occasions.h"
+#include "layer/core/command_writer.h"
+#include "layer/opencl/collect/collection_points.h"
 #include "layer/opencl/state/objects.h"
 
 // What is forced inline here lets the compiler fold a constant layout away; see launch_kernel.
@@ -20,7 +20,7 @@ namespace clwitness::layer {
     queue_handle_ = queues.first_queue;
     shape_.host_clock_counters = queues.queue_count > 1;
   }
-  queue_ = find_live_queue(call_.thread(), queue_handle_);
+  queue_ = find_live_queue(queue_handle_);
   if (queue_ != nullptr) shape_.queue = queue_->id;
 }
 
@@ -46,9 +46,8 @@ void Enqueue::note_memory(EnqueueArguments arguments) {
   if (queue_->refuses_events.load(std::memory_order_relaxed)) return EventOrigin::kRefused;
   Sampler& sampler = call_.thread().sampler;
   if (sampler.takes_all()) return EventOrigin::kAdded;
-  const std::uint64_t kind = std::uint64_t{queue_->device->record.id} << 48 |
-                             std::uint64_t{shape_.function} << 32 |
-                             (shape_.kernel != nullptr ? shape_.kernel->number + 1 : 0);
+  const std::uint64_t kind =
+      shape_.kernel ^ (std::uint64_t{queue_->device->record.id} << 16 | shape_.function);
   return sampler.choose(kind) ? EventOrigin::kAdded : EventOrigin::kNone;
 }
 
@@ -61,8 +60,10 @@ void Enqueue::note_memory(EnqueueArguments arguments) {
 
   shape_.function = call_.route().number;
   shape_.command_type = layout.type;
+  shape_.outer_queue = thread.outer_queue;
   if (layout.kernel != 0) {
-    shape_.kernel = find_kernel(thread, arguments.pointer<cl_kernel>(layout.kernel));
+    const SharedKernelName& name = find_kernel(thread, arguments.pointer<cl_kernel>(layout.kernel));
+    if (name != nullptr) shape_.kernel = name->key;
   }
   if (layout.bytes != 0) shape_.bytes = words[layout.bytes];
   if (layout.flags != 0) shape_.flags = words[layout.flags];
@@ -70,6 +71,7 @@ void Enqueue::note_memory(EnqueueArguments arguments) {
   if (layout.blocking != 0 && words[layout.blocking] != 0) {
     shape_.blocking = true;
     call_.may_block();
+    if (queue_ != nullptr) end_before_ = queue_->pending.end();
   }
   if (layout.wait_list != 0 && words[layout.wait_list] != 0) {
     waits_.look_up(words[layout.wait_list - 1],
@@ -88,7 +90,7 @@ void Enqueue::note_memory(EnqueueArguments arguments) {
   };
   const auto& [layout, words] = arguments;
   if (layout.range != 0) {
-    const std::uint32_t dimensions = std::min<std::uint64_t>(words[layout.range], 3);
+    const std::uint16_t dimensions = std::min<std::uint64_t>(words[layout.range], 3);
     const auto* local_size = arguments.pointer<const std::size_t*>(layout.range + 3);
     copy(arguments.pointer<const std::size_t*>(layout.range + 2), dimensions, shape_.size);
     copy(local_size, dimensions, shape_.local_size);
@@ -114,54 +116,72 @@ void Enqueue::note_memory(EnqueueArguments arguments) {
     shape_.queue = queue_->id;
   }
   if (withdrawn_) queue_->refuses_events = true;
+  if (!waits_.places().empty()) note_dependencies();
+  if (layout.kernel != 0 && shape_.kernel == 0 && call_.recording()) {
+    shape_.kernel = learn_kernel(call_.driver(), arguments.pointer<cl_kernel>(layout.kernel))->key;
+  }
+}
+
+void Enqueue::note_dependencies() {
   for (const EventPlace& place : waits_.places()) {
-    if (place.queue != queue_) queue_->add_upstream(place.queue);
-  }
-  if (layout.kernel != 0 && shape_.kernel == nullptr && call_.recording()) {
-    shape_.kernel = learn_kernel(call_.driver(), arguments.pointer<cl_kernel>(layout.kernel));
+    if (place.queue != queue_ || !queue_->in_order()) queue_->pending.add_dependency(place);
   }
 }
 
-std::uint32_t Enqueue::add_shape(std::size_t following) {
-  std::array<MemoryRecord, kMaxShapeMemory> memory;
+ShapeDetails Enqueue::details(cl_kernel kernel) const {
+  ShapeDetails details{.queue = queue_};
+  if (shape_.kernel != 0) details.kernel = find_kernel(call_.thread(), kernel);
   for (std::size_t i = 0; !shape_.failed && i < shape_.memory_count; ++i) {
-    memory[i] = describe_memory(call_.driver(), memory_[i], shape_.memory_ids[i]);
+    details.memory[i] = describe_memory(call_.driver(), memory_[i], shape_.memory_ids[i]);
   }
-  ThreadState& thread = call_.thread();
-  return thread.shapes.add(thread.writer, call_.times().returned, shape_,
-                           std::span(memory).first(shape_.memory_count), following);
+  return details;
 }
 
-[[gnu::always_inline]] inline EventId Enqueue::write(cl_int result) {
-  ThreadState& thread = call_.thread();
-  const std::span<const EventId> wait_list = waits_.ids();
-  const std::size_t bound = ChunkWriter::record_bound(body_bound_with_events(wait_list.size()));
-  if (!thread.writer.reserve(bound)) return kUnknownEvent;
-  std::uint32_t slot = thread.shapes.find(thread.writer, shape_);
-  if (slot == ShapeSlots::kAbsent) slot = add_shape(bound);
-  if (slot == ShapeSlots::kAbsent) return kUnknownEvent;
-  thread.spin = {};
-  return write_enqueue(thread.writer, call_.times(), slot, result, waits_.ids());
-}
-
-void Enqueue::hold_program_event(EventId id, std::uint8_t flags) {
-  if (call_.next().clRetainEvent(event_) != CL_SUCCESS) return;
-  // Under the entry's lock, so that a harvest by another thread finds the entry made.
+std::optional<std::uint64_t> Enqueue::hold_program_event(EventId id, std::uint8_t flags) {
+  if (call_.next().clRetainEvent(event_) != CL_SUCCESS) return std::nullopt;
+  std::uint64_t ordinal = 0;
+  // Under the entry's lock, so that a collector on another thread finds the entry made.
   event_table.with_new_or_old(event_, [&](EventEntry& entry) {
+    ordinal = queue_->pending.add(event_, id, flags | Pending::kShared);
     entry = {.id = id,
              .queue = queue_,
-             .ordinal = queue_->pending.add(event_, id, flags | Pending::kShared),
+             .masked_on = queue_->forced() ? queue_->device : nullptr,
+             .ordinal = ordinal,
              .held = true,
-             .masked = queue_->forced(),
              .references = 1};
   });
+  return ordinal;
 }
 
-[[gnu::always_inline]] inline void Enqueue::hold_event(EventId id) {
-  const std::uint8_t flags = (queue_->profiled() ? Pending::kProfiled : 0) |
-                             (shape_.host_clock_counters ? Pending::kSpansQueues : 0);
-  if (shape_.event == EventOrigin::kProgram) return hold_program_event(id, flags);
-  queue_->pending.add(event_, id, flags);
+[[gnu::always_inline]] inline std::optional<std::uint64_t> Enqueue::hold_event(EventId id,
+                                                                               std::uint8_t flags) {
+  if (queue_->profiled()) flags |= Pending::kProfiled;
+  if (shape_.host_clock_counters) flags |= Pending::kSpansQueues;
+  const auto ordinal = shape_.event == EventOrigin::kProgram
+                           ? hold_program_event(id, flags)
+                           : queue_->pending.add(event_, id, flags);
+  note_busy(*queue_);
+  return ordinal;
+}
+
+// Sees to it that the command's counters, and those of the commands before it, get collected.
+[[gnu::always_inline]] inline void Enqueue::follow_command(EventId id, bool has_wait_list) {
+  ThreadState& thread = call_.thread();
+  std::optional<std::uint64_t> ordinal;
+  if (event_ != nullptr) {
+    const HostTime now = call_.times().returned;
+    // The reference is for setting the callback, since another thread may collect the command.
+    const bool watch = upkeep_due(*queue_, now) && do_upkeep(thread, *queue_, now) &&
+                       !shape_.blocking && call_.next().clRetainEvent(event_) == CL_SUCCESS;
+    ordinal = hold_event(id, has_wait_list ? Pending::kGated : 0);
+    if (watch) watch_command(thread, event_, {queue_, ordinal.value_or(0)});
+  }
+  const bool is_fence =
+      shape_.command_type == CL_COMMAND_MARKER || shape_.command_type == CL_COMMAND_BARRIER;
+  if (is_fence && !has_wait_list) {
+    queue_->fence_end.store(queue_->pending.end(), std::memory_order_relaxed);
+  }
+  if (shape_.blocking) collect_after_blocking_call(thread, *queue_, end_before_, ordinal);
 }
 
 void Enqueue::give_up() {
@@ -177,16 +197,13 @@ void Enqueue::give_up() {
   } else {
     shape_.failed = true;
   }
-  const EventId id = write(result);
+  const EventId id =
+      write_command(call_.thread(), call_.times(), shape_, result, waits_.ids(),
+                    [&] { return details(arguments.pointer<cl_kernel>(arguments.layout.kernel)); });
+  const bool has_wait_list = !waits_.ids().empty();
   waits_.pop();
   if (id == kUnknownEvent) return give_up();
-  if (queue_ == nullptr) return;
-
-  if (event_ != nullptr) hold_event(id);
-  if (shape_.blocking) harvest_after_blocking_call(call_.thread(), *queue_);
-  if (result == CL_SUCCESS && upkeep_due(*queue_, call_.times().returned)) {
-    do_upkeep(call_.thread(), *queue_, call_.times().returned);
-  }
+  if (queue_ != nullptr && result == CL_SUCCESS) follow_command(id, has_wait_list);
 } catch (const std::bad_alloc&) {
   call_.stop_for_memory();
 }

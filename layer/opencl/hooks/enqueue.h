@@ -54,16 +54,18 @@ class Enqueue {
   EventOrigin choose_event(EnqueueArguments arguments) const;
   void note_success(EnqueueArguments arguments);
   void note_extents(EnqueueArguments arguments);
-  std::uint32_t add_shape(std::size_t following);
-  EventId write(cl_int result);
-  void hold_event(EventId id);
-  void hold_program_event(EventId id, std::uint8_t flags);
+  void note_dependencies();
+  ShapeDetails details(cl_kernel kernel) const;
+  std::optional<std::uint64_t> hold_event(EventId id, std::uint8_t flags);
+  std::optional<std::uint64_t> hold_program_event(EventId id, std::uint8_t flags);
+  void follow_command(EventId id, bool has_wait_list);
   void give_up();
 
   Call& call_;
   EventList waits_;
   cl_command_queue queue_handle_ = nullptr;
   Queue* queue_ = nullptr;
+  std::uint64_t end_before_ = 0;  // of a blocking call: the queue's next ordinal at its entry
   cl_event added_event_ = nullptr;
   cl_event event_ = nullptr;  // the one that the driver made, whoever asked
   bool withdrawn_ = false;
@@ -82,7 +84,7 @@ std::uint64_t as_word(Argument argument) {
 
 template <typename Command, typename Result, typename... Arguments>
 [[gnu::always_inline]] inline Result enqueue_as(Call& call, const EnqueueLayout& layout,
-                                                Result (*real)(Arguments...),
+                                                Result(CL_API_CALL* real)(Arguments...),
                                                 Arguments... arguments) {
   const std::uint64_t words[] = {as_word(arguments)...};
   Command command(call);
@@ -97,7 +99,7 @@ template <typename Command, typename Result, typename... Arguments>
 }
 
 template <typename Result, typename... Arguments>
-Result enqueue(Call& call, Result (*real)(Arguments...), Arguments... arguments) {
+Result enqueue(Call& call, Result(CL_API_CALL* real)(Arguments...), Arguments... arguments) {
   return enqueue_as<Enqueue>(call, call.route().function->layout, real, arguments...);
 }
 

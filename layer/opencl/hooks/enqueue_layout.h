@@ -31,7 +31,7 @@ struct EnqueueLayout {
 };
 
 template <typename Result, typename... Arguments>
-constexpr EnqueueLayout complete_layout(EnqueueLayout layout, Result (*)(Arguments...)) {
+constexpr EnqueueLayout complete_layout(EnqueueLayout layout, Result(CL_API_CALL*)(Arguments...)) {
   std::uint8_t index = 0;
   const auto place = [&]<typename Argument>(std::type_identity<Argument>) {
     if (std::is_same_v<Argument, cl_kernel>) layout.kernel = index;

@@ -1,6 +1,6 @@
 #include "layer/opencl/hooks/event_hooks.h"
 
-#include "layer/opencl/harvest/occasions.h"
+#include "layer/opencl/collect/collection_points.h"
 #include "layer/opencl/hooks/unprofiled_answer.h"
 #include "layer/opencl/state/objects.h"
 
@@ -31,7 +31,7 @@ void record_poll(Call& call, cl_event event, cl_int status) {
                 .repeats = before.repeated_polls});
   }
   if (status <= CL_COMPLETE) {
-    harvest_after_report(thread, before.place(), {times.returned, status, false});
+    collect_after_report(thread, before.place(), {times.returned, status, false});
   }
 }
 
@@ -44,13 +44,13 @@ void record_query(Call& call, const QueryRecord& query) {
   write_query(call.thread().writer, call.times(), query);
 }
 
-// The queue, if the program did not ask for this event's counters but the layer did.
-const Queue* masking_queue(Call& call, cl_event event, const EventEntry& entry) {
-  if (entry.id != kUnknownEvent) return entry.masked ? entry.queue : nullptr;
+// The event's device, if the program did not ask for its counters but the layer did.
+Device* masking_device(Call& call, cl_event event, const EventEntry& entry) {
+  if (entry.id != kUnknownEvent) return entry.masked_on;
   if (event == nullptr) return nullptr;
   const Queue* queue = find_queue(
       query_value<cl_command_queue>(call.next().clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE));
-  return queue != nullptr && queue->forced() ? queue : nullptr;
+  return queue != nullptr && queue->forced() ? queue->device : nullptr;
 }
 
 }  // namespace
@@ -73,7 +73,7 @@ cl_int set_user_event(Call& call, decltype(&clSetUserEventStatus) real, cl_event
   call.record([&] {
     call.write(
         {.kind = CallKind::kSetUserEvent, .result = result, .events = {&id, 1}, .status = status});
-    if (result == CL_SUCCESS && status < CL_COMPLETE) harvest_after_failure(call.thread());
+    if (result == CL_SUCCESS && status < CL_COMPLETE) collect_after_failure(call.thread());
   });
   return result;
 }
@@ -97,8 +97,8 @@ cl_int set_event_callback(Call& call, decltype(&clSetEventCallback) real, cl_eve
   auto* callback =
       function != nullptr ? new (std::nothrow) ProgramCallback{function, data, trigger} : nullptr;
   if (callback == nullptr) return call.forward(real, event, trigger, function, data);
-  if (const EventEntry entry = event_table.get(event); entry.masked) {
-    foresee_unprofiled_answer(call, *entry.queue->device, event);
+  if (const EventEntry entry = event_table.get(event); entry.masked_on != nullptr) {
+    foresee_unprofiled_answer(call, *entry.masked_on, event);
   }
   expect_program_callback(event);
   cl_int result = CL_SUCCESS;
@@ -131,7 +131,7 @@ cl_int get_event_info(Call& call, decltype(&clGetEventInfo) real, cl_event event
     return call.forward(real, event, name, room, value, size);
   }
 
-  call.record([&] { harvest_event(call.thread(), event_table.get(event).place()); });
+  call.record([&] { collect_event(call.thread(), event_table.get(event).place()); });
   const cl_int result = call.forward(real, event, name, room, value, size);
   if (result == CL_SUCCESS && event_table.get(event).held) {
     store<cl_uint>(value, std::max(load<cl_uint>(value), 2U) - 1);
@@ -147,9 +147,9 @@ cl_int get_profiling_info(Call& call, decltype(&clGetEventProfilingInfo) real, c
   cl_int refusal = CL_SUCCESS;
   call.record([&] {
     // Never afterwards: the command might have completed only since the program's answer.
-    harvest_event(call.thread(), entry.place());
-    if (const Queue* queue = masking_queue(call, event, entry)) {
-      refusal = unprofiled_answer(call, *queue->device, request);
+    collect_event(call.thread(), entry.place());
+    if (Device* device = masking_device(call, event, entry)) {
+      refusal = unprofiled_answer(call, *device, request);
     }
   });
   const cl_int result = call.timed(

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "layer/opencl/harvest/callbacks.h"
+#include "layer/opencl/collect/callbacks.h"
 #include "layer/opencl/hooks/call.h"
 
 namespace clwitness::layer {

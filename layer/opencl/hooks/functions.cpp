@@ -14,7 +14,8 @@ namespace {
 // Extension signatures and command types are spelled out here, because older headers lack them and
 // newer ones hide some.
 template <typename... Between>
-using Enqueuer = cl_int (*)(cl_command_queue, Between..., cl_uint, const cl_event*, cl_event*);
+using Enqueuer = cl_int(CL_API_CALL*)(cl_command_queue, Between..., cl_uint, const cl_event*,
+                                      cl_event*);
 using Ptr = const void*;
 using Size = std::size_t;
 using Sizes = const std::size_t*;
@@ -24,7 +25,8 @@ using Copy = Enqueuer<cl_bool, Ptr, Ptr, Size>;
 using Fill = Enqueuer<Ptr, Ptr, Size, Size>;
 using HostPipe = Enqueuer<cl_program, Ptr, cl_bool, Ptr, Size>;
 using CreateQueue = decltype(&clCreateCommandQueueWithProperties);
-using EnqueueCommandBuffer = cl_int (*)(cl_uint, Ptr, Ptr, cl_uint, const cl_event*, cl_event*);
+using EnqueueCommandBuffer = cl_int(CL_API_CALL*)(cl_uint, Ptr, Ptr, cl_uint, const cl_event*,
+                                                  cl_event*);
 
 template <int kKey, typename Signature, typename Body>
 constexpr HookedFunction hooked(const char* name, std::optional<std::uint16_t> slot, Body /*body*/,

@@ -23,9 +23,9 @@ struct HookedFunction {
 template <typename Body, typename Result, typename... Arguments>
 struct Interceptor {
   [[gnu::noinline]] static Result run(Arguments... arguments, const Route& route) {
-    const auto real = reinterpret_cast<Result (*)(Arguments...)>(route.real);
+    const auto real = reinterpret_cast<Result(CL_API_CALL*)(Arguments...)>(route.real);
     ThreadState* thread = this_thread();
-    if (thread == nullptr) return real(arguments...);
+    if (thread == nullptr || thread->own_query) return real(arguments...);
     Call call(route, *thread);
     Result result;
     if (call.begin()) {
@@ -45,7 +45,7 @@ template <int kKey, typename Body, typename Signature>
 class Hook;
 
 template <int kKey, typename Body, typename Result, typename... Arguments>
-class Hook<kKey, Body, Result (*)(Arguments...)> {
+class Hook<kKey, Body, Result(CL_API_CALL*)(Arguments...)> {
  public:
   static inline std::array<Route, kMaxDrivers> routes;
 
@@ -56,7 +56,7 @@ class Hook<kKey, Body, Result (*)(Arguments...)> {
 
  private:
   template <std::size_t kRoute>
-  static Result entry(Arguments... arguments) {
+  static Result CL_API_CALL entry(Arguments... arguments) {
     return Interceptor<Body, Result, Arguments...>::run(arguments..., routes[kRoute]);
   }
 

@@ -3,7 +3,9 @@
 #include <cstring>
 
 #include "layer/core/log.h"
+#include "layer/opencl/collect/collection_points.h"
 #include "layer/opencl/hooks/hook.h"
+#include "layer/opencl/state/objects.h"
 
 namespace clwitness::layer {
 namespace {
@@ -25,16 +27,19 @@ std::uint16_t number_of(const HookedFunction& function) {
   return &function - hooked_functions().data() + 1;
 }
 
-std::span<const FunctionName> function_names() {
-  static std::vector<FunctionName>* const names = [] {
-    auto* list = new std::vector<FunctionName>;
-    for (const HookedFunction& function : hooked_functions()) {
-      list->push_back({number_of(function), function.name});
-    }
-    return list;
-  }();
-  return *names;
+void describe_opencl(ProcessRecord& process) {
+  for (const HookedFunction& function : hooked_functions()) {
+    process.functions.push_back({number_of(function), function.name});
+  }
+  process.loader = os::loaded_library("libOpenCL");
 }
+
+void forget_opencl_events() {
+  event_table.clear();
+  disown_queues();
+}
+
+const RecordedApi kOpenCl({describe_opencl, collect_at_close, forget_opencl_events});
 
 // The entry point that leads to `real`; null when the function has none left.
 void* entry_point_for(const HookedFunction& function, const Driver& driver, void* real) {
@@ -80,12 +85,18 @@ const cl_icd_dispatch* make_hook_table(const cl_icd_dispatch* next, std::size_t 
                                        AttachMode mode) noexcept try {
   const os::ErrnoKeeper errno_keeper;
   const Locked locked(tables_lock);
-  if (!start_recorder(function_names())) return nullptr;
+  if (!allocate_object_tables() || !start_recorder()) return nullptr;
   Driver driver{.source = mode == AttachMode::kLayer ? Source::kLayer : Source::kShim};
   std::memcpy(&driver.next, next, std::min(slots, kDispatchSlots) * sizeof(void*));
   return find_or_add_table(driver);
 } catch (const std::bad_alloc&) {
   return nullptr;
+}
+
+void finish_recording() noexcept {
+  close_trace_now();
+  // The loader's table is about to go, and with it the way to the events still held.
+  for_each_queue([](Queue& queue) { queue.pending.forget_all(); });
 }
 
 void* wrap_extension(const Driver& driver, const char* name, void* real) {

@@ -1,6 +1,6 @@
 #include "layer/opencl/hooks/object_hooks.h"
 
-#include "layer/opencl/harvest/occasions.h"
+#include "layer/opencl/collect/collection_points.h"
 
 namespace clwitness::layer {
 namespace {
@@ -48,13 +48,18 @@ cl_int release_memory(Call& call, decltype(&clReleaseMemObject) real, cl_mem mem
   // A forked child that only tidies up gets no trace.
   const bool has_trace = call.thread().introduced || call.thread().recording.is_ours();
   if (!last || !has_trace) return call.forward(real, memory);
+  // Even the smallest object takes the driver a page or so.
+  constexpr std::size_t kLeastBytes = 4096;
+  if (memory != nullptr) {
+    const auto size = query_value<std::size_t>(call.next().clGetMemObjectInfo, memory, CL_MEM_SIZE);
+    released_bytes.fetch_add(std::max(size, kLeastBytes), std::memory_order_relaxed);
+  }
   // Recorded, because freeing takes time: here, or in the wait for a command that still uses it.
   const cl_int result = call.timed(real, memory);
   call.record([&] { call.write({.kind = CallKind::kOther, .result = result}); });
   if (result == CL_SUCCESS && uses_memory_callbacks.load(std::memory_order_relaxed)) {
-    for_each_queue([&](Queue& queue) {
-      if (queue.pending.size() == 0) return;
-      call.record([&] { harvest_after_release(call.thread(), queue); });
+    call.record([&] {
+      for (Queue* queue : busy_queues()) collect_after_release(call.thread(), *queue);
     });
   }
   return result;

@@ -8,11 +8,13 @@
 // Hooks that keep track of the objects that commands name.
 namespace clwitness::layer {
 
-using CreateCommandBuffer = void* (*)(cl_uint, const cl_command_queue*, const cl_ulong*, cl_int*);
+using CreateCommandBuffer = void*(CL_API_CALL*)(cl_uint, const cl_command_queue*, const cl_ulong*,
+                                                cl_int*);
 using MemoryCallback = void(CL_CALLBACK*)(cl_mem, void*);
 
 template <typename... Arguments>
-cl_kernel create_kernel(Call& call, cl_kernel (*real)(Arguments...), Arguments... arguments) {
+cl_kernel create_kernel(Call& call, cl_kernel(CL_API_CALL* real)(Arguments...),
+                        Arguments... arguments) {
   cl_kernel kernel = call.forward(real, arguments...);
   if (kernel != nullptr) call.guarded([&] { learn_kernel(call.driver(), kernel); });
   return kernel;
@@ -31,7 +33,8 @@ cl_int set_memory_callback(Call& call, decltype(&clSetMemObjectDestructorCallbac
 
 // The name is the last argument.
 template <typename... Arguments>
-void* look_up_extension(Call& call, void* (*real)(Arguments...), Arguments... arguments) {
+void* look_up_extension(Call& call, void*(CL_API_CALL* real)(Arguments...),
+                        Arguments... arguments) {
   const char* name = std::get<const char*>(std::tuple(arguments...));
   return wrap_extension(call.driver(), name, call.forward(real, arguments...));
 }

@@ -1,6 +1,6 @@
 #include "layer/opencl/hooks/queue_hooks.h"
 
-#include "layer/opencl/harvest/occasions.h"
+#include "layer/opencl/collect/collection_points.h"
 
 namespace clwitness::layer {
 namespace {
@@ -32,8 +32,8 @@ class PropertyList {
   cl_command_queue_properties bits() const { return bits_; }
   const cl_queue_properties* forced() const { return forced_.data(); }
   void keep_original(QueueSetup& setup) const {
-    setup.creator = creator_;
-    if (list_ != nullptr) setup.property_list.assign(list_, list_ + length_ + 1);
+    setup.original.creator = creator_;
+    if (list_ != nullptr) setup.original.list.assign(list_, list_ + length_ + 1);
   }
 
  private:
@@ -63,7 +63,10 @@ cl_command_queue create_profiled_queue(Call& call, cl_context context, cl_device
   // No host command goes to such a queue, and a driver may hand out the same one twice.
   if ((properties & CL_QUEUE_ON_DEVICE) != 0) {
     cl_command_queue handle = create(false, error_out);
-    call.record([&] { forget_queue(call.thread(), handle); });
+    call.record([&] {
+      collect_before_reuse(call.thread(), handle);
+      forget_queue(handle);
+    });
     return handle;
   }
 
@@ -87,6 +90,8 @@ cl_command_queue create_profiled_queue(Call& call, cl_context context, cl_device
       if (setup.refusal == CL_SUCCESS) setup.profiling = Profiling::kOff;
     }
     if (list != nullptr && profiling == Profiling::kForced) list->keep_original(setup);
+    call.thread().last_queue_profiling = setup.profiling;
+    collect_before_reuse(call.thread(), handle);
     Queue& queue = register_queue(call.thread(), handle, std::move(setup));
     sample_timer(call.thread(), call.driver(), *queue.device);
   });
@@ -97,10 +102,11 @@ cl_command_queue create_profiled_queue(Call& call, cl_context context, cl_device
 cl_command_queue make_twin(Call& call, const Queue& queue) {
   // Making a queue from inside a callback is undefined, and another loader may be gone.
   if (call.in_callback() || queue.driver != &call.driver()) return nullptr;
-  const auto context =
-      query_value<cl_context>(call.next().clGetCommandQueueInfo, queue.handle, CL_QUEUE_CONTEXT);
-  const auto* list = queue.property_list.empty() ? nullptr : queue.property_list.data();
-  return context != nullptr ? queue.creator(context, queue.device->handle, list, nullptr) : nullptr;
+  const auto context = query_value<cl_context>(call.next().clGetCommandQueueInfo,
+                                               queue.handle.load(), CL_QUEUE_CONTEXT);
+  const auto* list = queue.original.list.empty() ? nullptr : queue.original.list.data();
+  return context != nullptr ? queue.original.creator(context, queue.device->handle, list, nullptr)
+                            : nullptr;
 }
 
 // Drivers do not all hand back the list as it was given, so a twin of the queue is asked.
@@ -108,7 +114,7 @@ cl_int get_property_list(Call& call, decltype(&clGetCommandQueueInfo) real, cons
                          std::size_t room, void* value, std::size_t* size) {
   constexpr cl_command_queue_info kName = CL_QUEUE_PROPERTIES_ARRAY;
   std::size_t forced_size = 0;
-  const cl_int supported = call.forward(real, queue.handle, kName, 0, nullptr, &forced_size);
+  const cl_int supported = call.forward(real, queue.handle.load(), kName, 0, nullptr, &forced_size);
   if (supported != CL_SUCCESS) return supported;
   if (cl_command_queue twin = make_twin(call, queue)) {
     const cl_int result = call.forward(real, twin, kName, room, value, size);
@@ -116,11 +122,22 @@ cl_int get_property_list(Call& call, decltype(&clGetCommandQueueInfo) real, cons
     return result;
   }
 
-  const std::span list(queue.property_list);
+  const std::span list(queue.original.list);
   if (value != nullptr && room < list.size_bytes()) return CL_INVALID_VALUE;
   if (value != nullptr && !list.empty()) std::memcpy(value, list.data(), list.size_bytes());
   if (size != nullptr) *size = list.size_bytes();
   return CL_SUCCESS;
+}
+
+void change_properties(Queue& queue, cl_command_queue_properties properties, bool enable) {
+  static Lock lock;
+  const Locked locked(lock);
+  const auto now = enable ? queue.properties |= properties : queue.properties &= ~properties;
+  if ((now & kProfilingBit) != 0) {
+    queue.profiling = Profiling::kAsked;
+  } else if (queue.profiled()) {
+    queue.profiling = Profiling::kForced;
+  }
 }
 
 // Adds `step` unless the program holds no reference. Returns the count from before.
@@ -163,7 +180,11 @@ cl_int release_queue(Call& call, decltype(&clReleaseCommandQueue) real, cl_comma
   Queue* queue = find_queue(handle);
   const bool last = count_reference(queue, -1) == 1;
   const cl_int result = call.forward(real, handle);
-  if (last) call.record([&] { harvest_after_release(call.thread(), *queue); });
+  if (!last) return result;
+  call.record([&] {
+    collect_after_release(call.thread(), *queue);
+    retire_queue(*queue);
+  });
   return result;
 }
 
@@ -172,10 +193,10 @@ cl_int get_queue_info(Call& call, decltype(&clGetCommandQueueInfo) real, cl_comm
                       std::size_t* size) {
   Queue* queue = find_queue(handle);
   if (queue == nullptr) return call.forward(real, handle, name, room, value, size);
-  if (name == CL_QUEUE_PROPERTIES_ARRAY && queue->creator != nullptr) {
+  if (name == CL_QUEUE_PROPERTIES_ARRAY && queue->original.creator != nullptr) {
     return get_property_list(call, real, *queue, room, value, size);
   }
-  if (name == CL_QUEUE_REFERENCE_COUNT) call.record([&] { harvest_queue(call.thread(), *queue); });
+  if (name == CL_QUEUE_REFERENCE_COUNT) call.record([&] { collect_queue(call.thread(), *queue); });
 
   const cl_int result = call.forward(real, handle, name, room, value, size);
   if (result == CL_SUCCESS && name == CL_QUEUE_PROPERTIES && queue->forced() && value != nullptr &&
@@ -201,14 +222,10 @@ cl_int set_queue_property(Call& call, decltype(&clSetCommandQueueProperty) real,
   if (old_properties != nullptr) *old_properties = old & ~(queue->forced() ? kProfilingBit : 0);
   if (result != CL_SUCCESS) return result;
 
-  queue->properties =
-      enable != CL_FALSE ? queue->properties | properties : queue->properties & ~properties;
-  if ((queue->properties & kProfilingBit) != 0) {
-    queue->profiling = Profiling::kAsked;
-  } else if (queue->profiled()) {
-    queue->profiling = Profiling::kForced;
-  }
-  call.record([&] { define_queue(call.thread(), *queue); });
+  call.record([&] {
+    change_properties(*queue, properties, enable != CL_FALSE);
+    call.thread().define(*queue);
+  });
   return result;
 }
 

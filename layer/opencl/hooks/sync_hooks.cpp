@@ -1,40 +1,30 @@
 #include "layer/opencl/hooks/sync_hooks.h"
 
-#include "layer/opencl/harvest/occasions.h"
+#include "layer/opencl/collect/collection_points.h"
 
 namespace clwitness::layer {
-namespace {
-
-std::uint32_t queue_id(Call& call, cl_command_queue handle) {
-  std::uint32_t id = 0;
-  call.record([&] {
-    if (const Queue* queue = find_live_queue(call.thread(), handle)) id = queue->id;
-  });
-  return id;
-}
-
-}  // namespace
 
 cl_int flush(Call& call, decltype(&clFlush) real, cl_command_queue handle) {
-  const std::uint32_t id = queue_id(call, handle);
+  const Queue* queue = find_live_queue(handle);
+  const std::uint32_t id = queue != nullptr ? queue->id : 0;
   const cl_int result = call.timed(real, handle);
   Spin& spin = call.thread().spin;
   if (result == CL_SUCCESS && spin.since != 0 && spin.flushed_queue == id) return result;
-  call.record([&] { call.write({.kind = CallKind::kFlush, .result = result, .queue = id}); });
+  call.record([&] { call.write({.kind = CallKind::kFlush, .result = result}, queue); });
   spin.flushed_queue = id;
   return result;
 }
 
 cl_int finish(Call& call, decltype(&clFinish) real, cl_command_queue handle) {
-  const std::uint32_t id = queue_id(call, handle);
   Queue* queue = find_queue(handle);
+  const Queue* live = queue != nullptr && queue->references != 0 ? queue : nullptr;
   // What other threads enqueue from here on is not covered.
   const std::uint64_t end = queue != nullptr ? queue->pending.end() : 0;
   call.may_block();
   const cl_int result = call.timed(real, handle);
   call.record([&] {
-    call.write({.kind = CallKind::kFinish, .result = result, .queue = id});
-    if (queue != nullptr) harvest_after_finish(call.thread(), *queue, end);
+    call.write({.kind = CallKind::kFinish, .result = result}, live);
+    if (queue != nullptr) collect_after_finish(call.thread(), *queue, end);
   });
   return result;
 }
@@ -47,7 +37,7 @@ cl_int wait_for_events(Call& call, decltype(&clWaitForEvents) real, cl_uint coun
   const cl_int result = call.timed(real, count, events);
   call.record([&] {
     call.write({.kind = CallKind::kWait, .result = result, .events = list.ids()});
-    harvest_after_wait(call.thread(), list.first_place(),
+    collect_after_wait(call.thread(), list.first_place(),
                        result == CL_SUCCESS ? std::optional(call.times().returned) : std::nullopt);
   });
   list.pop();
@@ -59,11 +49,8 @@ cl_int get_timers(Call& call, decltype(&clGetDeviceAndHostTimer) real, cl_device
   const cl_int result = call.timed(real, handle, device_time, host_time);
   if (result != CL_SUCCESS || device_time == nullptr || host_time == nullptr) return result;
   call.record([&] {
-    ThreadState& thread = call.thread();
     Device& device = learn_device(call.driver(), handle);
-    const Locked locked(thread.recording.definitions);
-    define_device(thread, device);
-    write_timer_sample(thread.writer, call.times(), device.record.id, *device_time, *host_time);
+    record_timers(call.thread(), device, call.times(), *device_time, *host_time);
   });
   return result;
 }

@@ -13,7 +13,7 @@ cl_int get_timers(Call& call, decltype(&clGetDeviceAndHostTimer) real, cl_device
                   cl_ulong* device_time, cl_ulong* host_time);
 
 template <typename Result, typename... Arguments>
-Result build(Call& call, Result (*real)(Arguments...), Arguments... arguments) {
+Result build(Call& call, Result(CL_API_CALL* real)(Arguments...), Arguments... arguments) {
   ErrorCode error;
   call.may_block();
   const Result value = call.timed(real, error.substitute(arguments)...);

@@ -2,15 +2,15 @@
 
 #include <cstdio>
 
-#include "layer/opencl/lifetime.h"
-#include "layer/opencl/state/grow_only_set.h"
-#include "layer/opencl/state/handle_table.h"
+#include "layer/core/command_records.h"
+#include "layer/core/grow_only_set.h"
+#include "layer/core/handle_table.h"
+#include "layer/core/lifetime.h"
 
 namespace clwitness::layer {
 namespace {
 
-GrowOnlySet<Device, 16> known_devices;
-std::atomic<std::uint32_t> device_count{0};
+GrowOnlySet<Device, 1024> known_devices;
 
 int version_in(const std::string& text) {
   int major = 0;
@@ -29,7 +29,7 @@ void describe_device(const cl_icd_dispatch& next, Device& device) {
   };
   DeviceRecord& record = device.record;
   record = {
-      .id = ++device_count,
+      .id = ++last_device_id,
       .name = text(CL_DEVICE_NAME),
       .vendor = text(CL_DEVICE_VENDOR),
       .version = text(CL_DEVICE_VERSION),
@@ -60,14 +60,14 @@ Device& learn_device(const Driver& driver, cl_device_id handle) {
         device.handle = handle;
         device.parent = parent;
         describe_device(driver.next, device);
-        close_trace_at_exit();
+        if (parent == nullptr) close_trace_at_exit();
       });
 }
 
-void define_device(ThreadState& thread, Device& device) {
-  if (device.defined_in == &thread.recording) return;
-  device.defined_in = &thread.recording;
-  write_device(thread.writer, device.record);
+void record_timers(ThreadState& thread, const Device& device, CallTimes times, cl_ulong device_time,
+                   cl_ulong host_time) {
+  ShapeSlots::mention(thread.writer, device, ChunkWriter::record_bound(kNumbersOnlyBound));
+  write_timer_sample(thread.writer, times, device.record.id, device_time, host_time);
 }
 
 void sample_timer(ThreadState& thread, const Driver& driver, Device& device) {
@@ -78,8 +78,7 @@ void sample_timer(ThreadState& thread, const Driver& driver, Device& device) {
   cl_ulong device_time = 0;
   cl_ulong host_time = 0;
   if (driver.next.clGetDeviceAndHostTimer(device.handle, &device_time, &host_time) == CL_SUCCESS) {
-    write_timer_sample(thread.writer, {entered, thread.stamp()}, device.record.id, device_time,
-                       host_time);
+    record_timers(thread, device, {entered, thread.stamp()}, device_time, host_time);
   } else {
     device.next_timer_sample.store(UINT64_MAX, std::memory_order_relaxed);
   }

@@ -1,11 +1,11 @@
 #pragma once
 
+#include "layer/core/recording.h"
 #include "layer/opencl/state/driver.h"
-#include "layer/opencl/state/recording.h"
 
 namespace clwitness::layer {
 
-struct Device {
+struct Device : DeviceState {
   // What a profiling query gets on a queue without the flag: one answer for each counter and for
   // any other name, with enough room for the value and without.
   using UnprofiledAnswers = std::array<std::atomic<std::optional<cl_int>>, 2 * (kCounters + 1)>;
@@ -13,13 +13,11 @@ struct Device {
   cl_device_id handle = nullptr;
   // A sub-device's address can come back as part of another device, with another clock.
   cl_device_id parent = nullptr;
-  DeviceRecord record;
   // The lower of the platform's and the device's, such as 12 for OpenCL 1.2. A later version's
   // slot may be filled and still never return.
   int version = 0;
   bool has_timer = false;
 
-  const Recording* defined_in = nullptr;  // under Recording::definitions
   std::atomic<HostTime> next_timer_sample{0};
   UnprofiledAnswers unprofiled_answers{};
   std::atomic<bool> answers_unprofiled{false};
@@ -32,8 +30,8 @@ struct Device {
 // Asks the driver, so `handle` must be valid.
 Device& learn_device(const Driver& driver, cl_device_id handle);
 
-// Writes the device's record, once a trace. The caller holds Recording::definitions.
-void define_device(ThreadState& thread, Device& device);
+void record_timers(ThreadState& thread, const Device& device, CallTimes times, cl_ulong device_time,
+                   cl_ulong host_time);
 
 // Records clGetDeviceAndHostTimer, at most once an interval and only where it exists.
 void sample_timer(ThreadState& thread, const Driver& driver, Device& device);

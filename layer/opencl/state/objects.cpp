@@ -1,12 +1,8 @@
 #include "layer/opencl/state/objects.h"
 
-#include "layer/opencl/state/grow_only_set.h"
-
 namespace clwitness::layer {
 namespace {
 
-GrowOnlySet<KernelName, 1024> kernel_names;
-std::atomic<std::uint32_t> kernel_name_count{0};
 std::atomic<std::uint64_t> memory_count{0};
 
 }  // namespace
@@ -16,16 +12,12 @@ bool allocate_object_tables() {
          command_buffer_table.allocate();
 }
 
-const KernelName* learn_kernel(const Driver& driver, cl_kernel kernel) {
-  const std::string text = query_text(driver.next.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
-  const KernelName& name = kernel_names.find_or_add(
-      std::hash<std::string>()(text), [&](const KernelName& known) { return known.text == text; },
-      [&](KernelName& fresh) {
-        fresh = {text, kernel_name_count++};
-      });
-  kernel_table.set(kernel, &name);
+SharedKernelName learn_kernel(const Driver& driver, cl_kernel kernel) {
+  SharedKernelName name =
+      make_kernel_name(query_text(driver.next.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME));
+  kernel_table.set(kernel, name);
   ++kernel_generation;
-  return &name;
+  return name;
 }
 
 std::uint64_t memory_id(cl_mem memory) {

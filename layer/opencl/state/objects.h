@@ -1,8 +1,8 @@
 #pragma once
 
-#include "layer/opencl/state/driver.h"
-#include "layer/opencl/state/handle_table.h"
-#include "layer/opencl/state/recording.h"
+#include "layer/core/handle_table.h"
+#include "layer/core/recording.h"
+#include "layer/opencl/state/queues.h"
 
 // The program's events, kernels, memory objects and command buffers. Drivers reuse an address at
 // once, so an entry is either replaced when an object is made or erased at its last release.
@@ -11,9 +11,10 @@ namespace clwitness::layer {
 struct EventEntry {
   EventId id;
   Queue* queue;  // null for a user event
+  // Its device, if the program did not ask for its counters but the layer did.
+  Device* masked_on;
   std::uint64_t ordinal : 56;
   std::uint64_t held : 1;           // the layer has a reference of its own
-  std::uint64_t masked : 1;         // the program did not ask for its counters
   std::uint64_t polled_status : 3;  // the last answer that was recorded; 0 for none
   std::uint32_t repeated_polls;
   std::uint16_t references;  // the program's
@@ -34,7 +35,7 @@ struct CommandBufferEntry {
 };
 
 inline HandleTable<EventEntry, 16384> event_table;
-inline HandleTable<const KernelName*, 2048> kernel_table;
+inline HandleTable<SharedKernelName, 2048> kernel_table;
 inline HandleTable<MemoryEntry, 4096> memory_table;
 inline HandleTable<CommandBufferEntry, 1024> command_buffer_table;
 
@@ -43,8 +44,8 @@ bool allocate_object_tables();
 // Changes whenever an address may have come to mean another kernel.
 inline std::atomic<std::uint64_t> kernel_generation{0};
 
-// Null for a kernel that the layer has not learnt.
-inline const KernelName* find_kernel(ThreadState& thread, cl_kernel kernel) {
+// Null for a kernel that the layer has not learnt. The thread's next lookup may change it.
+inline const SharedKernelName& find_kernel(ThreadState& thread, cl_kernel kernel) {
   RecentKernel& recent = thread.recent_kernels[hash_handle(kernel) % thread.recent_kernels.size()];
   const std::uint64_t generation = kernel_generation.load(std::memory_order_acquire);
   if (recent.handle != kernel || recent.generation != generation) {
@@ -54,7 +55,10 @@ inline const KernelName* find_kernel(ThreadState& thread, cl_kernel kernel) {
 }
 
 // Asks the driver, so `kernel` must be valid.
-const KernelName* learn_kernel(const Driver& driver, cl_kernel kernel);
+SharedKernelName learn_kernel(const Driver& driver, cl_kernel kernel);
+
+// The sizes of the memory objects that the program has let go of, which its events may keep alive.
+inline std::atomic<std::uint64_t> released_bytes{0};
 
 // Gives a new id to an object that has none. The handle need not be valid.
 std::uint64_t memory_id(cl_mem memory);

@@ -23,10 +23,13 @@ template <typename Value, std::size_t kBuckets>
 class HandleTable {
  public:
   bool allocate() {
+    if (buckets_ != nullptr) return true;
     buckets_ = static_cast<Bucket*>(os::allocate_zeroed_pages(kBytes));
     return buckets_ != nullptr;
   }
-  void clear() { os::zero_pages(buckets_, kBytes); }
+  void clear() {
+    if (buckets_ != nullptr) os::zero_pages(buckets_, kBytes);
+  }
 
   // Calls `use` on the handle's entry, if there is one.
   template <typename Use>

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <CL/cl.h>
-
 #include <atomic>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -10,6 +9,14 @@
 #include "layer/os/lock.h"
 
 namespace clwitness::layer {
+
+struct QueueState;
+
+// Where a command's event waits to be collected; nowhere when `queue` is null.
+struct EventPlace {
+  QueueState* queue = nullptr;
+  std::uint64_t ordinal = 0;
+};
 
 // A command whose event the layer holds a reference to.
 class Pending {
@@ -19,37 +26,35 @@ class Pending {
     kProfiled = 2,     // its queue has counters to give
     kSpansQueues = 4,  // finishing this queue need not complete it
     kRecorded = 8,     // only the release is left
-    kWatched = 16,     // a callback of the layer's is set on it
+    kWatched = 16,     // a callback of the layer's is its last chance to be collected
+    kGated = 32,       // it has a wait list, and fails with what is on it
   };
 
-  Pending(cl_event handle, EventId name, std::uint64_t ordinal, std::uint8_t flags)
+  Pending(void* handle, EventId name, std::uint64_t ordinal, std::uint8_t flags)
       : event(handle), id(name), ordinal_and_flags_(ordinal << 8 | flags) {}
 
   std::uint64_t ordinal() const { return ordinal_and_flags_ >> 8; }
   bool is(Flag flag) const { return (ordinal_and_flags_ & flag) != 0; }
   void mark(Flag flag) { ordinal_and_flags_ |= flag; }
 
-  cl_event event;  // null once let go
+  void* event;  // null once let go
   EventId id;
 
  private:
   std::uint64_t ordinal_and_flags_;
 };
 
-// How long a thread waits for another's harvest of the same queue. The other may be inside a
-// driver that in turn waits for this thread, so the wait must end.
-inline constexpr HostTime kHarvestPatience = 500 * kMillisecond;
-
-// A program that waits once in this many commands is never swept in between.
-inline constexpr std::size_t kLeastUpkeepGap = 256;
+// How long a thread waits for another that is collecting from the same queue. The other may be
+// inside a driver that in turn waits for this thread, so the wait must end.
+inline constexpr HostTime kCollectorPatience = 500 * kMillisecond;
 
 // One queue's pending commands, numbered in the order in which their enqueue calls returned.
 //
-// Any thread may add one at any time, even from a callback that a harvest set off. Everything
-// else is for the one thread that holds `harvest_lock`.
-class PendingEvents {
+// Any thread may add one at any time, even from a callback that collecting set off. Everything
+// else is for the one thread that holds `collector_lock`.
+class PendingCommands {
  public:
-  [[gnu::always_inline, gnu::flatten]] std::uint64_t add(cl_event event, EventId id,
+  [[gnu::always_inline, gnu::flatten]] std::uint64_t add(void* event, EventId id,
                                                          std::uint8_t flags) {
     const Locked locked(arrivals_lock_);
     const std::uint64_t ordinal = end_.load(std::memory_order_relaxed);
@@ -65,7 +70,17 @@ class PendingEvents {
     return end() - removed;
   }
 
-  Lock harvest_lock;
+  // Unlike size(), sure to see an add() that did not see this thread's earlier stores.
+  bool empty_for_certain();
+
+  // The next command waits for the one at `upstream`. Any thread may call these two.
+  void add_dependency(EventPlace upstream);
+  // Moves what the commands in [first, end) waited for to the end of `places`.
+  void take_dependencies(std::uint64_t first, std::uint64_t end, std::vector<EventPlace>& places) {
+    if (has_dependencies_.load(std::memory_order_relaxed)) move_dependencies(first, end, places);
+  }
+
+  Lock collector_lock;
 
   void take_arrivals();
   // The commands taken so far with an ordinal in [first, end), some perhaps let go already.
@@ -88,10 +103,14 @@ class PendingEvents {
   std::size_t counted_backlog = 0;
 
  private:
-  Lock arrivals_lock_;
+  void move_dependencies(std::uint64_t first, std::uint64_t end, std::vector<EventPlace>& places);
+
+  Lock arrivals_lock_;  // for the dependencies too
   std::vector<Pending> arrivals_;
   std::atomic<std::uint64_t> end_{0};
   std::atomic<std::uint64_t> removed_{0};
+  std::atomic<bool> has_dependencies_{false};
+  std::multimap<std::uint64_t, EventPlace> dependencies_;
 
   std::vector<Pending> taken_;
   std::size_t first_ = 0;  // all before it are let go

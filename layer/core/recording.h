@@ -5,14 +5,13 @@
 #include <vector>
 
 #include "layer/core/records.h"
+#include "layer/core/sampler.h"
 #include "layer/core/shape_slots.h"
-#include "layer/opencl/state/sampler.h"
 #include "layer/os/process.h"
 
 // Nothing here is ever destroyed, because hooks are still entered from the last exit handlers.
 namespace clwitness::layer {
 
-struct Queue;
 struct ThreadState;
 
 // How often the clocks are compared, and the other occasional work is done.
@@ -21,8 +20,9 @@ inline constexpr HostTime kUpkeepInterval = 250 * kMillisecond;
 // One trace, and the threads that write it. A forked child starts its own.
 class Recording {
  public:
-  Recording(const Settings& settings, std::span<const FunctionName> functions)
-      : file(settings), settings_(settings), functions_(functions) {}
+  // `on_open` is called once the trace exists.
+  Recording(const Settings& chosen, const ProcessRecord& process, void (*on_open)())
+      : settings(chosen), file(chosen), process_(process), on_open_(on_open) {}
 
   // An ended thread's state is used again, so that short threads cost no memory or file space.
   // Null when there are too many threads.
@@ -41,18 +41,19 @@ class Recording {
     return now >= due && next_snapshot_.compare_exchange_strong(due, now + kUpkeepInterval);
   }
 
+  const Settings& settings;
   TraceFile file;
   // Held while a device or a queue is defined, so that its record is earlier than any use.
   Lock definitions;
   // The events held for all queues with a long backlog.
   std::atomic<std::size_t> backlog{0};
-  // The program's CL_SUBMITTED and CL_RUNNING callbacks that have not yet returned. PoCL calls them
-  // under the locks of their event and of those before it, which a status query would wait for.
+  // The program's callbacks for a state before completion that have not yet returned. A driver may
+  // call them under the locks of their event and of those before it, which a query would wait for.
   std::atomic<std::uint32_t> early_callbacks{0};
 
  private:
-  const Settings& settings_;
-  std::span<const FunctionName> functions_;
+  const ProcessRecord& process_;
+  void (*on_open_)();
   std::atomic<std::uint32_t> owner_{0};
   std::atomic<ThreadState*> newest_thread_{nullptr};
 
@@ -61,12 +62,6 @@ class Recording {
   std::uint32_t writers_ = 0;
 
   alignas(64) std::atomic<HostTime> next_snapshot_{0};
-};
-
-// Where a command's event waits to be harvested; nowhere when `queue` is null.
-struct EventPlace {
-  Queue* queue = nullptr;
-  std::uint64_t ordinal = 0;
 };
 
 // What tells a spinning program's repeats from news, since the thread's last record.
@@ -81,7 +76,7 @@ struct Spin {
 struct RecentKernel {
   const void* handle = nullptr;
   std::uint64_t generation = 0;
-  const KernelName* name = nullptr;
+  SharedKernelName name;
 };
 
 struct alignas(64) ThreadState {
@@ -103,6 +98,11 @@ struct alignas(64) ThreadState {
   }
   void take_snapshot() noexcept;
 
+  // Write the record of a device or a queue that is new or has changed. A queue's device must have
+  // been defined, by any thread.
+  void define(DeviceState& device);
+  void define(QueueState& queue);
+
   // From inside a hook: whether a callback made the call.
   bool in_callback() const { return depth > 1; }
 
@@ -111,8 +111,13 @@ struct alignas(64) ThreadState {
   std::uint32_t marks = 0;      // of the tables that the current call has passed
   std::uint32_t depth = 0;      // hooks and callbacks in progress
   bool introduced = false;
-  bool harvesting = false;
+  bool collecting = false;
   bool in_early_callback = false;
+  // Set by the recorder of an API that is built on another, for the calls that it causes there.
+  std::uint32_t outer_queue = 0;  // of the command that it is enqueuing
+  bool own_query = false;         // it is asking for itself, so nothing is recorded or hidden
+  // What became of the last queue that the thread made.
+  Profiling last_queue_profiling = Profiling::kOff;
   Spin spin;
   ChunkWriter writer;
 

@@ -1,25 +1,36 @@
 #pragma once
 
 #include "layer/core/command_records.h"
-#include "layer/opencl/harvest/occasions.h"
 #include "layer/opencl/state/objects.h"
 #include "layer/opencl/state/queues.h"
 
 namespace clwitness::layer {
 
+// The queue's next callback of the layer's is due once it has this many commands pending.
+inline constexpr std::size_t kFreeBacklog = 1024;
+
+// A command's final status, as a poll or a callback gave it.
+struct FinalStatus {
+  HostTime seen;
+  cl_int status;
+  bool by_callback;
+};
+
+inline cl_event event_of(const Pending& pending) { return static_cast<cl_event>(pending.event); }
+
 // The sole right to read and release one queue's pending events, for a scope. Test it first: it is
-// not granted when nothing is pending, to a thread that is harvesting already or is in an early
+// not granted when nothing is pending, to a thread that is collecting already or is in an early
 // callback, or after `patience` has run out.
 //
 // A Completion's time is an upper bound that verdicts rest on. So it is either a moment at which
-// the driver told the program that the command was over, or later than our own status query, of
-// it or of a command that completed after it.
-class Harvest {
+// the driver said that the command was over, in a callback or by returning from a wait for its
+// event, or later than our own status query, of it or of a command that completed after it.
+class Collector {
  public:
-  Harvest(ThreadState& thread, Queue& queue, HostTime patience = kHarvestPatience);
-  Harvest(const Harvest&) = delete;
-  Harvest& operator=(const Harvest&) = delete;
-  ~Harvest();
+  Collector(ThreadState& thread, Queue& queue, HostTime patience = kCollectorPatience);
+  Collector(const Collector&) = delete;
+  Collector& operator=(const Collector&) = delete;
+  ~Collector();
 
   explicit operator bool() const { return granted_; }
 
@@ -35,6 +46,9 @@ class Harvest {
   // Returns whether there were any. A command that the program has not `waited_for` is left to its
   // callback, if it has one.
   bool sweep(std::uint64_t first, std::uint64_t end, std::size_t misses, bool waited_for = false);
+
+  // Those that have failed with an event that they waited for. Returns how many are left.
+  std::size_t collect_failed(bool waited_for);
 
   bool has_unrecorded(std::uint64_t end);
   void abandon_oldest(std::size_t count);

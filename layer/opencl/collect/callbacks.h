@@ -1,9 +1,8 @@
 #pragma once
 
 #include "layer/opencl/state/driver.h"
-#include "layer/opencl/state/recording.h"
 
-// Event callbacks as occasions to harvest.
+// The program's event callbacks, as collection points.
 namespace clwitness::layer {
 
 using EventCallback = void(CL_CALLBACK*)(cl_event, cl_int, void*);
@@ -17,14 +16,11 @@ struct ProgramCallback {
   bool is_early() const { return trigger != CL_COMPLETE; }
 };
 
-// Harvests the event, then calls the program. It stands in for each callback of the program's.
+// Collects the event, then calls the program. It stands in for each callback of the program's.
 void CL_CALLBACK run_program_callback(cl_event event, cl_int status, void* callback);
 
 // Keeps the event's entry for the callback, even if the program releases the event first.
 void expect_program_callback(cl_event event);
 void retire_program_callback(cl_event event);
-
-// Sets a callback of the layer's own, then gives up one reference to `event`.
-void watch_event(ThreadState& thread, const Driver& driver, cl_event event, EventPlace place);
 
 }  // namespace clwitness::layer

@@ -1,20 +1,23 @@
-#include "layer/opencl/lifetime.h"
+#include "layer/core/lifetime.h"
 
 #include <new>
-
-#include "layer/opencl/harvest/occasions.h"
-#include "layer/opencl/hooks/hook_table.h"
-#include "layer/opencl/state/objects.h"
-#include "layer/opencl/state/queues.h"
 
 namespace clwitness::layer {
 namespace {
 
 const Settings* process_settings = nullptr;
-std::span<const FunctionName> process_functions;
+const ProcessRecord* process_record = nullptr;
+Lock starting_lock;
 Lock recording_lock;
 std::atomic<Recording*> current_recording{nullptr};
 std::atomic<bool> exiting{false};
+
+template <typename Visit>
+void for_each_api(Visit visit) {
+  for (const RecordedApi* api = RecordedApi::newest; api != nullptr; api = api->older) {
+    visit(api->handlers);
+  }
+}
 
 void on_thread_exit(void* state) {
   auto& thread = *static_cast<ThreadState*>(state);
@@ -31,8 +34,7 @@ void on_fork() {
   inherited->file.disown();
   if (auto* thread = static_cast<ThreadState*>(thread_slot.get())) thread->writer.disown();
   thread_slot.set(nullptr);
-  event_table.clear();
-  for_each_queue([](Queue& queue) { queue.pending.disown(); });
+  for_each_api([](const auto& api) { api.forget_events(); });
 }
 
 void close_trace(bool drivers_alive) noexcept {
@@ -44,7 +46,7 @@ void close_trace(bool drivers_alive) noexcept {
   if (thread != nullptr && thread->depth == 0) {
     try {
       thread->introduce();
-      if (drivers_alive) harvest_at_close(*thread);
+      if (drivers_alive) for_each_api([&](const auto& api) { api.collect_at_exit(*thread); });
       thread->take_snapshot();
       thread->writer.sync();
     } catch (const std::bad_alloc&) {
@@ -58,10 +60,13 @@ void on_program_exit() { close_trace(!exiting.exchange(true)); }
 
 }  // namespace
 
-bool start_recorder(std::span<const FunctionName> functions) {
+bool start_recorder() {
+  const Locked locked(starting_lock);
   if (process_settings == nullptr) {
-    if (!allocate_object_tables() || !thread_slot.create(on_thread_exit)) return false;
-    process_functions = functions;
+    if (!thread_slot.create(on_thread_exit)) return false;
+    auto* process = new ProcessRecord;
+    process_record = process;
+    for_each_api([&](const auto& api) { api.describe(*process); });
     process_settings = new Settings(read_settings());
     os::on_fork_in_child(on_fork);
   }
@@ -75,7 +80,7 @@ ThreadState* make_thread_state() noexcept try {
   {
     const Locked locked(recording_lock);
     if (current_recording == nullptr) {
-      current_recording = new Recording(*process_settings, process_functions);
+      current_recording = new Recording(*process_settings, *process_record, close_trace_at_exit);
     }
   }
   ThreadState* thread = current_recording.load()->take_thread_state();
@@ -92,10 +97,6 @@ void close_trace_at_exit() { os::on_process_exit(on_program_exit); }
 
 bool exit_has_begun() { return exiting.load(); }
 
-void finish_recording() noexcept {
-  close_trace(!exiting);
-  // The loader's table is about to go, and with it the way to the events still held.
-  for_each_queue([](Queue& queue) { queue.pending.forget_all(); });
-}
+void close_trace_now() noexcept { close_trace(!exiting); }
 
 }  // namespace clwitness::layer

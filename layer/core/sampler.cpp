@@ -1,4 +1,4 @@
-#include "layer/opencl/state/sampler.h"
+#include "layer/core/sampler.h"
 
 #include <algorithm>
 

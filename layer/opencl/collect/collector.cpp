@@ -1,4 +1,4 @@
-#include "layer/opencl/harvest/harvest.h"
+#include "layer/opencl/collect/collector.h"
 
 #include <utility>
 
@@ -7,9 +7,6 @@ namespace {
 
 // The layer holds at most this many events beyond kFreeBacklog a queue.
 constexpr std::size_t kMaxBacklog = 96 << 10;
-constexpr std::size_t kFreeBacklog = 1024;
-
-constexpr std::size_t kGreatestUpkeepGap = 1 << 14;
 
 // Asking for its status could wait for a callback of the program's, which may need this thread.
 bool awaits_callback(const Pending& pending) {
@@ -18,11 +15,11 @@ bool awaits_callback(const Pending& pending) {
 
 }  // namespace
 
-Harvest::Harvest(ThreadState& thread, Queue& queue, HostTime patience)
+Collector::Collector(ThreadState& thread, Queue& queue, HostTime patience)
     : thread_(thread), queue_(queue) {
-  if (thread.harvesting || thread.in_early_callback || queue.pending.size() == 0) return;
-  if (!queue.pending.harvest_lock.try_lock_for(patience)) return;
-  granted_ = thread.harvesting = true;
+  if (thread.collecting || thread.in_early_callback || queue.pending.size() == 0) return;
+  if (!queue.pending.collector_lock.try_lock_for(patience)) return;
+  granted_ = thread.collecting = true;
   next_ = &queue.driver->next;
   counter_count_ = queue.device->counter_count();
   outer_marks_ = std::exchange(thread.marks, queue.driver->mark);
@@ -33,35 +30,38 @@ Harvest::Harvest(ThreadState& thread, Queue& queue, HostTime patience)
   }
 }
 
-Harvest::~Harvest() {
+Collector::~Collector() {
   if (!granted_) return;
-  PendingEvents& pending = queue_.pending;
+  PendingCommands& pending = queue_.pending;
   if (pending.size() > kFreeBacklog || pending.counted_backlog != 0) bound_backlog();
   pending.tidy();
   if (queue_.references.load(std::memory_order_relaxed) == 0) pending.release_memory();
-  queue_.upkeep_ordinal.store(
-      pending.end() + std::clamp(pending.size(), kLeastUpkeepGap, kGreatestUpkeepGap),
-      std::memory_order_relaxed);
   thread_.marks = outer_marks_;
-  thread_.harvesting = false;
-  pending.harvest_lock.unlock();
+  thread_.collecting = false;
+  pending.collector_lock.unlock();
 }
 
-void Harvest::bound_backlog() {
+void Collector::bound_backlog() {
   const auto recount = [&] {
     const std::size_t share = std::max(queue_.pending.size(), kFreeBacklog) - kFreeBacklog;
     return thread_.recording.backlog +=
            share - std::exchange(queue_.pending.counted_backlog, share);
   };
+  if (recount() <= kMaxBacklog || keep_events_) return;
+  // The driver may just never call back. The oldest is the one most likely to be running.
+  const std::span<Pending> all = queue_.pending.between(0, UINT64_MAX);
+  const std::uint64_t middle = all.empty() ? 0 : all[all.size() / 2].ordinal();
+  if (sweep(middle, UINT64_MAX, 1) || !queue_.in_order()) sweep(0, middle, SIZE_MAX);
+
   const std::size_t total = recount();
-  if (total <= kMaxBacklog || keep_events_) return;
+  if (total <= kMaxBacklog) return;
   abandon_oldest(std::min(total - kMaxBacklog, queue_.pending.counted_backlog));
   recount();
 }
 
-inline cl_int Harvest::status_of(Pending& pending) {
+inline cl_int Collector::status_of(Pending& pending) {
   cl_int status = CL_QUEUED;
-  if (next_->clGetEventInfo(pending.event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
+  if (next_->clGetEventInfo(event_of(pending), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
                             &status, nullptr) != CL_SUCCESS) {
     abandon(pending);
     return CL_QUEUED;
@@ -69,14 +69,14 @@ inline cl_int Harvest::status_of(Pending& pending) {
   return status;
 }
 
-[[gnu::always_inline]] inline Counters Harvest::read_counters(const Pending& pending,
-                                                              cl_int status) {
+[[gnu::always_inline]] inline Counters Collector::read_counters(const Pending& pending,
+                                                                cl_int status) {
   Counters counters;
   if (status == CL_COMPLETE && pending.is(Pending::kProfiled) && !pending.is(Pending::kRecorded)) {
     counters.asked = counter_count_;
   }
   const auto query = next_->clGetEventProfilingInfo;
-  cl_event event = pending.event;
+  cl_event event = event_of(pending);
   const std::size_t asked = counters.asked;
   bool usual = asked == kCounters;
 #pragma GCC unroll 5
@@ -92,17 +92,17 @@ inline cl_int Harvest::status_of(Pending& pending) {
   return counters;
 }
 
-[[gnu::always_inline]] inline void Harvest::let_go(Pending& pending) {
+[[gnu::always_inline]] inline void Collector::let_go(Pending& pending) {
   if (keep_events_) return pending.mark(Pending::kRecorded);
-  cl_event event = pending.event;
+  cl_event event = event_of(pending);
   if (pending.is(Pending::kShared))
     event_table.with(event, [](EventEntry& entry) { entry.held = false; });
   queue_.pending.remove(pending);
   next_->clReleaseEvent(event);
 }
 
-[[gnu::always_inline]] inline void Harvest::record(Pending& pending, HostTime seen, cl_int status,
-                                                   const Counters& counters) {
+[[gnu::always_inline]] inline void Collector::record(Pending& pending, HostTime seen, cl_int status,
+                                                     const Counters& counters) {
   previous_queued_ = counters.usual ? counters.values[0] : UINT64_MAX;
   if (pending.is(Pending::kRecorded)) return let_go(pending);
   if (counters.usual) {
@@ -113,14 +113,14 @@ inline cl_int Harvest::status_of(Pending& pending) {
   let_go(pending);
 }
 
-void Harvest::collect(Pending& pending, HostTime seen, cl_int status) {
+void Collector::collect(Pending& pending, HostTime seen, cl_int status) {
   record(pending, seen, status, read_counters(pending, status));
 }
 
 // A status query costs NVIDIA's driver as much as all five counters. Only a complete command may
 // have counters, but some drivers answer regardless; so they stand in for the status only when
 // they are in order, and fit between those of an earlier and a later command known to be complete.
-inline bool Harvest::collect_between(Pending& pending, HostTime seen, const Counters& later) {
+inline bool Collector::collect_between(Pending& pending, HostTime seen, const Counters& later) {
   if (!later.usual || previous_queued_ >= later.values[0]) return false;
   const Counters counters = read_counters(pending, CL_COMPLETE);
   const auto& [queued, submit, start, end, complete] = counters.values;
@@ -132,13 +132,13 @@ inline bool Harvest::collect_between(Pending& pending, HostTime seen, const Coun
   return true;
 }
 
-void Harvest::abandon(Pending& pending) {
+void Collector::abandon(Pending& pending) {
   if (!pending.is(Pending::kRecorded))
     write_abandonment(thread_.writer, thread_.stamp(), pending.id);
   let_go(pending);
 }
 
-void Harvest::collect_finished(std::uint64_t end) {
+void Collector::collect_finished(std::uint64_t end) {
   const std::span<Pending> all = queue_.pending.between(0, end);
   if (all.empty()) return;
   Pending& newest = all.back();
@@ -160,7 +160,7 @@ void Harvest::collect_finished(std::uint64_t end) {
   record(newest, seen, CL_COMPLETE, last);
 }
 
-void Harvest::collect_waited(std::uint64_t ordinal, std::optional<HostTime> returned) {
+void Collector::collect_waited(std::uint64_t ordinal, std::optional<HostTime> returned) {
   for (Pending& pending : queue_.pending.between(ordinal, ordinal + 1)) {
     if (pending.event == nullptr) continue;
     if (const cl_int status = status_of(pending); status <= CL_COMPLETE) {
@@ -169,14 +169,14 @@ void Harvest::collect_waited(std::uint64_t ordinal, std::optional<HostTime> retu
   }
 }
 
-bool Harvest::lacks_counters(const Pending& pending) {
+bool Collector::lacks_counters(const Pending& pending) {
   cl_ulong end = 0;
   return pending.is(Pending::kProfiled) &&
-         next_->clGetEventProfilingInfo(pending.event, CL_PROFILING_COMMAND_END, sizeof end, &end,
-                                        nullptr) == CL_PROFILING_INFO_NOT_AVAILABLE;
+         next_->clGetEventProfilingInfo(event_of(pending), CL_PROFILING_COMMAND_END, sizeof end,
+                                        &end, nullptr) == CL_PROFILING_INFO_NOT_AVAILABLE;
 }
 
-void Harvest::collect_reported(std::uint64_t ordinal, const FinalStatus& report) {
+void Collector::collect_reported(std::uint64_t ordinal, const FinalStatus& report) {
   for (Pending& pending : queue_.pending.between(ordinal, ordinal + 1)) {
     if (pending.event == nullptr) continue;
     // PoCL tells a callback CL_COMPLETE even if the command had failed before it was set. Only a
@@ -189,7 +189,7 @@ void Harvest::collect_reported(std::uint64_t ordinal, const FinalStatus& report)
   }
 }
 
-bool Harvest::sweep(std::uint64_t first, std::uint64_t end, std::size_t misses, bool waited_for) {
+bool Collector::sweep(std::uint64_t first, std::uint64_t end, std::size_t misses, bool waited_for) {
   // One reading of the clock serves a whole batch of status queries.
   struct Over {
     Pending* pending;
@@ -221,13 +221,24 @@ bool Harvest::sweep(std::uint64_t first, std::uint64_t end, std::size_t misses, 
   return any;
 }
 
-bool Harvest::has_unrecorded(std::uint64_t end) {
+std::size_t Collector::collect_failed(bool waited_for) {
+  bool behind_failure = false;
+  for (Pending& pending : queue_.pending.between(0, UINT64_MAX)) {
+    if (pending.event == nullptr || !(behind_failure || pending.is(Pending::kGated))) continue;
+    const cl_int status = !waited_for && awaits_callback(pending) ? CL_QUEUED : status_of(pending);
+    if (status <= CL_COMPLETE) collect(pending, thread_.stamp(), status);
+    behind_failure = status < CL_COMPLETE;
+  }
+  return queue_.pending.size();
+}
+
+bool Collector::has_unrecorded(std::uint64_t end) {
   return std::ranges::any_of(queue_.pending.between(0, end), [](const Pending& pending) {
     return pending.event != nullptr && !pending.is(Pending::kRecorded);
   });
 }
 
-void Harvest::abandon_oldest(std::size_t count) {
+void Collector::abandon_oldest(std::size_t count) {
   for (Pending& pending : queue_.pending.between(0, UINT64_MAX)) {
     if (pending.event == nullptr) continue;
     if (count-- == 0) return;
@@ -235,7 +246,7 @@ void Harvest::abandon_oldest(std::size_t count) {
   }
 }
 
-std::vector<Pending> Harvest::take_unwatched() {
+std::vector<Pending> Collector::take_unwatched() {
   std::vector<Pending> unwatched;
   const std::span<Pending> all = queue_.pending.between(0, UINT64_MAX);
   for (auto pending = all.rbegin(); pending != all.rend(); ++pending) {
@@ -243,7 +254,7 @@ std::vector<Pending> Harvest::take_unwatched() {
     if (pending->is(Pending::kWatched)) break;
     unwatched.push_back(*pending);
     pending->mark(Pending::kWatched);
-    next_->clRetainEvent(pending->event);
+    next_->clRetainEvent(event_of(*pending));
     if (queue_.in_order()) break;
   }
   return unwatched;

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "layer/core/command_records.h"
+#include "layer/core/recording.h"
+
+namespace clwitness::layer {
+
+// Writes an enqueue call that has returned, and its shape if the chunk lacks it. Only then is
+// `describe` called, to return the ShapeDetails. kUnknownEvent when the recording has stopped.
+template <typename Describe>
+[[gnu::always_inline]] inline EventId write_command(ThreadState& thread, CallTimes times,
+                                                    const Shape& shape, std::int32_t result,
+                                                    std::span<const EventId> wait_list,
+                                                    Describe describe) {
+  ChunkWriter& writer = thread.writer;
+  const std::size_t bound = ChunkWriter::record_bound(body_bound_with_events(wait_list.size()));
+  if (!writer.reserve(bound)) return kUnknownEvent;
+  std::uint32_t slot = thread.shapes.find(writer, shape);
+  if (slot == ShapeSlots::kAbsent) [[unlikely]] {
+    slot = thread.shapes.add(writer, times.returned, shape, describe(), bound);
+    if (slot == ShapeSlots::kAbsent) return kUnknownEvent;
+  }
+  thread.spin = {};
+  return write_enqueue(writer, times, slot, result, wait_list);
+}
+
+}  // namespace clwitness::layer
