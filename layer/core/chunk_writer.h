@@ -109,8 +109,7 @@ class ChunkWriter {
   void commit(std::uint32_t first_bytes, std::size_t size) {
     char* start = cursor();
     store(start + size, field_head(field::Chunk::kFree, limit_ - start - size));
-    // Another process may be reading the file.
-    std::atomic_thread_fence(std::memory_order_release);
+    publish_earlier_stores();
     store(start, first_bytes);
     cursor_.store(start + size, std::memory_order_release);
   }

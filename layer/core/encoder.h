@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -41,6 +42,15 @@ Word load(const void* at) {
   std::memcpy(&word, at, sizeof word);
   return word;
 }
+
+// Another process that reads the file sees the stores before this no later than those after it.
+// ThreadSanitizer, which GCC says cannot follow a fence, sees no such reader anyway.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wpragmas"
+#pragma GCC diagnostic ignored "-Wunknown-warning-option"
+#pragma GCC diagnostic ignored "-Wtsan"
+inline void publish_earlier_stores() { std::atomic_thread_fence(std::memory_order_release); }
+#pragma GCC diagnostic pop
 
 // Writes protobuf fields, numbered below 2048, into memory that the caller has found room in.
 // protozero's own writer is not used: it appends to a growing buffer and cannot work in place.

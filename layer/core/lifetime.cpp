@@ -41,8 +41,9 @@ void close_trace(bool drivers_alive) noexcept {
   const os::ErrnoKeeper errno_keeper;
   Recording* recording = current_recording.load();
   if (recording == nullptr || !recording->is_ours()) return;
-  // A signal handler or a callback may exit from the middle of a record or of a driver.
-  ThreadState* thread = this_thread();
+  // A signal handler or a callback may exit from the middle of a record or of a driver, and a
+  // thread that was killed may have left any lock held.
+  ThreadState* thread = os::other_threads_were_killed() ? nullptr : this_thread();
   if (thread != nullptr && thread->depth == 0) {
     try {
       thread->introduce();

@@ -29,12 +29,15 @@ void write_process(ChunkWriter& writer, const Settings& settings, Source source,
                    const ProcessRecord& process) {
   using field::Process;
   constexpr std::size_t kFunctionBound = 64;
-  const std::pair<int, std::string> texts[] = {{Process::kProgram, os::program_name()},
-                                               {Process::kHost, os::host_name()},
-                                               {Process::kClwitnessVersion, CLWITNESS_VERSION},
-                                               {Process::kSystem, os::system_description()},
-                                               {Process::kLoader, process.loader}};
-  std::size_t bound = kNumbersOnlyBound + process.functions.size() * kFunctionBound;
+  constexpr std::uint32_t kHostClock = 1;
+  std::vector<std::pair<int, std::string>> texts = {{Process::kProgram, os::program_name()},
+                                                    {Process::kHost, os::host_name()},
+                                                    {Process::kClwitnessVersion, CLWITNESS_VERSION},
+                                                    {Process::kSystem, os::system_description()},
+                                                    {Process::kLoader, process.loader}};
+  for (const std::string& name : process.other_layers)
+    texts.emplace_back(Process::kOtherLayers, name);
+  std::size_t bound = 2 * kNumbersOnlyBound + process.functions.size() * kFunctionBound;
   for (const auto& [field, text] : texts) bound += kHeadBytes + text.size();
 
   writer.append(field::Record::kProcess, os::now(), bound, [&](Encoder& out) {
@@ -44,6 +47,12 @@ void write_process(ChunkWriter& writer, const Settings& settings, Source source,
     if (settings.rank) out.present_number(Process::kRank, *settings.rank);
     if (settings.sample != 1) out.present_number(Process::kSample, settings.sample);
     for (const auto& [field, text] : texts) out.text(field, text);
+    out.number(Process::kHostClock, kHostClock);
+    out.nested(Process::kClocks, kNumbersOnlyBound, [&] {
+      out.number(field::Clock::kId, kHostClock);
+      out.text(field::Clock::kName, os::host_clock_name());
+      out.number(field::Clock::kTick, os::host_tick());
+    });
     for (const FunctionName& function : process.functions) {
       out.nested(Process::kFunctions, kFunctionBound, [&] {
         out.number(field::Function::kNumber, function.number);

@@ -25,6 +25,7 @@ struct FunctionName {
 struct ProcessRecord {
   std::vector<FunctionName> functions;
   std::string loader;
+  std::vector<std::string> other_layers;
 };
 
 struct DeviceRecord {

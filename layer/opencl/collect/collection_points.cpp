@@ -82,7 +82,11 @@ void collect_after_watch(ThreadState& thread, EventPlace place, const FinalStatu
   if (expects_early_callback(thread)) return;
   if (Collector collector{thread, queue, 0}) {
     collector.collect_reported(place.ordinal, report);
-    collector.sweep(0, place.ordinal, misses_to_find_all(queue));
+    if (queue.in_order()) {
+      collector.sweep(0, place.ordinal, kMissesAfterWait);
+    } else {
+      collector.probe();
+    }
   }
   if (queue.in_order()) collect_upstream(thread, queue, place.ordinal, 0);
 }
@@ -117,7 +121,8 @@ bool watch_event(ThreadState& thread, cl_event event, EventPlace place) {
   const Queue& queue = queue_at(place);
   const cl_icd_dispatch& next = queue.driver->next;
   const std::uint32_t outer_marks = std::exchange(thread.marks, queue.driver->mark);
-  const bool possible = queue.device->version >= 11 && next.clSetEventCallback != nullptr;
+  const bool possible = queue.device->version >= 11 &&
+                        queue.driver->offers(&cl_icd_dispatch::clSetEventCallback, event);
   auto* data = possible ? new (std::nothrow) EventPlace(place) : nullptr;
   const bool set =
       data != nullptr &&
@@ -232,25 +237,24 @@ void collect_before_reuse(ThreadState& thread, cl_command_queue handle) {
 }
 
 bool do_upkeep(ThreadState& thread, Queue& queue, HostTime now) {
-  constexpr std::size_t kGreatestWatchGap = 1 << 14;
+  constexpr std::size_t kGreatestProbeGap = 1 << 14;
   const std::uint64_t end = queue.pending.end();
-  const std::uint64_t waited_end = queue.waited_end.load(std::memory_order_relaxed);
+  if (is_crowded(queue)) {
+    if (Collector collector{thread, queue, 0}) collector.probe();
+    const std::size_t gap = std::min(queue.pending.size(), kGreatestProbeGap);
+    queue.next_probe_ordinal.store(end + gap, std::memory_order_relaxed);
+  }
   bool watch = false;
   if (now >= queue.upkeep_time.load(std::memory_order_relaxed)) {
     queue.upkeep_time.store(now + kUpkeepInterval, std::memory_order_relaxed);
-    watch = waited_end < queue.end_at_last_upkeep.exchange(end, std::memory_order_relaxed);
+    const std::uint64_t recent =
+        end - queue.end_at_last_upkeep.exchange(end, std::memory_order_relaxed);
+    watch = queue.pending.size() > recent;
     sample_timer(thread, *queue.driver, *queue.device);
   }
   if (may_hold_memory(queue)) {
     queue.released_bytes_seen.store(released_bytes, std::memory_order_relaxed);
-    watch |= waited_end < end;
-  }
-  if (is_crowded(queue)) {
-    const std::size_t gap = std::min(queue.pending.size(), kGreatestWatchGap);
-    queue.next_watch_ordinal.store(end + gap, std::memory_order_relaxed);
-    // A collector bounds the backlog when it ends.
-    const Collector collector{thread, queue, 0};
-    watch = true;
+    watch |= queue.waited_end.load(std::memory_order_relaxed) < end;
   }
   return watch;
 }

@@ -8,8 +8,9 @@
 //
 // Asking for the status of an unfinished command can block until it ends, or make the driver
 // flush. So the layer asks about commands that should be over: those that the program has waited
-// for, and what they in turn waited for. Where a program does not wait, a command now and then
-// gets a callback, which is set before the driver can have started it.
+// for, and what they in turn waited for. Where a program does not wait, a long backlog is probed;
+// and if old commands or freed memory are held, a command gets a callback, which is set before the
+// driver can have started it.
 namespace clwitness::layer {
 
 // `end` is the queue's next ordinal from before the call.
@@ -42,7 +43,7 @@ inline constexpr std::uint64_t kHeldBytes = 1 << 20;
 
 inline bool is_crowded(const Queue& queue) {
   return queue.pending.size() >= kFreeBacklog &&
-         queue.pending.end() >= queue.next_watch_ordinal.load(std::memory_order_relaxed);
+         queue.pending.end() >= queue.next_probe_ordinal.load(std::memory_order_relaxed);
 }
 inline bool may_hold_memory(const Queue& queue) {
   return released_bytes.load(std::memory_order_relaxed) >=

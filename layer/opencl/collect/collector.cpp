@@ -48,7 +48,7 @@ void Collector::bound_backlog() {
            share - std::exchange(queue_.pending.counted_backlog, share);
   };
   if (recount() <= kMaxBacklog || keep_events_) return;
-  // The driver may just never call back. The oldest is the one most likely to be running.
+  // The driver may just never give a counter. The oldest is the one most likely to be running.
   const std::span<Pending> all = queue_.pending.between(0, UINT64_MAX);
   const std::uint64_t middle = all.empty() ? 0 : all[all.size() / 2].ordinal();
   if (sweep(middle, UINT64_MAX, 1) || !queue_.in_order()) sweep(0, middle, SIZE_MAX);
@@ -219,6 +219,25 @@ bool Collector::sweep(std::uint64_t first, std::uint64_t end, std::size_t misses
   }
   collect_batch();
   return any;
+}
+
+bool Collector::turns_out_over(Pending& pending) {
+  return pending.event != nullptr && !awaits_callback(pending) && !lacks_counters(pending) &&
+         status_of(pending) <= CL_COMPLETE;
+}
+
+void Collector::probe() {
+  constexpr std::size_t kStride = 256;
+  const std::span<Pending> all = queue_.pending.between(0, UINT64_MAX);
+  if (!queue_.in_order()) {
+    for (Pending& pending : all) {
+      if (turns_out_over(pending)) collect_waited(pending.ordinal(), std::nullopt);
+    }
+    return;
+  }
+  for (std::size_t count = all.size() / kStride * kStride; count != 0; count -= kStride) {
+    if (turns_out_over(all[count - 1])) return collect_finished(all[count - 1].ordinal() + 1);
+  }
 }
 
 std::size_t Collector::collect_failed(bool waited_for) {

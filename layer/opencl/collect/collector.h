@@ -6,7 +6,7 @@
 
 namespace clwitness::layer {
 
-// The queue's next callback of the layer's is due once it has this many commands pending.
+// A program that waits once in this many commands is never probed in between.
 inline constexpr std::size_t kFreeBacklog = 1024;
 
 // A command's final status, as a poll or a callback gave it.
@@ -47,6 +47,10 @@ class Collector {
   // callback, if it has one.
   bool sweep(std::uint64_t first, std::uint64_t end, std::size_t misses, bool waited_for = false);
 
+  // Whatever turns out to be over, of commands that nobody has waited for. It asks for a counter
+  // before it asks for a status, since that makes no driver flush. On an in-order queue it asks
+  // about few commands, so that it is unlikely to meet the one that is running.
+  void probe();
   // Those that have failed with an event that they waited for. Returns how many are left.
   std::size_t collect_failed(bool waited_for);
 
@@ -63,6 +67,7 @@ class Collector {
   // Abandons an event whose status the driver will not give.
   cl_int status_of(Pending& pending);
   bool lacks_counters(const Pending& pending);
+  bool turns_out_over(Pending& pending);
   Counters read_counters(const Pending& pending, cl_int status);
   void record(Pending& pending, HostTime seen, cl_int status, const Counters& counters);
   bool collect_between(Pending& pending, HostTime seen, const Counters& later);

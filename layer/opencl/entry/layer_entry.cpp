@@ -36,7 +36,7 @@ cl_int attach_to_loader(cl_uint slots, const cl_icd_dispatch* next, cl_uint* own
   const std::size_t shared_slots = std::min<std::size_t>(slots, kDispatchSlots);
   cl_icd_dispatch target{};
   std::memcpy(&target, next, shared_slots * sizeof(void*));
-  const AttachMode mode = complete_layering(target) ? AttachMode::kShim : AttachMode::kLayer;
+  const Source mode = complete_layering(target) ? Source::kShim : Source::kLayer;
   restore_cut_variable("OPENCL_LAYERS");
 
   const cl_icd_dispatch* hooks = make_hook_table(&target, shared_slots, mode);

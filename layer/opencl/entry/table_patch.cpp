@@ -123,7 +123,7 @@ FunctionLookup patch_new_table(const VendorPlatform& platform) {
   next.clGetExtensionFunctionAddress = platform.lookup;
   const WritablePages pages(table);
   const cl_icd_dispatch* hooks =
-      pages.error() == 0 ? make_hook_table(&next, table.size(), AttachMode::kShim) : nullptr;
+      pages.error() == 0 ? make_hook_table(&next, table.size(), Source::kShim) : nullptr;
   if (hooks == nullptr) {
     log_warning(
         "{} is not traced: {}", platform.info(CL_PLATFORM_NAME),

@@ -18,6 +18,8 @@ struct HookTable {
 Lock tables_lock;  // for the tables and all routes
 std::array<HookTable, kMaxDrivers> tables;
 std::size_t table_count = 0;
+// The other layers, while a table starts the recorder.
+const std::vector<std::string>* starting_beside = nullptr;
 
 char* slot_in(cl_icd_dispatch& table, std::size_t slot) {
   return reinterpret_cast<char*>(&table) + slot * sizeof(void*);
@@ -32,6 +34,7 @@ void describe_opencl(ProcessRecord& process) {
     process.functions.push_back({number_of(function), function.name});
   }
   process.loader = os::loaded_library("libOpenCL");
+  if (starting_beside != nullptr) process.other_layers = *starting_beside;
 }
 
 void forget_opencl_events() {
@@ -82,11 +85,15 @@ const cl_icd_dispatch* find_or_add_table(Driver driver) {
 }  // namespace
 
 const cl_icd_dispatch* make_hook_table(const cl_icd_dispatch* next, std::size_t slots,
-                                       AttachMode mode) noexcept try {
+                                       Source source,
+                                       const std::vector<std::string>& other_layers) noexcept try {
   const os::ErrnoKeeper errno_keeper;
   const Locked locked(tables_lock);
-  if (!allocate_object_tables() || !start_recorder()) return nullptr;
-  Driver driver{.source = mode == AttachMode::kLayer ? Source::kLayer : Source::kShim};
+  starting_beside = &other_layers;
+  const bool started = allocate_object_tables() && start_recorder();
+  starting_beside = nullptr;
+  if (!started) return nullptr;
+  Driver driver{.source = source};
   std::memcpy(&driver.next, next, std::min(slots, kDispatchSlots) * sizeof(void*));
   return find_or_add_table(driver);
 } catch (const std::bad_alloc&) {
@@ -95,6 +102,7 @@ const cl_icd_dispatch* make_hook_table(const cl_icd_dispatch* next, std::size_t 
 
 void finish_recording() noexcept {
   close_trace_now();
+  if (os::other_threads_were_killed()) return;
   // The loader's table is about to go, and with it the way to the events still held.
   for_each_queue([](Queue& queue) { queue.pending.forget_all(); });
 }

@@ -3,11 +3,13 @@
 #include <CL/cl_icd.h>
 
 #include <cstddef>
+#include <string>
+#include <vector>
+
+#include "layer/core/fields.h"
 
 // What the ways of attaching (layer/opencl/entry) need from the recorder.
 namespace clwitness::layer {
-
-enum class AttachMode { kLayer, kShim };
 
 inline constexpr std::size_t kDispatchSlots = sizeof(cl_icd_dispatch) / sizeof(void*);
 
@@ -16,9 +18,10 @@ inline constexpr std::size_t kDispatchSlots = sizeof(cl_icd_dispatch) / sizeof(v
 // null when no more tables can be made.
 //
 // Makes no OpenCL call and opens no file. A call that passes through two such tables is recorded
-// once.
+// once. The trace names the `other_layers` of the first table.
 const cl_icd_dispatch* make_hook_table(const cl_icd_dispatch* next, std::size_t slots,
-                                       AttachMode mode) noexcept;
+                                       Source source,
+                                       const std::vector<std::string>& other_layers = {}) noexcept;
 
 // Closes the trace, for a loader that announces its shutdown. May be called more than once.
 void finish_recording() noexcept;

@@ -50,7 +50,7 @@ cl_int release_memory(Call& call, decltype(&clReleaseMemObject) real, cl_mem mem
   if (!last || !has_trace) return call.forward(real, memory);
   // Even the smallest object takes the driver a page or so.
   constexpr std::size_t kLeastBytes = 4096;
-  if (memory != nullptr) {
+  if (memory != nullptr && call.driver().offers(&cl_icd_dispatch::clGetMemObjectInfo, memory)) {
     const auto size = query_value<std::size_t>(call.next().clGetMemObjectInfo, memory, CL_MEM_SIZE);
     released_bytes.fetch_add(std::max(size, kLeastBytes), std::memory_order_relaxed);
   }

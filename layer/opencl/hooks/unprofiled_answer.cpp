@@ -45,12 +45,12 @@ cl_int unprofiled_answer(Call& call, Device& device, const ProfilingRequest& req
   if (device.answers_unprofiled) return CL_SUCCESS;
   const bool cramped = request.wants_value && !request.has_room();
   auto& known = device.unprofiled_answers[2 * request.counter() + (cramped ? 1 : 0)];
+  if (const cl_int error = known.load(); error != CL_SUCCESS) return error;
   // Making a queue from inside a callback is undefined.
-  if (!known.load() && !call.in_callback()) {
-    known = try_without_flag(call.next(), device, request, 1000 * kMillisecond);
-    if (known.load() == CL_SUCCESS) device.answers_unprofiled = true;
-  }
-  return known.load().value_or(CL_PROFILING_INFO_NOT_AVAILABLE);
+  if (call.in_callback()) return CL_PROFILING_INFO_NOT_AVAILABLE;
+  const cl_int answer = known = try_without_flag(call.next(), device, request, 1000 * kMillisecond);
+  if (answer == CL_SUCCESS) device.answers_unprofiled = true;
+  return answer;
 }
 
 void foresee_unprofiled_answer(Call& call, Device& device, cl_event event) {

@@ -7,8 +7,9 @@ namespace clwitness::layer {
 
 struct Device : DeviceState {
   // What a profiling query gets on a queue without the flag: one answer for each counter and for
-  // any other name, with enough room for the value and without.
-  using UnprofiledAnswers = std::array<std::atomic<std::optional<cl_int>>, 2 * (kCounters + 1)>;
+  // any other name, with enough room for the value and without. Only errors are kept, so
+  // CL_SUCCESS stands for an answer that is not yet known.
+  using UnprofiledAnswers = std::array<std::atomic<cl_int>, 2 * (kCounters + 1)>;
 
   cl_device_id handle = nullptr;
   // A sub-device's address can come back as part of another device, with another clock.

@@ -18,6 +18,15 @@ struct Driver {
   Source source = Source::kUnknown;
   // A bit of its own, and kLayerMark for a layer. See Call::begin.
   std::uint32_t mark = 0;
+
+  // Whether the layer may call a function that the program has not. A loader's own table is full
+  // even where the driver's has a null, so there the table of the `object` is read too.
+  template <typename Function>
+  bool offers(Function cl_icd_dispatch::*function, const void* object) const {
+    if (next.*function == nullptr) return false;
+    return source != Source::kLayer ||
+           (*static_cast<const cl_icd_dispatch* const*>(object))->*function != nullptr;
+  }
 };
 
 // The answer to a clGet*Info query of fixed size; zero when it fails.

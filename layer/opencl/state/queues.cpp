@@ -179,7 +179,7 @@ void disown_queues() {
   queue_lists = nullptr;
   for_each_queue([](Queue& queue) {
     queue.pending.disown();
-    queue.waited_end = queue.fence_end = queue.next_watch_ordinal = queue.end_at_last_upkeep = 0;
+    queue.waited_end = queue.fence_end = queue.next_probe_ordinal = queue.end_at_last_upkeep = 0;
     queue.listed_as_busy = queue.listed_as_released = false;
   });
 }

@@ -40,8 +40,8 @@ struct alignas(64) Queue : QueueState {
   // The last marker or barrier that waits for all before it comes just before this ordinal.
   std::atomic<std::uint64_t> fence_end{0};
 
-  // What decides when a command gets a callback of the layer's; see collection_points.h.
-  std::atomic<std::uint64_t> next_watch_ordinal{0};
+  // What decides when upkeep is due; see collection_points.h.
+  std::atomic<std::uint64_t> next_probe_ordinal{0};
   std::atomic<std::uint64_t> released_bytes_seen{0};
   std::atomic<HostTime> upkeep_time{0};
   std::atomic<std::uint64_t> end_at_last_upkeep{0};
