@@ -10,6 +10,33 @@ void move_end(Moments& moments, Moment end) {
   moments[kEnd] = end;
 }
 
+void move_execution(Moments& moments, Moment start) {
+  move_end(moments, moments[kEnd] + start - moments[kStart]);
+  moments[kStart] = start;
+}
+
+// When the program was first told that the command was complete.
+Moment seen_at(const Command& command) { return std::max(command.first_seen, command.visible); }
+
+// The END of the next work that was over when the command was seen, or else of the work before.
+Moment neighbouring_end(const Command& command) {
+  Moment end = command.moments[kEnd];
+  for (const Moments& other : command.device->recent) {
+    if (other[kEnd] == other[kStart] || other[kEnd] > seen_at(command)) continue;
+    end = other[kEnd];
+    if (other[kQueued] > command.moments[kQueued]) break;
+  }
+  return end;
+}
+
+// Milliseconds since the driver loaded, in single precision, on a clock that was aligned once.
+Moment start_through_float(const Command& command, Moment start, Number drift_ppm) {
+  constexpr Moment kAlignmentError = 20'000;
+  const Moment origin = command.device->clock.origin();
+  const auto milliseconds = static_cast<float>((start - origin) * (1 + drift_ppm / 1e6) / 1e6);
+  return origin + static_cast<Moment>(milliseconds * 1e6L) - kAlignmentError;
+}
+
 void bend_moments(const Command& command, const Mode& mode, Moments& moments) {
   const Moment duration = moments[kEnd] - moments[kStart];
   switch (mode.kind) {
@@ -23,8 +50,26 @@ void bend_moments(const Command& command, const Mode& mode, Moments& moments) {
       moments[kQueued] = moments[kSubmit] = moments[kStart];
       break;
     case Mode::kIgnoreWaits:
-      moments[kStart] = command.unhindered_start;
-      move_end(moments, moments[kStart] + duration);
+      move_execution(moments, command.unhindered_start);
+      break;
+    case Mode::kEndWhenSeen:
+      moments[kStart] = moments[kSubmit];
+      move_end(moments, seen_at(command));
+      break;
+    case Mode::kBorrowedEnd:
+      moments[kStart] = moments[kEnd] = moments[kComplete] = neighbouring_end(command);
+      break;
+    case Mode::kAtSubmit:
+      moments[kStart] = moments[kEnd] = moments[kComplete] = moments[kSubmit];
+      break;
+    case Mode::kRecalibrated:
+      for (const Counter counter : {kStart, kEnd, kComplete}) {
+        moments[counter] -=
+            static_cast<Moment>((seen_at(command) - moments[counter]) * mode.strength / 1e6);
+      }
+      break;
+    case Mode::kFloatStart:
+      move_execution(moments, start_through_float(command, moments[kStart], mode.strength));
       break;
     case Mode::kStartAtSubmit:
       moments[kStart] = moments[kSubmit];

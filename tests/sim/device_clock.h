@@ -21,6 +21,7 @@ class DeviceClock {
   // The present moment. `read` is exact only up to the latest moment that this returned.
   Moment now();
   std::uint64_t read(Moment moment) const;
+  Moment origin() const { return origin_; }
 
   // Moves every reading from `moment` on. Moments must come in order.
   void jump(Moment moment, Number nanoseconds);

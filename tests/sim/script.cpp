@@ -36,6 +36,11 @@ const Words<ModeWord> kModeWords = {
     {"start-at-submit", {Mode::kStartAtSubmit}},
     {"host-clock", {Mode::kHostClock}},
     {"jump", {Mode::kJump, 1e9}},
+    {"end-when-seen", {Mode::kEndWhenSeen}},
+    {"borrowed-end", {Mode::kBorrowedEnd}},
+    {"at-submit", {Mode::kAtSubmit}},
+    {"recalibrated", {Mode::kRecalibrated, 900}},
+    {"float-start", {Mode::kFloatStart, -200}},
     {"submit-at-start", {Mode::kSubmitAtStart}},
     {"overlap", {Mode::kOverlap, 2e3}},
     {"instant", {Mode::kInstant}},
@@ -58,6 +63,21 @@ const Words<ModeWord> kModeWords = {
     {"hang", {Mode::kHang}},
     {"never-complete", {Mode::kNeverComplete}},
     {"crash", {Mode::kCrash}},
+};
+
+// What real drivers do, in the other words.
+const Words<std::string> kDriverWords = {
+    {"neo-cpu-transfer", "synchronous types=read,write late=300us types=read,write"},
+    {"neo-svm", "end-when-seen types=map,unmap,migrate"},
+    {"rocm-marker", "borrowed-end types=marker"},
+    {"rocm-suspended", "late=600s counters=start,end,complete types=kernel,read,write,copy,fill"},
+    {"rocm-host-map", "at-submit types=map"},
+    {"clvk", "recalibrated"},
+    {"pocl-cuda", "no-timer float-start"},
+    {"pocl-remote",
+     "no-timer queued-at-start types=kernel,read,write "
+     "late=1000s types=marker,barrier,copy,fill,migrate"},
+    {"openclon12", "rate=1/1000"},
 };
 
 const Words<Number DeviceScript::*> kNumberWords = {
@@ -197,6 +217,18 @@ void apply_word(DeviceScript& device, const std::string& key, const std::string&
   }
 }
 
+void apply_words(DeviceScript& device, const std::string& text) {
+  for (const std::string& word : split(text, ' ')) {
+    const std::size_t equals = word.find('=');
+    if (kDriverWords.contains(word)) {
+      apply_words(device, kDriverWords.at(word));
+    } else if (!word.empty()) {
+      apply_word(device, word.substr(0, equals),
+                 equals == std::string::npos ? "" : word.substr(equals + 1));
+    }
+  }
+}
+
 }  // namespace
 
 bool Mode::hits(cl_command_type type) {
@@ -209,12 +241,7 @@ std::vector<DeviceScript> parse_script(const std::string& text) {
   std::vector<DeviceScript> devices;
   for (const std::string& section : split(text, ';')) {
     DeviceScript device{.name = "Simulated device " + std::to_string(devices.size())};
-    for (const std::string& word : split(section, ' ')) {
-      if (word.empty()) continue;
-      const std::size_t equals = word.find('=');
-      apply_word(device, word.substr(0, equals),
-                 equals == std::string::npos ? "" : word.substr(equals + 1));
-    }
+    apply_words(device, section);
     devices.push_back(std::move(device));
   }
   return devices;

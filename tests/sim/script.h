@@ -41,6 +41,11 @@ struct Mode {
     kStartAtSubmit,
     kHostClock,
     kJump,
+    kEndWhenSeen,
+    kBorrowedEnd,
+    kAtSubmit,
+    kRecalibrated,
+    kFloatStart,
     // Honest oddities.
     kSubmitAtStart,
     kOverlap,
