@@ -89,7 +89,6 @@ def many_large_records_at_once():
 
 PAST_THE_LIMITS = {
     "writers": lambda: chunk(writer=1 << 16),
-    "devices": lambda: chunk(*({"device": {"id": number + 1}} for number in range(1025))),
     "slots in a chunk": lambda: chunk({"kernel": {"slot": 2**32 - 1}}),
     "slots in use at once": many_slots_at_once,
     "bytes of records held at once": many_large_records_at_once,

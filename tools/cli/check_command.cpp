@@ -5,7 +5,7 @@
 #include "tools/check/check.h"
 #include "tools/cli/subcommand.h"
 #include "tools/cli/verdict_options.h"
-#include "tools/trace/trace_files.h"
+#include "tools/import/inputs.h"
 #include "tools/verdict/verdict_json.h"
 #include "tools/verdict/verdict_text.h"
 
@@ -17,7 +17,7 @@ struct CheckOptions : VerdictOptions {
 };
 
 int run_check(const CheckOptions& options) {
-  const RunVerdict run = check_files(find_traces(options.traces), options.ignored);
+  const RunVerdict run = check_files(open_inputs(options.traces), options.ignored);
   OutputFile output("-");
   output.write(options.format == "json"
                    ? json_text(verdict_json(run))
@@ -28,7 +28,9 @@ int run_check(const CheckOptions& options) {
 
 Action define_check(CLI::App& app) {
   auto options = std::make_shared<CheckOptions>();
-  app.add_option("TRACE", options->traces, "A trace file, or a directory of them")->required();
+  app.add_option("TRACE", options->traces,
+                 "A trace, a directory of them, or a file that import reads")
+      ->required();
   options->add_to(app);
   app.footer(
       "Exit status: 0 no proven fault, 1 a proven fault, 2 bad usage or input, 3 inconclusive.");

@@ -27,7 +27,9 @@ int run_import(const ImportOptions& options) {
 Action define_import(CLI::App& app) {
   const auto options = std::make_shared<ImportOptions>();
   app.add_option("TABLE", options->table,
-                 "A CSV file, or - for standard input: one row a command, in enqueue order, with "
+                 "A log of the Intercept Layer, unitrace, onetrace or rocprof, a printout of "
+                 "labelled counters, or a CSV file; - is standard input. A CSV file has one row a "
+                 "command, in enqueue order, with "
                  "times in nanoseconds. Needs the columns start and end; also uses device, queue, "
                  "in_order, command, name, resolution, host_enter, host_return, host_done, queued, "
                  "submit, complete, bytes, id and wait_list")
@@ -41,7 +43,7 @@ Action define_import(CLI::App& app) {
   return [options] { return run_import(*options); };
 }
 
-const Subcommand kImport(60, "import", "Turn a table of timings logged elsewhere into a trace",
+const Subcommand kImport(60, "import", "Turn a log or a table of timings into a trace",
                          define_import);
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "tools/base/text.h"
 #include "tools/cli/subcommand.h"
+#include "tools/os/system.h"
 
 namespace clwitness::cli {
 namespace {
@@ -59,6 +60,7 @@ int dispatch(int argc, char** argv) {
 }  // namespace clwitness::cli
 
 int main(int argc, char** argv) {
+  clwitness::os::prepare_standard_streams();
   try {
     return clwitness::cli::dispatch(argc, argv);
   } catch (const std::bad_alloc&) {

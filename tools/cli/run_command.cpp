@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <csignal>
 #include <memory>
 
 #include "tools/base/text.h"
@@ -10,6 +9,7 @@
 #include "tools/launch/recording.h"
 #include "tools/launch/search_path.h"
 #include "tools/launch/supervise.h"
+#include "tools/os/system.h"
 #include "tools/verdict/verdict_text.h"
 
 namespace clwitness::cli {
@@ -32,8 +32,7 @@ std::string run_summary(const Recording& recording, const std::filesystem::path&
            "To see the loader and its drivers:\n  $ clwitness doctor\n";
   }
   return fmt::format(
-      "\n{0}\nRecorded {1}. For the details, and for where the time went:\n"
-      "  $ clwitness check {2}\n  $ clwitness report {2}\n",
+      "{0}Recorded {1}. Next: `clwitness check {2}` or `clwitness report {2}`\n",
       verdict_text(check_files(recording.traces), Detail::kBrief, Palette::for_stream(stderr)),
       counted(recording.traces.size(), "trace"), printable(traces_argument(recording, output)));
 }
@@ -47,8 +46,7 @@ int run_and_judge(const RecordingRequest& request) {
     return error.exit_code;
   }
   // From here on, nothing may change the exit status.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
+  os::survive_failed_writes();
   try {
     std::fputs(run_summary(recording, request.output).c_str(), stderr);
   } catch (const std::exception& error) {

@@ -1,6 +1,7 @@
 #include "tools/import/cells.h"
 
 #include <algorithm>
+#include <boost/spirit/home/x3.hpp>
 #include <cctype>
 
 namespace clwitness {
@@ -11,18 +12,6 @@ bool needs_formula_guard(std::string_view text) {
   const std::size_t first = text.find_first_not_of("' ");
   return first != std::string_view::npos &&
          std::string_view("=+-@\t\r\n").find(text[first]) != std::string_view::npos;
-}
-
-// Moves the quoted text at the front of `row` into `cell`. False when the quote is not closed.
-bool take_quoted(std::string_view& row, std::string& cell) {
-  while (true) {
-    const std::size_t close = row.find('"', 1);
-    if (close == std::string_view::npos) return false;
-    cell += row.substr(1, close - 1);
-    row.remove_prefix(close + 1);
-    if (!row.starts_with('"')) return true;
-    cell += '"';
-  }
 }
 
 }  // namespace
@@ -48,18 +37,24 @@ std::string folded(std::string_view text) {
   return letters;
 }
 
+// CSV libraries refuse or misread text behind a closing quote, which people do type.
 bool split_cells(std::string_view row, char separator, std::vector<std::string>& cells) {
+  namespace x3 = boost::spirit::x3;
+  using x3::standard::char_;
+  const auto extend = [&](auto& match) { cells.back() += x3::_attr(match); };
+  const auto finish = [&](auto& match) {
+    const auto text = x3::_attr(match);
+    cells.back() += trimmed({text.begin(), text.end()});
+  };
+  const auto begin = x3::eps[([&](auto& /*match*/) { cells.emplace_back(); })];
+  const auto quoted = '"' >> *((~char_('"'))[extend] | ('"' >> char_('"')[extend])) >> '"';
+  const auto cell =
+      begin >> *x3::lit(' ') >> (quoted | !x3::lit('"')) >> x3::raw[*~char_(separator)][finish];
+
   cells.clear();
   if (separator == ' ') row = trimmed(row);
-  while (true) {
-    std::string& cell = cells.emplace_back();
-    while (row.starts_with(' ')) row.remove_prefix(1);
-    if (row.starts_with('"') && !take_quoted(row, cell)) return false;
-    const std::size_t end = row.find(separator);
-    cell += trimmed(row.substr(0, end));
-    if (end == std::string_view::npos) return true;
-    row.remove_prefix(end + 1);
-  }
+  auto rest = row.begin();
+  return x3::parse(rest, row.end(), cell % separator >> x3::eoi);
 }
 
 void append_text_cell(std::string& row, std::string_view text) {

@@ -36,9 +36,20 @@ std::optional<ColumnTitle> parse_title(std::string_view cell) {
   return std::nullopt;
 }
 
-bool names_column(const std::vector<std::string>& cells, Column column) {
-  return std::ranges::any_of(cells, [&](const std::string& cell) {
-    const std::optional<ColumnTitle> title = parse_title(cell);
+std::optional<ColumnTitle> parse_title(std::string_view cell, const Layout* layout) {
+  if (layout == nullptr) return parse_title(cell);
+  std::vector<std::string> entries;
+  split_cells(layout->pattern, ' ', entries);
+  for (const std::string_view entry : entries) {
+    const std::size_t sign = entry.find('=');
+    if (folded(entry.substr(0, sign)) == folded(cell)) return parse_title(entry.substr(sign + 1));
+  }
+  return std::nullopt;
+}
+
+bool names_column(const TableHeader& header, Column column) {
+  return std::ranges::any_of(header.cells, [&](const std::string& cell) {
+    const std::optional<ColumnTitle> title = parse_title(cell, header.layout);
     return title && title->column == column;
   });
 }
@@ -54,7 +65,7 @@ void place_columns(TableHeader& header, std::uint64_t line) {
     const std::string& cell = header.cells[i];
     if (cell.empty()) continue;
     header.width = i + 1;
-    const std::optional<ColumnTitle> title = parse_title(cell);
+    const std::optional<ColumnTitle> title = parse_title(cell, header.layout);
     if (!title) {
       header.unknown_names.push_back(cell);
       continue;
@@ -64,8 +75,8 @@ void place_columns(TableHeader& header, std::uint64_t line) {
                                          "nanoseconds, and the driver's counters unconverted",
                                          cell));
     }
-    std::optional<std::size_t>& place = header.places[static_cast<std::size_t>(title->column)];
-    if (place) {
+    std::optional<std::size_t>& place = header.place(title->column);
+    if (place && title->column < Column::kGlobalSize) {
       throw TableError(line, fmt::format("columns {} and {} are both `{}`; remove or rename one",
                                          *place + 1, i + 1, column_name(title->column)));
     }
@@ -73,31 +84,41 @@ void place_columns(TableHeader& header, std::uint64_t line) {
   }
 }
 
-}  // namespace
-
-TableHeader read_header(LineReader& lines) {
-  TableHeader header;
-  std::optional<TableError> near_miss;
-  for (std::string line; lines.number() < kMaxTitleLines && lines.next(line);) {
-    for (const char separator : {',', ';', '\t', '|', ' '}) {
-      if (!split_cells(line, separator, header.cells)) continue;
-      const bool has_start = names_column(header.cells, Column::kStart);
-      const bool has_end = names_column(header.cells, Column::kEnd);
-      if (separator == ' ' && !mostly_titles(header.cells)) continue;
-      if (has_start && has_end) {
-        header.separator = separator;
-        place_columns(header, lines.number());
-        return header;
-      }
-      if ((has_start || has_end) && !near_miss) {
-        near_miss.emplace(lines.number(), fmt::format("the header has no column `{}`",
-                                                      has_start ? "end" : "start"));
-      }
+std::optional<TableHeader> header_in(const std::string& line, std::uint64_t number,
+                                     const Layout* layout, std::optional<TableError>& near_miss) {
+  TableHeader header{.layout = layout};
+  for (const char separator : {',', ';', '\t', '|', ' '}) {
+    if (!split_cells(line, separator, header.cells)) continue;
+    if (separator == ' ' && !mostly_titles(header.cells)) continue;
+    const bool has_start = names_column(header, Column::kStart);
+    const bool has_end = names_column(header, Column::kEnd);
+    if (has_start && has_end) {
+      header.separator = separator;
+      place_columns(header, number);
+      return header;
+    }
+    if ((has_start || has_end) && !near_miss) {
+      near_miss.emplace(number,
+                        fmt::format("the header has no column `{}`", has_start ? "end" : "start"));
     }
   }
-  if (near_miss) throw TableError(*near_miss);
-  throw TableError(lines.number() == 0 ? "the file is empty"
-                                       : "found no header row with the columns `start` and `end`");
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<TableHeader> find_header(LineReader& lines, std::optional<TableError>& near_miss) {
+  std::vector<const Layout*> candidates = {nullptr};
+  for (const Layout& layout : layouts()) {
+    if (layout.syntax == Layout::Syntax::kColumns) candidates.push_back(&layout);
+  }
+  for (const Layout* layout : candidates) {
+    lines.rewind();
+    for (std::string line; lines.number() < kMaxTitleLines && lines.next(line);) {
+      if (auto header = header_in(line, lines.number(), layout, near_miss)) return header;
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace clwitness

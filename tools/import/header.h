@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "tools/import/layouts.h"
 #include "tools/import/line_reader.h"
 #include "tools/import/row.h"
 
@@ -12,6 +13,7 @@ namespace clwitness {
 
 // What a table's header row says.
 struct TableHeader {
+  const Layout* layout = nullptr;  // when the titles are another tool's
   char separator = ',';
   std::vector<std::string> cells;
   // The number of cells up to the last one with a name.
@@ -20,6 +22,9 @@ struct TableHeader {
   std::array<std::optional<std::size_t>, kColumnNames.size()> places;
   std::vector<std::string> unknown_names;
 
+  std::optional<std::size_t>& place(Column column) {
+    return places[static_cast<std::size_t>(column)];
+  }
   const std::optional<std::size_t>& place(Column column) const {
     return places[static_cast<std::size_t>(column)];
   }
@@ -27,7 +32,8 @@ struct TableHeader {
   bool exported() const { return place(Column::kBasis) && place(Column::kOutcome); }
 };
 
-// Reads up to the first row that names the columns `start` and `end`, with any separator.
-TableHeader read_header(LineReader& lines);
+// Reads up to the first row that names the columns `start` and `end`, with any separator. Without
+// one, `near_miss` may say what is wrong with a row that looks like a header.
+std::optional<TableHeader> find_header(LineReader& lines, std::optional<TableError>& near_miss);
 
 }  // namespace clwitness

@@ -21,12 +21,6 @@ void require_not_before(const Row& row, Column column, const Row::Number& time) 
                                          column_name(column), *time, *row.host_enter));
 }
 
-// Counters in order and apart, unlike a placeholder's.
-bool looks_timed(const Row& row) {
-  const auto& [queued, submit, start, end, complete] = row.counters;
-  return start && end && *start != 0 && *start < *end && queued.value_or(0) <= *start;
-}
-
 }  // namespace
 
 void check_host_order(const Row& row) {

@@ -18,7 +18,8 @@ enum class Vetting : std::uint8_t {
   kAsIs,
 };
 
-// Streams a timing table into a trace. On an InputError, `trace` is left as it was.
+// Streams a timing table, or a log of one of the layouts, into a trace. On an InputError, `trace`
+// is left as it was.
 ImportSummary import_table(const std::filesystem::path& table, const std::filesystem::path& trace,
                            Vetting vetting);
 

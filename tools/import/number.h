@@ -28,6 +28,11 @@ struct ParsedNumber {
 
 ParsedNumber parse_number(std::string_view cell);
 
+// Whether a counter at the very end of a file has lost a digit, by the look of an earlier one.
+constexpr bool seems_cut(std::uint64_t last, std::uint64_t earlier) {
+  return last != 0 && last <= earlier / 9;
+}
+
 // Whether the cell is empty, or one of the words that tools write for a missing value.
 bool means_unknown(std::string_view cell);
 

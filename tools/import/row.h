@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -33,7 +34,7 @@ enum class Column : std::uint8_t {
   kId,
   kWaitList,
   kClockDisturbed,
-  // The rest are exported only.
+  // The rest are exported only, but for the two sizes.
   kDuration,
   kBasis,
   kFinding,
@@ -43,14 +44,21 @@ enum class Column : std::uint8_t {
   kPid,
   kRank,
   kThread,
+  kGlobalSize,
+  kLocalSize,
+  kRegion,
+  kError,
+  kCallSite,
+  kProgramHash,
 };
 
 inline constexpr std::array kColumnNames = std::to_array<std::string_view>(
-    {"device",      "queue",     "command", "name",    "resolution", "host_enter",
-     "host_return", "host_done", "queued",  "submit",  "start",      "end",
-     "complete",    "in_order",  "bytes",   "id",      "wait_list",  "clock_disturbed",
-     "duration",    "basis",     "finding", "outcome", "function",   "program",
-     "pid",         "rank",      "thread"});
+    {"device",      "queue",     "command",     "name",        "resolution", "host_enter",
+     "host_return", "host_done", "queued",      "submit",      "start",      "end",
+     "complete",    "in_order",  "bytes",       "id",          "wait_list",  "clock_disturbed",
+     "duration",    "basis",     "finding",     "outcome",     "function",   "program",
+     "pid",         "rank",      "thread",      "global_size", "local_size", "region",
+     "error",       "call_site", "program_hash"});
 
 constexpr std::string_view column_name(Column column) {
   return kColumnNames[static_cast<std::size_t>(column)];
@@ -76,9 +84,19 @@ struct Row {
   std::array<Number, kCounterCount> counters;
   std::optional<bool> in_order;
   Number bytes;
+  std::vector<std::uint64_t> global_size;
+  std::vector<std::uint64_t> local_size;
   Number id;
   std::vector<std::uint64_t> wait_list;  // values of `id`
 };
+
+// Counters in order and apart, unlike a placeholder's.
+inline bool looks_timed(const Row& row) {
+  const auto& [queued, submit, start, end, complete] = row.counters;
+  return start && end && *start != 0 && *start < *end && queued.value_or(0) <= *start;
+}
+
+using RowConsumer = std::function<void(const Row&)>;
 
 // Why a table cannot be imported. The message lacks the file's name.
 class TableError : public std::runtime_error {

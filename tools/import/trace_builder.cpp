@@ -25,15 +25,20 @@ void check_labelled_alike(const Row& row, Column column, bool blank, bool others
 
 }  // namespace
 
-TableTraceBuilder::TableTraceBuilder(const std::string& table_name,
-                                     const std::filesystem::path& trace)
-    : writer_(trace) {
+void TableTraceBuilder::commit(const std::string& table_name, const Layout* layout,
+                               bool order_unknown) {
   v1::Record record;
   v1::Process& process = *record.mutable_process();
   process.set_source(v1::Process::SOURCE_TABLE);
   process.set_program(table_name);
   process.set_clwitness_version(CLWITNESS_VERSION);
-  writer_.add(record);
+  if (order_unknown) process.mutable_table()->set_order_unknown(true);
+  if (layout != nullptr) {
+    process.mutable_table()->set_layout(std::string(layout->name));
+    process.mutable_table()->set_converted(layout->converted);
+    process.mutable_table()->set_rounding(layout->rounding);
+  }
+  writer_.commit(record);
 }
 
 void TableTraceBuilder::add(const Row& row) {
@@ -53,6 +58,8 @@ void TableTraceBuilder::add(const Row& row) {
   if (end) out.set_end(*end);
   if (complete) out.set_complete(*complete);
   out.set_bytes(row.bytes.value_or(0));
+  out.mutable_global_size()->Add(row.global_size.begin(), row.global_size.end());
+  out.mutable_local_size()->Add(row.local_size.begin(), row.local_size.end());
   link(row, out);
   writer_.add(row_record_);
   ++rows_;

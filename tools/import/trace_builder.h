@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "tools/import/layouts.h"
 #include "tools/import/row.h"
 #include "tools/import/row_index.h"
 #include "tools/trace/trace_writer.h"
@@ -16,10 +17,11 @@ namespace clwitness {
 // Turns rows into records, and declares each device and queue before its first row.
 class TableTraceBuilder {
  public:
-  TableTraceBuilder(const std::string& table_name, const std::filesystem::path& trace);
+  explicit TableTraceBuilder(const std::filesystem::path& trace) : writer_(trace) {}
 
   void add(const Row& row);
-  void commit() { writer_.commit(); }
+  // `layout` is null for a table with our own titles.
+  void commit(const std::string& table_name, const Layout* layout, bool order_unknown);
 
   std::uint64_t rows() const { return rows_; }
   std::vector<std::string> device_labels() const;

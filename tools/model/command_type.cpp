@@ -109,6 +109,16 @@ std::string command_type_name(CommandType type) {
   return std::string(kTypePrefix) + short_type_name(type);
 }
 
+std::optional<CommandType> command_type_spelled(std::string_view letters) {
+  for (const KnownType& known : kKnownTypes) {
+    std::string name(known.name);
+    std::erase(name, '_');
+    if (std::ranges::equal(name, letters, {}, {}, [](unsigned char c) { return std::toupper(c); }))
+      return known.type;
+  }
+  return std::nullopt;
+}
+
 std::optional<CommandType> parse_command_type(std::string_view name) {
   std::string upper(name);
   for (char& c : upper) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));

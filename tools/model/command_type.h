@@ -34,4 +34,7 @@ std::string short_type_name(CommandType type);
 // The inverse of both, in either letter case.
 std::optional<CommandType> parse_command_type(std::string_view name);
 
+// The type whose name has these letters, in any case and without its underscores: "ReadBuffer".
+std::optional<CommandType> command_type_spelled(std::string_view letters);
+
 }  // namespace clwitness

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "clwitness/v1/trace.pb.h"
 #include "tools/trace/framing.h"
@@ -24,6 +25,11 @@ class ChunkScanner {
     while (offset < file_.size()) offset = read_item(offset);
     for (auto& [writer, chunks] : index_.writers) put_in_sequence(chunks);
     return std::move(index_);
+  }
+
+  bool is_open_ring() {
+    read_header();
+    return index_.integrity.ring && index_.integrity.ending == Integrity::Ending::kUnfinished;
   }
 
  private:
@@ -179,6 +185,19 @@ class ChunkScanner {
 }  // namespace
 
 ChunkIndex index_chunks(InputFile& file) { return ChunkScanner(file).scan(); }
+
+bool is_open_ring(InputFile& file) { return ChunkScanner(file).is_open_ring(); }
+
+void copy_ring(const std::filesystem::path& ring, const std::filesystem::path& copy) {
+  std::filesystem::copy_file(ring, copy);
+  std::filesystem::permissions(
+      copy, std::filesystem::perms::owner_read | std::filesystem::perms::owner_write);
+  InputFile original(ring);
+  const std::string_view start = original.read(0, kChunkAlignment);
+  const auto header = field_at(start);
+  std::fstream(copy, std::ios::binary | std::ios::in | std::ios::out)
+      << start.substr(0, header ? header->size() : 0);
+}
 
 void note_damage(Integrity& integrity, std::uint64_t offset) {
   if (integrity.damaged_parts++ == 0 || offset < integrity.first_damage) {

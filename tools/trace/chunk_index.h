@@ -30,6 +30,12 @@ struct ChunkIndex {
 // Reads the header and finds every chunk whose seal holds.
 ChunkIndex index_chunks(InputFile& file);
 
+// Whether the file is a ring whose process may still be overwriting it.
+bool is_open_ring(InputFile& file);
+
+// Copies such a ring, and then its header, which so tells what was overwritten meanwhile.
+void copy_ring(const std::filesystem::path& ring, const std::filesystem::path& copy);
+
 void note_damage(Integrity& integrity, std::uint64_t offset);
 
 }  // namespace clwitness

@@ -58,6 +58,7 @@ void Definitions::define(const v1::Process& process) {
   for (const std::string& layer : process.other_layers())
     model.other_layers.push_back(model_text(layer));
   if (process.has_budget()) model.budget = process.budget() / 1e4;
+  order_unknown_ = process.table().order_unknown();
   model.serialized = process.serialized();
   model.repaired = process.repaired();
   model.table = {model_text(process.table().layout()), process.table().converted(),
@@ -93,8 +94,8 @@ void Definitions::define(const v1::Queue& queue) {
   if (!device_index || queue.id() == 0) return;
   Queue model = {.id = queue.id(),
                  .device = *device_index,
-                 .in_order = (queue.properties() & kOutOfOrderBit) == 0 && !queue.order_unknown(),
-                 .order_unknown = queue.order_unknown(),
+                 .in_order = (queue.properties() & kOutOfOrderBit) == 0 && !order_unknown_,
+                 .order_unknown = order_unknown_,
                  .refusal = queue.refusal()};
   if (v1::Queue::Profiling_IsValid(queue.profiling())) {
     model.profiling = static_cast<Queue::Profiling>(queue.profiling());

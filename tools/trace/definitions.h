@@ -53,6 +53,7 @@ class Definitions {
   std::unordered_map<std::uint32_t, Queue> queues_;
   std::unordered_map<std::uint32_t, Queue> older_queues_;
   std::uint64_t queue_generation_ = 0;
+  bool order_unknown_ = false;
 };
 
 }  // namespace clwitness

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -11,18 +13,22 @@ namespace clwitness {
 class InputFile {
  public:
   explicit InputFile(const std::filesystem::path& path);
-  InputFile(const InputFile&) = delete;
-  InputFile& operator=(const InputFile&) = delete;
-  ~InputFile();
 
-  std::uint64_t size() const { return size_; }
+  // From now on `path` reads as the temporary file that `write` makes, so that every pass sees the
+  // same bytes and messages keep the name that the user gave.
+  static void substitute(const std::filesystem::path& path,
+                         const std::function<void(const std::filesystem::path&)>& write);
+
+  bool is_substitute() const;
+  std::uint64_t size() const;
 
   // Up to `count` bytes, valid until the next read.
   std::string_view read(std::uint64_t offset, std::uint64_t count);
 
+  struct Source;
+
  private:
-  int descriptor_;
-  std::uint64_t size_ = 0;
+  std::shared_ptr<Source> source_;
   std::string buffer_;
 };
 

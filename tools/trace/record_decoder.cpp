@@ -56,6 +56,8 @@ void RecordDecoder::on_chunk(std::uint32_t writer_id, const ChunkEntry& chunk) {
   if (writers_.size() <= writer_id) writers_.resize(writer_id + 1);
   Writer& writer = writers_[writer_id];
   if (chunk.first_event > writer.next_event) {
+    // The ring was copied while this writer went on. From here on, commands lack their neighbours.
+    torn_ |= info_.integrity.ring && !is_overwritten(writer.last_time);
     if (!info_.integrity.ring) {
       info_.commands.lost += chunk.first_event - writer.next_event;
       if (info_.integrity.damaged_parts == 0) note_damage(info_.integrity, chunk.begin);
@@ -78,8 +80,9 @@ void RecordDecoder::on_writer_end(std::uint32_t writer_id, const ChunkEntry& las
 
 void RecordDecoder::on_record(std::uint32_t writer_id, std::uint64_t raw_time,
                               const v1::Record& record) {
+  if (torn_) return;
   Writer& writer = writers_[writer_id];
-  const HostTime time = table_has_origin_ ? 0 : host_time(raw_time);
+  const HostTime time = writer.last_time = table_has_origin_ ? 0 : host_time(raw_time);
   info_.end = std::max(info_.end, time);
   switch (record.body_case()) {
     case v1::Record::kEnqueue:

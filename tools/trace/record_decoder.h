@@ -33,6 +33,7 @@ class RecordDecoder : public RecordSink {
     std::uint32_t id = 0;
     std::uint32_t thread = 0;
     std::uint64_t next_event = 0;
+    HostTime last_time = kNoTime;
     DeviceTime last_queued = 0;
     std::vector<ShapeSlot> shapes;
     std::vector<KernelSlot> kernels;
@@ -78,6 +79,7 @@ class RecordDecoder : public RecordSink {
   std::uint64_t live_slots_ = 0;
   // Shared, since an observer may keep a shape for longer than the replay lasts.
   std::shared_ptr<std::size_t> shape_bytes_ = std::make_shared<std::size_t>();
+  bool torn_ = false;
   bool table_has_origin_ = false;
   std::shared_ptr<const Shape> last_row_shape_;
 };

@@ -14,6 +14,9 @@ TraceInfo replay_trace(const std::filesystem::path& file, TraceObserver& observe
                        Progress* progress) try {
   // What protobuf cannot parse is reported as damage, in our own words.
   const google::protobuf::LogSilencer quiet;
+  if (InputFile original(file); !original.is_substitute() && is_open_ring(original)) {
+    InputFile::substitute(file, [&](const auto& copy) { copy_ring(file, copy); });
+  }
   InputFile input(file);
   const ChunkIndex index = index_chunks(input);
 
@@ -28,6 +31,9 @@ TraceInfo replay_trace(const std::filesystem::path& file, TraceObserver& observe
   RecordDecoder decoder(info, observer, index.overwritten_until);
   merge_records(input, index, decoder, info.integrity, progress);
   decoder.finish();
+  // A chunk that was being overwritten, at a kill or during the copy, is no damage.
+  if (info.integrity.ring && info.integrity.ending == Integrity::Ending::kUnfinished)
+    info.integrity.damaged_parts = 0;
   observer.on_end();
   return info;
 } catch (const InputError& error) {

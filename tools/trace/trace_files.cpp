@@ -50,13 +50,17 @@ std::vector<fs::path> find_traces(const std::vector<std::string>& arguments) {
   return files;
 }
 
-void refuse_to_overwrite_trace(const fs::path& output) {
+bool is_trace(const fs::path& file) {
   std::error_code ignored;
-  if (!fs::is_regular_file(output, ignored)) return;
+  if (!fs::is_regular_file(file, ignored)) return false;
   constexpr char kHeaderTag = '\n';
   std::string start(kMagic.size() + 8, '\0');
-  std::ifstream(output, std::ios::binary).read(start.data(), std::ssize(start));
-  if (start.front() != kHeaderTag || start.find(kMagic) == std::string::npos) return;
+  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
+  return start.front() == kHeaderTag && start.find(kMagic) != std::string::npos;
+}
+
+void refuse_to_overwrite_trace(const fs::path& output) {
+  if (!is_trace(output)) return;
   throw InputError(fmt::format("{}: the output would overwrite this trace", output.string()));
 }
 

@@ -11,6 +11,9 @@ namespace clwitness {
 // files in name order. A missing path, or a directory without traces, is an InputError.
 std::vector<std::filesystem::path> find_traces(const std::vector<std::string>& arguments);
 
+// Whether the file begins as a trace does.
+bool is_trace(const std::filesystem::path& file);
+
 std::uint64_t total_size(const std::vector<std::filesystem::path>& files);
 
 // For an output that is no trace. `-o dir/*.clwt`, with the name forgotten, must not cost one.

@@ -24,6 +24,7 @@ std::string encode_header(v1::Ending ending, std::uint64_t file_size) {
   protozero::pbf_writer header(body);
   header.add_string(v1::Header::kMagicFieldNumber, kMagic.data(), kMagic.size());
   header.add_uint32(v1::Header::kMajorVersionFieldNumber, kMajorVersion);
+  header.add_uint32(v1::Header::kMinorVersionFieldNumber, kMinorVersion);
   header.add_fixed32(v1::Header::kEndingFieldNumber, ending);
   header.add_fixed64(v1::Header::kFileSizeFieldNumber, file_size);
   return as_field(v1::Trace::kHeaderFieldNumber, body);
@@ -44,6 +45,7 @@ TraceWriter::TraceWriter(const std::filesystem::path& file) : output_(file) {
   const std::string header = encode_header(v1::ENDING_CLOSED, 0);
   output_.write(header);
   file_size_ = header.size();
+  chunk_.set_writer(1);
 }
 
 void TraceWriter::add(const v1::Record& record) {
@@ -65,8 +67,12 @@ void TraceWriter::write_chunk() {
   chunk_bytes_ = 0;
 }
 
-void TraceWriter::commit() {
+// Among records of one time, those of the lowest writer come first.
+void TraceWriter::commit(const v1::Record& first) {
   if (chunk_bytes_ > 0) write_chunk();
+  chunk_.Clear();
+  *chunk_.add_records() = first;
+  write_chunk();
   // A pipe cannot be rewound, and keeps the size 0, which claims nothing.
   if (std::fseek(output_.stream(), 0, SEEK_SET) == 0) {
     output_.write(encode_header(v1::ENDING_CLOSED, file_size_));

@@ -9,7 +9,7 @@
 
 namespace clwitness {
 
-// Writes a closed, sealed trace of one writer from ready-made records. Chunks break wherever they
+// Writes a closed, sealed trace from ready-made records. Chunks break wherever they
 // fill, so the records must not rely on a chunk's slots or running values: table rows do not.
 class TraceWriter {
  public:
@@ -17,8 +17,8 @@ class TraceWriter {
 
   void add(const v1::Record& record);
 
-  // Until this is called, the file is untouched.
-  void commit();
+  // Until this is called, the file is untouched. Readers meet `first` before all other records.
+  void commit(const v1::Record& first);
 
  private:
   void write_chunk();

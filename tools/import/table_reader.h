@@ -1,9 +1,9 @@
 #pragma once
 
-#include <filesystem>
 #include <map>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tools/import/header.h"
@@ -13,11 +13,16 @@
 namespace clwitness {
 
 // Streams the commands of a timing table. What cannot be read with certainty is a TableError.
-class RowReader {
+class TableReader {
  public:
-  explicit RowReader(const std::filesystem::path& file);
+  // `lines` has just given the header.
+  TableReader(LineReader& lines, TableHeader header) : lines_(lines), header_(std::move(header)) {}
 
   const TableHeader& header() const { return header_; }
+  // What was read otherwise than its title says, or may have been misread.
+  std::vector<std::string> notes() const;
+  // The rows are a Level Zero list's, and the table does not say whether that ran in order.
+  bool has_unordered_list() const { return level_zero_ && !header_.place(Column::kInOrder); }
 
   // False at the end. Until then, an ambiguity that a later row might settle is not reported.
   bool next(Row& row);
@@ -26,6 +31,8 @@ class RowReader {
   bool read_cells();
   bool is_decoration() const;
   void check_shape() const;
+  void reconsider_queue_column();
+  void describe(Row& row);
   void check_last_cell(const Row& row) const;
 
   std::string_view cell(Column column) const;
@@ -35,9 +42,13 @@ class RowReader {
   std::vector<std::uint64_t> wait_list() const;
   TableError bad_cell(Column column, std::string_view cause) const;
 
-  LineReader lines_;
+  LineReader& lines_;
   TableHeader header_;
   std::uint64_t line_ = 0;  // on which the row began
+  std::uint64_t rows_ = 0;
+  std::uint64_t backward_rows_ = 0;  // whose end is below their start
+  bool queue_holds_counter_ = false;
+  bool level_zero_ = false;
   std::string text_;
   std::vector<std::string> cells_;
   // Marks that some cell proved to separate thousands, and the first cell in doubt for each mark.

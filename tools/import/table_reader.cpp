@@ -1,4 +1,4 @@
-#include "tools/import/row_reader.h"
+#include "tools/import/table_reader.h"
 
 #include <fmt/core.h>
 
@@ -7,6 +7,7 @@
 
 #include "tools/base/text.h"
 #include "tools/import/cells.h"
+#include "tools/import/command_names.h"
 #include "tools/import/number.h"
 
 namespace clwitness {
@@ -46,10 +47,7 @@ std::optional<CommandType> type_by_name(std::string name) {
 
 }  // namespace
 
-RowReader::RowReader(const std::filesystem::path& file)
-    : lines_(file), header_(read_header(lines_)) {}
-
-bool RowReader::next(Row& row) {
+bool TableReader::next(Row& row) {
   if (!read_cells()) {
     for (const auto& [mark, doubt] : doubts_) {
       if (!group_marks_.contains(mark)) throw TableError(doubt);
@@ -57,11 +55,10 @@ bool RowReader::next(Row& row) {
     return false;
   }
   check_shape();
+  if (rows_++ == 0) reconsider_queue_column();
   row.line = line_;
   row.device = without_formula_guard(cell(Column::kDevice));
   row.queue = without_formula_guard(cell(Column::kQueue));
-  row.name = without_formula_guard(cell(Column::kName));
-  row.type = command_type();
   row.resolution = number(Column::kResolution);
   row.host_enter = number(Column::kHostEnter);
   row.host_return = number(Column::kHostReturn);
@@ -70,6 +67,9 @@ bool RowReader::next(Row& row) {
   if (truth(Column::kClockDisturbed) == true) row.counters = {};
   row.in_order = truth(Column::kInOrder);
   row.bytes = number(Column::kBytes);
+  describe(row);
+  const Row::Number& end = row.counters[kEnd];
+  if (end && *end != 0 && end < row.counters[kStart]) ++backward_rows_;
   if (header_.place(Column::kWaitList)) {
     row.id = number(Column::kId);
     row.wait_list = wait_list();
@@ -78,7 +78,48 @@ bool RowReader::next(Row& row) {
   return true;
 }
 
-bool RowReader::read_cells() {
+std::vector<std::string> TableReader::notes() const {
+  std::vector<std::string> notes;
+  if (queue_holds_counter_)
+    notes.emplace_back(
+        "Read the column `queue` as `queued`: it holds times, not the names of queues.");
+  if (backward_rows_ == rows_) {
+    notes.emplace_back(
+        "`end` is below `start` in every row, which counts as the driver's fault. If the two are "
+        "swapped, or `end` holds durations, correct the table.");
+  }
+  return notes;
+}
+
+// No label or handle is a number so close to the command's own start.
+void TableReader::reconsider_queue_column() {
+  constexpr std::uint64_t kHour = 3'600'000'000'000;
+  constexpr std::uint64_t kLargestLabel = 100'000;
+  const std::uint64_t queue = parse_number(cell(Column::kQueue)).value;
+  const std::uint64_t start = parse_number(cell(Column::kStart)).value;
+  const std::uint64_t distance = std::max(queue, start) - std::min(queue, start);
+  queue_holds_counter_ = !header_.place(Column::kQueued) && header_.layout == nullptr &&
+                         queue > kLargestLabel && distance < std::min(kHour, start / 2);
+  if (queue_holds_counter_) header_.place(Column::kQueue).swap(header_.place(Column::kQueued));
+}
+
+void TableReader::describe(Row& row) {
+  const std::string_view command = trimmed(cell(Column::kCommand));
+  const std::string_view name = without_formula_guard(cell(Column::kName));
+  const std::string_view call = means_unknown(command) ? name : command;
+  if (names_api_call(call)) {
+    describe_by_name(call, row);
+    if (!names_api_call(name) && !name.empty()) row.name = name;
+    level_zero_ |= names_level_zero_call(call);
+  } else {
+    row.type = command_type();
+    row.name = name;
+  }
+  row.global_size = parse_work_size(cell(Column::kGlobalSize));
+  row.local_size = parse_work_size(cell(Column::kLocalSize));
+}
+
+bool TableReader::read_cells() {
   while (lines_.next(text_)) {
     line_ = lines_.number();
     for (std::string more; !split_cells(text_, header_.separator, cells_);) {
@@ -98,7 +139,7 @@ bool RowReader::read_cells() {
 }
 
 // A blank row, a ruled line, a comment, or a row of units.
-bool RowReader::is_decoration() const {
+bool TableReader::is_decoration() const {
   if (trimmed(text_).starts_with('#') && cells_.size() < header_.width) return true;
   return std::ranges::all_of(cells_, [](const std::string& text) {
     const std::string word = folded(text);
@@ -106,7 +147,7 @@ bool RowReader::is_decoration() const {
   });
 }
 
-void RowReader::check_shape() const {
+void TableReader::check_shape() const {
   if (cells_ == header_.cells) {
     throw TableError(line_,
                      "the header comes again; import each run by itself, since the clocks of "
@@ -122,13 +163,13 @@ void RowReader::check_shape() const {
 }
 
 // A log that was cut in its last number would otherwise show a time that runs backwards.
-void RowReader::check_last_cell(const Row& row) const {
+void TableReader::check_last_cell(const Row& row) const {
   std::uint64_t largest = 0;
   for (const Row::Number& value : row.counters) largest = std::max(largest, value.value_or(0));
   for (const Counter counter : {kSubmit, kStart, kEnd, kComplete}) {
     const std::uint64_t value = row.counters[counter].value_or(0);
     const bool last = header_.place(column_of(counter)) == cells_.size() - 1;
-    if (last && value != 0 && value <= largest / 9) {
+    if (last && seems_cut(value, largest)) {
       throw bad_cell(column_of(counter),
                      "seems cut short, since the file ends there; remove the row, or end the line "
                      "if the value is whole");
@@ -136,12 +177,12 @@ void RowReader::check_last_cell(const Row& row) const {
   }
 }
 
-std::string_view RowReader::cell(Column column) const {
+std::string_view TableReader::cell(Column column) const {
   const std::optional<std::size_t>& place = header_.place(column);
   return place ? std::string_view(cells_[*place]) : std::string_view();
 }
 
-Row::Number RowReader::number(Column column) {
+Row::Number TableReader::number(Column column) {
   using State = ParsedNumber::State;
   const ParsedNumber parsed = parse_number(cell(column));
   if (parsed.state == State::kUnknown) return std::nullopt;
@@ -157,7 +198,7 @@ Row::Number RowReader::number(Column column) {
   return parsed.value;
 }
 
-CommandType RowReader::command_type() const {
+CommandType TableReader::command_type() const {
   const std::string_view text = trimmed(cell(Column::kCommand));
   if (means_unknown(text)) return means_unknown(cell(Column::kName)) ? 0 : kNdRangeKernel;
   if (const std::optional<CommandType> type = type_by_name(std::string(text))) return *type;
@@ -171,7 +212,7 @@ CommandType RowReader::command_type() const {
                  "READ_BUFFER, or UNKNOWN");
 }
 
-std::optional<bool> RowReader::truth(Column column) const {
+std::optional<bool> TableReader::truth(Column column) const {
   const std::string_view text = cell(column);
   if (means_unknown(text)) return std::nullopt;
   const std::string word = folded(text);
@@ -184,7 +225,7 @@ std::optional<bool> RowReader::truth(Column column) const {
   throw bad_cell(column, "is neither true nor false");
 }
 
-std::vector<std::uint64_t> RowReader::wait_list() const {
+std::vector<std::uint64_t> TableReader::wait_list() const {
   std::vector<std::uint64_t> ids;
   const std::string_view text = cell(Column::kWaitList);
   if (means_unknown(text)) return ids;
@@ -201,7 +242,7 @@ std::vector<std::uint64_t> RowReader::wait_list() const {
   return ids;
 }
 
-TableError RowReader::bad_cell(Column column, std::string_view cause) const {
+TableError TableReader::bad_cell(Column column, std::string_view cause) const {
   const std::string_view text = cell(column);
   return {line_, fmt::format("`{}` \"{}{}\" {}", column_name(column),
                              printable(text.substr(0, kQuotedCellBytes)),
