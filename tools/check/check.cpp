@@ -150,10 +150,9 @@ FileVerdict check_file(const std::filesystem::path& file, Progress* progress) {
   });
 }
 
-RunVerdict check_files(const std::vector<std::filesystem::path>& files,
-                       const std::vector<std::string>& ignored_rules) {
+RunVerdict check_files(const std::vector<std::filesystem::path>& files, const KnownFaults& known) {
   Progress progress("checking", total_size(files));
-  VerdictMerger merger(ignored_rules);
+  VerdictMerger merger(known);
   parallel_in_order(
       files.size(), [&](std::size_t index) { return check_file(files[index], &progress); },
       [&](const FileVerdict& file) { merger.add(file); });

@@ -7,7 +7,7 @@
 
 #include "tools/base/progress.h"
 #include "tools/model/observer.h"
-#include "tools/verdict/verdict.h"
+#include "tools/verdict/known_faults.h"
 
 namespace clwitness {
 
@@ -22,6 +22,6 @@ FileVerdict check_file(const std::filesystem::path& file, Progress* progress = n
 
 // Checks the files in parallel, showing progress on a terminal, and merges the verdicts.
 RunVerdict check_files(const std::vector<std::filesystem::path>& files,
-                       const std::vector<std::string>& ignored_rules = {});
+                       const KnownFaults& known = {});
 
 }  // namespace clwitness

@@ -3,6 +3,7 @@
 
 #include "tools/base/output_file.h"
 #include "tools/check/check.h"
+#include "tools/cli/junit.h"
 #include "tools/cli/subcommand.h"
 #include "tools/cli/verdict_options.h"
 #include "tools/import/inputs.h"
@@ -17,13 +18,14 @@ struct CheckOptions : VerdictOptions {
 };
 
 int run_check(const CheckOptions& options) {
-  const RunVerdict run = check_files(open_inputs(options.traces), options.ignored);
+  const RunVerdict run = check_files(open_inputs(options.traces), options.known);
   OutputFile output("-");
-  output.write(options.format == "json"
+  output.write(options.format == "junit" ? junit_text(run, options)
+               : options.format == "json"
                    ? json_text(verdict_json(run))
                    : verdict_text(run, Detail::kFull, Palette::for_stream(stdout)));
   output.commit();
-  return options.exit_status(run.verdict);
+  return options.exit_status(run);
 }
 
 Action define_check(CLI::App& app) {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "tools/base/output_file.h"
+#include "tools/cli/junit.h"
 #include "tools/live/live_output.h"
 
 namespace clwitness::cli {
@@ -50,14 +51,15 @@ void add_live_options(CLI::App& app, LiveArguments& arguments) {
 int run_live(const LiveArguments& arguments,
              const std::function<live::LiveResult(const live::LiveOptions&)>& subcommand) {
   live::LiveOptions options = arguments.options;
-  options.ignored_rules = arguments.verdict.ignored;
+  options.known = arguments.verdict.known;
   const live::LiveResult result = subcommand(options);
   OutputFile output("-");
-  output.write(arguments.verdict.format == "json"
-                   ? live::live_json(result)
-                   : live::live_text(result, Palette::for_stream(stdout)));
+  const std::string& format = arguments.verdict.format;
+  output.write(format == "junit"  ? junit_text(result.verdict.run, arguments.verdict)
+               : format == "json" ? live::live_json(result)
+                                  : live::live_text(result, Palette::for_stream(stdout)));
   output.commit();
-  return arguments.verdict.exit_status(result.verdict.run.verdict);
+  return arguments.verdict.exit_status(result.verdict.run);
 }
 
 }  // namespace clwitness::cli

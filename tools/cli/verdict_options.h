@@ -1,10 +1,9 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "tools/cli/subcommand.h"
-#include "tools/verdict/verdict.h"
+#include "tools/verdict/known_faults.h"
 
 namespace clwitness::cli {
 
@@ -12,10 +11,12 @@ namespace clwitness::cli {
 struct VerdictOptions {
   std::string format = "text";
   std::string fail_on = "proven";
-  std::vector<std::string> ignored;
+  KnownFaults known;
 
   void add_to(CLI::App& app);
-  int exit_status(Verdict verdict) const;
+  bool fails(const Finding& finding) const;
+  bool fails_program(const RunVerdict& run) const;
+  int exit_status(const RunVerdict& run) const;
 };
 
 }  // namespace clwitness::cli

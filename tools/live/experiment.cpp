@@ -91,9 +91,8 @@ Experiment run_experiment(const Plan& plan, Deviations deviations, const Repetit
   return experiment;
 }
 
-JointVerdict joint_verdict(std::span<const Experiment> experiments,
-                           const std::vector<std::string>& ignored_rules) {
-  VerdictMerger merger(ignored_rules);
+JointVerdict joint_verdict(std::span<const Experiment> experiments, const KnownFaults& known) {
+  VerdictMerger merger(known);
   JointVerdict joint;
   for (const Experiment& experiment : experiments) {
     joint.devices.push_back(merger.add(experiment.verdict).at(0));

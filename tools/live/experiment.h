@@ -6,6 +6,7 @@
 
 #include "tools/live/deviations.h"
 #include "tools/live/runner.h"
+#include "tools/verdict/known_faults.h"
 #include "tools/verdict/verdict.h"
 
 namespace clwitness::live {
@@ -37,8 +38,7 @@ struct JointVerdict {
 };
 
 // A device whose run did not finish is never clean.
-JointVerdict joint_verdict(std::span<const Experiment> experiments,
-                           const std::vector<std::string>& ignored_rules);
+JointVerdict joint_verdict(std::span<const Experiment> experiments, const KnownFaults& known);
 
 // Turns "clean" into "inconclusive", for the device and for the run, and says why.
 void withhold_clean(RunVerdict& run, std::size_t device, std::string reason);

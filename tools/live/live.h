@@ -7,6 +7,7 @@
 #include "tools/live/experiment.h"
 #include "tools/live/launch_latency.h"
 #include "tools/live/reproducer/reproducer.h"
+#include "tools/verdict/known_faults.h"
 
 // The two subcommands that run work on a live driver.
 namespace clwitness::live {
@@ -16,7 +17,7 @@ struct LiveOptions {
   std::filesystem::path output;  // where traces are kept; empty to discard them
   Nanoseconds duration = 0;      // the least for a probe, the most for a replay
   Nanoseconds timeout = 0;
-  std::vector<std::string> ignored_rules;
+  KnownFaults known;
   ReproducerRequest reproducer;
 
   std::filesystem::path work_directory() const {

@@ -21,7 +21,7 @@ LiveResult probe(const LiveOptions& options) {
                                                     : std::nullopt);
     progress.advance(1);
   }
-  result.verdict = joint_verdict(result.experiments, options.ignored_rules);
+  result.verdict = joint_verdict(result.experiments, options.known);
   result.reproducer = make_reproducer(options.reproducer, result.experiments, {}, runner);
   return result;
 }

@@ -75,7 +75,7 @@ Recurrence::Status status_of(const Finding& finding, const Experiment& experimen
   return tested ? Recurrence::Status::kGone : Recurrence::Status::kNotTested;
 }
 
-void compare_findings(const std::vector<Part>& parts, const std::vector<std::string>& ignored_rules,
+void compare_findings(const std::vector<Part>& parts, const KnownFaults& known,
                       LiveResult& result) {
   std::vector<Recurrence>& all = result.replayed->findings;
   for (std::size_t i = 0; i < parts.size(); ++i) {
@@ -86,7 +86,9 @@ void compare_findings(const std::vector<Part>& parts, const std::vector<std::str
   }
   for (const Recurrence& recurrence : all) {
     if (recurrence.status != Recurrence::Status::kNotTested) continue;
-    if (std::ranges::count(ignored_rules, recurrence.finding.rule) > 0) continue;
+    if (is_known_fault(recurrence.finding,
+                       result.verdict.run.devices[result.verdict.devices.front()], known))
+      continue;
     withhold_clean(result.verdict.run, result.verdict.devices.front(),
                    fmt::format("The replay could not test for {}.", recurrence.finding.rule));
   }
@@ -117,13 +119,13 @@ LiveResult replay(const std::string& trace, const LiveOptions& options) {
     result.experiments.push_back(run_experiment(planned.plan, std::move(planned.deviations), {},
                                                 device, {options.output, "replay"}, runner));
   }
-  result.verdict = joint_verdict(result.experiments, options.ignored_rules);
+  result.verdict = joint_verdict(result.experiments, options.known);
   if (left_out > 0) {
     result.verdict.run.notes.push_back(
         fmt::format("Only {} of {} pairs of a process and a device were replayed.", parts.size(),
                     grouped(parts.size() + left_out)));
   }
-  compare_findings(parts, options.ignored_rules, result);
+  compare_findings(parts, options.known, result);
 
   std::vector<Finding> recorded;
   for (const Recurrence& recurrence : result.replayed->findings)

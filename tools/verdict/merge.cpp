@@ -120,7 +120,6 @@ struct VerdictMerger::State {
     }
     merged.device = device;
     merged.commands = {};
-    merged.ignored = std::ranges::count(ignored, more.rule) > 0;
     merged.count = previous.count + more.count;
     unite(previous.command_types, more.command_types);
     unite(previous.counters, more.counters);
@@ -173,7 +172,7 @@ struct VerdictMerger::State {
     std::set<std::string> rules;
   };
 
-  std::vector<std::string> ignored;
+  KnownFaults known;
   RunVerdict run;
   std::vector<MergedFinding> findings;
   std::map<std::tuple<std::size_t, CommandType, std::string>, DurationRow> rows;
@@ -182,8 +181,8 @@ struct VerdictMerger::State {
   std::uint64_t caveats_left_out = 0;
 };
 
-VerdictMerger::VerdictMerger(std::vector<std::string> ignored) : state_(std::make_unique<State>()) {
-  state_->ignored = std::move(ignored);
+VerdictMerger::VerdictMerger(KnownFaults known) : state_(std::make_unique<State>()) {
+  state_->known = std::move(known);
 }
 
 VerdictMerger::~VerdictMerger() = default;
@@ -241,6 +240,7 @@ RunVerdict VerdictMerger::result() const {
 
   for (const State::MergedFinding& merged : state_->findings) {
     Finding& finding = run.findings.emplace_back(merged.finding);
+    finding.ignored = is_known_fault(finding, run.devices[finding.device], state_->known);
     if (finding.count != merged.example_count) {
       finding.message +=
           fmt::format(" That is one case; the count over {} is {}.",

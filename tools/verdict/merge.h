@@ -4,15 +4,15 @@
 #include <string>
 #include <vector>
 
-#include "tools/verdict/verdict.h"
+#include "tools/verdict/known_faults.h"
 
 namespace clwitness {
 
 // Folds the verdicts on many files into one, keeping little more than a name for each.
 class VerdictMerger {
  public:
-  // Findings of the `ignored` rules are kept, but do not count towards any verdict.
-  explicit VerdictMerger(std::vector<std::string> ignored = {});
+  // Known faults are kept, but do not count towards any verdict.
+  explicit VerdictMerger(KnownFaults known = {});
   ~VerdictMerger();
 
   // Returns, for each device of the file, its index in the result's devices.

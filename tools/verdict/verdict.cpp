@@ -55,11 +55,4 @@ Origin origin_of(const Finding& finding, const RunVerdict& run) {
   return driver_shows_it ? Origin::kDriver : Origin::kRuntime;
 }
 
-int exit_status(Verdict verdict, Level fail_on) {
-  if (verdict == Verdict::kInconclusive) return 3;
-  const bool fails =
-      verdict == Verdict::kFaulty || (verdict == Verdict::kSuspect && fail_on != Level::kProven);
-  return fails ? 1 : 0;
-}
-
 }  // namespace clwitness

@@ -89,7 +89,4 @@ enum class Origin : std::uint8_t { kDriver, kRuntime, kDriverOrRuntime, kProgram
 
 Origin origin_of(const Finding& finding, const RunVerdict& run);
 
-// 0, 1 or 3, as documented for check, probe and replay.
-int exit_status(Verdict verdict, Level fail_on = Level::kProven);
-
 }  // namespace clwitness
