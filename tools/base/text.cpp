@@ -29,9 +29,10 @@ CodePoint first_code_point(std::string_view bytes) {
   return {value, length};
 }
 
+// The last two are no characters, and XML refuses them.
 bool steers_terminal(char32_t c) {
   return c < 0x20 || (c >= 0x7f && c <= 0x9f) || (c >= 0x2028 && c <= 0x202e) ||
-         (c >= 0x2066 && c <= 0x2069);
+         (c >= 0x2066 && c <= 0x2069) || c == 0xfffe || c == 0xffff;
 }
 
 std::string escaped(std::string_view bytes, bool escape_controls) {
