@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+// The machine code that called the library, and what its files say about it.
+namespace clwitness::layer::os {
+
+// Calls `visit` with an address inside each call instruction on this thread's stack, innermost
+// first, until it returns false.
+void walk_call_stack(bool (*visit)(std::uintptr_t address, void* data) noexcept, void* data);
+
+struct SourceLine {
+  std::string function;  // mangled; empty when unknown
+  std::string file;      // empty without debug information
+  std::uint32_t line = 0;
+};
+
+struct CodePlace {
+  std::string module;  // the path of the program or library; empty for generated code
+  std::uint64_t address_in_module = 0;
+  std::vector<SourceLine> lines;  // one for each inlined call, innermost first
+};
+
+// Slow: the first call reads the debug information of all that is loaded.
+CodePlace describe_code(std::uintptr_t address);
+
+}  // namespace clwitness::layer::os
