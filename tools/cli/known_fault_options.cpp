@@ -29,14 +29,17 @@ KnownFaults faults_in(const nlohmann::json& listed, const nlohmann::json& device
   for (const Level level : {Level::kSuspect, Level::kProven}) {
     if (listed.at("level") == level_name(level)) finding.level = level;
   }
-  for (const auto& type : listed.at("command_types")) finding.command_types.push_back(type_called(type));
-  for (const auto& counter : listed.at("counters")) finding.counters.push_back(counter_called(counter));
+  for (const auto& type : listed.at("command_types"))
+    finding.command_types.push_back(type_called(type));
+  for (const auto& counter : listed.at("counters"))
+    finding.counters.push_back(counter_called(counter));
 
   const nlohmann::json& judged = devices.at(listed.at("device").get<std::size_t>());
   DeviceVerdict device{.device = {.name = judged.at("name")}};
   for (const auto& row : judged.at("trust").items()) {
     for (const auto& cell : row.value().items()) {
-      device.trust[type_called(row.key())][counter_called(cell.key())].wrong = cell.value().at("wrong");
+      device.trust[type_called(row.key())][counter_called(cell.key())].wrong =
+          cell.value().at("wrong");
     }
   }
   return faults_of(finding, device);
@@ -49,7 +52,9 @@ KnownFault parse_known_fault(const std::string& text) {
   if (!split_cells(text, ':', parts) || parts.size() > 3) {
     throw InputError(fmt::format("'{}' is not of the form RULE[:TYPE[:COUNTER]]", text));
   }
-  const auto given = [&](std::size_t part) { return part < parts.size() && !parts[part].empty() && parts[part] != "*"; };
+  const auto given = [&](std::size_t part) {
+    return part < parts.size() && !parts[part].empty() && parts[part] != "*";
+  };
   KnownFault fault{.rule = std::string(rule_page(parts[0]).id)};
   if (given(1)) fault.type = type_called(parts[1]);
   if (given(2)) fault.counter = counter_called(parts[2]);
@@ -70,7 +75,8 @@ KnownFaults read_baseline(const std::string& file) try {
   }
   return known;
 } catch (const nlohmann::json::exception&) {
-  throw InputError(fmt::format("{}: a baseline is what check or probe prints with --format json", file));
+  throw InputError(
+      fmt::format("{}: a baseline is what check or probe prints with --format json", file));
 } catch (const std::runtime_error& error) {
   throw InputError(fmt::format("{}: {}", file, error.what()));
 }

@@ -11,16 +11,19 @@ void VerdictOptions::add_to(CLI::App& app) {
       ->check(CLI::IsMember({"text", "json", "junit"}))
       ->capture_default_str();
   app.add_option("--fail-on", fail_on,
-                 "What gives status 1: a proven finding, a suspect one too, or only a wrong value that the program read")
+                 "What gives status 1: a proven finding, a suspect one too, or only a wrong value "
+                 "that the program read")
       ->type_name("LEVEL")
       ->check(CLI::IsMember({"proven", "suspect", "program"}))
       ->capture_default_str();
-  app.add_option("--ignore", "Show this known fault, but leave it out of the verdict; may be repeated")
+  app.add_option("--ignore",
+                 "Show this known fault, but leave it out of the verdict; may be repeated")
       ->type_name("RULE[:TYPE[:COUNTER]]")
       ->delimiter(',')
       ->take_all()
       ->each([this](const std::string& text) { known.push_back(parse_known_fault(text)); });
-  app.add_option("--baseline", "Ignore the findings of this earlier result, saved with --format json")
+  app.add_option("--baseline",
+                 "Ignore the findings of this earlier result, saved with --format json")
       ->type_name("FILE")
       ->take_all()
       ->each([this](const std::string& file) {

@@ -40,7 +40,8 @@ KnownFaults faults_of(const Finding& finding, const DeviceVerdict& device) {
 
 bool is_known_fault(const Finding& finding, const DeviceVerdict& device, const KnownFaults& known) {
   return std::ranges::all_of(faults_of(finding, device), [&](const KnownFault& fault) {
-    return std::ranges::any_of(known, [&](const KnownFault& wide) { return includes(wide, fault); });
+    return std::ranges::any_of(known,
+                               [&](const KnownFault& wide) { return includes(wide, fault); });
   });
 }
 
