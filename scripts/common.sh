@@ -21,6 +21,9 @@ ci_packages=(ccache libclang-rt-dev dpkg-dev file)
 # The distribution's Python, which sees the python3-* packages whatever is first on PATH.
 python=/usr/bin/python3
 
+# For what is installed from PyPI and conda-forge.
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/clwitness
+
 # Only a build directory's first configuration reads this, so one made by hand keeps its generator.
 export CMAKE_GENERATOR=Ninja
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
@@ -68,4 +71,11 @@ build() {
   say "Building ${*:-everything} (preset $preset)"
   cmake --preset "$preset" --log-level=WARNING >/dev/null
   cmake --build --preset "$preset" --target "${@:-all}"
+}
+
+# Says how many of the cases in a directory of pytest's results were skipped, and why.
+tally() {
+  local results
+  mapfile -t results < <(compgen -G "$1/*.xml")
+  ((${#results[@]} == 0)) || $python -B tests/e2e/tally.py "${results[@]}"
 }

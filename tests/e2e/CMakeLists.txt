@@ -6,6 +6,6 @@ foreach(suite IN LISTS suites)
   cmake_path(GET suite STEM name)
   string(REGEX REPLACE "^test_" "e2e." name ${name})
   add_test(NAME ${name} COMMAND ${CLWITNESS_TEST_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
-                                ${suite})
+                                --junitxml=${PROJECT_BINARY_DIR}/results/${name}.xml ${suite})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT CLWITNESS_TEST_BUILD=${PROJECT_BINARY_DIR})
 endforeach()

@@ -31,6 +31,11 @@ HEAVY = os.environ.get("CLWITNESS_TEST_HEAVY") == "1"
 heavy = pytest.mark.skipif(not HEAVY, reason="CLWITNESS_TEST_HEAVY is not 1")
 
 
+exhaustive = pytest.mark.skipif(
+    os.environ.get("CLWITNESS_TEST_EXHAUSTIVE") != "1", reason="CLWITNESS_TEST_EXHAUSTIVE is not 1"
+)
+
+
 def optional_path(variable):
     """The path in an environment variable; skips the test when it is not set."""
     if not os.environ.get(variable):

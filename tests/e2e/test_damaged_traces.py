@@ -4,7 +4,7 @@ import json
 import random
 
 import pytest
-from harness import accusations, check, clwitness, heavy
+from harness import accusations, check, clwitness, exhaustive
 from trace_format import SEALED_FROM, chunk_places, parse
 from verdicts import record_simulated, the_accusation
 
@@ -42,7 +42,7 @@ def test_intact_trace_is_whole(tmp_path, honest):
     assert (report["verdict"], report["complete"], report["damaged"]) == ("clean", True, False)
 
 
-@pytest.mark.parametrize("count", [60, pytest.param(2000, marks=heavy)])
+@pytest.mark.parametrize("count", [60, pytest.param(2000, marks=exhaustive)])
 def test_cut_trace_is_read_up_to_the_cut(tmp_path, honest, count):
     places = chunk_places(honest)
     edges = [at for place in places for at in (place.begin, place.body, place.body + SEALED_FROM)]
@@ -69,7 +69,7 @@ def test_fault_before_the_cut_is_still_found(tmp_path):
     assert not report["complete"]
 
 
-@pytest.mark.parametrize("count", [60, pytest.param(3000, marks=heavy)])
+@pytest.mark.parametrize("count", [60, pytest.param(3000, marks=exhaustive)])
 def test_flipped_bit_in_a_record_is_reported_as_damage(tmp_path, honest, count):
     choose = random.Random(2)
     for offset in choose.sample(sealed_offsets(honest), count):
@@ -78,7 +78,7 @@ def test_flipped_bit_in_a_record_is_reported_as_damage(tmp_path, honest, count):
         assert report["damaged"], offset
 
 
-@pytest.mark.parametrize("bits", [[0], pytest.param(range(1, 8), marks=heavy)], ids=["low", "rest"])
+@pytest.mark.parametrize("bits", [[0], pytest.param(range(1, 8), marks=exhaustive)], ids=["low", "rest"])
 def test_flipped_bit_in_the_framing_accuses_nobody_and_loses_nothing_silently(
     tmp_path, honest, bits
 ):
