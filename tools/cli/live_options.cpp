@@ -8,6 +8,28 @@
 #include "tools/live/live_output.h"
 
 namespace clwitness::cli {
+namespace {
+
+void add_without_option(CLI::App& app, std::vector<live::Feature>& unwanted) {
+  using enum live::Feature;
+  static const std::map<std::string, std::vector<live::Feature>> features = {
+      {"command-buffers", {kCommandBuffers}},        {"images", {kImages}},
+      {"native-kernels", {kNativeKernels}},          {"out-of-order", {kOutOfOrder}},
+      {"svm", {kSvm, kSvmMigration, kFineGrainSvm}}, {"user-events", {kUserEvents}}};
+  const auto store = [&unwanted](const std::vector<std::string>& names) {
+    for (const std::string& name : names) {
+      std::ranges::copy(features.at(name), std::back_inserter(unwanted));
+    }
+  };
+  app.add_option_function<std::vector<std::string>>(
+         "--without", store, "Leave out a feature that crashes the driver; may be repeated")
+      ->type_name("FEATURE")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember(features));
+}
+
+}  // namespace
 
 void add_time_option(CLI::App& app, const std::string& name, live::Nanoseconds& time,
                      const std::string& fallback, const std::string& help) {
@@ -28,8 +50,12 @@ void add_time_option(CLI::App& app, const std::string& name, live::Nanoseconds& 
 
 void add_live_options(CLI::App& app, LiveArguments& arguments) {
   live::LiveOptions& options = arguments.options;
+  app.add_option("--platform", options.devices.platform,
+                 "Only devices of a platform whose name holds this text")
+      ->type_name("NAME");
+  add_without_option(app, options.devices.unwanted);
   add_time_option(app, "--timeout", options.timeout, "60s",
-                  "Take a run for hung once it is this much overdue");
+                  "Stop a run as hung when it takes this much longer than planned");
   arguments.verdict.add_to(app);
   CLI::Option* reproducer =
       app.add_option("--reproducer", options.reproducer.source,

@@ -10,7 +10,7 @@ Action define_replay(CLI::App& app) {
   app.add_option("TRACE", *trace, "A trace file, or a directory of them")
       ->type_name("")
       ->required();
-  app.add_option("--device", options.device,
+  app.add_option("--device", options.devices.device,
                  "A device whose name, or whose platform's name, holds this text; by default the "
                  "recorded device, or else the first")
       ->type_name("NAME");

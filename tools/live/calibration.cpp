@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <limits>
 
 #include "tools/live/session.h"
 
@@ -15,57 +14,56 @@ constexpr double kMeasurableNs = 4 * kMillisecond;
 constexpr std::uint32_t kMostWork = 1U << 24;
 constexpr double kLeastNsPerIteration = 0.25;
 constexpr double kLeastNsPerWorkItem = 0.002;
+constexpr std::uint32_t kLeastWork = 64;
 
-class Stopwatch {
- public:
-  explicit Stopwatch(const LiveDevice& device) : session_(device) {
-    session_.build_kernels();
-    queue_ = session_.create_queue({});
-  }
+}  // namespace
 
-  // The best of a few, which leaves out compilation and most of the machine's other work.
-  double launch_ns(std::uint32_t iterations, std::size_t work_items, std::size_t group) {
-    using Clock = std::chrono::steady_clock;
-    cl_kernel kernel = session_.kernel(iterations);
-    double best = std::numeric_limits<double>::max();
-    for (int attempt = 0; attempt < 4; ++attempt) {
-      const Clock::time_point start = Clock::now();
-      require(CLWITNESS_CL(clEnqueueNDRangeKernel)(queue_, kernel, 1, nullptr, &work_items, &group,
-                                                   0, nullptr, nullptr),
-              "launch a kernel");
-      require(CLWITNESS_CL(clFinish)(queue_), "wait for a kernel");
-      best = std::min(best, std::chrono::duration<double, std::nano>(Clock::now() - start).count());
-    }
-    return best;
-  }
+cl_event launch(cl_command_queue queue, cl_kernel kernel) {
+  const std::size_t one = 1;
+  cl_event event = nullptr;
+  require(CLWITNESS_CL(clEnqueueNDRangeKernel)(queue, kernel, 1, nullptr, &one, &one, 0, nullptr,
+                                               &event),
+          "launch a kernel");
+  return event;
+}
 
- private:
-  Session session_;
-  cl_command_queue queue_ = nullptr;
-};
+double run_alone(cl_command_queue queue, cl_kernel kernel, std::size_t work_items,
+                 std::size_t group) {
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point start = Clock::now();
+  require(CLWITNESS_CL(clEnqueueNDRangeKernel)(queue, kernel, 1, nullptr, &work_items, &group, 0,
+                                               nullptr, nullptr),
+          "launch a kernel");
+  require(CLWITNESS_CL(clFinish)(queue), "wait for a kernel");
+  return std::chrono::duration<double, std::nano>(Clock::now() - start).count();
+}
 
-// The cost of one unit of work, given the time that any amount takes. A busy machine can make a
-// small amount look slow, so a larger one has to be slow too.
-template <typename Measure>
-double unit_cost(std::uint32_t least, Measure measure) {
-  const double base = measure(least);
+// A busy machine can make a small amount look slow, so a larger one has to be slow too.
+double unit_cost(const std::function<double(std::uint32_t amount)>& time_of) {
+  // This leaves out compilation and most of the machine's other work.
+  const auto best_time = [&](std::uint32_t amount) {
+    return std::min({time_of(amount), time_of(amount), time_of(amount), time_of(amount)});
+  };
+  const double base = best_time(kLeastWork);
   double previous = 0;
-  for (std::uint32_t amount = least * 4;; amount *= previous < kMeasurableNs ? 4 : 2) {
-    const double extra = std::max(measure(amount) - base, 0.0);
+  for (std::uint32_t amount = kLeastWork * 4;; amount *= previous < kMeasurableNs ? 4 : 2) {
+    const double extra = std::max(best_time(amount) - base, 0.0);
     const bool confirmed = previous >= kMeasurableNs && extra >= 1.5 * previous;
     if (confirmed || amount >= kMostWork) return extra / amount;
     previous = extra;
   }
 }
 
-}  // namespace
-
 Speed measure_speed(const LiveDevice& device) {
-  Stopwatch watch(device);
+  Session session(device);
+  session.build_kernels();
+  cl_command_queue queue = session.create_queue({});
   const std::size_t group =
-      std::min(device.max_work_group, device.max_local_size[0]) >= 64 ? 64 : 1;
-  const double iteration = unit_cost(64, [&](std::uint32_t n) { return watch.launch_ns(n, 1, 1); });
-  const double item = unit_cost(64, [&](std::uint32_t n) { return watch.launch_ns(1, n, group); });
+      std::min(device.max_work_group, device.max_local_size[0]) >= kLeastWork ? kLeastWork : 1;
+  const double iteration =
+      unit_cost([&](std::uint32_t n) { return run_alone(queue, session.kernel(n)); });
+  const double item =
+      unit_cost([&](std::uint32_t n) { return run_alone(queue, session.kernel(1), n, group); });
   return {std::max(iteration, kLeastNsPerIteration), std::max(item, kLeastNsPerWorkItem)};
 }
 

@@ -1,12 +1,23 @@
 #pragma once
 
+#include <functional>
+
 #include "tools/live/live_device.h"
 #include "tools/live/synthetic_kernels.h"
 
+// Timing by the host's clock, since the device's is under suspicion. All of it calls OpenCL.
 namespace clwitness::live {
 
-// Times the synthetic kernels on the host's clock, since the device's is under suspicion. Calls
-// OpenCL.
+// With one work-item.
+cl_event launch(cl_command_queue queue, cl_kernel kernel);
+
+// Nanoseconds from the launch until the wait for it returns.
+double run_alone(cl_command_queue queue, cl_kernel kernel, std::size_t work_items = 1,
+                 std::size_t group = 1);
+
+// The cost of one unit of work, given a way to time any amount of it.
+double unit_cost(const std::function<double(std::uint32_t amount)>& time_of);
+
 Speed measure_speed(const LiveDevice& device);
 
 }  // namespace clwitness::live

@@ -4,19 +4,13 @@ namespace clwitness::live {
 namespace {
 
 // Declared here since headers differ. These four have kept their signatures in every version.
-using CreateFunction = void* (*)(cl_uint, const cl_command_queue*, const void*, cl_int*);
-using RecordFunction = cl_int (*)(void*, cl_command_queue, const void*, cl_kernel, cl_uint,
-                                  const std::size_t*, const std::size_t*, const std::size_t*,
-                                  cl_uint, const void*, void*, void*);
-using FinalizeFunction = cl_int (*)(void*);
-using EnqueueFunction = cl_int (*)(cl_uint, cl_command_queue*, void*, cl_uint, const cl_event*,
-                                   cl_event*);
-
-template <typename Function>
-Function extension_function(cl_platform_id platform, const char* name) {
-  return reinterpret_cast<Function>(
-      CLWITNESS_CL(clGetExtensionFunctionAddressForPlatform)(platform, name));
-}
+using CreateFunction = void*(CL_API_CALL*)(cl_uint, const cl_command_queue*, const void*, cl_int*);
+using RecordFunction = cl_int(CL_API_CALL*)(void*, cl_command_queue, const void*, cl_kernel,
+                                            cl_uint, const std::size_t*, const std::size_t*,
+                                            const std::size_t*, cl_uint, const void*, void*, void*);
+using FinalizeFunction = cl_int(CL_API_CALL*)(void*);
+using EnqueueFunction = cl_int(CL_API_CALL*)(cl_uint, cl_command_queue*, void*, cl_uint,
+                                             const cl_event*, cl_event*);
 
 }  // namespace
 

@@ -6,6 +6,7 @@
 #include <thread>
 #include <unordered_map>
 
+#include "tools/live/handshake.h"
 #include "tools/live/operations.h"
 #include "tools/live/session.h"
 
@@ -14,8 +15,12 @@ namespace {
 
 class Executor {
  public:
-  Executor(const Plan& plan, const LiveDevice& device, const Speed& speed)
+  Executor(const Plan& plan, const LiveDevice& device, const Speed& speed,
+           const HandshakeSink& on_handshake)
       : plan_(plan),
+        device_(device),
+        on_handshake_(on_handshake),
+        next_command_(setup_commands(plan, device)),
         speed_(speed),
         session_(device),
         host_(host_block(std::max<std::size_t>(plan.host_bytes(), 1))),
@@ -24,11 +29,15 @@ class Executor {
     for (const PlanMemory& memory : plan.memory) memory_.push_back(session_.create_memory(memory));
     for (const Action& action : plan.actions) {
       for (const ActionId id : action.events) last_use_[id] = &action;
-      if (action.is_command() && operation_for(action.type).uses("kernel")) {
+      if (action.is_command() && !action.handshake && operation_for(action.type).uses("kernel")) {
         kernel_users_.insert(action.type);
       }
     }
     if (!kernel_users_.empty()) session_.build_kernels();
+    if (plan.has_handshakes() &&
+        !handshaker_.emplace(session_, queues_[0], device.handshake).has_memory()) {
+      throw std::runtime_error("cannot allocate the memory for handshakes");
+    }
   }
 
   Execution run(const Repetition& repetition) && {
@@ -63,7 +72,8 @@ class Executor {
       case Action::Kind::kPause:
         return std::this_thread::sleep_for(std::chrono::nanoseconds(action.duration));
       case Action::Kind::kCreateUserEvent:
-        return create_user_event(action);
+        events_[action.id] = session_.create_user_event();
+        return;
       case Action::Kind::kSetUserEvent:
         require(CLWITNESS_CL(clSetUserEventStatus)(events[0], CL_COMPLETE), "set a user event");
     }
@@ -80,12 +90,6 @@ class Executor {
     return events;
   }
 
-  void create_user_event(const Action& action) {
-    cl_int error = CL_SUCCESS;
-    events_[action.id] = CLWITNESS_CL(clCreateUserEvent)(session_.context(), &error);
-    require(error, "create a user event");
-  }
-
   void enqueue(const Action& action, const std::vector<cl_event>& wait_list) {
     cl_event event = nullptr;
     Operands operands = operands_of(action);
@@ -93,6 +97,7 @@ class Executor {
     operands.wait_list = wait_list.empty() ? nullptr : wait_list.data();
     operands.event = &event;
     const cl_int error = operation_for(action.type).enqueue(operands);
+    const CommandId command = next_command_++;
     if (error != CL_SUCCESS) {
       Refusal& refusal = execution_.refusals[action.type];
       refusal = {refusal.count + 1, error};
@@ -100,6 +105,14 @@ class Executor {
       events_[action.id] = event;
       unfinished_[action.queue].push_back(action.id);
       unread_.insert(action.id);
+      if (action.handshake) shake_hands(action, command, event);
+    }
+  }
+
+  void shake_hands(const Action& action, CommandId command, cl_event event) {
+    if (auto handshake = handshaker_->hold(queues_[action.queue], event, action.duration)) {
+      handshake->command = command;
+      on_handshake_(*handshake);
     }
   }
 
@@ -115,7 +128,10 @@ class Executor {
         .dimensions = dimensions_of(action),
         .extent = action.extent.data(),
         .local_size = action.local_size[0] != 0 ? action.local_size.data() : nullptr};
-    if (kernel_users_.contains(action.type)) {
+    if (action.handshake) {
+      operands.kernel =
+          handshaker_->kernel(turns_for(action.duration, device_.handshake.ns_per_turn));
+    } else if (kernel_users_.contains(action.type)) {
       operands.kernel = session_.kernel(speed_.iterations(action), action.duration);
     }
     for (std::size_t i = 0; i < action.memory.size(); ++i) {
@@ -143,9 +159,13 @@ class Executor {
   }
 
   const Plan& plan_;
+  const LiveDevice& device_;
+  const HandshakeSink& on_handshake_;
+  CommandId next_command_;
   const Speed& speed_;
   Session session_;
   void* host_;
+  std::optional<Handshaker> handshaker_;
   std::vector<cl_command_queue> queues_;
   std::vector<MemoryObject> memory_;
   std::set<CommandType> kernel_users_;
@@ -159,8 +179,12 @@ class Executor {
 }  // namespace
 
 Execution execute(const Plan& plan, const Repetition& repetition, const LiveDevice& device,
-                  const Speed& speed) {
-  return Executor(plan, device, speed).run(repetition);
+                  const Speed& speed, const HandshakeSink& on_handshake) {
+  return Executor(plan, device, speed, on_handshake).run(repetition);
+}
+
+std::size_t setup_commands(const Plan& plan, const LiveDevice& device) {
+  return plan.has_handshakes() && shared_memory(device.handshake).mapped ? 1 : 0;
 }
 
 }  // namespace clwitness::live

@@ -1,16 +1,15 @@
 #include "tools/live/experiment.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <cctype>
-#include <cerrno>
+#include <cstdio>
 
 #include "tools/base/error.h"
 #include "tools/check/check.h"
 #include "tools/live/fitting.h"
 #include "tools/live/reproducer/judges.h"
+#include "tools/os/files.h"
 #include "tools/verdict/merge.h"
 
 namespace clwitness::live {
@@ -36,10 +35,10 @@ std::filesystem::path keep_trace(const std::filesystem::path& trace, const Devic
     std::filesystem::path kept =
         keeping.directory /
         fmt::format("{}-{}{}.clwt", keeping.prefix, file_name_part(device.name), number);
-    const int claim = open(kept.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
-    if (claim < 0 && errno == EEXIST) continue;
-    if (claim >= 0) close(claim);
-    std::filesystem::rename(trace, kept);
+    std::FILE* claim = os::create_new_file(kept);
+    if (claim == nullptr) continue;
+    std::fclose(claim);
+    os::replace_file(trace, kept);
     return kept;
   }
 }
@@ -72,17 +71,19 @@ void judge_run(Experiment& experiment, const TraceKeeping& keeping) {
 
 Experiment run_experiment(const Plan& plan, Deviations deviations, const Repetition& repetition,
                           const LiveDevice& device, const TraceKeeping& keeping, Runner& runner) {
-  const Calibration calibration = runner.calibrate(device);
-  Experiment experiment = {.device = device,
-                           .speed = calibration.speed,
-                           .deviations = std::move(deviations),
-                           .run = calibration.run};
-  if (calibration.run.finished()) {
-    experiment.plan = fitted(plan, device, experiment.speed, experiment.deviations);
-    const PlanRun result = runner.run(experiment.plan, repetition, device, experiment.speed);
-    experiment.run = result.run;
-    experiment.rounds = result.execution.rounds;
-    for (const auto& [type, refusal] : result.execution.refusals) {
+  const auto [calibration, speed] = runner.calibrate(device);
+  Experiment experiment = {
+      .device = device, .speed = speed, .deviations = std::move(deviations), .run = calibration};
+  if (calibration.finished()) {
+    if (plan.has_handshakes()) {
+      experiment.device.handshake =
+          experiment.side_test("handshakes", runner.find_handshake(device, speed));
+    }
+    experiment.plan = fitted(plan, experiment.device, speed, experiment.deviations);
+    const auto [run, execution] = runner.run(experiment.plan, repetition, experiment.device, speed);
+    experiment.run = run;
+    experiment.rounds = execution.rounds;
+    for (const auto& [type, refusal] : execution.refusals) {
       experiment.deviations.omit(
           type, fmt::format("the driver refused it with error {}", refusal.error), refusal.count);
     }

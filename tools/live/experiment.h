@@ -21,6 +21,16 @@ struct Experiment {
   std::uint64_t rounds = 0;
   // Has one device, and no advice on the program, which is not the user's.
   FileVerdict verdict;
+
+  // The answer of a job beside the plan. One that does not finish shows nothing, either way.
+  template <typename Answer>
+  Answer side_test(std::string_view subject, const JobResult<Answer>& job) {
+    if (!job.run.finished()) {
+      deviations.changes.insert("The test of " + std::string(subject) + " " + job.run.trouble +
+                                ".");
+    }
+    return job.answer;
+  }
 };
 
 struct TraceKeeping {

@@ -10,13 +10,18 @@ namespace {
 // A launch may always take this long to get through its work-items.
 constexpr Nanoseconds kLaunchAllowance = 2 * kMillisecond;
 
-bool can_run(const Action& action, const Plan& plan, const LiveDevice& device) {
+// Null when the command can run.
+const char* obstacle_to(const Action& action, const Plan& plan, const LiveDevice& device) {
   // Unmapping and migration apply to images too.
   const bool has_image = std::ranges::any_of(action.memory, [&](std::size_t index) {
     return plan.memory[index].kind == PlanMemory::Kind::kImage;
   });
-  return device.has(operation_for(action.type).needs) &&
-         (!has_image || device.has(Feature::kImages));
+  const Feature needs = operation_for(action.type).needs;
+  for (const Feature feature : {needs, has_image ? Feature::kImages : needs}) {
+    if (!device.supports(feature)) return "the device does not support it";
+    if (!device.has(feature)) return "--without leaves it out";
+  }
+  return nullptr;
 }
 
 bool local_size_fits(const Action& action, const LiveDevice& device) {
@@ -50,14 +55,19 @@ Plan fitted(Plan plan, const LiveDevice& device, const Speed& speed, Deviations&
   for (PlanQueue& queue : plan.queues) {
     if (queue.in_order || device.has(Feature::kOutOfOrder)) continue;
     queue.in_order = true;
-    deviations.changes.insert("The device has no out-of-order queues; in-order ones were used.");
+    deviations.changes.insert("In-order queues were used in place of out-of-order ones.");
   }
   std::erase_if(plan.actions, [&](const Action& action) {
-    if (!action.is_command() || can_run(action, plan, device)) return false;
-    deviations.omit(action.type, "the device does not support it");
-    return true;
+    if (action.kind == Action::Kind::kCreateUserEvent && !device.has(Feature::kUserEvents)) {
+      deviations.changes.insert("No command waited for a user event.");
+      return true;
+    }
+    const char* obstacle = action.is_command() ? obstacle_to(action, plan, device) : nullptr;
+    if (obstacle != nullptr) deviations.omit(action.type, obstacle);
+    return obstacle != nullptr;
   });
   for (Action& action : plan.actions) {
+    action.handshake &= device.handshake.works();
     if (action.type == kNdRangeKernel) fit_launch(action, device, speed, deviations);
   }
   return made_runnable(plan);

@@ -5,15 +5,16 @@
 #include <vector>
 
 #include "tools/live/experiment.h"
-#include "tools/live/launch_latency.h"
+#include "tools/live/probe_figures.h"
 #include "tools/live/reproducer/reproducer.h"
+#include "tools/live/scheduling.h"
 #include "tools/verdict/known_faults.h"
 
 // The two subcommands that run work on a live driver.
 namespace clwitness::live {
 
 struct LiveOptions {
-  std::string device;            // a part of its name; empty for the subcommand's default
+  DeviceChoice devices;
   std::filesystem::path output;  // where traces are kept; empty to discard them
   Nanoseconds duration = 0;      // the least for a probe, the most for a replay
   Nanoseconds timeout = 0;
@@ -38,10 +39,17 @@ struct Replayed {
   std::vector<Recurrence> findings;
 };
 
+// What a probe learnt of one device, besides its verdict.
+struct ProbeReport {
+  ProbeFigures figures;
+  LaunchCost launch_cost;
+  std::vector<const SchedulingTest*> scheduling_faults;
+};
+
 struct LiveResult {
   std::vector<Experiment> experiments;
   JointVerdict verdict;
-  std::vector<std::optional<LaunchLatency>> latencies;  // of a probe, for each experiment
+  std::vector<ProbeReport> probed;  // of a probe, for each experiment
   std::optional<Replayed> replayed;
   ReproducerOutcome reproducer;
 };

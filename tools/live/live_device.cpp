@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cstdio>
-#include <cstring>
 
 #include "tools/base/error.h"
 #include "tools/base/text.h"
@@ -71,6 +71,9 @@ std::vector<Feature> features_of(cl_device_id device, const Device& identity) {
   const bool images = device_value<cl_bool>(device, CL_DEVICE_IMAGE_SUPPORT) != CL_FALSE;
   const bool svm = version >= 20 && flags(CL_DEVICE_SVM_CAPABILITIES) != 0;
   const std::string extensions = device_text(device, CL_DEVICE_EXTENSIONS) + ' ';
+  const auto lists = [&](const std::string& name) {
+    return extensions.find(name + ' ') != std::string::npos;
+  };
   const std::pair<Feature, bool> answers[] = {
       {Feature::kOpenCl11, version >= 11},
       {Feature::kOpenCl12, version >= 12},
@@ -78,9 +81,15 @@ std::vector<Feature> features_of(cl_device_id device, const Device& identity) {
       {Feature::kSvm, svm},
       {Feature::kSvmMigration, svm && version >= 21},
       {Feature::kNativeKernels, flags(CL_DEVICE_EXECUTION_CAPABILITIES) & CL_EXEC_NATIVE_KERNEL},
-      {Feature::kCommandBuffers, extensions.find("cl_khr_command_buffer ") != std::string::npos},
+      {Feature::kCommandBuffers, lists("cl_khr_command_buffer")},
       {Feature::kOutOfOrder,
        flags(CL_DEVICE_QUEUE_PROPERTIES) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE},
+      {Feature::kUserEvents, version >= 11},
+      {Feature::kFineGrainSvm,
+       svm && (flags(CL_DEVICE_SVM_CAPABILITIES) & CL_DEVICE_SVM_FINE_GRAIN_BUFFER) != 0},
+      {Feature::kNvCreateBuffer, version >= 12 && lists("cl_nv_create_buffer")},
+      {Feature::kKernelClock, lists("cl_khr_kernel_clock")},
+      {Feature::kPtx, lists("cl_nv_device_attribute_query")},
   };
   std::vector<Feature> features;
   for (const auto& [feature, present] : answers) {
@@ -103,9 +112,28 @@ LiveDevice describe_device(cl_platform_id platform, cl_device_id device) {
   return live;
 }
 
+bool holds_text(std::string_view name, std::string_view part) {
+  const auto same = [](char a, char b) { return std::tolower(a & 0xff) == std::tolower(b & 0xff); };
+  return part.empty() ||
+         std::search(name.begin(), name.end(), part.begin(), part.end(), same) != name.end();
+}
+
+// A whole name must be able to single out "GPU 1" from "GPU 10".
+void prefer_whole_name(std::vector<LiveDevice>& devices, std::string Device::*field,
+                       const std::string& name) {
+  const auto is_other = [&](const LiveDevice& device) { return device.identity.*field != name; };
+  if (!name.empty() && !std::ranges::all_of(devices, is_other)) std::erase_if(devices, is_other);
+}
+
 }  // namespace
 
-bool LiveDevice::has(Feature feature) const { return std::ranges::count(features, feature) > 0; }
+bool LiveDevice::supports(Feature feature) const {
+  return std::ranges::count(features, feature) > 0;
+}
+
+bool LiveDevice::has(Feature feature) const {
+  return supports(feature) && std::ranges::count(unwanted, feature) == 0;
+}
 
 std::vector<LiveDevice> query_devices() {
   std::vector<LiveDevice> found;
@@ -134,25 +162,35 @@ DeviceHandles open_device(const LiveDevice& device) {
   throw std::runtime_error("the device is no longer listed");
 }
 
-std::vector<LiveDevice> devices_named(const std::vector<LiveDevice>& devices,
-                                      const std::string& name) {
-  const auto holds_name = [&](const std::string& text) {
-    return strcasestr(text.c_str(), name.c_str()) != nullptr;
-  };
+std::vector<LiveDevice> chosen_devices(const std::vector<LiveDevice>& devices,
+                                       const DeviceChoice& choice) {
   std::vector<LiveDevice> found;
-  std::vector<std::string> names;
   for (const LiveDevice& device : devices) {
     const Device& identity = device.identity;
-    if (holds_name(identity.name) || holds_name(identity.platform)) found.push_back(device);
-    names.push_back(fmt::format("\"{}\" ({})", identity.name, identity.platform));
+    if (holds_text(identity.platform, choice.platform) &&
+        (holds_text(identity.name, choice.device) ||
+         holds_text(identity.platform, choice.device))) {
+      found.emplace_back(device).unwanted = choice.unwanted;
+    }
   }
   if (found.empty()) {
-    throw InputError(fmt::format("no device matches \"{}\"; here: {}", name, listed(names)));
+    const std::string on =
+        choice.platform.empty() ? "" : fmt::format(" on the platform \"{}\"", choice.platform);
+    const std::string named =
+        choice.device.empty() ? "is" : fmt::format("matches \"{}\"", choice.device);
+    throw InputError(fmt::format("no device {}{}; here: {}", named, on, device_list(devices)));
   }
-  // A whole name must be able to single out "GPU 1" from "GPU 10".
-  const auto is_other = [&](const LiveDevice& device) { return device.identity.name != name; };
-  if (!std::ranges::all_of(found, is_other)) std::erase_if(found, is_other);
+  prefer_whole_name(found, &Device::platform, choice.platform);
+  prefer_whole_name(found, &Device::name, choice.device);
   return found;
+}
+
+std::string device_list(const std::vector<LiveDevice>& devices) {
+  std::vector<std::string> names;
+  for (const LiveDevice& device : devices) {
+    names.push_back(fmt::format("\"{}\" ({})", device.identity.name, device.identity.platform));
+  }
+  return listed(names);
 }
 
 }  // namespace clwitness::live

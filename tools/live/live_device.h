@@ -19,6 +19,19 @@ enum class Feature : std::uint8_t {
   kNativeKernels,
   kCommandBuffers,
   kOutOfOrder,
+  kUserEvents,
+  kFineGrainSvm,
+  kNvCreateBuffer,
+  kKernelClock,
+  kPtx,  // inline assembly for NVIDIA's GPUs
+};
+
+// How handshakes work on a device; see handshake.h.
+struct HandshakeSetup {
+  std::size_t memory = 0;  // which kind of shared memory
+  double ns_per_turn = 0;  // of the kernel's loop
+
+  bool works() const { return ns_per_turn > 0; }
 };
 
 // A device of this machine, in a form that outlives the process that asked the driver.
@@ -27,9 +40,13 @@ struct LiveDevice {
   std::size_t device_index = 0;
   Device identity;
   std::vector<Feature> features;
+  std::vector<Feature> unwanted;  // by the user
   std::size_t max_work_group = 0;
   Extent max_local_size = {};
+  HandshakeSetup handshake;  // looked for only when a plan needs it
 
+  bool supports(Feature feature) const;
+  // Supported, and wanted.
   bool has(Feature feature) const;
 };
 
@@ -42,9 +59,18 @@ struct DeviceHandles {
 std::vector<LiveDevice> query_devices();
 DeviceHandles open_device(const LiveDevice& device);
 
-// The devices whose name, or whose platform's name, holds `name` in either letter case. Finding
-// none is an InputError.
-std::vector<LiveDevice> devices_named(const std::vector<LiveDevice>& devices,
-                                      const std::string& name);
+struct DeviceChoice {
+  // Each is a part of a name, in either letter case, or empty for any.
+  std::string platform;
+  std::string device;  // may also match the platform's name
+  std::vector<Feature> unwanted;
+};
+
+// Finding none is an InputError.
+std::vector<LiveDevice> chosen_devices(const std::vector<LiveDevice>& devices,
+                                       const DeviceChoice& choice);
+
+// Each as "NAME" (PLATFORM), for a message.
+std::string device_list(const std::vector<LiveDevice>& devices);
 
 }  // namespace clwitness::live

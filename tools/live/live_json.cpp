@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tools/base/text.h"
+#include "tools/live/handshake.h"
 #include "tools/live/live_output.h"
 #include "tools/verdict/verdict_json.h"
 
@@ -16,12 +17,42 @@ Json omitted_json(const Deviations& deviations) {
   return list;
 }
 
-Json latency_json(const std::optional<LaunchLatency>& latency) {
-  if (!latency) return nullptr;
-  return {
-      {"launches", latency->launches},
-      {"round_trip_ns", latency->round_trip},
-      {"queued_to_start_ns", latency->queued_to_start ? Json(*latency->queued_to_start) : Json()}};
+Json latency_json(const ProbeFigures& figures) {
+  if (figures.round_trips.empty()) return nullptr;
+  Json json = {{"launches", figures.round_trips.count()},
+               {"round_trip_ns", figures.round_trips.median()}};
+  for (std::size_t i = 0; i < kLatencyDefinitions.size(); ++i) {
+    const Distribution& spans = figures.latencies[i];
+    json[kLatencyDefinitions[i].key] = spans.empty() ? Json() : Json(spans.median());
+  }
+  return json;
+}
+
+Json launch_cost_json(const LaunchCost& launch) {
+  if (launch.launches == 0) return nullptr;
+  const auto part = [&](Nanoseconds time) { return launch.split ? Json(time) : Json(); };
+  return {{"clock", launch.clock},
+          {"launches", launch.launches},
+          {"start_to_end_ns", launch.duration},
+          {"cost_ns", launch.cost},
+          {"start_to_first_instruction_ns", part(launch.before_first_instruction)},
+          {"last_instruction_to_end_ns", part(launch.after_last_instruction)}};
+}
+
+Json handshakes_json(const Distribution& holds, const LiveDevice& device) {
+  if (holds.empty()) return nullptr;
+  return {{"memory", shared_memory(device.handshake).name},
+          {"count", holds.count()},
+          {"longest_ns", holds.max()}};
+}
+
+Json probe_json(const ProbeReport& report, const LiveDevice& device) {
+  Json faults = Json::array();
+  for (const SchedulingTest* test : report.scheduling_faults) faults.push_back(test->id);
+  return {{"launch_latency", latency_json(report.figures)},
+          {"launch_cost", launch_cost_json(report.launch_cost)},
+          {"handshakes", handshakes_json(report.figures.holds, device)},
+          {"scheduling_faults", std::move(faults)}};
 }
 
 Json experiment_json(const LiveResult& result, std::size_t index) {
@@ -36,8 +67,7 @@ Json experiment_json(const LiveResult& result, std::size_t index) {
                {"elapsed_ns", run.elapsed},
                {"omitted", omitted_json(experiment.deviations)},
                {"changes", experiment.deviations.changes}};
-  if (index < result.latencies.size())
-    json["launch_latency"] = latency_json(result.latencies[index]);
+  if (!result.replayed) json.update(probe_json(result.probed[index], experiment.device));
   return json;
 }
 

@@ -1,19 +1,61 @@
 #include <fmt/core.h>
 
 #include "tools/base/text.h"
+#include "tools/live/handshake.h"
 #include "tools/live/live_output.h"
 #include "tools/verdict/verdict_text.h"
 
 namespace clwitness::live {
 namespace {
 
-std::string latency_text(const LaunchLatency& latency) {
-  const auto time = [](Nanoseconds value) { return duration_text(static_cast<double>(value)); };
-  const std::string counters = latency.queued_to_start ? fmt::format(", {} from QUEUED to START",
-                                                                     time(*latency.queued_to_start))
-                                                       : "";
-  return fmt::format("Launch latency: {} from enqueue to the end of the wait{} (medians of {}).",
-                     time(latency.round_trip), counters, counted(latency.launches, "empty kernel"));
+std::string time_text(Nanoseconds time) { return duration_text(static_cast<double>(time)); }
+
+std::string handshake_text(const Distribution& holds, const LiveDevice& device) {
+  if (holds.empty()) {
+    return "No handshake with a running kernel worked on this device, so graded kernels were "
+           "timed instead. They can show that durations are far too short, but not prove it.";
+  }
+  return fmt::format("Durations were checked from below by {} of up to {}, through {}.",
+                     counted(holds.count(), "handshake"), time_text(holds.max()),
+                     shared_memory(device.handshake).name);
+}
+
+std::string latency_text(const ProbeFigures& figures) {
+  if (figures.round_trips.empty()) return "";
+  std::vector<std::vector<std::string>> rows = {
+      {"enqueue call to end of wait", time_text(figures.round_trips.median())}};
+  for (std::size_t i = 0; i < kLatencyDefinitions.size(); ++i) {
+    const auto [key, from, to] = kLatencyDefinitions[i];
+    if (figures.latencies[i].empty()) continue;
+    rows.push_back({fmt::format("{} - {}", counter_name(to), counter_name(from)),
+                    time_text(figures.latencies[i].median())});
+  }
+  return fmt::format("  Launch latency, by each definition (medians of {}):\n{}",
+                     counted(figures.round_trips.count(), "empty kernel"), columns(rows, "lr", 4));
+}
+
+std::string launch_cost_text(const ProbeReport& report, const LiveDevice& device) {
+  const LaunchCost& launch = report.launch_cost;
+  if (!has_kernel_clock(device)) {
+    return wrapped(
+        "Kernels can read no clock here, so the launch cost inside END - START is unknown.", 2);
+  }
+  if (launch.launches == 0) return "";
+  std::string text = fmt::format(
+      "By the kernel's own clock ({}), {} of a short kernel's END - START of {} is launch cost",
+      launch.clock, time_text(launch.cost), time_text(launch.duration));
+  if (launch.split) {
+    text += fmt::format(": {} before its first instruction, and {} after its last",
+                        time_text(launch.before_first_instruction),
+                        time_text(launch.after_last_instruction));
+  }
+  return wrapped(text + ".", 2);
+}
+
+std::string probe_text(const ProbeReport& report, const Experiment& experiment) {
+  if (experiment.plan.actions.empty()) return "";
+  return wrapped(handshake_text(report.figures.holds, experiment.device), 2) +
+         latency_text(report.figures) + launch_cost_text(report, experiment.device);
 }
 
 std::string deviations_text(const Deviations& deviations) {
@@ -26,24 +68,23 @@ std::string deviations_text(const Deviations& deviations) {
   for (const auto& [reason, types] : by_reason) {
     text += wrapped(fmt::format("Not run, because {}: {}.", reason, listed(types)), 2);
   }
-  for (const std::string& change : deviations.changes) text += wrapped(change, 2);
+  for (const std::string& change : deviations.changes) text += wrapped(printable(change), 2);
   return text;
 }
 
 std::string experiment_text(const LiveResult& result, std::size_t index, const Palette& paint) {
   const Experiment& experiment = result.experiments[index];
   const Run& run = experiment.run;
+  const Device& device = experiment.device.identity;
   std::string text = fmt::format(
-      "\n{} {} on {} in {}\n", paint(Style::kBold, result.replayed ? "Replayed" : "Probed"),
-      result.replayed ? counted(experiment.verdict.info.commands.enqueued(), "command")
-                      : "with " + counted(experiment.verdict.info.commands.enqueued(), "command"),
-      printable(experiment.device.identity.name), duration_text(static_cast<double>(run.elapsed)));
+      "\n{} {}{} on {} ({}) in {}\n", paint(Style::kBold, result.replayed ? "Replayed" : "Probed"),
+      result.replayed ? "" : "with ",
+      counted(experiment.verdict.info.commands.enqueued(), "command"), printable(device.name),
+      printable(device.platform), time_text(run.elapsed));
   if (!run.finished()) {
     text += fmt::format("  {}\n", paint(Style::kRed, printable("The run " + run.trouble + ".")));
   }
-  if (index < result.latencies.size() && result.latencies[index]) {
-    text += wrapped(latency_text(*result.latencies[index]), 2);
-  }
+  if (!result.replayed) text += probe_text(result.probed[index], experiment);
   text += deviations_text(experiment.deviations);
   if (run.trace) text += fmt::format("  Trace: {}\n", printable(run.trace->string()));
   return text;

@@ -1,17 +1,16 @@
 #include "tools/live/opencl.h"
 
-#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <stdexcept>
 
+#include "tools/launch/opencl_library.h"
+
 namespace clwitness::live {
 
 void* loader_symbol(const char* name) {
-  static void* const loader = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_GLOBAL);
-  if (loader == nullptr) throw std::runtime_error("no OpenCL loader (libOpenCL.so.1) is installed");
-  void* symbol = dlsym(loader, name);
-  if (symbol == nullptr) throw std::runtime_error(fmt::format("the OpenCL loader lacks {}", name));
+  void* symbol = opencl_library().symbol(name);
+  if (symbol == nullptr) throw std::runtime_error(fmt::format("the OpenCL library lacks {}", name));
   return symbol;
 }
 

@@ -18,6 +18,13 @@ namespace clwitness::live {
 // Throws when there is no loader, or when it lacks the function.
 void* loader_symbol(const char* name);
 
+// Null when the platform lacks it.
+template <typename Function>
+Function extension_function(cl_platform_id platform, const char* name) {
+  return reinterpret_cast<Function>(
+      CLWITNESS_CL(clGetExtensionFunctionAddressForPlatform)(platform, name));
+}
+
 // Throws unless `result` is CL_SUCCESS. `action` completes "cannot ...".
 void require(cl_int result, std::string_view action);
 

@@ -27,6 +27,8 @@ std::vector<const Action*> Plan::commands() const {
   return found;
 }
 
+bool Plan::has_handshakes() const { return std::ranges::any_of(actions, &Action::handshake); }
+
 std::size_t Plan::host_bytes() const {
   std::size_t most = 0;
   for (const Action& action : actions) {

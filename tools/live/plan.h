@@ -71,6 +71,8 @@ struct Action {
   Extent extent = {1, 1, 1};
   Extent local_size = {};  // zeros leave it to the driver
   bool blocking = false;
+  // The kernel runs until the host, after `duration`, lets it end. The action waits for that.
+  bool handshake = false;
   std::uint64_t flags = 0;   // map or migration flags
   Nanoseconds duration = 0;  // of a kernel or a pause
   ActionId id = 0;
@@ -91,6 +93,7 @@ struct Plan {
   // Appends the action under a new id.
   ActionId add(Action action);
   std::vector<const Action*> commands() const;
+  bool has_handshakes() const;
   // How much host memory the transfers need.
   std::size_t host_bytes() const;
   Nanoseconds expected_time() const;

@@ -16,15 +16,16 @@ struct Pass {
   cl_mem_flags placement;  // the last two ask for zero-copy
   bool blocking;
   Nanoseconds idle;
+  Nanoseconds hold;  // of the longest handshake
 };
 
 constexpr Pass kPasses[] = {
-    {0, false, 60 * kMillisecond},
-    {0, true, 120 * kMillisecond},
-    {CL_MEM_USE_HOST_PTR, false, 240 * kMillisecond},
-    {CL_MEM_USE_HOST_PTR, true, 60 * kMillisecond},
-    {CL_MEM_ALLOC_HOST_PTR, false, 120 * kMillisecond},
-    {CL_MEM_ALLOC_HOST_PTR, true, 240 * kMillisecond},
+    {0, false, 60 * kMillisecond, 25 * kMillisecond},
+    {0, true, 120 * kMillisecond, 200 * kMillisecond},
+    {CL_MEM_USE_HOST_PTR, false, 240 * kMillisecond, 50 * kMillisecond},
+    {CL_MEM_USE_HOST_PTR, true, 60 * kMillisecond, 100 * kMillisecond},
+    {CL_MEM_ALLOC_HOST_PTR, false, 120 * kMillisecond, 25 * kMillisecond},
+    {CL_MEM_ALLOC_HOST_PTR, true, 240 * kMillisecond, 100 * kMillisecond},
 };
 
 class ProbeScenes {
@@ -51,6 +52,15 @@ class ProbeScenes {
   void graded_kernels() {
     for (const Nanoseconds microseconds : {100, 1'000, 8'000, 16'000, 32'000}) {
       plan_.add({.kind = Action::Kind::kWait, .events = {kernel(microseconds * kMicrosecond)}});
+    }
+  }
+
+  // Short ones show an error of fixed size. Long ones show a few percent, on a busy machine too.
+  void handshakes() {
+    for (const Nanoseconds hold :
+         {20 * kMicrosecond, 200 * kMicrosecond, 5 * kMillisecond, pass_.hold}) {
+      plan_.add({.type = kNdRangeKernel, .handshake = true, .duration = hold});
+      finish();
     }
   }
 
@@ -173,16 +183,19 @@ Plan probe_plan() {
       &ProbeScenes::graded_kernels,     &ProbeScenes::markers_around_work,
       &ProbeScenes::transfers_in_line,  &ProbeScenes::idle,
       &ProbeScenes::two_queues,         &ProbeScenes::out_of_order,
-      &ProbeScenes::every_command_type, &ProbeScenes::user_event,
+      &ProbeScenes::every_command_type, &ProbeScenes::handshakes,
   };
   Plan plan = {.queues = {{}, {}, {.in_order = false}}};
+  std::vector<ProbeScenes> passes;
   for (const Pass& pass : kPasses) {
-    ProbeScenes scenes(plan, pass);
+    ProbeScenes& scenes = passes.emplace_back(plan, pass);
     for (const auto scene : kScenes) {
       scenes.round_trips();
       (scenes.*scene)();
     }
   }
+  // Last, since a driver is known to abort on it.
+  for (ProbeScenes& scenes : passes) scenes.user_event();
   return plan;
 }
 

@@ -4,7 +4,7 @@
 
 namespace clwitness::live {
 
-// The probe's workload for a device that can do everything. It lasts about two seconds.
+// The probe's workload for a device that can do everything. It lasts about three seconds.
 Plan probe_plan();
 
 }  // namespace clwitness::live

@@ -57,11 +57,23 @@ std::vector<Part> choose_parts(const std::string& trace, Replayed& replayed,
   return telling;
 }
 
-const LiveDevice& closest_device(const std::vector<LiveDevice>& devices, const Device& recorded) {
-  return *std::ranges::max_element(devices, {}, [&](const LiveDevice& device) {
+// A choice that the user made must come down to one kind of device.
+const LiveDevice& closest_device(const std::vector<LiveDevice>& devices, const Device& recorded,
+                                 const DeviceChoice& choice) {
+  const auto likeness = [&](const LiveDevice& device) {
     return std::pair(device.identity.name == recorded.name,
                      device.identity.platform == recorded.platform);
-  });
+  };
+  const LiveDevice& closest = *std::ranges::max_element(devices, {}, likeness);
+  const auto is_rival = [&](const LiveDevice& device) {
+    return likeness(device) == likeness(closest) && device.identity != closest.identity;
+  };
+  if (!(choice.device + choice.platform).empty() && std::ranges::any_of(devices, is_rival)) {
+    throw InputError(
+        fmt::format("several devices match; choose one with --platform and --device: {}",
+                    device_list(devices)));
+  }
+  return closest;
 }
 
 Recurrence::Status status_of(const Finding& finding, const Experiment& experiment) {
@@ -108,14 +120,15 @@ LiveResult replay(const std::string& trace, const LiveOptions& options) {
   if (parts.empty()) refuse_empty_trace(trace);
 
   Runner runner(options.work_directory(), options.timeout);
-  const std::vector<LiveDevice> devices = devices_named(runner.list_devices(), options.device);
+  const std::vector<LiveDevice> devices = chosen_devices(runner.list_devices(), options.devices);
   for (const Part& part : parts) {
     TracePlan planned = plan_from_trace(*part.file, part.device, options.duration);
     if (parts.size() == 1 && planned.plan.commands().empty()) refuse_empty_trace(trace);
     if (part.file->devices.size() > 1) {
       planned.deviations.changes.insert("Each device's commands were replayed on their own.");
     }
-    const LiveDevice& device = closest_device(devices, part.file->info.devices[part.device]);
+    const LiveDevice& device =
+        closest_device(devices, part.file->info.devices[part.device], options.devices);
     result.experiments.push_back(run_experiment(planned.plan, std::move(planned.deviations), {},
                                                 device, {options.output, "replay"}, runner));
   }

@@ -102,7 +102,7 @@ class RunnablePlan {
       queue.other_queues.insert(other.other_queues.begin(), other.other_queues.end());
       queue.other_queues.insert(queue_of_[id]);
     }
-    if (action.blocking) unblock(action.queue);
+    if (action.blocking || action.handshake) unblock(action.queue);
     queue.unflushed = queue.unfinished = true;
     queue_of_[action.id] = action.queue;
     plan_.actions.push_back(action);

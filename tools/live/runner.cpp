@@ -2,134 +2,174 @@
 
 #include <fmt/core.h>
 
-#include <cerrno>
-#include <cstdlib>
-#include <cstring>
-#include <nlohmann/json.hpp>
+#include <fstream>
 
 #include "tools/base/error.h"
 #include "tools/base/text.h"
 #include "tools/launch/attach.h"
-#include "tools/launch/child.h"
+#include "tools/launch/worker.h"
 #include "tools/live/calibration.h"
-
-// A child's answer comes back as JSON.
-namespace clwitness {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Device, name, vendor, version, driver, platform,
-                                   platform_version)
-}
+#include "tools/live/handshake.h"
+#include "tools/live/job_json.h"
+#include "tools/live/scheduling.h"
+#include "tools/os/files.h"
 
 namespace clwitness::live {
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LiveDevice, platform_index, device_index, identity, features,
-                                   max_work_group, max_local_size)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Speed, ns_per_iteration, ns_per_work_item)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Refusal, count, error)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Execution, rounds, refusals)
-
 namespace {
+
+namespace fs = std::filesystem;
+using Message = nlohmann::json;
 
 // A plan may take this many times its expected time before the timeout starts to count.
 constexpr int kSlowdownAllowed = 2;
 
-template <typename Value>
-std::string to_answer(const Value& value) {
-  return nlohmann::json(value).dump();
+std::string packed(const Message& message) {
+  std::string bytes;
+  Message::to_cbor(message, bytes);
+  return bytes;
 }
 
-template <typename Value>
-Value from_answer(const Run& run) {
-  return run.finished() ? nlohmann::json::parse(run.answer).get<Value>() : Value{};
+// Writes each handshake at once, so that a crash later in the plan does not lose it.
+Execution execute_and_log(const Plan& plan, const Repetition& repetition, const LiveDevice& device,
+                          const Speed& speed, const std::string& log_path) {
+  std::ofstream log(log_path);
+  return execute(plan, repetition, device, speed, [&](const Handshake& handshake) {
+    log << handshake.command << ' ' << handshake.running_from << ' ' << handshake.running_until
+        << " ;\n"
+        << std::flush;
+  });
 }
 
-Run run_of(const ChildResult& child, Nanoseconds limit) {
+std::vector<Handshake> logged_handshakes(const fs::path& log_path) {
+  std::vector<Handshake> handshakes;
+  std::ifstream log(log_path);
+  Handshake next;
+  for (char end = 0; log >> next.command >> next.running_from >> next.running_until >> end;) {
+    handshakes.push_back(next);
+  }
+  return handshakes;
+}
+
+template <typename Answer, typename... Parameters>
+Message call_with(Answer (*function)(Parameters...), const Message& arguments) {
+  return std::apply(function, arguments.get<std::tuple<std::decay_t<Parameters>...>>());
+}
+
+// A function that is called in a child process.
+template <auto Function>
+struct Job : Worker {
+  explicit Job(const char* name)
+      : Worker(name, [](const std::string& request) {
+          return packed(call_with(Function, Message::from_cbor(request)));
+        }) {}
+};
+
+const Job<query_devices> kListDevices("list-devices");
+const Job<measure_speed> kCalibrate("calibrate");
+const Job<find_handshake> kFindHandshake("find-handshake");
+const Job<measure_launch_cost> kLaunchCost("launch-cost");
+const Job<shows_scheduling_fault> kScheduling("scheduling");
+const Job<execute_and_log> kExecute("execute");
+
+Run run_of(const os::ChildResult& child, Nanoseconds limit) {
   if (child.end.timed_out) {
     return {Run::Ending::kHung, fmt::format("hung, and was stopped after {}",
                                             duration_text(static_cast<double>(limit)))};
   }
-  if (child.end.exit_code == 2 && !child.answer.empty()) {
-    return {Run::Ending::kFailed, fmt::format("failed ({})", child.answer)};
+  if (child.end.exit_code == Worker::kThrew && !child.output.empty()) {
+    return {Run::Ending::kFailed, fmt::format("failed ({})", child.output)};
   }
   // A driver may also end the process with exit(), and with any status.
-  if (!child.end.succeeded() || child.answer.empty()) {
+  if (!child.end.succeeded() || child.output.empty()) {
     return {Run::Ending::kCrashed, child.end.description()};
   }
-  return {.answer = child.answer};
+  return {};
 }
 
-// A loader cuts OCL_ICD_FILENAMES up in place, and the shim can piece together only the list that
-// the process was started with. A child is merely forked, so that list must stay as it is.
-EnvironmentChanges child_environment(const std::filesystem::path& output) {
-  const std::optional<IcdLoader> loader = default_loader();
-  const Attach way = loader && !loader->has_layers ? Attach::kIcd : Attach::kAuto;
-  EnvironmentChanges changes = attach_environment(output, way, loader);
-  changes["CLWITNESS_SAMPLE"] = std::nullopt;
-  std::erase_if(
-      changes, [](const auto& change) { return environment_value(change.first) == change.second; });
+os::EnvironmentChanges child_environment(const fs::path& output) {
+  os::EnvironmentChanges changes = attach_environment(output);
+  // Each would leave commands out of the trace, or change how they run.
+  for (const char* setting : {"CLWITNESS_SAMPLE", "CLWITNESS_BUDGET", "CLWITNESS_KEEP_LAST",
+                              "CLWITNESS_SERIALIZE", "CLWITNESS_REPAIR"}) {
+    changes[setting] = std::nullopt;
+  }
   return changes;
 }
 
 }  // namespace
 
-Runner::Runner(const std::filesystem::path& parent, Nanoseconds timeout) : timeout_(timeout) {
+Runner::Runner(const fs::path& parent, Nanoseconds timeout) : timeout_(timeout) {
   find_layer_library();
   std::error_code error;
-  made_parent_ = std::filesystem::create_directories(parent, error);
-  std::string name = parent / "clwitness-running-XXXXXX";
-  if (error || mkdtemp(name.data()) == nullptr) {
+  made_parent_ = fs::create_directories(parent, error);
+  try {
+    directory_ = os::make_unique_directory(parent, "clwitness-running-");
+  } catch (const os::Error& failure) {
     throw InputError(fmt::format("cannot write traces to '{}': {}", parent.string(),
-                                 error ? error.message() : std::strerror(errno)));
+                                 error ? error.message() : failure.what()));
   }
-  directory_ = name;
   environment_ = child_environment(directory_);
 }
 
 Runner::~Runner() {
   std::error_code ignored;
-  std::filesystem::remove_all(directory_, ignored);
+  fs::remove_all(directory_, ignored);
   // This fails, as it should, once a trace has been kept there.
-  if (made_parent_) std::filesystem::remove(directory_.parent_path(), ignored);
+  if (made_parent_) fs::remove(directory_.parent_path(), ignored);
+}
+
+template <typename Answer, typename... Arguments>
+JobResult<Answer> Runner::in_child(const Worker& job, Nanoseconds planned,
+                                   const Arguments&... arguments) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(directory_)) {
+    if (entry.is_regular_file()) fs::remove(entry);
+  }
+  const Nanoseconds limit = planned + timeout_;
+  const std::string request = packed(Message::array({arguments...}));
+  const auto start = std::chrono::steady_clock::now();
+  const os::ChildResult child =
+      job.run(request, environment_, std::chrono::milliseconds(limit / kMillisecond));
+  JobResult<Answer> result = {run_of(child, limit)};
+  result.run.elapsed = std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
+  if (result.run.finished()) Message::from_cbor(child.output).get_to(result.answer);
+  for (const fs::path& file : fs::directory_iterator(directory_)) {
+    if (file.extension() == ".clwt") result.run.trace = file;
+  }
+  return result;
 }
 
 std::vector<LiveDevice> Runner::list_devices() {
-  const Run run = in_child([] { return to_answer(query_devices()); }, 0);
-  auto devices = from_answer<std::vector<LiveDevice>>(run);
+  const auto [run, devices] = in_child<std::vector<LiveDevice>>(kListDevices, 0);
   if (!devices.empty()) return devices;
   const std::string cause =
       run.finished() ? "no OpenCL device was found" : "listing the devices " + run.trouble;
   throw InputError(cause + "; see `clwitness doctor`");
 }
 
-Calibration Runner::calibrate(const LiveDevice& device) {
-  const Run run = in_child([&] { return to_answer(measure_speed(device)); }, 0);
-  return {run, from_answer<Speed>(run)};
+JobResult<Speed> Runner::calibrate(const LiveDevice& device) {
+  return in_child<Speed>(kCalibrate, 0, device);
 }
 
-PlanRun Runner::run(const Plan& plan, const Repetition& repetition, const LiveDevice& device,
-                    const Speed& speed) {
-  const Run run = in_child([&] { return to_answer(execute(plan, repetition, device, speed)); },
-                           repetition.duration + kSlowdownAllowed * plan.expected_time());
-  return {run, from_answer<Execution>(run)};
+JobResult<HandshakeSetup> Runner::find_handshake(const LiveDevice& device, const Speed& speed) {
+  return in_child<HandshakeSetup>(kFindHandshake, 0, device, speed);
 }
 
-Run Runner::in_child(const std::function<std::string()>& work, Nanoseconds planned) {
-  for (const std::filesystem::path& trace : traces()) std::filesystem::remove(trace);
-  const Nanoseconds limit = planned + timeout_;
-  const auto start = std::chrono::steady_clock::now();
-  Run run = run_of(
-      run_in_child(work, environment_, std::chrono::milliseconds(limit / kMillisecond)), limit);
-  run.elapsed = std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
-  if (const std::vector<std::filesystem::path> found = traces(); !found.empty())
-    run.trace = found[0];
-  return run;
+JobResult<LaunchCost> Runner::measure_launch_cost(const LiveDevice& device) {
+  return in_child<LaunchCost>(kLaunchCost, 0, device);
 }
 
-std::vector<std::filesystem::path> Runner::traces() const {
-  std::vector<std::filesystem::path> found;
-  for (const auto& entry : std::filesystem::directory_iterator(directory_)) {
-    if (entry.path().extension() == ".clwt") found.push_back(entry.path());
-  }
-  return found;
+JobResult<bool> Runner::test_scheduling(const LiveDevice& device, std::size_t test) {
+  return in_child<bool>(kScheduling, 0, device, test);
+}
+
+JobResult<Execution> Runner::run(const Plan& plan, const Repetition& repetition,
+                                 const LiveDevice& device, const Speed& speed) {
+  const fs::path log = directory_ / "handshakes";
+  JobResult<Execution> result =
+      in_child<Execution>(kExecute, repetition.duration + kSlowdownAllowed * plan.expected_time(),
+                          plan, repetition, device, speed, log.string());
+  if (result.run.trace) append_handshakes(*result.run.trace, logged_handshakes(log));
+  return result;
 }
 
 }  // namespace clwitness::live

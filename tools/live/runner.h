@@ -1,14 +1,14 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "tools/base/interruption.h"
-#include "tools/launch/environment.h"
+#include "tools/launch/worker.h"
 #include "tools/live/executor.h"
+#include "tools/live/launch_cost.h"
+#include "tools/os/interruption.h"
 
 namespace clwitness::live {
 
@@ -19,27 +19,22 @@ struct Run {
   Ending ending = Ending::kFinished;
   std::string trouble;  // completes "The run ...", unless it finished
   std::optional<std::filesystem::path> trace;
-  std::string answer;
   Nanoseconds elapsed = 0;
 
   bool finished() const { return ending == Ending::kFinished; }
 };
 
-struct Calibration {
+template <typename Answer>
+struct JobResult {
   Run run;
-  Speed speed;
+  Answer answer = {};  // blank unless the run finished
 };
 
-struct PlanRun {
-  Run run;
-  Execution execution;
-};
-
-// Does all that calls OpenCL, each time in a new child process under the layer. A trace lasts until
-// the next run, unless it is moved away.
+// Does all that calls OpenCL, each job in a new child process under the layer.
+// A trace lasts until the next job, unless it is moved away.
 class Runner {
  public:
-  // Works in a directory of its own inside `parent`. A run may take `timeout` longer than planned.
+  // Works in a directory of its own inside `parent`. A job may take `timeout` longer than planned.
   Runner(const std::filesystem::path& parent, Nanoseconds timeout);
   Runner(const Runner&) = delete;
   Runner& operator=(const Runner&) = delete;
@@ -47,19 +42,22 @@ class Runner {
 
   // Finding none is an InputError.
   std::vector<LiveDevice> list_devices();
-  Calibration calibrate(const LiveDevice& device);
-  PlanRun run(const Plan& plan, const Repetition& repetition, const LiveDevice& device,
-              const Speed& speed);
+  JobResult<Speed> calibrate(const LiveDevice& device);
+  JobResult<HandshakeSetup> find_handshake(const LiveDevice& device, const Speed& speed);
+  JobResult<LaunchCost> measure_launch_cost(const LiveDevice& device);
+  JobResult<bool> test_scheduling(const LiveDevice& device, std::size_t test);
+  JobResult<Execution> run(const Plan& plan, const Repetition& repetition, const LiveDevice& device,
+                           const Speed& speed);
 
  private:
-  Run in_child(const std::function<std::string()>& work, Nanoseconds planned);
-  std::vector<std::filesystem::path> traces() const;
+  template <typename Answer, typename... Arguments>
+  JobResult<Answer> in_child(const Worker& job, Nanoseconds planned, const Arguments&... arguments);
 
-  DeferredInterruption interruption_;  // until the directory is gone
+  os::DeferredInterruption interruption_;  // until the directory is gone
   std::filesystem::path directory_;
   bool made_parent_ = false;
   Nanoseconds timeout_;
-  EnvironmentChanges environment_;
+  os::EnvironmentChanges environment_;
 };
 
 }  // namespace clwitness::live

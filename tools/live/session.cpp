@@ -1,7 +1,7 @@
 #include "tools/live/session.h"
 
-#include <sys/mman.h>
-
+#include <cstdlib>
+#include <memory>
 #include <new>
 
 #include "tools/live/synthetic_kernels.h"
@@ -10,12 +10,6 @@ namespace clwitness::live {
 namespace {
 
 constexpr Nanoseconds kLongKernel = 3 * kMillisecond;
-
-template <typename Value>
-void set_argument(cl_kernel kernel, cl_uint index, const Value& value) {
-  require(CLWITNESS_CL(clSetKernelArg)(kernel, index, sizeof value, &value),
-          "set a kernel's argument");
-}
 
 cl_mem create_image(cl_context context, const PlanMemory& memory, void* host, cl_int* error) {
   const cl_channel_type channel = memory.pixel_bytes == 16  ? CL_UNSIGNED_INT32
@@ -72,24 +66,31 @@ MemoryObject Session::create_memory(const PlanMemory& memory) {
   return object;
 }
 
-void Session::build_kernels() {
-  std::string long_spin(kSpinKernelSource);
-  long_spin.insert(long_spin.find("spin"), "long_");
-  const char* sources[] = {kEmptyKernelSource.data(), kSpinKernelSource.data(), long_spin.c_str()};
+cl_event Session::create_user_event() {
   cl_int error = CL_SUCCESS;
-  cl_program program = CLWITNESS_CL(clCreateProgramWithSource)(context_, std::size(sources),
-                                                               sources, nullptr, &error);
+  cl_event event = CLWITNESS_CL(clCreateUserEvent)(context_, &error);
+  require(error, "create a user event");
+  return event;
+}
+
+cl_program Session::build(std::string_view source, const char* options) {
+  const char* text = source.data();
+  const std::size_t length = source.size();
+  cl_int error = CL_SUCCESS;
+  cl_program program = CLWITNESS_CL(clCreateProgramWithSource)(context_, 1, &text, &length, &error);
   require(error, "create a program");
-  require(CLWITNESS_CL(clBuildProgram)(program, 1, &handles_.device, "", nullptr, nullptr),
-          "build the synthetic kernels");
-  const auto create = [&](const char* name) {
-    cl_kernel kernel = CLWITNESS_CL(clCreateKernel)(program, name, &error);
-    require(error, "create a kernel");
-    return kernel;
-  };
-  empty_ = create("empty");
-  spin_ = create("spin");
-  long_spin_ = create("long_spin");
+  require(CLWITNESS_CL(clBuildProgram)(program, 1, &handles_.device, options, nullptr, nullptr),
+          "build a kernel");
+  return program;
+}
+
+void Session::build_kernels() {
+  std::string source(kSpinKernelSource);
+  source.insert(source.find("spin"), "long_");
+  cl_program program = build(source.append(kSpinKernelSource).append(kEmptyKernelSource));
+  empty_ = create_kernel(program, "empty");
+  spin_ = create_kernel(program, "spin");
+  long_spin_ = create_kernel(program, "long_spin");
   cl_mem out = create_memory({.flags = CL_MEM_READ_WRITE, .extent = {sizeof(cl_uint), 1, 1}}).mem;
   for (cl_kernel kernel : {spin_, long_spin_}) set_argument(kernel, 0, out);
 }
@@ -101,10 +102,21 @@ cl_kernel Session::kernel(std::uint32_t iterations, Nanoseconds duration) {
   return chosen;
 }
 
+cl_kernel create_kernel(cl_program program, const char* name) {
+  cl_int error = CL_SUCCESS;
+  cl_kernel kernel = CLWITNESS_CL(clCreateKernel)(program, name, &error);
+  require(error, "create a kernel");
+  return kernel;
+}
+
+// calloc, since it leaves the pages of a large block untouched.
 void* host_block(std::size_t bytes) {
-  void* block = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (block == MAP_FAILED) throw std::bad_alloc();
-  return block;
+  constexpr std::size_t kAlignment = 16384;  // the largest page in use
+  static std::vector<void*>& blocks = *new std::vector<void*>;
+  std::size_t room = bytes + kAlignment;
+  void* block = blocks.emplace_back(std::calloc(room, 1));
+  if (block == nullptr) throw std::bad_alloc();
+  return std::align(kAlignment, bytes, block, room);
 }
 
 bool takes_host_pointer(const PlanMemory& memory) {

@@ -25,6 +25,8 @@ class Session {
   // With profiling, unless the driver refuses that.
   cl_command_queue create_queue(const PlanQueue& queue);
   MemoryObject create_memory(const PlanMemory& memory);
+  cl_event create_user_event();
+  cl_program build(std::string_view source, const char* options = "");
   void build_kernels();
 
   // The synthetic kernel, with its arguments set. The rules judge a kernel's launches together, so
@@ -38,6 +40,14 @@ class Session {
   cl_kernel spin_ = nullptr;
   cl_kernel long_spin_ = nullptr;
 };
+
+cl_kernel create_kernel(cl_program program, const char* name);
+
+template <typename Value>
+void set_argument(cl_kernel kernel, cl_uint index, const Value& value) {
+  require(CLWITNESS_CL(clSetKernelArg)(kernel, index, sizeof value, &value),
+          "set a kernel's argument");
+}
 
 // Zeroed and aligned to a page, as drivers want for zero-copy. It lasts as long as the process.
 void* host_block(std::size_t bytes);

@@ -16,6 +16,7 @@ constexpr std::size_t kMaxEventsInAction = 4096;
 constexpr std::size_t kMaxKernelNames = 4096;
 constexpr Nanoseconds kLongestPause = 2 * kSecond;
 constexpr Nanoseconds kLongestKernel = kSecond;  // a display's watchdog allows two
+constexpr Nanoseconds kLongestHold = 250 * kMillisecond;
 // The system cannot sleep for less.
 constexpr Nanoseconds kShortestPause = 100 * kMicrosecond;
 // Up to this, a kernel's time is all launch.
@@ -138,7 +139,10 @@ class TracePlanner : public TraceObserver {
                      .flags = valid_action_flags(operation, shape.flags),
                      .id = action_id({command.id})};
     if (operation.uses("kernel")) action.duration = kernel_time(command, progress_[action.queue]);
-    if (shape.type == kNdRangeKernel) {
+    if (shape.type == kNdRangeKernel && is_known(command.running_from)) {
+      action.handshake = true;
+      action.duration = capped(command.running_until - command.running_from, kLongestHold);
+    } else if (shape.type == kNdRangeKernel) {
       action.extent = bounded_extent(shape.global_size);
       if (!shape.local_size.empty()) action.local_size = bounded_extent(shape.local_size);
     }

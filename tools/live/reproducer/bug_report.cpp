@@ -1,30 +1,18 @@
 #include "tools/live/reproducer/bug_report.h"
 
 #include <fmt/core.h>
-#include <sys/utsname.h>
 
 #include <algorithm>
-#include <fstream>
 
 #include "tools/base/text.h"
 #include "tools/launch/icd_loader.h"
 #include "tools/launch/search_path.h"
+#include "tools/os/system.h"
 #include "tools/rules/rule_page.h"
 #include "tools/verdict/verdict_text.h"
 
 namespace clwitness::live {
 namespace {
-
-std::string distribution_name() {
-  constexpr std::string_view kKey = "PRETTY_NAME=";
-  std::ifstream release("/etc/os-release");
-  for (std::string line; std::getline(release, line);) {
-    if (!line.starts_with(kKey)) continue;
-    std::erase(line, '"');
-    return line.substr(kKey.size()) + ", ";
-  }
-  return "";
-}
 
 // A code span that is safe inside a table, whatever a driver calls itself.
 std::string markdown_code(std::string_view text) {
@@ -107,12 +95,8 @@ cc {file_word} -lOpenCL -o reproducer
 }  // namespace
 
 Setting current_setting() {
-  utsname names{};
-  uname(&names);
   const std::optional<IcdLoader> loader = default_loader();
-  return {
-      fmt::format("{}{} {} {}", distribution_name(), names.sysname, names.release, names.machine),
-      loader ? loader->name() : ""};
+  return {os::system_description(), loader ? loader->name() : ""};
 }
 
 std::string bug_report(const Case& fault, const Finding& found, std::uint64_t commands,

@@ -89,16 +89,17 @@ Shrunk shrink_target(const Target& target, Nanoseconds time_limit, Runner& runne
   const Finding& fault = *target.finding;
   Progress progress("shrinking", time_limit);
   const auto trial = [&](const Plan& plan, const Repetition& repetition) {
-    const PlanRun result = runner.run(plan, repetition, experiment.device, experiment.speed);
+    const JobResult<Execution> result =
+        runner.run(plan, repetition, experiment.device, experiment.speed);
     progress.advance(result.run.elapsed);
     std::optional<Sighting> sighting;
     // A reproducer stops at the first call that fails.
-    if (!result.run.finished() || !result.run.trace || !result.execution.refusals.empty()) {
+    if (!result.run.finished() || !result.run.trace || !result.answer.refusals.empty()) {
       return sighting;
     }
     for (const Finding& finding : check_file(*result.run.trace).findings) {
       if (!sighting && shows_as_well(finding, fault)) {
-        sighting = {finding, result.execution.rounds};
+        sighting = {finding, result.answer.rounds};
       }
     }
     return sighting;
@@ -144,7 +145,7 @@ ReproducerOutcome make_reproducer(const ReproducerRequest& request,
   if (target.finding == nullptr) return {.obstacle = "the run showed no such fault"};
   const Experiment& experiment = *target.experiment;
   const Case fault = {shrink_target(target, request.time_limit, runner), experiment.device.identity,
-                      experiment.speed, request.source.filename()};
+                      experiment.speed, request.source.filename().string()};
   const std::size_t commands = fault.shrunk.plan.commands().size();
   if (commands > kMostCommands) {
     return {.obstacle = fmt::format("the fault did not show in fewer than {} commands", commands)};
