@@ -104,6 +104,8 @@ class TraceObserver {
   virtual void on_command(const Command& /*command*/) {}
   virtual void on_call(const Call& /*call*/) {}
   virtual void on_query(const ProfilingQuery& /*query*/) {}
+  // The same call on a user event, which has no counters. `event` is as in an EventRef.
+  virtual void on_user_event_query(std::uint64_t /*event*/) {}
   virtual void on_skipped(const Skipped& /*skipped*/) {}
   virtual void on_gap(const Gap& /*gap*/) {}
   virtual void on_region(const RegionSpan& /*span*/) {}

@@ -140,7 +140,11 @@ void CommandWindow::add_gap(Gap gap) {
 }
 
 void CommandWindow::add_query(EventKey key, const ProfilingQuery& query) {
-  if (const auto id = keys_.find(key)) hold({next_id_, HeldQuery{query, *id}}, 0);
+  if (const auto id = keys_.find(key)) {
+    hold({next_id_, HeldQuery{query, *id}}, 0);
+  } else if (const auto event = user_events_.find(key)) {
+    hold({next_id_, UserEventQuery{*event}}, 0);
+  }
 }
 
 void CommandWindow::hold(HeldCall call, std::size_t references) {
@@ -165,6 +169,8 @@ void CommandWindow::deliver_call() {
     observer_.on_skipped(*skipped);
   } else if (const Gap* gap = std::get_if<Gap>(&calls_.front().call)) {
     observer_.on_gap(*gap);
+  } else if (const auto* asked = std::get_if<UserEventQuery>(&calls_.front().call)) {
+    observer_.on_user_event_query(asked->event);
   } else {
     auto& [query, id] = std::get<HeldQuery>(calls_.front().call);
     query.command = &slot(id).command;

@@ -59,9 +59,12 @@ class CommandWindow {
     ProfilingQuery query;
     CommandId command;
   };
+  struct UserEventQuery {
+    std::uint64_t event;
+  };
   struct HeldCall {
     CommandId next_command;  // goes out before this one
-    std::variant<Call, HeldQuery, Skipped, Gap> call;
+    std::variant<Call, HeldQuery, UserEventQuery, Skipped, Gap> call;
   };
 
   Slot& slot(CommandId id);
