@@ -1,14 +1,12 @@
 """`import` on other tools' logs, as those tools write them."""
 
 import json
-import os
 import random
 import re
-import subprocess
 from collections import Counter
 
 import pytest
-from harness import DATA, check, clwitness
+from harness import DATA, PROGRAMS, SYSTEM_LOADER, check, clwitness, driver, optional_path, run
 from tables import accused, exported_rows, imported, save
 
 LOGS = DATA / "logs"
@@ -53,6 +51,8 @@ SPELLINGS = {
     "intercept": (log("intercept-log.txt"), WORK),
     "older intercept": (log("intercept-log.txt").replace("for work", "for call 3 to work"), WORK),
     "after long settings": ("Control X is set\n" * 5000 + log("intercept-log.txt"), WORK),
+    "from a web page": (log("intercept-log.txt").replace(" ", "\xa0 "), WORK),
+    "in colour": (log("intercept-log.txt").replace("work", "\x1b[1;32mwork\x1b[0m"), WORK),
     "with prefixes": (re.sub("(?m)^D", "[ci] 12:01 D", log("intercept-log.txt")), WORK),
     "open JSON": (log("intercept-trace.json"), WORK),
     "JSON on one long line": (json.dumps(CHROME_EVENTS[:2] * 4000 + CHROME_EVENTS[2:]), WORK),
@@ -121,6 +121,7 @@ def test_sizes_are_taken_from_names(tmp_path):
         (json.dumps(CHROME_EVENTS[:2]), "no command in it has device times"),
         (log("intercept-trace.json").replace('"dur":6020.250', "dur"), "no valid Chrome trace"),
         ("Start: 1.25 ms\nEnd: 2.5 ms\n", "`start` is not in whole nanoseconds"),
+        ("100 (queued) 200 (submit) 300 (start) 400 (end) 7 bytes\n", "not a clwitness trace"),
         (reordered([2, 3, 0, 1]) + "Start: 7\n", "not clear which counters belong"),
     ],
 )
@@ -155,3 +156,27 @@ def test_rows_out_of_enqueue_order_accuse_nobody(tmp_path):
 
 def test_text_behind_a_closing_quote_stays_in_the_cell(tmp_path):
     assert durations(tmp_path, 'name,start,end\n"a,""b"" "c,1,3\n') == [(KERNEL, 'a,"b" c', 2)]
+
+
+PEER_FILES = {
+    "log.txt": ["DevicePerformanceTimelineLogging", "DevicePerformanceTimeGWSTracking", "CallLogging"],
+    "trace.json": ["ChromePerformanceTiming", "ChromeCallLogging", "ChromeFlowEvents"],
+}
+
+
+@pytest.mark.parametrize("more", [[], ["ChromePerformanceTimingInStages"]])
+def test_the_intercept_layers_own_files_agree_with_its_report(tmp_path, more):
+    controls = ["DevicePerformanceTiming", "LogToFile", *more, *sum(PEER_FILES.values(), [])]
+    env = driver("pocl", tmp_path) | {f"CLI_{control}": 1 for control in controls}
+    env["LD_LIBRARY_PATH"] = optional_path("CLWITNESS_TEST_INTERCEPT_LAYER")
+    env |= {"CLI_DumpDir": tmp_path, "CLI_OpenCLFileName": SYSTEM_LOADER}
+    run(PROGRAMS / "workload", "--rounds=2", env=env)
+    report = (tmp_path / "clintercept_report.txt").read_text()
+    calls, total = map(int, re.search(r"spin.*?, +(\d+), +(\d+),", report).groups())
+
+    for name in PEER_FILES:
+        file = tmp_path / f"clintercept_{name}"
+        spins = [time for _, kernel, time in durations(tmp_path, file.read_bytes()) if kernel]
+        assert (len(spins), sum(spins)) == (calls, total)
+        (device,) = check(file)["devices"]
+        assert device["verdict"] == "inconclusive"

@@ -43,12 +43,14 @@ class ChromeReader {
   explicit ChromeReader(const RowConsumer& consume) : consume_(consume) {}
 
   void add(const ChromeEvent& event) {
-    // Host threads have whole numbers. A queue is "N.1", or with stages "N.M".
+    // Host threads have whole numbers. Queue N is "N.1", or in coloured stages "COMMAND.N".
     const ChromeEvent& thread = event.at("tid");
     if (!thread.is_string() && !(thread.is_number_float())) return;
-    const std::string queue =
-        thread.is_string() ? "" : std::to_string(std::llround(std::floor(thread.get<double>())));
     const std::string name = event.at("name");
+    const std::string track = thread.is_string() ? "." : thread.dump();
+    const std::size_t point = track.find('.');
+    const std::string queue =
+        event.contains("cname") ? track.substr(point + 1) : track.substr(0, point);
     if (event.at("ph") == "X") add_span(queue, name, event);
     if (name == "thread_name") add_queue(queue, event.at("args").at("name"));
   }

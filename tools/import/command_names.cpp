@@ -38,8 +38,9 @@ constexpr std::string_view kKernelNames[] = {
     "\"<name>[SIMD<> {<groups>} {<local>}]\"",
     "\"<name>\"",
     // The Intercept Layer, with -dv.
-    "<name> GWS[ <global> ] LWS[ <local> ]<>",
-    "<name> GWS[ <global> ]<>",
+    "<name> <>GWS[ <global> ] LWS[ <local> ]<>",
+    "<name> <>GWS[ <global> ]<>",
+    "<name> SIMD<>",
     "<name>",
 };
 

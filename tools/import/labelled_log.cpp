@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "tools/base/text.h"
+#include "tools/import/line_log.h"
 #include "tools/import/number.h"
 
 namespace clwitness {
@@ -66,7 +67,8 @@ std::optional<Column> column_called(std::string_view word) {
 // A label that names two counters, as "submit -> start" does, is that of a difference.
 void add_if_labelled(std::string_view label, std::string_view number, std::string_view after,
                      std::uint64_t line, std::vector<Labelled>& found) {
-  std::vector<std::string> words = words_of(label);
+  // Words before a comma belong to the number before them.
+  std::vector<std::string> words = words_of(label.substr(label.find_last_of(",;") + 1));
   const std::vector<std::string> unit =
       words_of(after.substr(0, after.find_first_of(",;:=", 1)).substr(0, 9));
   bool in_nanoseconds = unit.empty() || !is_among(kOtherUnits, unit.front());
@@ -76,6 +78,7 @@ void add_if_labelled(std::string_view label, std::string_view number, std::strin
   if (!column || std::ranges::count_if(
                      words, [](const auto& word) { return column_called(word).has_value(); }) > 1)
     return;
+  if (label.find("(" + words.back() + ")") != std::string_view::npos) return;
   const ParsedNumber parsed = parse_number(number);
   in_nanoseconds &= parsed.state == ParsedNumber::State::kValue && !parsed.ambiguous;
   // "Queue 2" is a queue's number, and "Start: 12:30" the time of day.
@@ -131,7 +134,7 @@ std::vector<Labelled> read_opening(LineReader& lines, std::size_t bytes) {
   std::vector<Labelled> found;
   for (std::string line;
        found.size() < kOpeningLabels && lines.bytes_kept() < bytes && lines.next(line);) {
-    find_labelled(line, lines.number(), found);
+    find_labelled(plain_line(line), lines.number(), found);
   }
   return found;
 }
@@ -214,7 +217,7 @@ std::vector<std::string> read_labelled_log(LineReader& lines, const RowConsumer&
   std::vector<Labelled> found = read_opening(lines, SIZE_MAX);
   CommandGatherer gatherer(label_order(found), consume);
   for (std::string line; !found.empty() || lines.next(line); found.clear()) {
-    if (found.empty()) find_labelled(line, lines.number(), found);
+    if (found.empty()) find_labelled(plain_line(line), lines.number(), found);
     if (lines.line_end().empty()) gatherer.doubt_line(lines.number());
     for (const Labelled& number : found) gatherer.add(number);
   }

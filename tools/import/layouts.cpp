@@ -40,10 +40,10 @@ constexpr Layout kLayouts[] = {
      .pattern = "<>[opencl_profiling] spent <>"},
     {.name = "the Intercept Layer's log of durations", .syntax = kDurations,
      .pattern = "<>Device Time for <> ns (start -> end)",
-     .advice = "set CLI_DevicePerformanceTimelineLogging=1"},
+     .advice = "add CLI_DevicePerformanceTimelineLogging=1 and import the log"},
     {.name = "the Intercept Layer's report", .syntax = kDurations,
      .pattern = "<>Performance Timing Results<>",
-     .advice = "set CLI_DevicePerformanceTimelineLogging=1"},
+     .advice = "add CLI_DevicePerformanceTimelineLogging=1 and import the log"},
     {.name = "a timing summary of unitrace or onetrace", .syntax = kDurations,
      .pattern = "<>=== <>Timing <>===", .advice = "pass --device-timeline"},
     {.name = "rocprof's statistics", .syntax = kDurations,
@@ -60,7 +60,7 @@ bool opens_as(const Layout& layout, LineReader& lines) {
   if (layout.syntax == kChrome) return opens_as_json(lines);
   if (layout.syntax == kLabels) return has_labelled_counters(lines, kOpeningBytes);
   for (std::string line; lines.bytes_kept() < kOpeningBytes && lines.next(line);) {
-    if (match_line(layout.pattern, line)) return true;
+    if (match_pattern(layout.pattern, plain_line(line))) return true;
   }
   return false;
 }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "tools/base/text.h"
 #include "tools/import/cells.h"
 #include "tools/import/command_names.h"
@@ -25,8 +27,20 @@ std::optional<Row> row_of(const Captures& line) {
 
 }  // namespace
 
-std::optional<Captures> match_line(std::string_view pattern, std::string_view line) {
-  return match_pattern(pattern, trimmed(line));
+std::string plain_line(std::string_view line) {
+  std::string plain;
+  for (line = trimmed(line); !line.empty();) {
+    const std::size_t blank = line.starts_with("\xc2\xa0")                      ? 2
+                              : line.starts_with(' ') || line.starts_with('\t') ? 1
+                                                                                : 0;
+    if (line.starts_with("\x1b[")) {
+      line.remove_prefix(std::min(line.find_first_not_of("0123456789;", 2), line.size() - 1) + 1);
+      continue;
+    }
+    if (blank == 0 || !plain.ends_with(' ')) plain += blank == 0 ? line.front() : ' ';
+    line.remove_prefix(std::max<std::size_t>(blank, 1));
+  }
+  return plain;
 }
 
 std::vector<std::string> read_line_log(std::string_view pattern, LineReader& lines,
@@ -34,7 +48,8 @@ std::vector<std::string> read_line_log(std::string_view pattern, LineReader& lin
   std::uint64_t broken = 0;
   std::uint64_t first_broken = 0;
   for (std::string line; lines.next(line);) {
-    const auto captures = match_line(pattern, line);
+    line = plain_line(line);
+    const auto captures = match_pattern(pattern, line);
     if (auto row = captures ? row_of(*captures) : std::nullopt) {
       row->line = lines.number();
       consume(*row);

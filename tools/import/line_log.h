@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,7 +10,8 @@
 // Logs that give each command one line, among lines of other output.
 namespace clwitness {
 
-std::optional<Captures> match_line(std::string_view pattern, std::string_view line);
+// As its tool wrote it, before a terminal coloured it or a web page changed its spaces.
+std::string plain_line(std::string_view line);
 
 std::vector<std::string> read_line_log(std::string_view pattern, LineReader& lines,
                                        const RowConsumer& consume);
