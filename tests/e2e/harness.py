@@ -13,7 +13,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT / "tests" / "data"
 BUILD = Path(os.environ.get("CLWITNESS_TEST_BUILD", ROOT / "build")).resolve()
-CLWITNESS = BUILD / "bin" / "clwitness"
+CLWITNESS = Path(os.environ.get("CLWITNESS_TEST_TOOL", BUILD / "bin" / "clwitness")).resolve()
 LAYER = BUILD / "lib" / "libclwitness.so"
 PROGRAMS = BUILD / "tests" / "bin"
 SIMULATOR = BUILD / "tests" / "lib" / "libclwitness_sim.so"

@@ -185,7 +185,8 @@ def test_names_stay_text(tmp_path):
 
 def documented(language, containing):
     """The code block of the manual that holds some text."""
-    blocks = re.findall(f"```{language}\n(.*?)```", (ROOT / "docs/exchange.md").read_text(), re.S)
+    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    blocks = re.findall(f"```{language}\n(.*?)```", manual, re.S)
     (block,) = [text for text in blocks if containing in text]
     return block
 
@@ -198,14 +199,14 @@ def test_the_documented_pandas_lines_keep_every_digit(tmp_path, monkeypatch):
     save(tmp_path / "run.csv", export(tmp_path, "csv", imported(tmp_path, rows)))
     monkeypatch.chdir(tmp_path)
     scope = {}
-    exec(documented("python", "pandas"), scope)
+    exec(documented("python", "pandas.read_csv"), scope)
     again = parse(scope["table"].to_csv())
     assert [[row[c] for c in TIMES] for row in again] == [[row[c] for c in TIMES] for row in rows]
 
 
 def test_the_documented_pyopencl_lines_log_a_table(tmp_path):
     pytest.importorskip("pyopencl")
-    script = save(tmp_path / "log.py", documented("python", "pyopencl"))
+    script = save(tmp_path / "log.py", documented("python", "timings.csv"))
     run(sys.executable, script, cwd=tmp_path, env=driver("pocl", tmp_path))
     report = check(imported(tmp_path, (tmp_path / "timings.csv").read_bytes()))
     assert (report["verdict"], report["commands"]["timed"]) == ("clean", 20)

@@ -96,7 +96,7 @@ void RecordDecoder::on_record(std::uint32_t writer_id, std::uint64_t raw_time,
     case v1::Record::kShape:
       return decode(writer, record.shape());
     case v1::Record::kKernel:
-      slot_to_fill(writer.kernels, record.kernel().slot()) = {
+      slot_to_fill(writer, writer.kernels, record.kernel().slot()) = {
           model_text(record.kernel().name()), record.kernel().program(), record.kernel().build()};
       return;
     case v1::Record::kQueue:
@@ -151,18 +151,20 @@ HostTime RecordDecoder::table_time(bool present, std::uint64_t raw) {
 }
 
 template <typename Slot>
-Slot& RecordDecoder::slot_to_fill(std::vector<Slot>& slots, std::uint32_t number) {
+Slot& RecordDecoder::slot_to_fill(Writer& writer, std::vector<Slot>& slots, std::uint32_t number) {
   limits::require(number + std::uint64_t{1}, limits::kSlots, "slots in a chunk");
   if (slots.size() <= number) {
-    live_slots_ += number + 1 - slots.size();
-    limits::require(live_slots_, limits::kLiveSlots, "slots in use at once");
+    // A filled slot took bytes in the file, but those that it leaps over took none.
+    writer.empty_slots += number - slots.size();
+    empty_slots_ += number - slots.size();
+    limits::require(empty_slots_, limits::kEmptySlots, "empty slots in use at once");
     slots.resize(number + 1);
   }
   return slots[number];
 }
 
 void RecordDecoder::clear_slots(Writer& writer) {
-  live_slots_ -= writer.shapes.size() + writer.kernels.size() + writer.call_sites.size();
+  empty_slots_ -= std::exchange(writer.empty_slots, 0);
   writer.shapes = std::vector<ShapeSlot>();
   writer.kernels = std::vector<KernelSlot>();
   writer.call_sites = std::vector<CallSiteId>();
@@ -206,8 +208,8 @@ std::vector<EventRef> RecordDecoder::events_of(const Writer& writer,
 void RecordDecoder::decode(Writer& writer, const v1::Shape& record) {
   const KernelSlot kernel =
       record.kernel() < writer.kernels.size() ? writer.kernels[record.kernel()] : KernelSlot{};
-  slot_to_fill(writer.shapes, record.slot()) = {share(definitions_.shape(record, kernel)),
-                                                record.queue(), definitions_.queue_generation()};
+  slot_to_fill(writer, writer.shapes, record.slot()) = {
+      share(definitions_.shape(record, kernel)), record.queue(), definitions_.queue_generation()};
 }
 
 void RecordDecoder::decode(Writer& writer, HostTime time, const v1::Enqueue& record) {
@@ -337,7 +339,7 @@ void RecordDecoder::decode(HostTime time, const v1::Handshake& record) {
 }
 
 void RecordDecoder::decode(Writer& writer, const v1::CallSite& record) {
-  CallSiteId& slot = slot_to_fill(writer.call_sites, record.slot());
+  CallSiteId& slot = slot_to_fill(writer, writer.call_sites, record.slot());
   CallSite site{model_text(record.function()), model_text(record.file()), record.line(),
                 model_text(record.module()), record.address()};
   if (site != CallSite{}) slot = call_sites_.id_of(std::move(site)).value_or(0);

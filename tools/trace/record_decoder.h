@@ -38,6 +38,7 @@ class RecordDecoder : public RecordSink {
     std::vector<ShapeSlot> shapes;
     std::vector<KernelSlot> kernels;
     std::vector<CallSiteId> call_sites;
+    std::uint64_t empty_slots = 0;
     CallSiteId next_call_site = 0;
 
     std::optional<EventKey> key_of(std::uint64_t reference) const;
@@ -50,7 +51,7 @@ class RecordDecoder : public RecordSink {
   void count_overwritten(std::uint64_t commands);
   HostTime table_time(bool present, std::uint64_t raw);
   template <typename Slot>
-  Slot& slot_to_fill(std::vector<Slot>& slots, std::uint32_t number);
+  Slot& slot_to_fill(Writer& writer, std::vector<Slot>& slots, std::uint32_t number);
   void clear_slots(Writer& writer);
   std::shared_ptr<const Shape> share(Shape shape);
   std::shared_ptr<const Shape> shape_in(Writer& writer, std::uint32_t number);
@@ -76,7 +77,7 @@ class RecordDecoder : public RecordSink {
   NameTable<CallSite> call_sites_;
   HostTime overwritten_until_;  // kNoTime when nothing was
   std::vector<Writer> writers_;
-  std::uint64_t live_slots_ = 0;
+  std::uint64_t empty_slots_ = 0;
   // Shared, since an observer may keep a shape for longer than the replay lasts.
   std::shared_ptr<std::size_t> shape_bytes_ = std::make_shared<std::size_t>();
   bool torn_ = false;

@@ -1,5 +1,6 @@
 #include "tools/trace/replay.h"
 
+#include <fmt/core.h>
 #include <google/protobuf/text_format.h>
 #include <gtest/gtest.h>
 #include <unistd.h>
@@ -18,14 +19,20 @@ constexpr const char* kPreamble = R"(
 
 struct Collector : TraceObserver {
   void on_command(const Command& command) override { commands.push_back(command); }
+  void on_region(const RegionSpan& span) override { spans.push_back(span); }
+  void on_snapshot(const ClockSnapshot& clocks) override { snapshot = clocks; }
+  ClockSnapshot snapshot;
   std::vector<Command> commands;
+  std::vector<RegionSpan> spans;
   TraceInfo info;
 };
 
-Collector replayed(const std::vector<std::string>& chunks) {
-  const std::string path = testing::TempDir() + "replay_test." + std::to_string(getpid());
+Collector replayed(const std::vector<std::string>& chunks,
+                   const std::string& header = encode_header(v1::ENDING_CLOSED, 0)) {
+  const std::string path = testing::TempDir() + "replay_test." + std::to_string(getpid()) +
+                           testing::UnitTest::GetInstance()->current_test_info()->name();
   OutputFile file(path);
-  file.write(encode_header(v1::ENDING_CLOSED, 0));
+  file.write(header);
   for (const std::string& text : chunks) {
     v1::Chunk chunk;
     EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &chunk));
@@ -100,6 +107,73 @@ TEST(Replay, ACommandThatOutlastsTheWindowIsStillTimed) {
 TEST(Text, BytesFromAProgramCannotSteerATerminal) {
   EXPECT_EQ(printable("a\x1b[2J\n\xff\xc3\xa9"), "a\\x1b[2J\\x0a\\xff\xc3\xa9");
   EXPECT_EQ(valid_utf8("\n\xed\xa0\x80"), "\n\\xed\\xa0\\x80");
+}
+
+TEST(Replay, RegionsNestAndEndWithTheTrace) {
+  const Collector trace = replayed({std::string(kPreamble) + R"(
+    records { time_delta: 10 regions { names: ["step", "solve"] } }
+    records { time_delta: 10 regions { names: ["step", "solve"] } }
+    records { time_delta: 10 enqueue { shape: 1 } }
+    records { time_delta: 10 regions { names: ["step"] } }
+    records { time_delta: 10 enqueue { shape: 1 } })"});
+  ASSERT_EQ(trace.spans.size(), 2);
+  EXPECT_EQ(region_path(trace.info, trace.commands.at(0).region), "step/solve");
+  EXPECT_EQ(region_path(trace.info, trace.commands.at(1).region), "step");
+  EXPECT_EQ(trace.spans[0].left - trace.spans[0].entered, 30);
+  EXPECT_EQ(trace.spans[1].left - trace.spans[1].entered, 40);
+}
+
+TEST(Replay, ReadsClocksInTheirOwnUnits) {
+  const Collector trace = replayed({R"(
+    records { process { clocks { id: 7 kind: KIND_BOOTTIME unit_numerator: 125 unit_denominator: 3 } } }
+    records { clock_snapshot { readings { clock: 7 value: 300000000000000003 } } })"});
+  EXPECT_EQ(trace.snapshot.boottime, 12'500'000'000'000'000'125U);
+}
+
+TEST(Replay, CountsTheCommandsOfDevicesPastTheLimit) {
+  std::string chunk;
+  for (int id = 1; id <= 300; ++id) {
+    chunk += fmt::format(
+        "records {{ device {{ id: {0} }} }} records {{ queue {{ id: {0} device: {0} }} }}"
+        "records {{ shape {{ queue: {0} }} }} records {{ enqueue {{}} }}",
+        id);
+  }
+  const Collector trace = replayed({chunk});
+  EXPECT_EQ(trace.info.devices.size(), 256);
+  EXPECT_EQ(trace.info.commands.untimed, 300);
+  EXPECT_TRUE(trace.info.integrity.devices_left_out);
+}
+
+std::string open_ring_header(std::uint64_t overwritten_commands, std::uint64_t overwritten_until) {
+  v1::Trace trace;
+  v1::Header& header = *trace.mutable_header();
+  header.set_magic("clwitness trace");
+  header.set_major_version(1);
+  header.set_ring_size(1 << 20);
+  header.set_overwritten_commands(overwritten_commands);
+  header.set_overwritten_until(overwritten_until);
+  return trace.SerializeAsString();
+}
+
+std::string ring_chunk(int sequence, int first_event, int start_time) {
+  return fmt::format("sequence: {} first_event: {} start_time: {} {} {}", sequence, first_event,
+                     start_time, kPreamble,
+                     "records { time_delta: 10 enqueue { shape: 1 } } records { time_delta: 10 "
+                     "enqueue { shape: 1 } }");
+}
+
+TEST(Replay, WhatARingOverwroteIsLostAndNoDamage) {
+  const Collector trace =
+      replayed({ring_chunk(6, 42, 200), ring_chunk(5, 40, 100)}, open_ring_header(40, 115));
+  EXPECT_EQ(trace.commands.size(), 3);
+  EXPECT_EQ(trace.info.commands.lost, 41);
+  EXPECT_EQ(trace.info.integrity.damaged_parts, 0);
+}
+
+TEST(Replay, ARingIsReadUpToAChunkThatItsCopyMissed) {
+  const Collector trace =
+      replayed({ring_chunk(7, 44, 300), ring_chunk(5, 40, 100)}, open_ring_header(40, 90));
+  EXPECT_EQ(trace.commands.size(), 2);
 }
 
 }  // namespace
