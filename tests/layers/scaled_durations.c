@@ -1,0 +1,46 @@
+// A layer that moves END of each kernel, so that END - START is DURATION_SCALE times the truth.
+
+#include <CL/cl_layer.h>
+#include <stdlib.h>
+
+static const cl_icd_dispatch* next;
+static double scale = 1;
+
+static int is_kernel(cl_event event) {
+  cl_command_type type = 0;
+  next->clGetEventInfo(event, CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL);
+  return type == CL_COMMAND_NDRANGE_KERNEL;
+}
+
+static cl_int scaled_counter(cl_event event, cl_profiling_info name, size_t capacity, void* value,
+                             size_t* size) {
+  const cl_int result = next->clGetEventProfilingInfo(event, name, capacity, value, size);
+  if (result != CL_SUCCESS || value == NULL || name < CL_PROFILING_COMMAND_END ||
+      !is_kernel(event)) {
+    return result;
+  }
+  cl_ulong start = 0;
+  cl_ulong* end = value;
+  next->clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
+  *end = start + (cl_ulong)(scale * (double)(*end - start));
+  return result;
+}
+
+static const cl_icd_dispatch own = {.clGetEventProfilingInfo = scaled_counter};
+
+cl_int clGetLayerInfo(cl_layer_info name, size_t capacity, void* value, size_t* size) {
+  if (name != CL_LAYER_API_VERSION || capacity < sizeof(cl_uint)) return CL_INVALID_VALUE;
+  *(cl_uint*)value = CL_LAYER_API_VERSION_100;
+  if (size != NULL) *size = sizeof(cl_uint);
+  return CL_SUCCESS;
+}
+
+cl_int clInitLayer(cl_uint slots, const cl_icd_dispatch* target, cl_uint* own_slots,
+                   const cl_icd_dispatch** own_table) {
+  const char* setting = getenv("DURATION_SCALE");
+  if (setting != NULL) scale = strtod(setting, NULL);
+  next = target;
+  *own_slots = slots;
+  *own_table = &own;
+  return CL_SUCCESS;
+}
