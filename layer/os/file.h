@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -30,6 +31,13 @@ class File {
   void close();
 
   Error write(std::uint64_t offset, std::string_view bytes);
+  // Nothing past the end of the file, or when the file cannot be read.
+  std::optional<char> read_byte(std::uint64_t offset);
+  // False when the name has gone, or has come to mean another file.
+  bool reopen() {
+    close();
+    return ensure_open() == 0;
+  }
   void truncate(std::uint64_t size);
   // Shared, writable pages; null when the file system has none to give.
   char* map(std::uint64_t offset, std::size_t size);

@@ -112,6 +112,17 @@ Error File::write(std::uint64_t offset, std::string_view bytes) {
   return 0;
 }
 
+std::optional<char> File::read_byte(std::uint64_t offset) {
+  if (ensure_open() != 0) return std::nullopt;
+  const CancellationBlocker blocker;
+  char byte = 0;
+  ssize_t count = 0;
+  do {
+    count = pread(descriptor_, &byte, 1, static_cast<off_t>(offset));
+  } while (count < 0 && errno == EINTR);
+  return count == 1 ? std::optional(byte) : std::nullopt;
+}
+
 void File::truncate(std::uint64_t size) {
   if (ensure_open() != 0) return;
   [[maybe_unused]] const int result = ftruncate(descriptor_, size);
