@@ -9,7 +9,7 @@
 #include <cerrno>
 #include <cstdio>
 
-#include "layer/os/posix/cancellation.h"
+#include "layer/os/cancellation.h"
 #include "layer/os/posix/extensions.h"
 
 namespace clwitness::layer::os {

@@ -10,7 +10,7 @@
 #include <cstring>
 #include <ctime>
 
-#include "layer/os/posix/cancellation.h"
+#include "layer/os/cancellation.h"
 #include "layer/os/posix/extensions.h"
 
 namespace clwitness::layer::os {

@@ -1,11 +1,13 @@
 #pragma once
 
+#ifndef _WIN32
 #include <pthread.h>
+#endif
 
 namespace clwitness::layer::os {
 
 // Keeps the layer's own system calls from acting on a pending pthread_cancel.
-#ifdef PTHREAD_CANCEL_DISABLE
+#if defined(PTHREAD_CANCEL_DISABLE) && !defined(_WIN32)
 class CancellationBlocker {
  public:
   CancellationBlocker() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state_); }
@@ -17,7 +19,7 @@ class CancellationBlocker {
   int state_ = 0;
 };
 #else
-// Android cannot cancel a thread.
+// Android and Windows cannot cancel a thread.
 class [[maybe_unused]] CancellationBlocker {};
 #endif
 
