@@ -3,6 +3,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "layer/os/process.h"
+
 namespace clwitness::layer {
 namespace {
 
@@ -32,15 +34,16 @@ void ChunkWriter::commit_long(int body_field, std::size_t body_size, std::size_t
 bool ChunkWriter::begin_chunk(std::size_t bytes) {
   end_chunk();
   if (file_.stopped()) return false;
+  may_map_ = file_.may_map_here();
   const std::size_t least = bytes + kPreambleBound;
   const std::size_t usual =
       std::clamp<std::uint64_t>(bytes_taken_ / 4, kSmallestChunk, kLargestChunk);
-  const Extent extent = file_.grow(std::max(least, usual), least);
+  const Extent extent = file_.take(std::max(least, usual), least, may_map_);
   if (extent.bytes == nullptr) return false;
 
-  if (chunks_ == 0) time_ = os::now();
   start_time_ = time_;
   last_queued_ = 0;
+  commands_before_chunk_ = commands();
   bytes_taken_ += extent.size;
 
   using field::Chunk;
@@ -66,13 +69,22 @@ bool ChunkWriter::begin_chunk(std::size_t bytes) {
 
 void ChunkWriter::end_chunk() {
   if (extent_.bytes == nullptr) return;
-  // If no chunk follows, this one must not claim that the call never returned.
-  store<std::uint64_t>(extent_.bytes + kOpenCallOffset, 0);
   const Locked locked(lock_);
-  write_back();
-  renew_checksum();
-  extent_.release();
-  cursor_.store(limit_ = nullptr, std::memory_order_relaxed);
+  if (is_in_file()) {
+    // If no chunk follows, this one must not claim that the call never returned.
+    store<std::uint64_t>(extent_.bytes + kOpenCallOffset, 0);
+    write_back();
+    renew_checksum();
+  }
+  limit_ = nullptr;
+  cursor_.store(nullptr, std::memory_order_relaxed);
+  file_.give_back(extent_, {commands() - commands_before_chunk_, time_});
+}
+
+void ChunkWriter::adopt_thread() {
+  thread_ = os::thread_id();
+  may_map_ = file_.may_map_here();
+  if (extent_.mapped && !may_map_) end_chunk();
 }
 
 // In the order of commit(), so that the file parses between the writes too.
@@ -99,14 +111,16 @@ void ChunkWriter::renew_checksum() {
 void ChunkWriter::sync_slowly() {
   if (extent_.bytes == nullptr) return;
   const Locked locked(lock_);
+  const std::size_t written_before = written_;
   write_back();
+  if (written_ != written_before) file_.look_for_truncation();
   // Nothing later will put under the checksum what a late exit handler adds.
   if (file_.ending() == Ending::kClosed) renew_checksum();
 }
 
 void ChunkWriter::update_checksum() {
   const Locked locked(lock_, kChecksumPatience);
-  if (locked && extent_.bytes != nullptr) renew_checksum();
+  if (locked && extent_.bytes != nullptr && is_in_file()) renew_checksum();
 }
 
 void ChunkWriter::disown() {

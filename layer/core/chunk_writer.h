@@ -33,7 +33,8 @@ class ChunkWriter {
   // has stopped.
   bool reserve(std::size_t bytes) {
     const auto room = static_cast<std::size_t>(limit_ - cursor());
-    return (bytes < room && !file_.stopped()) || begin_chunk(bytes);
+    return (bytes < room && !extent_.revoked->load(std::memory_order_relaxed)) ||
+           begin_chunk(bytes);
   }
 
   // The bytes that a record can take, given the most that its body can.
@@ -83,7 +84,16 @@ class ChunkWriter {
     if (extent_.bytes != nullptr) store(extent_.bytes + kOpenCallOffset, encoded_open_call());
   }
 
-  void set_thread(std::uint32_t thread) { thread_ = thread; }
+  // The calling thread writes from now on.
+  void adopt_thread();
+
+  // Commands, recorded or only counted, for the header of a file that comes to lack them.
+  void count_commands(std::uint64_t count) {
+    commands_.store(commands() + count, std::memory_order_relaxed);
+  }
+  std::uint64_t commands() const { return commands_.load(std::memory_order_relaxed); }
+  // For commands that come after the recording has stopped.
+  void count_unrecorded(std::uint64_t count) { file_.count_unrecorded_commands(count, may_map_); }
 
   // Makes the records so far and the open call outlast the process. Free in the usual case.
   void sync() {
@@ -100,6 +110,9 @@ class ChunkWriter {
   static constexpr std::size_t kCheckedOffset = kOpenCallOffset + 8;
 
   char* cursor() const { return cursor_.load(std::memory_order_relaxed); }
+
+  // False for a chunk of a file that has been truncated.
+  bool is_in_file() const { return !*extent_.revoked || file_.stopped(); }
 
   std::uint64_t encoded_open_call() const {
     if (open_call_.function == 0) return 0;
@@ -126,13 +139,16 @@ class ChunkWriter {
   std::uint32_t thread_ = 0;
   std::atomic<char*> cursor_{nullptr};  // the head of the chunk's free field
   char* limit_ = nullptr;               // the last place for such a head
-  HostTime time_ = 0;
+  HostTime time_ = os::now();
   HostTime start_time_ = 0;
   OpenCall open_call_;
   std::uint64_t next_event_ = 0;
   std::uint64_t last_queued_ = 0;
   std::uint64_t chunks_ = 0;
+  std::atomic<std::uint64_t> commands_{0};
+  std::uint64_t commands_before_chunk_ = 0;
   std::uint64_t bytes_taken_ = 0;
+  bool may_map_ = false;
   std::uint64_t written_open_call_ = 0;
 
   Lock lock_;  // for changing what update_checksum() reads

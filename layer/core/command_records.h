@@ -37,7 +37,9 @@ constexpr std::size_t body_bound_with_events(std::size_t events) {
         out.signed_number(Enqueue::kResult, result);
         encode_events(out, Enqueue::kWaitList, writer, wait_list);
       });
-  return written ? writer.take_event() : kUnknownEvent;
+  if (!written) return kUnknownEvent;
+  writer.count_commands(1);
+  return writer.take_event();
 }
 
 // The driver's answers about one command.

@@ -14,12 +14,8 @@ template <typename Describe>
                                                     Describe describe) {
   ChunkWriter& writer = thread.writer;
   const std::size_t bound = ChunkWriter::record_bound(body_bound_with_events(wait_list.size()));
-  if (!writer.reserve(bound)) return kUnknownEvent;
-  std::uint32_t slot = thread.shapes.find(writer, shape);
-  if (slot == ShapeSlots::kAbsent) [[unlikely]] {
-    slot = thread.shapes.add(writer, times.returned, shape, describe(), bound);
-    if (slot == ShapeSlots::kAbsent) return kUnknownEvent;
-  }
+  const std::uint32_t slot = thread.shapes.slot_for(writer, times.returned, shape, bound, describe);
+  if (slot == ShapeSlots::kAbsent) return kUnknownEvent;
   thread.spin = {};
   return write_enqueue(writer, times, slot, result, wait_list);
 }

@@ -44,17 +44,18 @@ void close_trace(bool drivers_alive) noexcept {
   // A signal handler or a callback may exit from the middle of a record or of a driver, and a
   // thread that was killed may have left any lock held.
   ThreadState* thread = os::other_threads_were_killed() ? nullptr : this_thread();
-  if (thread != nullptr && thread->depth == 0) {
-    try {
+  if (thread != nullptr && thread->depth != 0) thread = nullptr;
+  try {
+    if (thread != nullptr) {
+      recording->file.look_for_truncation();
       thread->introduce();
       if (drivers_alive) for_each_api([&](const auto& api) { api.collect_at_exit(*thread); });
       thread->take_snapshot();
-      thread->writer.sync();
-    } catch (const std::bad_alloc&) {
-      recording->file.stop(ENOMEM);
     }
+    recording->close(thread);
+  } catch (const std::bad_alloc&) {
+    recording->file.stop(ENOMEM);
   }
-  recording->close();
 }
 
 void on_program_exit() { close_trace(!exiting.exchange(true)); }

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "layer/core/event_cost.h"
 #include "layer/core/pending_commands.h"
 #include "layer/core/records.h"
 
@@ -16,13 +17,14 @@ struct DeviceState {
   DeviceRecord record;
   // The TraceFile::number of the file that holds its record for good.
   std::atomic<std::uint32_t> defined_in{0};
+  EventCost event_cost;
 };
 
 struct QueueState {
   static constexpr std::uint64_t kOutOfOrder = 1;
 
   std::uint32_t id = 0;
-  const DeviceState* device_state = nullptr;
+  DeviceState* device_state = nullptr;
   // As the program sees them, in the schema's bits.
   std::atomic<std::uint64_t> properties{0};
   std::atomic<Profiling> profiling{Profiling::kOff};

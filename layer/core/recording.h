@@ -4,9 +4,11 @@
 #include <span>
 #include <vector>
 
+#include "layer/core/budget.h"
 #include "layer/core/records.h"
 #include "layer/core/sampler.h"
 #include "layer/core/shape_slots.h"
+#include "layer/core/skipped_commands.h"
 #include "layer/os/process.h"
 
 // Nothing here is ever destroyed, because hooks are still entered from the last exit handlers.
@@ -21,8 +23,7 @@ inline constexpr HostTime kUpkeepInterval = 250 * kMillisecond;
 class Recording {
  public:
   // `on_open` is called once the trace exists.
-  Recording(const Settings& chosen, const ProcessRecord& process, void (*on_open)())
-      : settings(chosen), file(chosen), process_(process), on_open_(on_open) {}
+  Recording(const Settings& chosen, const ProcessRecord& process, void (*on_open)());
 
   // An ended thread's state is used again, so that short threads cost no memory or file space.
   // Null when there are too many threads.
@@ -33,7 +34,8 @@ class Recording {
   void introduce(ThreadState& thread, Source source);
   // Whether the calling process has opened this trace.
   bool is_ours() const { return owner_.load() == os::process_id(); }
-  void close();
+  // `closer` writes what other threads have only counted; null when it cannot write.
+  void close(ThreadState* closer);
 
   // True for one caller in each interval.
   bool snapshot_due(HostTime now) {
@@ -43,6 +45,9 @@ class Recording {
 
   const Settings& settings;
   TraceFile file;
+  Budget budget;
+  // Held while a gap begins or ends.
+  Lock gap_change;
   // Held while a device or a queue is defined, so that its record is earlier than any use.
   Lock definitions;
   // The events held for all queues with a long backlog.
@@ -52,12 +57,18 @@ class Recording {
   std::atomic<std::uint32_t> early_callbacks{0};
 
  private:
+  void open(ChunkWriter& writer, Overwritten earlier);
+  void start_again();
+
   const ProcessRecord& process_;
   void (*on_open_)();
   std::atomic<std::uint32_t> owner_{0};
   std::atomic<ThreadState*> newest_thread_{nullptr};
 
   Lock lock_;
+  Source source_ = Source::kUnknown;
+  // For the process's record, where a thread's chunk cannot hold it for good.
+  ChunkWriter lasting_writer_;
   ThreadState* idle_thread_ = nullptr;
   std::uint32_t writers_ = 0;
 
@@ -128,6 +139,7 @@ struct alignas(64) ThreadState {
   Sampler sampler;
   std::array<RecentKernel, 64> recent_kernels;
   ShapeSlots shapes;
+  SkippedCommands skipped;
   ThreadState* older = nullptr;
   ThreadState* next_idle = nullptr;
 };

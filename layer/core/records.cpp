@@ -40,13 +40,14 @@ void write_process(ChunkWriter& writer, const Settings& settings, Source source,
   std::size_t bound = 2 * kNumbersOnlyBound + process.functions.size() * kFunctionBound;
   for (const auto& [field, text] : texts) bound += kHeadBytes + text.size();
 
-  writer.append(field::Record::kProcess, os::now(), bound, [&](Encoder& out) {
+  writer.append(field::Record::kProcess, 0, bound, [&](Encoder& out) {
     out.number(Process::kSource, source);
     out.number(Process::kPid, os::process_id());
     out.number(Process::kParentPid, os::parent_process_id());
     if (settings.rank) out.present_number(Process::kRank, *settings.rank);
     if (settings.sample != 1) out.present_number(Process::kSample, settings.sample);
     for (const auto& [field, text] : texts) out.text(field, text);
+    if (settings.budget) out.present_number(Process::kBudget, *settings.budget);
     out.number(Process::kHostClock, kHostClock);
     out.nested(Process::kClocks, kNumbersOnlyBound, [&] {
       out.number(field::Clock::kId, kHostClock);
@@ -169,6 +170,20 @@ bool write_call(ChunkWriter& writer, CallTimes times, std::uint16_t function,
     out.signed_number(Call::kStatus, call.status);
     out.number(Call::kRepeats, call.repeats);
   });
+}
+
+void write_gap(ChunkWriter& writer, HostTime time, bool ended) {
+  writer.append(field::Record::kGap, time, kNumberBytes,
+                [&](Encoder& out) { out.number(field::Gap::kEnded, ended); });
+}
+
+void write_skipped(ChunkWriter& writer, HostTime time, std::uint32_t shape, std::uint64_t count) {
+  const bool written =
+      writer.append(field::Record::kSkipped, time, kNumbersOnlyBound, [&](Encoder& out) {
+        out.present_number(field::Skipped::kShape, shape);
+        out.number(field::Skipped::kCount, count);
+      });
+  written ? writer.count_commands(count) : writer.count_unrecorded(count);
 }
 
 void write_query(ChunkWriter& writer, CallTimes times, const QueryRecord& query) {

@@ -82,6 +82,8 @@ void write_timer_sample(ChunkWriter& writer, CallTimes times, std::uint32_t devi
 void write_abandonment(ChunkWriter& writer, HostTime time, EventId event);
 bool write_call(ChunkWriter& writer, CallTimes times, std::uint16_t function,
                 const CallRecord& call);
+void write_gap(ChunkWriter& writer, HostTime time, bool ended);
+void write_skipped(ChunkWriter& writer, HostTime time, std::uint32_t shape, std::uint64_t count);
 void write_query(ChunkWriter& writer, CallTimes times, const QueryRecord& query);
 
 }  // namespace clwitness::layer

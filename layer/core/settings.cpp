@@ -1,5 +1,6 @@
 #include "layer/core/settings.h"
 
+#include <algorithm>
 #include <cctype>
 #include <charconv>
 
@@ -25,6 +26,28 @@ std::optional<std::uint64_t> parse_size(std::string_view text) {
   const auto number = parse_number<std::uint64_t>(text);
   if (!number || *number > UINT64_MAX >> shift) return std::nullopt;
   return *number << shift;
+}
+
+// A smaller ring would hold no more than the process's own record.
+std::optional<std::uint64_t> parse_ring_size(std::string_view text) {
+  constexpr std::uint64_t kSmallestRing = 64 << 10;
+  const std::optional<std::uint64_t> size = parse_size(text);
+  return size.value_or(0) != 0 ? std::max(*size, kSmallestRing) : size;
+}
+
+// In millionths, and 0 only for 0. The C library's parser would follow the program's locale.
+std::optional<std::optional<std::uint32_t>> parse_percentage(std::string_view text) {
+  constexpr std::size_t kDecimals = 4;
+  if (text.ends_with('%')) text.remove_suffix(1);
+  const std::size_t point = std::min(text.find('.'), text.size());
+  std::string digits(text.substr(0, point));
+  digits += text.substr(std::min(point + 1, text.size()));
+  if (digits.empty() || digits.find_first_not_of("0123456789") != std::string::npos) return {};
+  const bool zero = digits.find_first_not_of('0') == std::string::npos;
+  digits.resize(point + kDecimals, '0');
+  const auto millionths = parse_number<std::uint32_t>(digits);
+  if (!millionths || *millionths > 1'000'000) return {};
+  return zero ? 0 : std::max<std::uint32_t>(*millionths, 1);
 }
 
 std::optional<WriteMode> parse_write_mode(std::string_view text) {
@@ -62,6 +85,9 @@ Settings read_settings() {
       .rank = read_rank()};
   read_variable("CLWITNESS_SAMPLE", parse_number<std::uint32_t>, "a whole number", settings.sample);
   read_variable("CLWITNESS_MAX_SIZE", parse_size, "a size such as 500M or 2G", settings.max_size);
+  read_variable("CLWITNESS_KEEP_LAST", parse_ring_size, "a size such as 8M", settings.keep_last);
+  read_variable("CLWITNESS_BUDGET", parse_percentage, "a percentage from 0 to 100",
+                settings.budget);
   read_variable("CLWITNESS_WRITE_MODE", parse_write_mode, "auto, map or write",
                 settings.write_mode);
   return settings;

@@ -13,6 +13,8 @@ struct Settings {
   std::string directory;  // absolute, since the program may change its own
   std::uint32_t sample = 1;
   std::uint64_t max_size = 500U << 20;
+  std::uint64_t keep_last = 0;          // the size of the ring; 0 for none
+  std::optional<std::uint32_t> budget;  // in millionths
   WriteMode write_mode = WriteMode::kAuto;
   std::string run;  // marks the files of one `clwitness run`
   std::optional<std::uint32_t> rank;

@@ -58,6 +58,8 @@ void encode_shape(Encoder& out, const Shape& shape, std::span<const MemoryRecord
 
 }  // namespace
 
+std::uint64_t Shape::hash() const { return XXH3_64bits(this, used_bytes()); }
+
 void ShapeSlots::clear(const ChunkWriter& writer) {
   chunk_ = writer.chunks();
   latest_ = kAbsent;
@@ -68,7 +70,7 @@ void ShapeSlots::clear(const ChunkWriter& writer) {
 }
 
 std::uint16_t& ShapeSlots::index_entry(const Shape& shape) {
-  for (std::size_t place = XXH3_64bits(&shape, shape.used_bytes());; ++place) {
+  for (std::size_t place = shape.hash();; ++place) {
     std::uint16_t& entry = index_[place % index_.size()];
     if (entry == 0 || shapes_[entry - 1] == shape) return entry;
   }

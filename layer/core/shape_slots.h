@@ -43,6 +43,7 @@ struct Shape {
   std::size_t used_bytes() const {
     return offsetof(Shape, memory_ids) + memory_count * sizeof memory_ids[0];
   }
+  std::uint64_t hash() const;
   bool operator==(const Shape& other) const { return std::memcmp(this, &other, used_bytes()) == 0; }
 };
 static_assert(std::has_unique_object_representations_v<Shape>);
@@ -67,16 +68,19 @@ class ShapeSlots {
  public:
   static constexpr std::uint32_t kAbsent = UINT32_MAX;
 
-  std::uint32_t find(const ChunkWriter& writer, const Shape& shape) {
-    const bool repeated =
-        latest_ != kAbsent && chunk_ == writer.chunks() && shapes_[latest_] == shape;
-    return repeated ? latest_ : search(writer, shape);
+  // The shape's slot, with room for `following` bytes in the same chunk; kAbsent once the recording
+  // has stopped. If the chunk lacks the shape, `describe` is called to return its ShapeDetails.
+  template <typename Describe>
+  [[gnu::always_inline]] std::uint32_t slot_for(ChunkWriter& writer, HostTime time,
+                                                const Shape& shape, std::size_t following,
+                                                Describe describe) {
+    if (!writer.reserve(following)) return kAbsent;
+    if (latest_ != kAbsent && chunk_ == writer.chunks() && shapes_[latest_] == shape) {
+      return latest_;
+    }
+    const std::uint32_t slot = search(writer, shape);
+    return slot != kAbsent ? slot : add(writer, time, shape, describe(), following);
   }
-
-  // Writes the shape, leaving `following` bytes in the same chunk. Returns its slot, or kAbsent
-  // once the recording has stopped.
-  std::uint32_t add(ChunkWriter& writer, HostTime time, const Shape& shape,
-                    const ShapeDetails& details, std::size_t following);
 
   // Makes sure that a record of `following` bytes can name the queue or the device. A file may
   // lack their first records: a ring overwrites them, and a forked child never had them.
@@ -91,6 +95,8 @@ class ShapeSlots {
   static constexpr std::size_t kMaxShapes = 512;
 
   std::uint32_t search(const ChunkWriter& writer, const Shape& shape);
+  std::uint32_t add(ChunkWriter& writer, HostTime time, const Shape& shape,
+                    const ShapeDetails& details, std::size_t following);
   void repeat(ChunkWriter& writer, const QueueState& queue, std::size_t following);
   void clear(const ChunkWriter& writer);
   std::uint16_t& index_entry(const Shape& shape);

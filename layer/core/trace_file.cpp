@@ -1,45 +1,31 @@
 #include "layer/core/trace_file.h"
 
 #include <algorithm>
+#include <utility>
 
-#include "layer/core/encoder.h"
 #include "layer/core/log.h"
+#include "layer/core/trace_name.h"
+#include "layer/os/mapping_guard.h"
 #include "layer/os/process.h"
 
 namespace clwitness::layer {
 namespace {
 
 constexpr std::size_t kFreePageBytes = 4096;
-constexpr std::size_t kHeaderBound = 64;
 // An exit handler may run on a thread that a signal stopped while it held the lock.
 constexpr HostTime kClosingPatience = 500 * kMillisecond;
 
 std::atomic<std::uint32_t> files_created{0};
 
-// Safe in a shell and on any file system, and neither hidden nor like an option.
-std::string name_part(std::string text) {
-  constexpr std::size_t kLongest = 64;
-  text.resize(std::min(text.size(), kLongest));
-  const auto unsafe = [](char c) {
-    return !(c >= '0' && c <= '9') && !(c >= 'a' && c <= 'z') && !(c >= 'A' && c <= 'Z') &&
-           c != '-';
-  };
-  std::ranges::replace_if(text, unsafe, '_');
-  return text.empty() || text.starts_with('-') ? "_" + text : text;
-}
-
-std::string file_stem(const Settings& settings) {
-  const std::string host = os::host_name();
-  std::string stem =
-      name_part(os::program_name()) + "." + name_part(host.substr(0, host.find('.')));
-  if (settings.rank) stem += ".rank" + std::to_string(*settings.rank);
-  stem += "." + std::to_string(os::process_id());
-  return settings.run.empty() ? stem : stem + "." + name_part(settings.run);
+std::size_t in_whole_pages(std::size_t bytes) {
+  const std::size_t page = os::page_size();
+  return (bytes + page - 1) / page * page;
 }
 
 }  // namespace
 
 void Extent::release() {
+  if (mapped) os::unguard_mapping(bytes);
   if (bytes != nullptr) os::release_pages(bytes, size);
   *this = {};
 }
@@ -48,7 +34,7 @@ void Extent::release() {
 template <typename Attempt>
 os::Error TraceFile::with_free_name(std::string_view suffix, Attempt attempt) {
   constexpr int kMostNamesakes = 100'000;
-  const std::string stem = settings_.directory + "/" + file_stem(settings_);
+  const std::string stem = settings_.directory + "/" + trace_stem(settings_);
   os::Error error = attempt(std::string(stem).append(suffix));
   for (int number = 2; error == EEXIST && number <= kMostNamesakes; ++number) {
     error = attempt((stem + "." + std::to_string(number)).append(suffix));
@@ -56,60 +42,57 @@ os::Error TraceFile::with_free_name(std::string_view suffix, Attempt attempt) {
   return error;
 }
 
-void TraceFile::create() {
+void TraceFile::create(Overwritten earlier) {
   const Locked locked(lock_);
+  if (size_ != 0) close_truncated();
+  revoked_ = new std::atomic<bool>(false);
   os::Error error = os::make_directories(settings_.directory);
   if (error == 0) error = with_free_name(".part", [&](auto path) { return file_.create(path); });
   if (error != 0) return fail(error);
-  created_ = true;
+
+  creating_thread_ = os::thread_id();
   number_ = ++files_created;
   mapping_ = settings_.write_mode == WriteMode::kMap ||
              (settings_.write_mode == WriteMode::kAuto && file_.suits_mapping());
-  header_ = append_free_pages(1, 1);
-  if (header_.bytes != nullptr) encode_header();
+  header_ = {.ending = ending(),
+             .ring_size = settings_.keep_last,
+             .overwritten_commands = earlier.commands,
+             .overwritten_until = earlier.until};
+  append_free_pages(1, 1);
+  write_header();
 }
 
-void TraceFile::encode_header() {
-  using field::Header;
-  Encoder out(header_.bytes);
-  out.nested(field::Trace::kHeader, kHeaderBound, [&] {
-    out.text(Header::kMagic, "clwitness trace");
-    out.number(Header::kMajorVersion, 1);
-    out.number(Header::kMinorVersion, 1);
-    fields_ = {out.fixed<std::uint32_t>(Header::kEnding, 0),
-               out.fixed<std::uint32_t>(Header::kErrorNumber, 0),
-               out.fixed<std::uint64_t>(Header::kUnrecordedCommands, 0),
-               out.fixed<std::uint64_t>(Header::kFileSize, 0)};
-  });
-  const std::size_t used = out.cursor() - header_.bytes + kHeadBytes;
-  store(out.cursor(), field_head(field::Trace::kFree, header_.size - used));
-  if (const os::Error error = header_.mapped ? 0 : file_.write(0, {header_.bytes, used})) {
-    fail(error);
-  }
+// What a partial truncation has left is still a trace, and stays.
+void TraceFile::close_truncated() {
+  log_info("{} was truncated", file_.path());
+  if (file_.reopen() && file_.read_byte(0).value_or(0) == 0) file_.remove();
+  file_.close();
+  ended_chunks_.clear();
+  size_ = 0;
 }
 
 void TraceFile::publish() {
   const Locked locked(lock_);
-  if (!created_) return;
+  if (std::exchange(creating_thread_, 0) == 0) return;
   if (!stopped()) {
     const os::Error error = with_free_name(".clwt", [&](auto path) { return file_.rename(path); });
     if (error == 0) return log_info("recording to {}", file_.path());
     fail(error);
   }
-  header_.release();
+  size_ = 0;
   file_.remove();
 }
 
 Extent TraceFile::append_free_pages(std::size_t wanted, std::size_t least) {
-  if (stopped()) return {};
+  const std::uint64_t own_limit = is_ring() ? UINT64_MAX : settings_.max_size;
+  const std::uint64_t limit = std::min(own_limit, os::file_size_limit());
   const std::size_t page = os::page_size();
-  const std::uint64_t limit = std::min(settings_.max_size, os::file_size_limit());
   const std::uint64_t room = limit > size_ ? (limit - size_) / page * page : 0;
-  const std::size_t size = std::min<std::uint64_t>((wanted + page - 1) / page * page, room);
+  const std::size_t size = std::min<std::uint64_t>(in_whole_pages(wanted), room);
   if (size < least) {
     stop_with(Ending::kSizeLimit, 0,
-              limit == settings_.max_size ? "the trace reached CLWITNESS_MAX_SIZE"
-                                          : "the trace reached the file size limit (ulimit -f)");
+              limit == own_limit ? "the trace reached CLWITNESS_MAX_SIZE"
+                                 : "the trace reached the file size limit (ulimit -f)");
     return {};
   }
 
@@ -118,55 +101,134 @@ Extent TraceFile::append_free_pages(std::size_t wanted, std::size_t least) {
     store(&free_pages_[free_pages_.size() - kFreePageBytes],
           field_head(field::Trace::kFree, kFreePageBytes - kHeadBytes));
   }
-  Extent extent{.size = size, .offset = size_};
-  os::Error error = file_.write(size_, {free_pages_.data(), size});
-  if (error == 0 && mapping_) extent.bytes = file_.map(size_, size);
-  extent.mapped = extent.bytes != nullptr;
-  if (error == 0 && !extent.mapped) {
-    extent.bytes = static_cast<char*>(os::allocate_zeroed_pages(size));
-    if (extent.bytes == nullptr) error = ENOMEM;
-  }
-  if (error != 0) {
+  if (const os::Error error = file_.write(size_, {free_pages_.data(), size})) {
     file_.truncate(size_);
     fail(error);
     return {};
   }
-  size_ += size;
-  return extent;
+  return {.size = size, .offset = std::exchange(size_, size_ + size)};
 }
 
-Extent TraceFile::grow(std::size_t wanted, std::size_t least) {
+Extent TraceFile::find_space_in_ring(std::size_t least) {
+  // Many, since each thread keeps one; but each costs some system calls.
+  constexpr std::uint64_t kChunksInRing = 128;
+  const std::uint64_t usual =
+      std::clamp<std::uint64_t>(settings_.keep_last / kChunksInRing, 8 << 10, 256 << 10);
+  const std::size_t size = in_whole_pages(std::max<std::uint64_t>(usual, least));
+  const std::uint64_t room = settings_.keep_last - std::min(size_, settings_.keep_last);
+  if (room >= size) return append_free_pages(size, least);
+  if (room >= in_whole_pages(std::max<std::size_t>(least, size / 2))) {
+    return append_free_pages(room / os::page_size() * os::page_size(), least);
+  }
+  const auto oldest =
+      std::ranges::find_if(ended_chunks_, [&](const auto& chunk) { return chunk.size >= least; });
+  if (oldest == ended_chunks_.end()) return append_free_pages(size, least);
+
+  const EndedChunk chunk = *oldest;
+  ended_chunks_.erase(oldest);
+  header_.overwritten_commands += chunk.contents.commands;
+  header_.overwritten_until = std::max(header_.overwritten_until, chunk.contents.until);
+  write_header();
+  std::array<char, kHeadBytes> head;
+  store(head.data(), field_head(field::Trace::kFree, chunk.size - kHeadBytes));
+  if (const os::Error error = file_.write(chunk.offset, {head.data(), head.size()})) fail(error);
+  return {.size = chunk.size, .offset = chunk.offset};
+}
+
+// Empty when the recording has stopped, or needs a new file.
+Extent TraceFile::find_space(std::size_t wanted, std::size_t least) {
+  const bool creating = creating_thread_ != 0;
+  if (stopped() || (creating && creating_thread_ != os::thread_id())) return {};
+  const bool faulted = truncated();
+  const bool intact = is_intact();
+  // A new file would fare no better.
+  if ((faulted && intact) || (creating && !intact)) fail(EIO);
+  if (!intact) *revoked_ = true;
+  if (*revoked_) return {};
+  return is_ring() ? find_space_in_ring(least) : append_free_pages(wanted, least);
+}
+
+char* TraceFile::map_guarded(std::uint64_t offset, std::size_t size) {
+  char* pages = file_.map(offset, size);
+  if (pages == nullptr || os::guard_mapping(pages, size, *revoked_)) return pages;
+  os::release_pages(pages, size);
+  return nullptr;
+}
+
+Extent TraceFile::take(std::size_t wanted, std::size_t least, bool may_map) {
   Extent extent;
-  {
-    const Locked locked(lock_);
-    extent = append_free_pages(wanted, least);
+  while (extent.size == 0) {
+    {
+      const Locked locked(lock_);
+      extent = find_space(wanted, least);
+      if (stopped()) return {};
+      extent.revoked = revoked_;
+      if (extent.size != 0 && mapping_ && may_map) {
+        extent.bytes = map_guarded(extent.offset, extent.size);
+      }
+    }
+    if (extent.size == 0) start_again_();
   }
-  if (const os::Error error =
-          extent.mapped ? os::prepare_for_writing(extent.bytes, extent.size) : 0) {
-    extent.release();
-    stop(error);
-  }
-  return extent;
+
+  extent.mapped = extent.bytes != nullptr;
+  if (!extent.mapped) extent.bytes = static_cast<char*>(os::allocate_zeroed_pages(extent.size));
+  os::Error error = extent.bytes == nullptr ? ENOMEM : 0;
+  if (extent.mapped) error = os::prepare_for_writing(extent.bytes, extent.size);
+  if (error == 0) return extent;
+  // The pages may be missing because the file has just been truncated. The guard copes with that.
+  look_for_truncation();
+  if (extent.mapped && *extent.revoked) return extent;
+  extent.release();
+  stop(error);
+  return {};
+}
+
+void TraceFile::give_back(Extent& extent, Overwritten contents) {
+  const Extent given = extent;
+  extent.release();
+  if (!is_ring()) return;
+  const Locked locked(lock_);
+  if (!*given.revoked) ended_chunks_.push_back({given.offset, given.size, contents});
 }
 
 void TraceFile::write_back(const Extent& extent, std::size_t from, std::size_t to) {
   const Locked locked(lock_);
-  if (ending() == Ending::kWriteFailed) return;
+  if (ending() == Ending::kWriteFailed || extent.revoked != revoked_ || truncated()) return;
   const os::Error error = file_.write(extent.offset + from, {extent.bytes + from, to - from});
   if (error != 0) fail(error);
 }
 
-void TraceFile::update_header() {
-  if (!header_.mapped) file_.write(0, {header_.bytes, kHeaderBound});
+bool TraceFile::may_map_here() const {
+  return settings_.write_mode == WriteMode::kMap || os::can_guard_this_thread();
+}
+
+// A write after the truncation may have made the file long again, but has left zeros at its start.
+bool TraceFile::is_intact() {
+  return file_.read_byte(0).value_or(0) != 0 && file_.read_byte(size_ - 1).has_value();
+}
+
+void TraceFile::look_for_truncation() {
+  const Locked locked(lock_, kClosingPatience);
+  if (locked && size_ != 0 && !is_intact()) *revoked_ = true;
+}
+
+bool TraceFile::truncated() const {
+  const std::atomic<bool>* revoked = revoked_;
+  return revoked != nullptr && *revoked && !stopped();
+}
+
+void TraceFile::write_header() {
+  if (size_ == 0) return;
+  const os::Error error = file_.write(0, header_.encode(os::page_size()).bytes());
+  if (error != 0) fail(error);
 }
 
 void TraceFile::set_ending(Ending ending, os::Error error) {
   ending_.store(ending, std::memory_order_relaxed);
-  if (header_.bytes == nullptr) return;
-  store<std::uint64_t>(fields_.file_size, size_);
-  store<std::uint32_t>(fields_.error_number, error);
-  store(fields_.ending, static_cast<std::uint32_t>(ending));
-  update_header();
+  header_.ending = ending;
+  header_.error_number = error;
+  header_.file_size = size_;
+  write_header();
 }
 
 void TraceFile::mark_closed() {
@@ -176,12 +238,13 @@ void TraceFile::mark_closed() {
 
 void TraceFile::mark_open() {
   const Locked locked(lock_);
-  if (!stopped()) set_ending(Ending::kNone, 0);
+  if (ending() == Ending::kClosed) set_ending(Ending::kNone, 0);
 }
 
 void TraceFile::stop_with(Ending ending, os::Error error, const std::string& reason) {
   if (stopped()) return;
   set_ending(ending, error);
+  if (revoked_ != nullptr) *revoked_ = true;
   log_warning("recording stopped, and the program goes on: {}", reason);
 }
 
@@ -195,16 +258,23 @@ void TraceFile::stop(os::Error error) {
   fail(error);
 }
 
-void TraceFile::count_unrecorded_command() {
+void TraceFile::count_unrecorded_commands(std::uint64_t count, bool may_map) {
   const Locked locked(lock_);
-  if (header_.bytes == nullptr) return;
-  store(fields_.unrecorded_commands, ++unrecorded_commands_);
-  update_header();
+  if (size_ == 0) return;
+  header_.unrecorded_commands += count;
+  // Nothing else is mapped after a stop, so this is tried only once.
+  if (may_map && std::exchange(mapping_, false)) {
+    char* page = map_guarded(0, os::page_size());
+    const std::size_t offset = header_.encode(os::page_size()).unrecorded_commands_offset;
+    if (page != nullptr) mapped_count_ = page + offset;
+  }
+  if (!may_map || mapped_count_ == nullptr) return write_header();
+  store(mapped_count_, header_.unrecorded_commands);
 }
 
 void TraceFile::disown() {
   ending_.store(Ending::kWriteFailed, std::memory_order_relaxed);
-  header_ = {};
+  size_ = 0;
   file_.close();
 }
 

@@ -38,11 +38,11 @@ def test_library_needs_only_libc_and_stays_loaded():
     assert "STATIC_TLS" not in dynamic
 
 
-def test_library_sets_no_signal_handler_and_starts_no_thread():
+def test_library_starts_no_thread():
     imports = run("nm", "--dynamic", "--undefined-only", "--format=just-symbols", LAYER).stdout
     names = {symbol.partition("@")[0] for symbol in imports.split()}
     assert "mmap" in names
-    assert not names & {"signal", "sigaction", "pthread_create"}
+    assert "pthread_create" not in names
 
 
 def test_field_numbers_are_the_schemas():

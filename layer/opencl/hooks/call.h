@@ -47,6 +47,7 @@ class Call {
   }
   void leave_body() {
     thread_.writer.sync();
+    if (thread_.recording.budget.limited() && (times_.returned != 0 || may_block_)) settle();
     --thread_.depth;
     *errno_ = program_errno_;
   }
@@ -56,6 +57,7 @@ class Call {
   const cl_icd_dispatch& next() const { return route_.driver->next; }
   ThreadState& thread() const { return thread_; }
   bool in_callback() const { return thread_.in_callback(); }
+  bool in_gap() const { return thread_.recording.budget.in_gap(); }
   bool recording() const { return !thread_.recording.file.stopped(); }
 
   // Runs the layer's own work. Lack of memory stops the recording, not the program.
@@ -104,7 +106,8 @@ class Call {
     thread_.writer.set_open_call(outer);
     return result;
   }
-  // Worth a system call to show as open, where the trace is not mapped.
+  // The program waits in this call. That is worth a system call to show it as open, where the
+  // trace is not mapped, and a good place for a gap to begin or end.
   void may_block() { may_block_ = true; }
   CallTimes times() const { return times_; }
 
@@ -118,6 +121,8 @@ class Call {
   }
 
  private:
+  void settle() noexcept;
+
   const Route& route_;
   ThreadState& thread_;
   int* errno_ = nullptr;

@@ -46,9 +46,7 @@ void Enqueue::note_memory(EnqueueArguments arguments) {
   if (queue_->refuses_events.load(std::memory_order_relaxed)) return EventOrigin::kRefused;
   Sampler& sampler = call_.thread().sampler;
   if (sampler.takes_all()) return EventOrigin::kAdded;
-  const std::uint64_t kind =
-      shape_.kernel ^ (std::uint64_t{queue_->device->record.id} << 16 | shape_.function);
-  return sampler.choose(kind) ? EventOrigin::kAdded : EventOrigin::kNone;
+  return sampler.choose(kind_of(shape_, *queue_)) ? EventOrigin::kAdded : EventOrigin::kNone;
 }
 
 [[gnu::always_inline]] inline void Enqueue::note_request(EnqueueArguments arguments) try {
@@ -67,12 +65,17 @@ void Enqueue::note_memory(EnqueueArguments arguments) {
   }
   if (layout.bytes != 0) shape_.bytes = words[layout.bytes];
   if (layout.flags != 0) shape_.flags = words[layout.flags];
-  if (layout.memory != 0 || layout.memory_list != 0) note_memory(arguments);
   if (layout.blocking != 0 && words[layout.blocking] != 0) {
     shape_.blocking = true;
     call_.may_block();
     if (queue_ != nullptr) end_before_ = queue_->pending.end();
   }
+  if (call_.in_gap() && queue_ != nullptr && (layout.kernel == 0 || shape_.kernel != 0)) {
+    treatment_ = treatment_in_gap(thread, kind_of(shape_, *queue_));
+    if (treatment_ == Treatment::kCountAndTime) counted_from_ = os::now();
+    if (treatment_ != Treatment::kRecord) return;
+  }
+  if (layout.memory != 0 || layout.memory_list != 0) note_memory(arguments);
   if (layout.wait_list != 0 && words[layout.wait_list] != 0) {
     waits_.look_up(words[layout.wait_list - 1],
                    arguments.pointer<const cl_event*>(layout.wait_list));
@@ -167,6 +170,9 @@ std::optional<std::uint64_t> Enqueue::hold_program_event(EventId id, std::uint8_
 // Sees to it that the command's counters, and those of the commands before it, get collected.
 [[gnu::always_inline]] inline void Enqueue::follow_command(EventId id, bool has_wait_list) {
   ThreadState& thread = call_.thread();
+  if (thread.recording.budget.limited() && shape_.event == EventOrigin::kAdded) {
+    charge_event(thread, *queue_->device, call_.times(), shape_.blocking);
+  }
   std::optional<std::uint64_t> ordinal;
   if (event_ != nullptr) {
     const HostTime now = call_.times().returned;
@@ -185,7 +191,7 @@ std::optional<std::uint64_t> Enqueue::hold_program_event(EventId id, std::uint8_
 }
 
 void Enqueue::give_up() {
-  call_.thread().recording.file.count_unrecorded_command();
+  call_.thread().writer.count_unrecorded(1);
   if (event_ != nullptr && event_ == added_event_) call_.next().clReleaseEvent(event_);
   if (queue_ != nullptr) abandon_events(call_.thread(), *queue_);
 }
@@ -208,6 +214,47 @@ void Enqueue::give_up() {
   call_.stop_for_memory();
 }
 
+// The call failed, or the gap ended during it. Its entry was not timed.
+void Enqueue::write_uncounted(cl_kernel kernel, cl_int result) {
+  ThreadState& thread = call_.thread();
+  const HostTime now = thread.stamp();
+  shape_.failed = result != CL_SUCCESS;
+  const HostTime entered =
+      shape_.failed ? now : std::min(thread.recording.budget.resumed_at(), now);
+  if (write_command(thread, {entered, now}, shape_, result, {}, [&] { return details(kernel); }) ==
+      kUnknownEvent) {
+    give_up();
+  }
+}
+
+[[gnu::always_inline]] inline void Enqueue::note_counted(EnqueueArguments arguments,
+                                                         cl_int result) try {
+  const auto& [layout, words] = arguments;
+  auto* const kernel = arguments.pointer<cl_kernel>(layout.kernel);
+  if (result != CL_SUCCESS) return write_uncounted(kernel, result);
+  const bool has_event = layout.event != 0 && words[layout.event] != 0;
+  if (counted_from_ != 0 && !has_event && !shape_.blocking) {
+    queue_->device->event_cost.note_call(false, os::now() - counted_from_);
+  }
+  // An entry outlives its event when a callback never came.
+  if (has_event)
+    event_table.erase_if(*arguments.pointer<cl_event*>(layout.event),
+                         [](const EventEntry&) { return true; });
+  note_extents(arguments);
+  if (!count_command(call_.thread(), shape_, [&] { return details(kernel); })) {
+    write_uncounted(kernel, result);
+  }
+  if (shape_.blocking && queue_->pending.size() != 0) {
+    collect_after_blocking_call(call_.thread(), *queue_, end_before_, std::nullopt);
+  }
+} catch (const std::bad_alloc&) {
+  call_.stop_for_memory();
+}
+
+void Enqueue::count(EnqueueArguments arguments, cl_int result) noexcept {
+  note_counted(arguments, result);
+}
+
 void Enqueue::prepare(EnqueueArguments arguments) noexcept { note_request(arguments); }
 
 void Enqueue::record(EnqueueArguments arguments, cl_int result) noexcept {
@@ -221,6 +268,9 @@ struct InlinedEnqueue : Enqueue {
   [[gnu::always_inline]] void prepare(EnqueueArguments arguments) { note_request(arguments); }
   [[gnu::always_inline]] void record(EnqueueArguments arguments, cl_int result) {
     note_outcome(arguments, result);
+  }
+  [[gnu::always_inline]] void count(EnqueueArguments arguments, cl_int result) {
+    note_counted(arguments, result);
   }
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "layer/core/gaps.h"
 #include "layer/opencl/hooks/hook.h"
 #include "layer/opencl/state/queues.h"
 
@@ -44,9 +45,14 @@ class Enqueue {
 
   void record(EnqueueArguments arguments, cl_int result) noexcept;
 
+  // After prepare(). A call that is not recorded is forwarded as it came, and then counted.
+  Treatment treatment() const { return treatment_; }
+  void count(EnqueueArguments arguments, cl_int result) noexcept;
+
  protected:
   void note_request(EnqueueArguments arguments);
   void note_outcome(EnqueueArguments arguments, cl_int result);
+  void note_counted(EnqueueArguments arguments, cl_int result);
 
  private:
   void note_queue(EnqueueArguments arguments);
@@ -59,6 +65,7 @@ class Enqueue {
   std::optional<std::uint64_t> hold_event(EventId id, std::uint8_t flags);
   std::optional<std::uint64_t> hold_program_event(EventId id, std::uint8_t flags);
   void follow_command(EventId id, bool has_wait_list);
+  void write_uncounted(cl_kernel kernel, cl_int result);
   void give_up();
 
   Call& call_;
@@ -69,6 +76,8 @@ class Enqueue {
   cl_event added_event_ = nullptr;
   cl_event event_ = nullptr;  // the one that the driver made, whoever asked
   bool withdrawn_ = false;
+  Treatment treatment_ = Treatment::kRecord;
+  HostTime counted_from_ = 0;  // with Treatment::kCountAndTime
   Shape shape_;
   std::array<cl_mem, kMaxShapeMemory> memory_;
 };
@@ -91,6 +100,11 @@ template <typename Command, typename Result, typename... Arguments>
   command.prepare({layout, words});
   ErrorCode error;
   Result value;
+  if (command.treatment() != Treatment::kRecord) {
+    value = call.forward(real, error.substitute(arguments)...);
+    command.count({layout, words}, error.result(value));
+    return value;
+  }
   do {
     value = call.timed(real, error.substitute(command.substitute(arguments))...);
   } while (command.withdraw_event(error.result(value)));

@@ -123,6 +123,9 @@ cl_int get_event_info(Call& call, decltype(&clGetEventInfo) real, cl_event event
                       cl_event_info name, std::size_t room, void* value, std::size_t* size) {
   const bool has_room = value != nullptr && room >= sizeof(cl_uint);
   if (has_room && name == CL_EVENT_COMMAND_EXECUTION_STATUS) {
+    if (call.in_gap() && !event_table.get(event).held) {
+      return call.forward(real, event, name, room, value, size);
+    }
     const cl_int result = call.timed(real, event, name, room, value, size);
     if (result == CL_SUCCESS) call.record([&] { record_poll(call, event, load<cl_int>(value)); });
     return result;
@@ -152,6 +155,9 @@ cl_int get_profiling_info(Call& call, decltype(&clGetEventProfilingInfo) real, c
       refusal = unprofiled_answer(call, *device, request);
     }
   });
+  if (call.in_gap() && entry.id == kUnknownEvent) {
+    return refusal != CL_SUCCESS ? refusal : call.forward(real, event, name, room, value, size);
+  }
   const cl_int result = call.timed(
       [&] { return refusal != CL_SUCCESS ? refusal : real(event, name, room, value, size); });
 

@@ -55,8 +55,9 @@ cl_int release_memory(Call& call, decltype(&clReleaseMemObject) real, cl_mem mem
     released_bytes.fetch_add(std::max(size, kLeastBytes), std::memory_order_relaxed);
   }
   // Recorded, because freeing takes time: here, or in the wait for a command that still uses it.
-  const cl_int result = call.timed(real, memory);
-  call.record([&] { call.write({.kind = CallKind::kOther, .result = result}); });
+  const bool recorded = !call.in_gap();
+  const cl_int result = recorded ? call.timed(real, memory) : call.forward(real, memory);
+  if (recorded) call.record([&] { call.write({.kind = CallKind::kOther, .result = result}); });
   if (result == CL_SUCCESS && uses_memory_callbacks.load(std::memory_order_relaxed)) {
     call.record([&] {
       for (Queue* queue : busy_queues()) collect_after_release(call.thread(), *queue);

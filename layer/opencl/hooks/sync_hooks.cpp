@@ -5,6 +5,7 @@
 namespace clwitness::layer {
 
 cl_int flush(Call& call, decltype(&clFlush) real, cl_command_queue handle) {
+  if (call.in_gap()) return call.forward(real, handle);
   const Queue* queue = find_live_queue(handle);
   const std::uint32_t id = queue != nullptr ? queue->id : 0;
   const cl_int result = call.timed(real, handle);
@@ -21,6 +22,9 @@ cl_int finish(Call& call, decltype(&clFinish) real, cl_command_queue handle) {
   // What other threads enqueue from here on is not covered.
   const std::uint64_t end = queue != nullptr ? queue->pending.end() : 0;
   call.may_block();
+  if (call.in_gap() && (queue == nullptr || queue->pending.size() == 0)) {
+    return call.forward(real, handle);
+  }
   const cl_int result = call.timed(real, handle);
   call.record([&] {
     call.write({.kind = CallKind::kFinish, .result = result}, live);
@@ -34,6 +38,10 @@ cl_int wait_for_events(Call& call, decltype(&clWaitForEvents) real, cl_uint coun
   EventList list(call.thread());
   call.guarded([&] { list.look_up(count, events); });
   call.may_block();
+  if (call.in_gap() && list.places().empty()) {
+    list.pop();
+    return call.forward(real, count, events);
+  }
   const cl_int result = call.timed(real, count, events);
   call.record([&] {
     call.write({.kind = CallKind::kWait, .result = result, .events = list.ids()});
