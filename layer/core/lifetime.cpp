@@ -77,6 +77,8 @@ bool start_recorder() {
   return true;
 }
 
+const Settings& recorder_settings() { return *process_settings; }
+
 ThreadState* make_thread_state() noexcept try {
   const os::ErrnoKeeper errno_keeper;
   {

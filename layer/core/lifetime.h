@@ -27,6 +27,8 @@ struct RecordedApi {
 
 // Reads the settings, the first time. Opens no file. False when the recorder cannot work.
 bool start_recorder();
+// Only once that has succeeded.
+const Settings& recorder_settings();
 
 inline os::ThreadSlot thread_slot;
 

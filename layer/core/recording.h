@@ -129,6 +129,8 @@ struct alignas(64) ThreadState {
   bool own_query = false;         // it is asking for itself, so nothing is recorded or hidden
   // What became of the last queue that the thread made.
   Profiling last_queue_profiling = Profiling::kOff;
+  // What a repair gives the program for the profiling query in progress.
+  std::optional<std::uint64_t> delivered;
   Spin spin;
   ChunkWriter writer;
 

@@ -46,6 +46,8 @@ void write_process(ChunkWriter& writer, const Settings& settings, Source source,
     out.number(Process::kParentPid, os::parent_process_id());
     if (settings.rank) out.present_number(Process::kRank, *settings.rank);
     if (settings.sample != 1) out.present_number(Process::kSample, settings.sample);
+    out.number(Process::kSerialized, settings.serialize);
+    out.number(Process::kRepaired, !settings.repair.empty());
     for (const auto& [field, text] : texts) out.text(field, text);
     if (settings.budget) out.present_number(Process::kBudget, *settings.budget);
     out.number(Process::kHostClock, kHostClock);
@@ -195,6 +197,7 @@ void write_query(ChunkWriter& writer, CallTimes times, const QueryRecord& query)
                   out.number(ProfilingQuery::kDuration, writer.time() - times.entered);
                   out.signed_number(ProfilingQuery::kResult, query.result);
                   if (query.value) out.fixed(ProfilingQuery::kValue, *query.value);
+                  if (query.delivered) out.fixed(ProfilingQuery::kDelivered, *query.delivered);
                 });
 }
 

@@ -66,6 +66,7 @@ struct QueryRecord {
   std::uint32_t counter = 0;
   std::int32_t result = 0;
   std::optional<std::uint64_t> value;
+  std::optional<std::uint64_t> delivered;
 };
 
 void write_process(ChunkWriter& writer, const Settings& settings, Source source,

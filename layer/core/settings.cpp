@@ -57,6 +57,10 @@ std::optional<WriteMode> parse_write_mode(std::string_view text) {
   return std::nullopt;
 }
 
+std::optional<bool> parse_switch(std::string_view text) {
+  return text == "0" || text == "1" ? std::optional(text == "1") : std::nullopt;
+}
+
 template <typename Value>
 void read_variable(const char* name, std::optional<Value> (*parse)(std::string_view),
                    std::string_view expected, Value& value) {
@@ -90,6 +94,10 @@ Settings read_settings() {
                 settings.budget);
   read_variable("CLWITNESS_WRITE_MODE", parse_write_mode, "auto, map or write",
                 settings.write_mode);
+  read_variable("CLWITNESS_SERIALIZE", parse_switch, "0 or 1", settings.serialize);
+  if (const auto repair = os::environment_variable("CLWITNESS_REPAIR"); repair != "0") {
+    settings.repair = repair;
+  }
   return settings;
 }
 

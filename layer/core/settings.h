@@ -18,6 +18,8 @@ struct Settings {
   WriteMode write_mode = WriteMode::kAuto;
   std::string run;  // marks the files of one `clwitness run`
   std::optional<std::uint32_t> rank;
+  bool serialize = false;
+  std::string repair;  // the path of a repair profile; empty for none
 };
 
 // Warns of a value that makes no sense, and uses the default.

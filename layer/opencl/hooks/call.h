@@ -12,13 +12,25 @@ namespace clwitness::layer {
 
 struct HookedFunction;
 
+namespace repair {
+struct ProgramCall;
+using Stage = std::uint64_t (*)(ProgramCall& call);
+}  // namespace repair
+
 // Where one entry point leads.
 struct Route {
   const HookedFunction* function = nullptr;
   std::uint16_t number = 0;
   const Driver* driver = nullptr;
   void* real = nullptr;
+  repair::Stage stage = nullptr;  // which gets the call first, under --serialize or --repair
 };
+
+// Whether a call with these marks is being recorded by a layer's hook already, and has now reached
+// the shim's. No call passes a table twice, so one that does is a new call, made from a callback.
+inline bool is_passing(std::uint32_t marks, const Driver& driver) {
+  return (marks & kLayerMark) != 0 && (marks & driver.mark & ~kLayerMark) == 0;
+}
 
 // One call of the program's, on its way through a hook.
 //
@@ -28,12 +40,11 @@ class Call {
  public:
   Call(const Route& route, ThreadState& thread) : route_(route), thread_(thread) {}
 
-  // False for a call that a layer's hook is recording already, and that has now reached the shim's.
-  // No call passes a table twice, so one that does is a new call, made from a callback.
+  // False for a call that is only passing.
   bool begin() {
     const std::uint32_t own_bit = driver().mark & ~kLayerMark;
     outer_marks_ = thread_.marks;
-    const bool passing = (outer_marks_ & kLayerMark) != 0 && (outer_marks_ & own_bit) == 0;
+    const bool passing = is_passing(outer_marks_, driver());
     thread_.marks = passing ? outer_marks_ | own_bit : driver().mark;
     return !passing;
   }

@@ -8,18 +8,9 @@
 namespace clwitness::layer {
 
 [[gnu::always_inline]] inline void Enqueue::note_queue(EnqueueArguments arguments) {
-  if (arguments.layout.command_buffer == 0) {
-    queue_handle_ = arguments.pointer<cl_command_queue>(0);
-  } else {
-    CommandBufferEntry queues =
-        command_buffer_table.get(arguments.pointer<void*>(arguments.layout.command_buffer));
-    const auto* substitutes = arguments.pointer<const cl_command_queue*>(1);
-    if (arguments.words[0] != 0 && substitutes != nullptr) {
-      queues = {substitutes[0], static_cast<std::uint32_t>(arguments.words[0])};
-    }
-    queue_handle_ = queues.first_queue;
-    shape_.host_clock_counters = queues.queue_count > 1;
-  }
+  const CommandBufferEntry queues = arguments.queues();
+  queue_handle_ = queues.first_queue;
+  shape_.host_clock_counters = queues.queue_count > 1;
   queue_ = find_live_queue(queue_handle_);
   if (queue_ != nullptr) shape_.queue = queue_->id;
 }

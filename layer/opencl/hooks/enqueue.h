@@ -2,7 +2,7 @@
 
 #include "layer/core/gaps.h"
 #include "layer/opencl/hooks/hook.h"
-#include "layer/opencl/state/queues.h"
+#include "layer/opencl/state/objects.h"
 
 namespace clwitness::layer {
 
@@ -15,6 +15,16 @@ struct EnqueueArguments {
   template <typename Pointer>
   Pointer pointer(std::size_t index) const {
     return reinterpret_cast<Pointer>(static_cast<std::uintptr_t>(words[index]));
+  }
+
+  // Only a command buffer has more than one.
+  [[gnu::always_inline]] CommandBufferEntry queues() const {
+    if (layout.command_buffer == 0) return {pointer<cl_command_queue>(0), 1};
+    const auto* substitutes = pointer<const cl_command_queue*>(1);
+    if (words[0] != 0 && substitutes != nullptr) {
+      return {substitutes[0], static_cast<std::uint32_t>(words[0])};
+    }
+    return command_buffer_table.get(pointer<void*>(layout.command_buffer));
   }
 };
 
@@ -82,20 +92,11 @@ class Enqueue {
   std::array<cl_mem, kMaxShapeMemory> memory_;
 };
 
-template <typename Argument>
-std::uint64_t as_word(Argument argument) {
-  if constexpr (std::is_pointer_v<Argument>) {
-    return reinterpret_cast<std::uintptr_t>(argument);
-  } else {
-    return argument;
-  }
-}
-
 template <typename Command, typename Result, typename... Arguments>
 [[gnu::always_inline]] inline Result enqueue_as(Call& call, const EnqueueLayout& layout,
                                                 Result(CL_API_CALL* real)(Arguments...),
                                                 Arguments... arguments) {
-  const std::uint64_t words[] = {as_word(arguments)...};
+  const std::uint64_t words[] = {repair::to_word(arguments)...};
   Command command(call);
   command.prepare({layout, words});
   ErrorCode error;

@@ -38,7 +38,7 @@ void record_poll(Call& call, cl_event event, cl_int status) {
 // Some programs wait for a command by asking for a counter until they get it.
 void record_query(Call& call, const QueryRecord& query) {
   Spin& spin = call.thread().spin;
-  const bool refused = query.result == CL_PROFILING_INFO_NOT_AVAILABLE;
+  const bool refused = query.result == CL_PROFILING_INFO_NOT_AVAILABLE && !query.delivered;
   if (refused && spin.refused_event == query.event && spin.refused_counter == query.counter) return;
   spin = {.refused_counter = query.counter, .refused_event = refused ? query.event : kUnknownEvent};
   write_query(call.thread().writer, call.times(), query);
@@ -79,16 +79,13 @@ cl_int set_user_event(Call& call, decltype(&clSetUserEventStatus) real, cl_event
 }
 
 cl_int retain_event(Call& call, decltype(&clRetainEvent) real, cl_event event) {
-  event_table.with(event, [](EventEntry& entry) { ++entry.references; });
+  count_event_retain(event);
   return call.forward(real, event);
 }
 
 cl_int release_event(Call& call, decltype(&clReleaseEvent) real, cl_event event) {
   // First, because afterwards the address may be another thread's event.
-  event_table.erase_if(event, [](EventEntry& entry) {
-    if (entry.references != 0) --entry.references;
-    return entry.unreachable();
-  });
+  count_event_release(event);
   return call.forward(real, event);
 }
 
@@ -164,6 +161,7 @@ cl_int get_profiling_info(Call& call, decltype(&clGetEventProfilingInfo) real, c
   call.record([&] {
     QueryRecord query{.event = entry.id, .counter = request.counter(), .result = result};
     if (result == CL_SUCCESS && request.has_room()) query.value = load<cl_ulong>(value);
+    query.delivered = call.thread().delivered;
     record_query(call, query);
   });
   return result;

@@ -5,6 +5,7 @@
 
 #include "layer/opencl/hooks/call.h"
 #include "layer/opencl/hooks/enqueue_layout.h"
+#include "layer/opencl/repair/stage.h"
 
 namespace clwitness::layer {
 
@@ -23,6 +24,9 @@ struct HookedFunction {
 template <typename Body, typename Result, typename... Arguments>
 struct Interceptor {
   [[gnu::noinline]] static Result run(Arguments... arguments, const Route& route) {
+    if (route.stage != nullptr) [[unlikely]] {
+      return repair::run_staged<Interceptor, Result, Arguments...>(arguments..., route);
+    }
     const auto real = reinterpret_cast<Result(CL_API_CALL*)(Arguments...)>(route.real);
     ThreadState* thread = this_thread();
     if (thread == nullptr || thread->own_query) return real(arguments...);

@@ -48,7 +48,9 @@ const RecordedApi kOpenCl({describe_opencl, collect_at_close, forget_opencl_even
 void* entry_point_for(const HookedFunction& function, const Driver& driver, void* real) {
   for (std::size_t i = 0; i < function.routes.size(); ++i) {
     Route& route = function.routes[i];
-    if (route.real == nullptr) route = {&function, number_of(function), &driver, real};
+    if (route.real == nullptr) {
+      route = {&function, number_of(function), &driver, real, repair::stage_for(function)};
+    }
     if (route.real == real && route.driver == &driver) return function.entry_point(i);
   }
   return nullptr;

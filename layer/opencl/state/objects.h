@@ -41,6 +41,17 @@ inline HandleTable<CommandBufferEntry, 1024> command_buffer_table;
 
 bool allocate_object_tables();
 
+inline void count_event_retain(cl_event event) {
+  event_table.with(event, [](EventEntry& entry) { ++entry.references; });
+}
+
+inline void count_event_release(cl_event event) {
+  event_table.erase_if(event, [](EventEntry& entry) {
+    if (entry.references != 0) --entry.references;
+    return entry.unreachable();
+  });
+}
+
 // Changes whenever an address may have come to mean another kernel.
 inline std::atomic<std::uint64_t> kernel_generation{0};
 

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+
+#include "layer/opencl/repair/recorder_link.h"
+
+namespace clwitness::layer::repair {
+
+// Times one command on the host by asking for its status. clWaitForEvents would be simpler, but it
+// cannot be given up, and shows no start.
+class Stopwatch {
+ public:
+  // `began` is the entry to the command's enqueue call.
+  Stopwatch(const StagedDevice& device, cl_event event, HostTime began);
+
+  // Before the flush. An enqueue call can take long, as when it compiles.
+  void check_queued();
+  // Returns the final status, or a higher one when patience runs out. It runs out sooner for a
+  // command that `overtakes` and is not seen to start: many drivers only claim to be out of order.
+  cl_int await(bool overtakes = false);
+
+  bool saw_unfinished() const { return last_unfinished_ != 0; }
+  // From the last moment at which the command was known not to be submitted.
+  HostTime round_trip() const { return ended_ - queued_at_; }
+  // `empty` is what round_trip() is for a command that does nothing.
+  HostTiming timing(LaunchCost empty) const;
+
+ private:
+  void pause(HostTime now) const;
+
+  OwnCalls cl_;
+  cl_event event_;
+  HostTime spin_time_;
+  HostTime began_;
+  HostTime queued_at_;
+  HostTime waiting_at_ = 0;     // the last poll that showed it not yet running
+  HostTime first_running_ = 0;  // the first and the last that showed it running
+  HostTime last_running_ = 0;
+  HostTime last_unfinished_ = 0;
+  HostTime ended_ = 0;
+};
+
+}  // namespace clwitness::layer::repair
