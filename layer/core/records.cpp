@@ -159,7 +159,8 @@ void write_abandonment(ChunkWriter& writer, HostTime time, EventId event) {
 bool write_call(ChunkWriter& writer, CallTimes times, std::uint16_t function,
                 const CallRecord& call) {
   using field::Call;
-  const std::size_t bound = body_bound_with_events(call.events.size());
+  const std::size_t bound =
+      body_bound_with_events(call.events.size()) + std::min(call.name.size(), kMaxTextBytes);
   return writer.append(field::Record::kCall, times.returned, bound, [&](Encoder& out) {
     out.number(Call::kKind, call.kind);
     // Flushes, finishes, waits and polls are frequent, and their kind names their function.
@@ -171,6 +172,10 @@ bool write_call(ChunkWriter& writer, CallTimes times, std::uint16_t function,
     encode_events(out, Call::kEvents, writer, call.events);
     out.signed_number(Call::kStatus, call.status);
     out.number(Call::kRepeats, call.repeats);
+    if (call.kind < CallKind::kBuild) return;
+    out.number(Call::kBytes, call.bytes);
+    if (call.program != 0) out.fixed(Call::kProgram, call.program);
+    out.text(Call::kName, call.name);
   });
 }
 

@@ -57,6 +57,10 @@ struct CallRecord {
   std::span<const EventId> events;
   std::int32_t status = 0;
   std::uint64_t repeats = 0;
+  // Of builds, allocations and setup.
+  std::uint64_t bytes = 0;
+  std::uint64_t program = 0;
+  std::string_view name;
 };
 
 inline constexpr std::size_t kCounters = 5;

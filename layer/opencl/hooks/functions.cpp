@@ -5,7 +5,9 @@
 #include "layer/opencl/hooks/enqueue.h"
 #include "layer/opencl/hooks/event_hooks.h"
 #include "layer/opencl/hooks/object_hooks.h"
+#include "layer/opencl/hooks/program_hooks.h"
 #include "layer/opencl/hooks/queue_hooks.h"
+#include "layer/opencl/hooks/setup_hooks.h"
 #include "layer/opencl/hooks/sync_hooks.h"
 
 namespace clwitness::layer {
@@ -58,9 +60,28 @@ constexpr HookedFunction kFunctions[] = {
   HOOK(clFinish, finish),
   HOOK(clWaitForEvents, wait_for_events),
   HOOK(clGetDeviceAndHostTimer, get_timers),
-  HOOK(clBuildProgram, build),
-  HOOK(clCompileProgram, build),
-  HOOK(clLinkProgram, build),
+
+  HOOK(clCreateProgramWithSource, create_from_source),
+  HOOK(clCreateProgramWithBinary, create_from_binary),
+  HOOK(clCreateProgramWithIL, create_from_il),
+  HOOK_EXTENSION(clCreateProgramWithILKHR, decltype(&clCreateProgramWithIL), create_from_il),
+  HOOK(clCreateProgramWithBuiltInKernels, create_built_in),
+  HOOK(clBuildProgram, build_program),
+  HOOK(clCompileProgram, compile_program),
+  HOOK(clLinkProgram, link_program),
+  HOOK(clGetProgramInfo, get_program_info),
+
+  HOOK(clCreateContext, create_context),
+  HOOK(clCreateContextFromType, create_context),
+  HOOK(clCreateBuffer, create_buffer),
+  HOOK(clCreateBufferWithProperties, create_buffer),
+  HOOK(clCreateSubBuffer, create_memory),
+  HOOK(clCreateImage, create_memory),
+  HOOK(clCreateImageWithProperties, create_memory),
+  HOOK(clCreateImage2D, create_memory),
+  HOOK(clCreateImage3D, create_memory),
+  HOOK(clCreatePipe, create_memory),
+  HOOK(clSVMAlloc, allocate_shared),
 
   HOOK(clCreateUserEvent, create_user_event),
   HOOK(clSetUserEventStatus, set_user_event),
@@ -80,7 +101,7 @@ constexpr HookedFunction kFunctions[] = {
   HOOK(clSetCommandQueueProperty, set_queue_property),
 
   HOOK(clCreateKernel, create_kernel),
-  HOOK(clCloneKernel, create_kernel),
+  HOOK(clCloneKernel, clone_kernel),
   HOOK(clCreateKernelsInProgram, create_kernels),
   HOOK(clRetainMemObject, retain_memory),
   HOOK(clReleaseMemObject, release_memory),

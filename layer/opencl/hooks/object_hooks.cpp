@@ -10,6 +10,26 @@ std::atomic<bool> uses_memory_callbacks{false};
 
 }  // namespace
 
+cl_kernel create_kernel(Call& call, decltype(&clCreateKernel) real, cl_program program,
+                        const char* name, cl_int* error_out) {
+  ErrorCode error;
+  cl_kernel kernel = call.timed(real, program, name, error.substitute(error_out));
+  CallRecord record{.kind = CallKind::kSetup, .result = error.result(kernel)};
+  if (kernel == nullptr && name != nullptr) record.name = name;
+  call.record([&] {
+    call.write(record);
+    if (kernel != nullptr) learn_kernel(call.driver(), kernel);
+  });
+  return kernel;
+}
+
+cl_kernel clone_kernel(Call& call, decltype(&clCloneKernel) real, cl_kernel original,
+                       cl_int* error_out) {
+  cl_kernel kernel = call.forward(real, original, error_out);
+  if (kernel != nullptr) call.guarded([&] { learn_kernel(call.driver(), kernel); });
+  return kernel;
+}
+
 cl_int create_kernels(Call& call, decltype(&clCreateKernelsInProgram) real, cl_program program,
                       cl_uint room, cl_kernel* kernels, cl_uint* count) {
   if (kernels == nullptr) return call.forward(real, program, room, kernels, count);

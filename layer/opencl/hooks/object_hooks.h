@@ -12,14 +12,10 @@ using CreateCommandBuffer = void*(CL_API_CALL*)(cl_uint, const cl_command_queue*
                                                 cl_int*);
 using MemoryCallback = void(CL_CALLBACK*)(cl_mem, void*);
 
-template <typename... Arguments>
-cl_kernel create_kernel(Call& call, cl_kernel(CL_API_CALL* real)(Arguments...),
-                        Arguments... arguments) {
-  cl_kernel kernel = call.forward(real, arguments...);
-  if (kernel != nullptr) call.guarded([&] { learn_kernel(call.driver(), kernel); });
-  return kernel;
-}
-
+cl_kernel create_kernel(Call& call, decltype(&clCreateKernel) real, cl_program program,
+                        const char* name, cl_int* error_out);
+cl_kernel clone_kernel(Call& call, decltype(&clCloneKernel) real, cl_kernel original,
+                       cl_int* error_out);
 cl_int create_kernels(Call& call, decltype(&clCreateKernelsInProgram) real, cl_program program,
                       cl_uint room, cl_kernel* kernels, cl_uint* count);
 void* create_command_buffer(Call& call, CreateCommandBuffer real, cl_uint count,

@@ -1,5 +1,7 @@
 #include "layer/opencl/state/objects.h"
 
+#include "layer/opencl/state/programs.h"
+
 namespace clwitness::layer {
 namespace {
 
@@ -9,12 +11,15 @@ std::atomic<std::uint64_t> memory_count{0};
 
 bool allocate_object_tables() {
   return event_table.allocate() && kernel_table.allocate() && memory_table.allocate() &&
-         command_buffer_table.allocate();
+         command_buffer_table.allocate() && program_table.allocate();
 }
 
 SharedKernelName learn_kernel(const Driver& driver, cl_kernel kernel) {
-  SharedKernelName name =
-      make_kernel_name(query_text(driver.next.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME));
+  const auto query = driver.next.clGetKernelInfo;
+  const ProgramEntry program =
+      program_table.get(query_value<cl_program>(query, kernel, CL_KERNEL_PROGRAM));
+  SharedKernelName name = make_kernel_name(query_text(query, kernel, CL_KERNEL_FUNCTION_NAME),
+                                           program.hash, program.build);
   kernel_table.set(kernel, name);
   ++kernel_generation;
   return name;
