@@ -47,8 +47,9 @@ struct Counters {
   // What a value still holds when the driver did not write it.
   static constexpr std::uint64_t kUnwritten = 0xC1A5'7E57'5EED'F00D;
 
-  std::size_t asked = 0;  // how many of the five were queried
-  bool usual = false;     // all five were given
+  std::size_t asked = 0;     // how many of the five were queried
+  std::uint32_t absent = 0;  // bit n: the API has no counter n for this command
+  bool usual = false;        // all five were given
   std::array<std::uint64_t, kCounters> values;
   std::array<std::int32_t, kCounters> results;
 };

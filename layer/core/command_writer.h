@@ -13,9 +13,12 @@ template <typename Describe>
                                                     std::span<const EventId> wait_list,
                                                     Describe describe) {
   ChunkWriter& writer = thread.writer;
-  const std::size_t bound = ChunkWriter::record_bound(body_bound_with_events(wait_list.size()));
+  const bool annotated = thread.annotations.any() && shape.outer_queue == 0;
+  const std::size_t bound = ChunkWriter::record_bound(body_bound_with_events(wait_list.size())) +
+                            (annotated ? thread.annotations.bound() : 0);
   const std::uint32_t slot = thread.shapes.slot_for(writer, times.returned, shape, bound, describe);
   if (slot == ShapeSlots::kAbsent) return kUnknownEvent;
+  if (annotated) thread.annotations.write(writer, times.returned);
   thread.spin = {};
   return write_enqueue(writer, times, slot, result, wait_list);
 }

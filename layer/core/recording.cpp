@@ -35,6 +35,7 @@ void Recording::give_back(ThreadState& thread) {
   // A cancelled thread may have been inside a call.
   thread.writer.set_open_call({});
   thread.skipped.write(thread.writer, thread.shapes, os::now());
+  thread.annotations.leave_all_regions(thread.writer);
   thread.writer.sync();
   thread.marks = thread.depth = thread.outer_queue = 0;
   thread.introduced = thread.in_early_callback = thread.own_query = false;

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "layer/core/annotations.h"
 #include "layer/core/budget.h"
 #include "layer/core/records.h"
 #include "layer/core/sampler.h"
@@ -133,6 +134,7 @@ struct alignas(64) ThreadState {
   std::optional<std::uint64_t> delivered;
   Spin spin;
   ChunkWriter writer;
+  Annotations annotations;
 
   // The events that calls in progress were given. A nested call stacks its own on top.
   std::vector<EventId> event_ids;

@@ -133,6 +133,7 @@ void write_completion(ChunkWriter& writer, HostTime seen, EventId event, std::in
     bool any_failed = false;
     out.number(Completion::kEvent, writer.reference_to(event));
     out.list(Completion::kCounters, counters.asked, [&](std::size_t i) -> std::uint64_t {
+      if ((counters.absent >> i & 1) != 0) return 0;
       const std::uint64_t value = counters.values[i];
       const bool failed = counters.results[i] != 0;
       any_failed |= failed;
@@ -145,6 +146,7 @@ void write_completion(ChunkWriter& writer, HostTime seen, EventId event, std::in
     out.list(Completion::kResults, any_failed ? counters.asked : 0,
              [&](std::size_t i) { return protozero::encode_zigzag32(counters.results[i]); });
     out.number(Completion::kUnwritten, unwritten);
+    out.number(Completion::kAbsent, counters.absent);
     out.signed_number(Completion::kStatus, status);
   });
 }

@@ -88,6 +88,7 @@ Settings read_settings() {
       .run = std::string(os::environment_variable("CLWITNESS_RUN")),
       .rank = read_rank()};
   read_variable("CLWITNESS_SAMPLE", parse_number<std::uint32_t>, "a whole number", settings.sample);
+  read_variable("CLWITNESS_CALL_SITES", parse_switch, "0 or 1", settings.call_sites);
   read_variable("CLWITNESS_MAX_SIZE", parse_size, "a size such as 500M or 2G", settings.max_size);
   read_variable("CLWITNESS_KEEP_LAST", parse_ring_size, "a size such as 8M", settings.keep_last);
   read_variable("CLWITNESS_BUDGET", parse_percentage, "a percentage from 0 to 100",

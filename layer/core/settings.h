@@ -16,6 +16,7 @@ struct Settings {
   std::uint64_t keep_last = 0;          // the size of the ring; 0 for none
   std::optional<std::uint32_t> budget;  // in millionths
   WriteMode write_mode = WriteMode::kAuto;
+  bool call_sites = false;
   std::string run;  // marks the files of one `clwitness run`
   std::optional<std::uint32_t> rank;
   bool serialize = false;

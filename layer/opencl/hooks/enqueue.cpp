@@ -1,5 +1,6 @@
 #include "layer/opencl/hooks/enqueue.h"
 
+#include "layer/callers/callers.h"
 #include "layer/core/command_writer.h"
 #include "layer/opencl/collect/collection_points.h"
 #include "layer/opencl/state/objects.h"
@@ -65,6 +66,9 @@ void Enqueue::note_memory(EnqueueArguments arguments) {
     treatment_ = treatment_in_gap(thread, kind_of(shape_, *queue_));
     if (treatment_ == Treatment::kCountAndTime) counted_from_ = os::now();
     if (treatment_ != Treatment::kRecord) return;
+  }
+  if (thread.recording.settings.call_sites && thread.outer_queue == 0) {
+    note_caller(thread.annotations);
   }
   if (layout.memory != 0 || layout.memory_list != 0) note_memory(arguments);
   if (layout.wait_list != 0 && words[layout.wait_list] != 0) {
