@@ -38,13 +38,6 @@ def test_library_needs_only_libc_and_stays_loaded():
     assert "STATIC_TLS" not in dynamic
 
 
-def test_library_starts_no_thread():
-    imports = run("nm", "--dynamic", "--undefined-only", "--format=just-symbols", LAYER).stdout
-    names = {symbol.partition("@")[0] for symbol in imports.split()}
-    assert "mmap" in names
-    assert "pthread_create" not in names
-
-
 def test_field_numbers_are_the_schemas():
     messages = dict(schema().DESCRIPTOR.message_types_by_name)
     for outer in ("Process", "ClockSnapshot"):

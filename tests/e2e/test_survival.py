@@ -306,6 +306,16 @@ def test_network_file_system_is_not_mapped(survivor, tmp_path, file_system, mapp
     survivor.require_nothing_lost()
 
 
+def test_recording_starts_no_thread(survivor):
+    program = survivor.start("endless", 1)
+    try:
+        until(lambda: survivor.progress()[1] > 1000)
+        assert len(os.listdir(f"/proc/{program.pid}/task")) == 2
+    finally:
+        program.kill()
+        program.wait()
+
+
 def test_nothing_is_overwritten_or_written_through_a_link(survivor, tmp_path):
     host = os.uname().nodename.partition(".")[0]
     stem = f"{survivor.out}/survivor.{host}.$$"
