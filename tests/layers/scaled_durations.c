@@ -1,10 +1,15 @@
 // A layer that moves END of each kernel, so that END - START is DURATION_SCALE times the truth.
+// With COUNTER_SCALE it multiplies every counter, as a wrong unit does. A counter's name plus
+// kTruth gives the driver's own value.
 
 #include <CL/cl_layer.h>
 #include <stdlib.h>
 
+enum { kTruth = 0x10000 };
+
 static const cl_icd_dispatch* next;
 static double scale = 1;
+static double counter_scale = 1;
 
 static int is_kernel(cl_event event) {
   cl_command_type type = 0;
@@ -14,15 +19,15 @@ static int is_kernel(cl_event event) {
 
 static cl_int scaled_counter(cl_event event, cl_profiling_info name, size_t capacity, void* value,
                              size_t* size) {
-  const cl_int result = next->clGetEventProfilingInfo(event, name, capacity, value, size);
-  if (result != CL_SUCCESS || value == NULL || name < CL_PROFILING_COMMAND_END ||
-      !is_kernel(event)) {
-    return result;
+  const cl_int result = next->clGetEventProfilingInfo(event, name & ~kTruth, capacity, value, size);
+  if (result != CL_SUCCESS || value == NULL || (name & kTruth) != 0) return result;
+  cl_ulong* counter = value;
+  if (name >= CL_PROFILING_COMMAND_END && is_kernel(event)) {
+    cl_ulong start = 0;
+    next->clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
+    *counter = start + (cl_ulong)(scale * (double)(*counter - start));
   }
-  cl_ulong start = 0;
-  cl_ulong* end = value;
-  next->clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
-  *end = start + (cl_ulong)(scale * (double)(*end - start));
+  if (counter_scale != 1) *counter = (cl_ulong)(counter_scale * (double)*counter);
   return result;
 }
 
@@ -39,6 +44,8 @@ cl_int clInitLayer(cl_uint slots, const cl_icd_dispatch* target, cl_uint* own_sl
                    const cl_icd_dispatch** own_table) {
   const char* setting = getenv("DURATION_SCALE");
   if (setting != NULL) scale = strtod(setting, NULL);
+  setting = getenv("COUNTER_SCALE");
+  if (setting != NULL) counter_scale = strtod(setting, NULL);
   next = target;
   *own_slots = slots;
   *own_table = &own;
