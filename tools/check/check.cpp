@@ -133,13 +133,17 @@ void survey_clocks(Dossier& dossier, const TraceSource& source) {
   }
 }
 
-}  // namespace
-
-FileVerdict check_trace(const TraceSource& source) {
+FileVerdict judge_counters(const TraceSource& source) {
   Dossier dossier;
   if (auto verdict = take_first_look(dossier, source)) return std::move(*verdict);
   survey_clocks(dossier, source);
   return Hearing(Pass::kFinal, dossier, source).verdict();
+}
+
+}  // namespace
+
+FileVerdict check_trace(const TraceSource& source) {
+  return with_durations(source, judge_counters);
 }
 
 FileVerdict check_file(const std::filesystem::path& file, Progress* progress) {

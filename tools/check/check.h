@@ -6,13 +6,10 @@
 #include <vector>
 
 #include "tools/base/progress.h"
-#include "tools/model/observer.h"
+#include "tools/durations/durations.h"
 #include "tools/verdict/known_faults.h"
 
 namespace clwitness {
-
-// Feeds one trace to an observer, the same each time, and returns its TraceInfo.
-using TraceSource = std::function<TraceInfo(TraceObserver&)>;
 
 // Takes one pass when the timing is sound, and three when blame has to be placed.
 FileVerdict check_trace(const TraceSource& source);

@@ -1,1 +1,1 @@
-clwitness_library(rules clwitness_verdict)
+clwitness_library(rules clwitness_durations)

@@ -4,29 +4,25 @@
 #include <vector>
 
 #include "tools/base/error.h"
+#include "tools/durations/pages.h"
 #include "tools/rules/rule.h"
 
 namespace clwitness {
 
 // Each is defined in the file of its name. Stages must not go backwards.
-#define CLWITNESS_RULES(RULE)  \
-  RULE(kCounterUnavailable)    \
-  RULE(kCounterPlaceholder)    \
-  RULE(kCounterStale)          \
-  RULE(kClockRate)             \
-  RULE(kClockStep)             \
-  RULE(kClockStopsWhenIdle)    \
-  RULE(kCounterOrder)          \
-  RULE(kOutsideHostWindow)     \
-  RULE(kTimerTimebase)         \
-  RULE(kWaitBilledAsWork)      \
-  RULE(kDependencyOrder)       \
-  RULE(kDurationCollapsed)     \
-  RULE(kResolutionUntrue)      \
-  RULE(kQueryWithoutProfiling) \
-  RULE(kQueryBeforeComplete)   \
-  RULE(kLastEventOnly)         \
-  RULE(kDiscreditedCounterRead)
+#define CLWITNESS_RULES(RULE) \
+  RULE(kCounterUnavailable)   \
+  RULE(kCounterPlaceholder)   \
+  RULE(kCounterStale)         \
+  RULE(kClockRate)            \
+  RULE(kClockStep)            \
+  RULE(kClockStopsWhenIdle)   \
+  RULE(kCounterOrder)         \
+  RULE(kOutsideHostWindow)    \
+  RULE(kTimerTimebase)        \
+  RULE(kWaitBilledAsWork)     \
+  RULE(kDependencyOrder)      \
+  RULE(kResolutionUntrue)
 
 #define CLWITNESS_DECLARE(entry) extern const RuleEntry entry;
 CLWITNESS_RULES(CLWITNESS_DECLARE)
@@ -41,6 +37,7 @@ std::span<const RulePage* const> rule_pages() {
   static const std::vector<const RulePage*> pages = [] {
     std::vector<const RulePage*> all;
     for (const RuleEntry* entry : rule_registry()) all.push_back(&entry->page);
+    std::ranges::copy(duration_rule_pages(), std::back_inserter(all));
     return all;
   }();
   return pages;

@@ -44,6 +44,7 @@ void Reads::merge(const Reads& other) {
   if (commands == 0) confirmation = other.confirmation;
   confirmation.merge(other.confirmation);
   if (rule.empty()) rule = other.rule;
+  wrong_durations |= other.wrong_durations;
   commands += other.commands;
   durations += other.durations;
   wrong += other.wrong;
@@ -53,10 +54,12 @@ void Reads::merge(const Reads& other) {
 void DurationRow::merge(const DurationRow& other) {
   count += other.count;
   timed += other.timed;
+  wrong += other.wrong;
   if (other.state > state || rule.empty()) rule = other.rule.empty() ? rule : other.rule;
   state = std::max(state, other.state);
   total_ns = sum_of_known(total_ns, other.total_ns);
   total_from_host |= other.total_from_host;
+  host_error_ns += other.host_error_ns;
   at_most_ns =
       at_most_ns && other.at_most_ns ? sum_of_known(at_most_ns, other.at_most_ns) : Total();
   at_least_ns = sum_of_known(at_least_ns, other.at_least_ns);

@@ -25,7 +25,7 @@ enum class Doubt : std::uint8_t {
   kNone,
   kLoose,        // they explain too little of the host's wait
   kPartlyTimed,  // some launches have no counters
-  kNoWork,       // markers and barriers
+  kNoWork,       // markers and barriers, or counters that give no duration
   kNoHostTimes,
   kOverlap,  // on an in-order queue
   kShared,   // the driver timed whole batches
@@ -46,12 +46,13 @@ struct Confirmation {
 
 // The program's clGetEventProfilingInfo calls on the commands of one row. Counts are of commands.
 struct Reads {
-  std::uint64_t commands = 0;   // of which it read any counter
-  std::uint64_t durations = 0;  // of which it read both START and END
-  std::uint64_t wrong = 0;      // of which it was given a wrong value
-  std::uint64_t repaired = 0;   // of which --repair changed a value
-  std::string rule;             // of the finding behind `wrong`
-  Confirmation confirmation;    // of the values that it was given
+  std::uint64_t commands = 0;    // of which it read any counter
+  std::uint64_t durations = 0;   // of which it read both START and END
+  std::uint64_t wrong = 0;       // of which it was given a wrong value
+  std::uint64_t repaired = 0;    // of which --repair changed a value
+  std::string rule;              // of the finding behind `wrong`
+  bool wrong_durations = false;  // END - START is among what is wrong
+  Confirmation confirmation;     // of the values that it was given
 
   ReadingsState state() const;
   void merge(const Reads& other);
@@ -64,11 +65,13 @@ struct DurationRow {
   std::string name;         // the kernel's
   std::uint64_t count = 0;  // that were enqueued and did not fail
   std::uint64_t timed = 0;  // of those, how many `total_ns` adds up
+  std::uint64_t wrong = 0;  // and how many durations the finding behind `rule` covers
   DurationState state = DurationState::kUnconfirmed;
   // The sum of END - START, in the right unit. Where those are of no use and --serialize timed the
   // commands on the host, the sum of its times instead.
   std::optional<std::int64_t> total_ns;
   bool total_from_host = false;
+  std::int64_t host_error_ns = 0;  // of such a total, either way
   // Bounds on the true total of all `count` commands.
   std::optional<std::int64_t> at_most_ns;
   std::optional<std::int64_t> at_least_ns;

@@ -28,18 +28,18 @@ std::string looseness_text(std::optional<double> excess) {
                      std::ceil((1 + *excess) / unit) * unit, decimals);
 }
 
-std::string total_cell(std::optional<std::int64_t> total) {
-  return total ? duration_text(static_cast<double>(*total)) : "-";
-}
-
 std::vector<std::string> row_cells(const DurationRow& row, const Palette& paint) {
   constexpr Style kStyles[] = {Style::kGreen, Style::kGreen, Style::kCyan, Style::kRed};
-  return {row_label(row), grouped(row.count), total_cell(row.total_ns), total_cell(row.at_most_ns),
+  return {row_label(row), grouped(row.count), total_text(row.total_ns), total_text(row.at_most_ns),
           paint(kStyles[static_cast<std::size_t>(row.state)], state_name(row.state)) + ": " +
               state_reason(row)};
 }
 
 }  // namespace
+
+std::string total_text(std::optional<std::int64_t> total) {
+  return total ? duration_text(static_cast<double>(*total)) : "-";
+}
 
 std::string row_label(const DurationRow& row) {
   return row.name.empty() ? short_type_name(row.type) : printable(short_name(row.name));
@@ -55,9 +55,9 @@ std::string confirmation_text(const Confirmation& confirmation) {
     case Doubt::kPartlyTimed:
       return "only some were timed";
     case Doubt::kNoWork:
-      return "no work runs between these counters";
+      return "the host's clock can confirm only the duration of work";
     case Doubt::kNoHostTimes:
-      return "no host times bound them";
+      return "no END had a host time to bound it";
     case Doubt::kOverlap:
       return "they overlap on an in-order queue, so their sum is too large";
     case Doubt::kShared:
@@ -71,13 +71,15 @@ std::string confirmation_text(const Confirmation& confirmation) {
 std::string state_reason(const DurationRow& row) {
   std::string reason = confirmation_text(row.confirmation);
   if (row.state == DurationState::kWrong) {
-    reason = row.rule;
+    reason = row.wrong < row.count ? fmt::format("{}, on {}", row.rule, grouped(row.wrong)) : row.rule;
   } else if (row.confirmation.doubt == Doubt::kPartlyTimed) {
     reason = fmt::format("the total covers only the {} that were timed", grouped(row.timed));
   } else if (!row.rule.empty()) {
     reason = fmt::format("{} (unit corrected for {})", reason, row.rule);
   }
-  return row.total_from_host ? reason + "; the total was timed on the host" : reason;
+  if (!row.total_from_host) return reason;
+  return fmt::format("{}; the total is the host's{}, give or take {}", reason,
+                     row.timed < row.count ? " for " + grouped(row.timed) : "", total_text(row.host_error_ns));
 }
 
 std::string durations_table(const RunVerdict& run, std::size_t device, const Palette& paint) {

@@ -7,6 +7,9 @@
 
 namespace clwitness {
 
+// "-" when it is unknown.
+std::string total_text(std::optional<std::int64_t> total);
+
 // The kernel's short name, or else the command type's. Printable.
 std::string row_label(const DurationRow& row);
 

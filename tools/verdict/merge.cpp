@@ -195,6 +195,7 @@ std::vector<std::size_t> VerdictMerger::add(const FileVerdict& file) {
       (run.files == 0 || run.from_tables) && info.process.source == Process::Source::kTable;
   ++run.files;
   run.serialized |= info.process.serialized;
+  run.partial |= info.skipped > 0 || info.integrity.overwritten > 0;
   run.repaired |= info.process.repaired;
   unite(run.other_layers, info.process.other_layers);
   run.commands += info.commands;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "tools/base/text.h"
 #include "tools/verdict/durations_text.h"
@@ -14,12 +15,16 @@ namespace {
 struct RowGroup {
   Reads reads;
   std::uint64_t kernels = 0;
+  // The one that stands for all.
   const DurationRow* longest = nullptr;
+  Reads longest_reads;
 
   void add(const DurationRow& row, const Reads& more) {
     reads.merge(more);
     if (class_of(row.type) == CommandClass::kKernel) kernels += more.commands;
-    if (longest == nullptr) longest = &row;
+    if (longest != nullptr) return;
+    longest = &row;
+    longest_reads = more;
   }
 
   bool empty() const { return longest == nullptr; }
@@ -43,26 +48,24 @@ struct RowGroups {
     const ReadingsState state = reads.state();
     if (state == ReadingsState::kNone) return;
     all.add(row, reads);
-    (state == ReadingsState::kWrong       ? wrong
-     : state == ReadingsState::kConfirmed ? confirmed
-                                          : unconfirmed)
-        .add(row, reads);
+    if (state == ReadingsState::kConfirmed) confirmed.add(row, reads);
+    if (state == ReadingsState::kUnconfirmed) unconfirmed.add(row, reads);
+    if (state == ReadingsState::kWrong) wrong.add(row, reads);
   }
 
-  // "They are", or "Those of 20 kernels are".
-  std::string subject(const RowGroup& group, std::string_view plural_verb) const {
-    if (group.reads.commands == all.reads.commands) return fmt::format("They {}", plural_verb);
-    return fmt::format("Those of {} {}", group.commands_text(), plural_verb);
+  // "They", or "Those of 20 kernels".
+  std::string subject(const RowGroup& group) const {
+    return group.reads.commands == all.reads.commands ? "They" : "Those of " + group.commands_text();
   }
 };
 
 // What a program would have got by reading every duration of the row.
 Reads every_duration(const DurationRow& row) {
-  const bool wrong = !row.rule.empty();
   return {.commands = row.count,
           .durations = row.count,
-          .wrong = wrong ? row.count : 0,
+          .wrong = row.wrong,
           .rule = row.rule,
+          .wrong_durations = true,
           .confirmation = row.confirmation};
 }
 
@@ -80,90 +83,111 @@ std::string factor_text(double factor) {
   return fmt::format("{:.{}f} times too {}", ratio, ratio < 99.95 ? 1 : 0, way);
 }
 
-std::string wrong_sentence(const RunVerdict& run, const RowGroups& groups, const Finding* cause) {
-  const Reads& reads = groups.wrong.reads;
-  std::string how = "wrong";
-  if (cause != nullptr && cause->factor) how = factor_text(*cause->factor);
-  if (cause != nullptr && cause->level == Level::kSuspect) how = "very likely " + how;
-  const std::string subject = reads.wrong == reads.commands
-                                  ? groups.subject(groups.wrong, "are")
-                                  : fmt::format("Those of {} of them are", grouped(reads.wrong));
-  std::string text = fmt::format(" {} {} ({})", subject, how, reads.rule);
-
-  const DurationRow& row = *groups.wrong.longest;
-  if (row.state == DurationState::kWrong && row.total_from_host) {
-    text += fmt::format(": on the host's clock, {} took {}", row_label(row),
-                        duration_text(static_cast<double>(row.total_ns.value_or(0))));
-  } else if (row.state == DurationState::kWrong && reads.durations > 0 && row.total_ns &&
-             row.at_most_ns && row.confirmation.doubt != Doubt::kNoWork) {
-    text += fmt::format(": the driver reports {} for {}, and the host allows at most {}",
-                        duration_text(static_cast<double>(*row.total_ns)), row_label(row),
-                        duration_text(static_cast<double>(*row.at_most_ns)));
+// What the host knows of a row whose durations are wrong.
+std::string host_figure_text(const DurationRow& row) {
+  if (row.state != DurationState::kWrong || class_of(row.type) == CommandClass::kSync) return "";
+  if (row.total_from_host) {
+    return fmt::format(" On the host's clock, {} took {} in all.", row_label(row), total_text(row.total_ns));
   }
-  const bool repairable = cause != nullptr && cause->level != Level::kAdvice && !run.repaired;
-  if (!repairable || run.from_tables) return text + ".";
-  if (groups.all.reads.commands == reads.commands && run.serialized) return text + ".";
-  return text + ". Run with --repair to give the program right values.";
+  if (!row.at_most_ns) return "";
+  const std::string reported = row.total_ns ? "adds up to " + total_text(row.total_ns) + ", and " : "";
+  return fmt::format(" {} {}took at most {} by the host's clock.", row_label(row), reported,
+                     total_text(row.at_most_ns));
+}
+
+std::string_view way_to_repair(const RunVerdict& run, const Finding* cause, bool program_read) {
+  if (cause == nullptr || cause->level == Level::kAdvice || run.from_tables) return "";
+  if (!program_read) {
+    return run.serialized || cause->factor ? "" : " Run with --serialize to time each on the host.";
+  }
+  return run.repaired ? " The repair missed this: run with --repair --reprobe."
+                      : " Run with --repair to give the program right values.";
+}
+
+std::string wrong_text(const RunVerdict& run, const RowGroups& groups) {
+  const DurationRow& row = *groups.wrong.longest;
+  const Reads& reads = groups.wrong.reads;
+  const Finding* cause = finding_behind(run, row.device, reads.rule);
+  std::string how = cause != nullptr && cause->factor ? factor_text(*cause->factor) : "wrong";
+  if (cause != nullptr && cause->level == Level::kSuspect) how = "very likely " + how;
+
+  std::string subject = reads.wrong == reads.commands
+                            ? groups.subject(groups.wrong)
+                            : fmt::format("Those of {} of them", grouped(reads.wrong));
+  const bool driver_fault = cause != nullptr && cause->level != Level::kAdvice;
+  if (driver_fault && !reads.wrong_durations && row.state != DurationState::kWrong &&
+      class_of(row.type) != CommandClass::kSync && reads.durations > 0) {
+    subject = fmt::format("Their durations {}. But on {}, other differences between counters",
+                          reads.confirmation.doubt == Doubt::kNone
+                              ? "are " + confirmation_text(reads.confirmation)
+                              : "are contradicted by nothing",
+                          grouped(reads.wrong));
+  }
+  return fmt::format(" {} are {} ({}).{}{}", subject, how, reads.rule,
+                     reads.wrong_durations ? host_figure_text(row) : "",
+                     way_to_repair(run, cause, row.reads.commands > 0));
 }
 
 std::string_view way_to_confirm(const RunVerdict& run, Doubt doubt) {
-  if (run.from_tables) {
-    return doubt == Doubt::kNoWork ? "" : " Record the program with clwitness run --serialize.";
-  }
   if (run.serialized || doubt == Doubt::kNoWork) return "";
-  return " Run with --serialize to time each command alone.";
+  return run.from_tables ? " Record the program with clwitness run --serialize."
+                         : " Run with --serialize to time each command alone.";
 }
 
-std::string unconfirmed_sentence(const RunVerdict& run, const RowGroups& groups) {
-  const Confirmation& confirmation = groups.unconfirmed.longest->reads.commands > 0
-                                         ? groups.unconfirmed.longest->reads.confirmation
-                                         : groups.unconfirmed.longest->confirmation;
-  const bool several = std::ranges::count(run.durations, groups.unconfirmed.longest->device,
-                                          &DurationRow::device) > 1;
-  return fmt::format(" {} not be confirmed: nothing contradicts them, but {}{}.{}",
-                     groups.subject(groups.unconfirmed, "could"),
-                     several ? "for " + row_label(*groups.unconfirmed.longest) + " " : "",
+std::string unconfirmed_text(const RunVerdict& run, const RowGroups& groups) {
+  const RowGroup& group = groups.unconfirmed;
+  const Confirmation& confirmation = group.longest_reads.confirmation;
+  const bool several = group.longest_reads.commands < groups.all.reads.commands;
+  return fmt::format(" {} could not be confirmed: nothing contradicts them, but {}{}.{}",
+                     groups.subject(group), several ? "for " + row_label(*group.longest) + " " : "",
                      confirmation_text(confirmation), way_to_confirm(run, confirmation.doubt));
 }
 
 std::string judgement(const RunVerdict& run, const RowGroups& groups) {
   std::string text;
-  if (!groups.wrong.empty()) {
-    text += wrong_sentence(
-        run, groups, finding_behind(run, groups.wrong.longest->device, groups.wrong.reads.rule));
-  }
+  if (!groups.wrong.empty()) text += wrong_text(run, groups);
   if (!groups.confirmed.empty()) {
-    text += fmt::format(" {} {}.", groups.subject(groups.confirmed, "are"),
+    text += fmt::format(" {} are {}.", groups.subject(groups.confirmed),
                         confirmation_text(groups.confirmed.reads.confirmation));
   }
-  if (!groups.unconfirmed.empty() && groups.wrong.empty())
-    text += unconfirmed_sentence(run, groups);
+  if (!groups.unconfirmed.empty() && groups.wrong.empty()) text += unconfirmed_text(run, groups);
   return text;
+}
+
+// A SYCL program gets command_submit without a call that could be recorded.
+const Finding* unseen_submit_fault(const RunVerdict& run, const RowGroups& read) {
+  if (read.all.empty()) return nullptr;
+  const auto found = std::ranges::find_if(run.findings, [&](const Finding& finding) {
+    return finding.level != Level::kAdvice && run.devices[finding.device].device.api == Api::kSycl &&
+           std::ranges::count(finding.counters, kSubmit) > 0;
+  });
+  return found != run.findings.end() ? &*found : nullptr;
 }
 
 std::string readings_text(const RunVerdict& run, const RowGroups& read) {
   const Reads& reads = read.all.reads;
   std::string text = fmt::format(
-      "{} {} of {}.", run.from_tables ? "The table holds" : "Your program read",
-      reads.durations == reads.commands ? "the duration" : "counters", read.all.commands_text());
-  text += judgement(run, read);
+      "{} {} of {}.{}", run.from_tables ? "The table holds" : "Your program read",
+      reads.durations == reads.commands ? "the duration" : "counters", read.all.commands_text(),
+      judgement(run, read));
+  if (reads.wrong > 0 || run.from_tables) return text;
+  if (const Finding* fault = unseen_submit_fault(run, read)) {
+    return text + fmt::format(" If it also read command_submit, that is wrong ({}).", fault->rule);
+  }
   const bool faults = std::ranges::any_of(
       run.findings, [](const Finding& finding) { return finding.level != Level::kAdvice; });
-  if (faults && reads.wrong == 0 && reads.repaired == 0 && !run.from_tables) {
-    text += " The driver's fault does not touch what it read.";
-  }
-  return text;
+  return faults && reads.repaired == 0 ? text + " The driver's fault does not affect them." : text;
 }
 
 std::string no_readings_text(const RunVerdict& run) {
   RowGroups kernels;
   for (const DurationRow& row : run.durations) {
-    if (class_of(row.type) == CommandClass::kKernel && (row.timed > 0 || !row.rule.empty())) {
+    if (class_of(row.type) == CommandClass::kKernel && row.timed + row.wrong > 0) {
       kernels.add(row, every_duration(row));
     }
   }
-  const std::string text =
-      run.from_tables ? "The table holds no counters." : "Your program read no profiling counters.";
+  const std::string text = run.from_tables ? "The table holds no counters."
+                                           : "Your program read no profiling counters.";
   if (kernels.all.empty()) return text;
   return fmt::format("{} clwitness checked the driver's durations for {}.{}", text,
                      kernels.all.commands_text(), judgement(run, kernels));
@@ -178,6 +202,7 @@ std::string options_text(const RunVerdict& run, const Reads& reads) {
     text += " --repair was on, and changed no value that the program read.";
   }
   if (run.serialized) text += " --serialize was on: commands ran one at a time.";
+  if (run.partial) text += " Only part of the run was recorded.";
   return text;
 }
 
@@ -186,8 +211,10 @@ std::string options_text(const RunVerdict& run, const Reads& reads) {
 ProgramReadings program_readings(const RunVerdict& run) {
   RowGroups read;
   for (const DurationRow& row : run.durations) read.add(row, row.reads);
+  ReadingsState state = read.all.reads.state();
+  if (unseen_submit_fault(run, read) != nullptr) state = std::max(state, ReadingsState::kUnconfirmed);
   const std::string text = read.all.empty() ? no_readings_text(run) : readings_text(run, read);
-  return {read.all.reads.state(), text + options_text(run, read.all.reads)};
+  return {state, text + options_text(run, read.all.reads)};
 }
 
 bool read_wrong_values(const RunVerdict& run) {

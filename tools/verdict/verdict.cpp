@@ -40,9 +40,7 @@ bool could_show_fault(const DeviceVerdict& device, std::span<const CommandType> 
 }
 
 Origin origin_of(const Finding& finding, const RunVerdict& run) {
-  if (finding.level == Level::kAdvice && finding.rule != "resolution-untrue") {
-    return Origin::kProgram;
-  }
+  if (finding.level == Level::kAdvice && !finding.witness.contradiction) return Origin::kProgram;
   const DeviceVerdict& judged = run.devices[finding.device];
   if (judged.device.api == Api::kOpenCl) return Origin::kDriver;
   if (!judged.beneath) return Origin::kDriverOrRuntime;

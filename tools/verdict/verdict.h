@@ -74,6 +74,7 @@ struct RunVerdict {
   bool from_tables = false;  // every file was imported
   bool serialized = false;   // in some file
   bool repaired = false;     // likewise
+  bool partial = false;      // a budget or a ring left commands out
   std::vector<std::string> other_layers;
 };
 

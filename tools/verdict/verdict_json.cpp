@@ -107,6 +107,7 @@ Json duration_json(const DurationRow& row) {
           {"at_least_ns", or_null(row.at_least_ns)},
           {"timed", row.timed},
           {"total_from", row.total_from_host ? "host" : "driver"},
+          {"host_error_ns", row.total_from_host ? Json(row.host_error_ns) : Json()},
           {"excess", or_null(row.confirmation.excess)},
           {"rule", row.rule.empty() ? Json() : Json(row.rule)},
           {"reason", state_reason(row)},

@@ -1,0 +1,30 @@
+#include "tools/durations/rules/query_mistake.h"
+
+namespace clwitness::durations {
+
+std::unique_ptr<MistakeRule> make_query_without_profiling() {
+  return std::make_unique<QueryMistake>(
+      kQueryWithoutProfiling, "on a queue that it made without profiling",
+      [](const ProfilingQuery& query) {
+        return query.command->shape->queue.profiling != Queue::Profiling::kAsked;
+      });
+}
+
+const RulePage kQueryWithoutProfiling = {
+    .id = "query-without-profiling",
+    .level = Level::kAdvice,
+    .summary = "The program reads counters from a queue made without profiling.",
+    .specification =
+        "clGetEventProfilingInfo returns CL_PROFILING_INFO_NOT_AVAILABLE unless the "
+        "queue was made with CL_QUEUE_PROFILING_ENABLE.",
+    .proof =
+        "The program queried an event of a queue that it made without the flag. It gets the "
+        "same answer as it would without clwitness.",
+    .consequence =
+        "On most drivers the output keeps its old content, which the program then takes "
+        "for a time. A few answer anyway, and hide the mistake until the program moves.",
+    .remedy = "Create the queue with CL_QUEUE_PROFILING_ENABLE, and check the query's return code.",
+    .example = "clCreateCommandQueue(context, device, 0, &error), then a query of START: error -7.",
+    .scope = RulePage::Scope::kProgram};
+
+}  // namespace clwitness::durations
