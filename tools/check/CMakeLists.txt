@@ -1,1 +1,1 @@
-clwitness_library(check clwitness_rules clwitness_trace)
+clwitness_library(check clwitness_attribution clwitness_trace)

@@ -1,12 +1,13 @@
 #include "tools/check/check.h"
 
-#include <algorithm>
 #include <deque>
 #include <utility>
 
 #include "tools/base/parallel.h"
-#include "tools/check/device_judge.h"
-#include "tools/check/labels.h"
+#include "tools/check/device_check.h"
+#include "tools/clock/offset_survey.h"
+#include "tools/facts/fact_finder.h"
+#include "tools/facts/labels.h"
 #include "tools/trace/replay.h"
 #include "tools/trace/trace_files.h"
 #include "tools/verdict/merge.h"
@@ -14,131 +15,167 @@
 namespace clwitness {
 namespace {
 
-// What passes over one trace hand to each other.
-struct Dossier {
-  Labels labels;
-  // Empty until the first look has ended: a snapshot can come too late for the commands that it
-  // excuses, and a conflict that it would have excused only costs further passes.
-  SystemClocks system_clocks;
-  // The same for a device that reads one of them: left open if the trace has no closing snapshot.
-  SystemClocks followed_clocks;
-  std::deque<Hindsight> hindsight;  // by device
-
-  Hindsight& on(std::size_t device) {
-    if (hindsight.size() <= device) hindsight.resize(device + 1);
-    return hindsight[device];
+// Finds the history of each of a device's clocks.
+class DeviceSurvey {
+ public:
+  explicit DeviceSurvey(const DeviceFacts& facts) : facts_(facts), stream_(facts) {
+    for (const RunningClock& clock : stream_.clocks()) surveys_.emplace_back(clock.model);
   }
 
-  const SystemClocks& clocks_for(bool reads_system_clock) const {
-    return reads_system_clock ? followed_clocks : system_clocks;
+  void add(const Command& command, const Label& label) {
+    if (!facts_.commands_comparable()) return;
+    const TimedCommand timed = stream_.next(command, label);
+    const bool after_gap = std::exchange(stretch_, command.stretch) != command.stretch;
+    // A command on another clock still shows that the device had work.
+    for (std::size_t index = 0; index < surveys_.size(); ++index) {
+      surveys_[index].add(timed.times.only(index == timed.clock.index ? ~timed.split : 0), after_gap);
+    }
   }
+
+  OffsetHistory history(std::size_t domain) { return surveys_[domain].finish(); }
+
+ private:
+  const DeviceFacts& facts_;
+  FactStream stream_;
+  std::deque<OffsetSurvey> surveys_;
+  std::uint32_t stretch_ = 0;
 };
 
-// One pass: hands each part of a trace to the judge of its device.
-class Hearing : public TraceObserver {
+// One device through the passes. The first finds the facts, and meanwhile runs the rules as if the
+// clock were a plain one. If nothing contradicts that, it is the only one.
+class DevicePasses {
  public:
-  Hearing(Pass pass, Dossier& dossier, const TraceSource& source) : pass_(pass), dossier_(dossier) {
-    final_info_ = source(*this);
-    info_ = &final_info_;
+  DevicePasses(const Device& device, const Process& process)
+      : facts_(device, process), finder_(facts_), check_(facts_) {}
+
+  void on_command(const Command& command, const Label& label) {
+    if (survey_) survey_->add(command, label);
+    if (!check_) return;
+    CheckedCommand checked{check_->with_facts(command, label)};
+    if (finder_) finder_->add(checked);
+    check_->examine(checked);
   }
 
-  std::size_t devices() const { return info_->devices.size(); }
+  DeviceCheck* check() { return check_ ? &*check_ : nullptr; }
 
-  DeviceJudge& judge(std::size_t device) {
-    while (judges_.size() <= device) {
-      const std::size_t next = judges_.size();
-      judges_.push_back(std::make_unique<DeviceJudge>(
-          pass_, info_->devices.at(next), info_->process,
-          dossier_.clocks_for(dossier_.on(next).reads_system_clock), dossier_.on(next)));
-    }
-    return *judges_[device];
-  }
-
-  FileVerdict verdict() {
-    FileVerdict file{.info = *info_};
-    for (std::size_t device = 0; device < devices(); ++device) {
-      const std::size_t first = file.findings.size();
-      file.devices.push_back(judge(device).conclude(file.findings, info_->process.host_origin));
-      for (Finding& finding : std::span(file.findings).subspan(first)) {
-        finding.device = device;
-        finding.witness.file = info_->path;
-        finding.witness.host_origin = info_->process.host_origin;
+  void end_pass(const SystemClocks& system_clocks, const Integrity& integrity) {
+    if (finder_) {
+      ClockDomains clocks = finder_->finish(system_clocks, integrity);
+      const bool plain_clock = finder_->is_plain(clocks);
+      finder_.reset();
+      had_conflicts_ = check_->finish();
+      if (plain_clock && !had_conflicts_) result = check_->result(false);
+      check_.reset();
+      facts_.clocks = std::move(clocks);
+      if (!result) survey_.emplace(facts_);
+    } else if (survey_) {
+      for (std::size_t index = 0; index < facts_.clocks.domains.size(); ++index) {
+        facts_.clocks.domains[index].history = survey_->history(index);
       }
+      survey_.reset();
+      check_.emplace(facts_);
+    } else if (check_) {
+      check_->finish();
+      result = check_->result(had_conflicts_);
+      check_.reset();
     }
-    return file;
   }
 
-  void on_begin(const TraceInfo& info) override { info_ = &info; }
+  std::optional<DeviceResult> result;
+
+ private:
+  DeviceFacts facts_;
+  std::optional<FactFinder> finder_;
+  std::optional<DeviceSurvey> survey_;
+  std::optional<DeviceCheck> check_;
+  bool had_conflicts_ = false;
+};
+
+// Hands each part of a trace to its device.
+class TraceCheck : public TraceObserver {
+ public:
+  explicit TraceCheck(const TraceSource& source) {
+    file_.info = source(*this);
+    info_ = &file_.info;
+    first_pass_ = false;
+    add_devices(info_->devices.size());
+    while (!end_pass()) source(*this);
+  }
+
+  FileVerdict verdict() && {
+    for (DevicePasses& device : devices_) {
+      for (Finding& finding : device.result->findings) {
+        finding.device = file_.devices.size();
+        finding.witness.file = file_.info.path;
+        finding.witness.host_origin = file_.info.process.host_origin;
+        file_.findings.push_back(std::move(finding));
+      }
+      file_.devices.push_back(std::move(device.result->verdict));
+    }
+    return std::move(file_);
+  }
+
+  void on_begin(const TraceInfo& info) override {
+    if (first_pass_) info_ = &info;
+  }
 
   void on_command(const Command& command) override {
-    const Queue& queue = command.shape->queue;
-    if (queue.id != 0) judge(queue.device).on_command(command, dossier_.labels.of(command.shape));
-  }
-
-  void on_call(const Call& call) override {
-    for (const auto& device_judge : judges_) device_judge->on_call(call);
+    if (DevicePasses* device = device_of(*command.shape)) {
+      device->on_command(command, labels_.of(command.shape));
+    }
   }
 
   void on_query(const ProfilingQuery& query) override {
-    const auto& shape = query.command->shape;
-    if (shape->queue.id != 0) judge(shape->queue.device).on_query(query, dossier_.labels.of(shape));
+    DevicePasses* device = device_of(*query.command->shape);
+    if (device == nullptr || device->check() == nullptr) return;
+    device->check()->on_query(query, labels_.of(query.command->shape));
   }
 
   void on_timer_sample(const TimerSample& sample) override {
-    judge(sample.device).on_timer_sample(sample);
+    DevicePasses* device = device_at(sample.device);
+    if (device != nullptr && device->check() != nullptr) device->check()->on_timer_sample(sample);
   }
 
-  void on_snapshot(const ClockSnapshot& snapshot) override { snapshots_.add(snapshot); }
-
-  void on_end() override {
-    if (pass_ == Pass::kFirstLook) dossier_.system_clocks = dossier_.followed_clocks = snapshots_;
+  void on_snapshot(const ClockSnapshot& snapshot) override {
+    if (first_pass_) system_clocks_.add(snapshot);
   }
 
  private:
-  Pass pass_;
-  Dossier& dossier_;
+  void add_devices(std::size_t count) {
+    while (devices_.size() < count) {
+      devices_.emplace_back(info_->devices.at(devices_.size()), info_->process);
+    }
+  }
+
+  // Null for a device that a trace still being written has gained since the first pass.
+  DevicePasses* device_at(std::size_t index) {
+    if (first_pass_) add_devices(index + 1);
+    return index < devices_.size() ? &devices_[index] : nullptr;
+  }
+
+  DevicePasses* device_of(const Shape& shape) {
+    return shape.queue.id != 0 ? device_at(shape.queue.device) : nullptr;
+  }
+
+  // Returns whether it was the last.
+  bool end_pass() {
+    bool last = true;
+    for (DevicePasses& device : devices_) {
+      device.end_pass(system_clocks_, file_.info.integrity);
+      last &= device.result.has_value();
+    }
+    return last;
+  }
+
+  bool first_pass_ = true;
   const TraceInfo* info_ = nullptr;
-  TraceInfo final_info_;
-  SystemClocks snapshots_;
-  std::vector<std::unique_ptr<DeviceJudge>> judges_;
+  Labels labels_;
+  SystemClocks system_clocks_;
+  std::deque<DevicePasses> devices_;
+  FileVerdict file_;
 };
 
-// Missing and blank counters need no hindsight; all other blame does.
-bool needs_hindsight(const Finding& finding) {
-  return finding.level != Level::kAdvice && finding.rule != "counter-unavailable" &&
-         finding.rule != "counter-placeholder";
-}
-
-// Absent when more passes are needed; the dossier then holds what this one learnt.
-std::optional<FileVerdict> take_first_look(Dossier& dossier, const TraceSource& source) {
-  Hearing hearing(Pass::kFirstLook, dossier, source);
-  FileVerdict verdict = hearing.verdict();
-  bool settled = std::ranges::none_of(verdict.findings, needs_hindsight);
-  if (!verdict.info.integrity.whole()) dossier.followed_clocks.leave_open();
-  for (std::size_t device = 0; device < hearing.devices(); ++device) {
-    DeviceJudge& judge = hearing.judge(device);
-    const auto opening = judge.opening_reading();
-    const bool reads_system_clock = opening && dossier.followed_clocks.is_read_by(*opening);
-    dossier.on(device) = judge.first_lessons(dossier.clocks_for(reads_system_clock));
-    dossier.on(device).reads_system_clock = reads_system_clock;
-    settled &= !judge.in_doubt() && !dossier.on(device).rate;
-  }
-  return settled ? std::optional(std::move(verdict)) : std::nullopt;
-}
-
-void survey_clocks(Dossier& dossier, const TraceSource& source) {
-  Hearing hearing(Pass::kSurvey, dossier, source);
-  for (std::size_t device = 0; device < hearing.devices(); ++device) {
-    dossier.on(device).course = hearing.judge(device).course();
-  }
-}
-
-FileVerdict judge_counters(const TraceSource& source) {
-  Dossier dossier;
-  if (auto verdict = take_first_look(dossier, source)) return std::move(*verdict);
-  survey_clocks(dossier, source);
-  return Hearing(Pass::kFinal, dossier, source).verdict();
-}
+FileVerdict judge_counters(const TraceSource& source) { return TraceCheck(source).verdict(); }
 
 }  // namespace
 

@@ -3,6 +3,23 @@
 #include <numeric>
 
 namespace clwitness {
+namespace {
+
+void mark(TrustTable::mapped_type& row, const Finding& finding, const Coverage& cover) {
+  if (cover.effect == Effect::kOtherClock) return;
+  const auto state = finding.level == Level::kProven ? Trust::State::kBad : Trust::State::kSuspect;
+  for (const Counter counter : kAllCounters) {
+    if (!has(cover.counters, counter)) continue;
+    Trust& cell = row[counter];
+    cell.checked = std::max(cell.checked, cover.count);
+    cell.wrong = std::min(cell.checked, cell.wrong + cover.count);
+    if (state <= cell.state) continue;
+    cell.state = state;
+    cell.rule = finding.rule;
+  }
+}
+
+}  // namespace
 
 void TrustLedger::Histogram::add(std::int64_t amount) {
   const auto size = static_cast<std::uint64_t>(std::max<std::int64_t>(amount, 8));
@@ -37,7 +54,7 @@ void TrustLedger::add(CounterMask present, const CommandTimes& believed, const C
   }
 }
 
-TrustTable TrustLedger::table(std::int64_t tolerance) const {
+TrustTable TrustLedger::table(std::int64_t tick, std::span<const Finding> findings) const {
   TrustTable table;
   for (const auto& row : rows_) {
     if (!row) continue;
@@ -49,8 +66,11 @@ TrustTable TrustLedger::table(std::int64_t tolerance) const {
       if (!has(row->bracketed, counter)) continue;
       cell.state = Trust::State::kGood;
       cell.margin_ns =
-          2 * tolerance + (counter == kQueued ? row->call_widths : row->unaccounted).median();
+          2 * tick + (counter == kQueued ? row->call_widths : row->unaccounted).median();
     }
+  }
+  for (const Finding& finding : findings) {
+    for (const Coverage& cover : finding.covers) mark(table[cover.type], finding, cover);
   }
   return table;
 }

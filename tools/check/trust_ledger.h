@@ -14,8 +14,8 @@ class TrustLedger {
   // `present` are the counters that the driver gave; `believed.usable` those that passed.
   void add(CounterMask present, const CommandTimes& believed, const ClockModel& clock);
 
-  // A cell is good when some of its readings had a host window, until a finding says otherwise.
-  TrustTable table(std::int64_t tolerance) const;
+  // A cell is good when some of its readings had a host window, and no finding covers any.
+  TrustTable table(std::int64_t tick, std::span<const Finding> findings) const;
 
  private:
   // Counts amounts to within an eighth.

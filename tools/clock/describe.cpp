@@ -13,35 +13,35 @@ constexpr std::int64_t kNearSystemClock = 2'000'000'000;
 // How much a rate that fits the whole run may differ from the rate of one moment.
 constexpr double kRateWander = 2e-6;
 
-bool interrupted(HostTime from, HostTime to, const ClockModel& clock, const ClockCourse& course) {
-  return course.jump_between(from, to) != nullptr || clock.system_clocks().upset(from, to);
+bool interrupted(HostTime from, HostTime to, const ClockModel& clock, const OffsetHistory& history) {
+  return history.jump_between(from, to) != nullptr || clock.system_clocks().upset(from, to);
 }
 
 // The longest run of commands with no jump or disturbance in it.
 std::span<const CommandTimes> calmest_stretch(std::span<const CommandTimes> commands,
-                                              const ClockModel& clock, const ClockCourse& course) {
+                                              const ClockModel& clock, const OffsetHistory& history) {
   std::span<const CommandTimes> longest;
   std::size_t start = 0;
   for (std::size_t i = 0; i < commands.size(); ++i) {
     const HostTime until = std::max(commands[i].entered, commands[i].done);
-    if (interrupted(commands[start].entered, until, clock, course)) {
+    if (interrupted(commands[start].entered, until, clock, history)) {
       start = i + 1;
     } else if (i + 1 - start > longest.size()) {
       longest = commands.subspan(start, i + 1 - start);
     }
   }
   // A system clock that is slewed throughout leaves no calm stretch, but a steady rate.
-  return longest.size() < 2 && course.jumps.empty() ? commands : longest;
+  return longest.size() < 2 && history.jumps.empty() ? commands : longest;
 }
 
 // Narrows each window by those before it.
 template <typename Iterator>
 void tighten(Iterator begin, Iterator end, const RateInterval& rate, const ClockModel& clock,
-             const ClockCourse& course) {
+             const OffsetHistory& history) {
   for (Iterator from = begin; from != end && from + 1 != end; ++from) {
     Stamp& to = from[1];
     if (interrupted(std::min(from->earliest, to.earliest), std::max(from->latest, to.latest), clock,
-                    course)) {
+                    history)) {
       continue;
     }
     const auto gap = static_cast<double>(device_gap(from->value, to.value));
@@ -58,7 +58,7 @@ void tighten(Iterator begin, Iterator end, const RateInterval& rate, const Clock
 
 std::vector<ClockAnchor> make_anchors(std::span<const CommandTimes> commands,
                                       const std::optional<RateFit>& fit, const ClockModel& clock,
-                                      const ClockCourse& course) {
+                                      const OffsetHistory& history) {
   std::vector<Stamp> pins;
   for (const CommandTimes& command : commands) {
     Stamp pin = command.pin();
@@ -70,28 +70,23 @@ std::vector<ClockAnchor> make_anchors(std::span<const CommandTimes> commands,
     pins.push_back(pin);
   }
   if (fit && fit->straight) {
-    tighten(pins.begin(), pins.end(), fit->interval, clock, course);
-    tighten(pins.rbegin(), pins.rend(), fit->interval, clock, course);
+    tighten(pins.begin(), pins.end(), fit->interval, clock, history);
+    tighten(pins.rbegin(), pins.rend(), fit->interval, clock, history);
   }
   std::vector<ClockAnchor> anchors;
   anchors.reserve(pins.size());
   for (const Stamp& pin : pins) {
     anchors.push_back(
-        {pin.earliest + pin.width() / 2, pin.value, pin.width() / 2 + clock.tolerance()});
+        {pin.earliest + pin.width() / 2, pin.value, pin.width() / 2 + clock.tick()});
   }
   std::ranges::sort(anchors, {}, &ClockAnchor::host);
   return anchors;
 }
 
 struct SystemClockName {
-  const char* name;
+  std::string_view name;
   std::uint64_t ClockSnapshot::*reading;  // null for the host clock itself
 };
-
-constexpr SystemClockName kSystemClocks[] = {{"CLOCK_MONOTONIC_RAW", nullptr},
-                                             {"CLOCK_MONOTONIC", &ClockSnapshot::monotonic},
-                                             {"CLOCK_BOOTTIME", &ClockSnapshot::boottime},
-                                             {"CLOCK_REALTIME", &ClockSnapshot::realtime}};
 
 // How far the anchor is from the system clock, beyond its own error and that of the snapshots.
 std::uint64_t distance_from(const SystemClockName& system, const ClockAnchor& anchor,
@@ -107,19 +102,23 @@ std::uint64_t distance_from(const SystemClockName& system, const ClockAnchor& an
   const ClockSnapshot& before = next == snapshots.begin() ? *next : next[-1];
   const std::uint64_t by_before = before.*system.reading + (anchor.host - before.after);
   const std::uint64_t by_after = after.*system.reading + (anchor.host - after.after);
-  const std::uint64_t spread = std::min({by_before - by_after, by_after - by_before, 1UL << 60});
+  const std::uint64_t spread = std::min({by_before - by_after, by_after - by_before, std::uint64_t{1} << 60});
   return distance(by_before, static_cast<std::int64_t>(spread) + (before.after - before.before) +
                                  (after.after - after.before));
 }
 
 void find_system_clock(ClockDescription& description, const std::vector<ClockSnapshot>& snapshots,
-                       std::uint64_t origin) {
+                       const Process& process) {
   if (snapshots.empty() || description.anchors.empty()) return;
+  const SystemClockName clocks[] = {{process.host_clock, nullptr},
+                                    {"CLOCK_MONOTONIC", &ClockSnapshot::monotonic},
+                                    {"CLOCK_BOOTTIME", &ClockSnapshot::boottime},
+                                    {"CLOCK_REALTIME", &ClockSnapshot::realtime}};
   std::uint64_t nearest = kNearSystemClock;
-  for (const SystemClockName& system : kSystemClocks) {
+  for (const SystemClockName& system : clocks) {
     std::uint64_t furthest = 0;
     for (const ClockAnchor& anchor : description.anchors) {
-      furthest = std::max(furthest, distance_from(system, anchor, snapshots, origin));
+      furthest = std::max(furthest, distance_from(system, anchor, snapshots, process.host_origin));
     }
     // Clocks that read the same differ by a snapshot's error; the first of them is the plainest.
     if (furthest >= nearest - nearest / 8) continue;
@@ -133,22 +132,26 @@ void find_system_clock(ClockDescription& description, const std::vector<ClockSna
 
 ClockDescription describe_clock(std::span<const CommandTimes> commands,
                                 std::span<const Stamp> timer_readings, const ClockModel& clock,
-                                const ClockCourse& course, std::uint64_t host_origin) {
-  const std::span<const CommandTimes> calm = calmest_stretch(commands, clock, course);
+                                const OffsetHistory& history, const Process& process) {
+  const std::span<const CommandTimes> calm = calmest_stretch(commands, clock, history);
   std::vector<Stamp> stamps = stamps_to_fit(calm);
   if (!timer_readings.empty() && calm.size() == commands.size() &&
-      !interrupted(0, timer_readings.back().latest, clock, course)) {
+      !interrupted(0, timer_readings.back().latest, clock, history)) {
     stamps.insert(stamps.end(), timer_readings.begin(), timer_readings.end());
   }
-  const auto fit = fit_rate(stamps, clock.tolerance());
+  const auto fit = fit_rate(stamps, clock.tick());
 
   ClockDescription description{.scale = clock.scale(),
-                               .anchors = make_anchors(commands, fit, clock, course)};
-  if (fit) description.rate = fit->interval;
-  find_system_clock(description, clock.system_clocks().snapshots(), host_origin);
-  if (description.follows_exactly && description.follows == kSystemClocks[0].name) {
+                               .reading_error = clock.tick(),
+                               .anchors = make_anchors(commands, fit, clock, history)};
+  // An average across readings that contradict each other is no rate.
+  if (fit && (fit->straight || 8 * count_breaks(calm, clock) < calm.size())) {
+    description.rate = fit->interval;
+  }
+  find_system_clock(description, clock.system_clocks().snapshots(), process);
+  if (description.follows_exactly && description.follows == process.host_clock) {
     for (ClockAnchor& anchor : description.anchors) {
-      anchor.host = static_cast<HostTime>(anchor.device - host_origin);
+      anchor.host = static_cast<HostTime>(anchor.device - process.host_origin);
     }
   }
   if (!description.anchors.empty()) {

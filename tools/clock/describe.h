@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "tools/clock/clock_course.h"
+#include "tools/clock/offset_history.h"
 #include "tools/clock/clock_description.h"
 #include "tools/clock/clock_model.h"
 
@@ -11,6 +11,6 @@ namespace clwitness {
 // `commands` hold only believed readings; `timer_readings` only those that agree with them.
 ClockDescription describe_clock(std::span<const CommandTimes> commands,
                                 std::span<const Stamp> timer_readings, const ClockModel& clock,
-                                const ClockCourse& course, std::uint64_t host_origin);
+                                const OffsetHistory& history, const Process& process);
 
 }  // namespace clwitness

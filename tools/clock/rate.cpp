@@ -20,24 +20,6 @@ struct KnownFactor {
   std::string name;
 };
 
-// How many commands contradict themselves or the ones just before them.
-std::size_t count_breaks(std::span<const CommandTimes> commands, const ClockModel& clock) {
-  std::size_t breaks = 0;
-  Track track;
-  for (const CommandTimes& command : commands) {
-    const Stamp pin = command.pin();
-    const Stamp last = command.last();
-    const bool too_long = clock.overrun(pin, last).has_value();
-    if (too_long || track.conflict(pin, clock) || track.conflict(last, clock)) {
-      ++breaks;
-      track = {};
-    }
-    track.add(pin, clock);
-    if (!too_long) track.add(last, clock);
-  }
-  return breaks;
-}
-
 // Unlike the exact fit, survives a minority of wrong readings.
 std::optional<RateInterval> median_rate(std::span<const CommandTimes> commands) {
   std::vector<double> lows;
@@ -57,7 +39,7 @@ std::optional<RateInterval> median_rate(std::span<const CommandTimes> commands) 
   return RateInterval{lows[lows.size() / 2], highs[highs.size() / 2]};
 }
 
-std::optional<KnownFactor> known_factor(const RateInterval& rate, std::uint64_t resolution) {
+std::optional<KnownFactor> known_factor(const RateInterval& rate, std::int64_t resolution) {
   std::vector<KnownFactor> known = {
       {125.0 / 3, "125/3"}, {1e3, "1000"},          {1e6, "1000000"},    {1e-3, "1/1000"},
       {250.0 / 3, "250/3"}, {625.0 / 12, "625/12"}, {3.0 / 125, "3/125"}};
@@ -94,6 +76,23 @@ std::optional<Conflict> rate_witness(std::span<const Stamp> stamps, const ClockM
 }
 
 }  // namespace
+
+std::size_t count_breaks(std::span<const CommandTimes> commands, const ClockModel& clock) {
+  std::size_t breaks = 0;
+  Track track;
+  for (const CommandTimes& command : commands) {
+    const Stamp pin = command.pin();
+    const Stamp last = command.last();
+    const bool too_long = clock.overrun(pin, last).has_value();
+    if (too_long || track.conflict(pin, clock) || track.conflict(last, clock)) {
+      ++breaks;
+      track = {};
+    }
+    track.add(pin, clock);
+    if (!too_long) track.add(last, clock);
+  }
+  return breaks;
+}
 
 std::vector<Stamp> stamps_to_fit(std::span<const CommandTimes> commands) {
   std::vector<Stamp> stamps;
@@ -134,7 +133,7 @@ std::optional<RateFit> fit_rate(std::span<const Stamp> stamps, std::int64_t tole
 }
 
 std::optional<WrongRate> find_wrong_rate(std::span<const CommandTimes> commands,
-                                         const ClockModel& clock, std::uint64_t resolution) {
+                                         const ClockModel& clock) {
   const ClockModel steady = clock.drifting(drift::kTypical);
   const std::size_t breaks = count_breaks(commands, steady);
   if (breaks == 0 || commands.size() < 2) return std::nullopt;
@@ -142,12 +141,12 @@ std::optional<WrongRate> find_wrong_rate(std::span<const CommandTimes> commands,
   const std::vector<Stamp> stamps = stamps_to_fit(commands);
   const auto rough = median_rate(commands);
   const double rough_scale = rough ? std::clamp(rough->high, kLeastFactor, kMostFactor) : 1;
-  const auto fit = fit_rate(stamps, clock.scaled(rough_scale).tolerance());
+  const auto fit = fit_rate(stamps, clock.scaled(rough_scale).tick());
   const bool straight = fit && fit->straight;
   const auto rate = straight ? std::optional(fit->interval) : rough;
   if (!rate) return std::nullopt;
 
-  const auto known = known_factor(*rate, resolution);
+  const auto known = known_factor(*rate, clock.resolution());
   WrongRate wrong{.factor = known ? known->value : (rate->low + rate->high) / 2,
                   .factor_name = known ? known->name : ""};
   if (wrong.factor < kLeastFactor || wrong.factor > kMostFactor) return std::nullopt;
@@ -158,12 +157,14 @@ std::optional<WrongRate> find_wrong_rate(std::span<const CommandTimes> commands,
   const bool explained = straight || 4 * count_breaks(commands, corrected) <= breaks;
   if (breaks < breaks_needed || !explained) return std::nullopt;
 
-  auto witness = rate_witness(stamps, clock, corrected);
-  wrong.proven = witness.has_value();
-  if (!witness) witness = rate_witness(stamps, clock.drifting(drift::kSuspicion), corrected);
-  if (!witness) return std::nullopt;
-  wrong.witness = *witness;
-  return wrong;
+  for (const std::int64_t allowed : {kProofDriftPpm, drift::kSuspicion}) {
+    if (const auto witness = rate_witness(stamps, clock.drifting(allowed), corrected)) {
+      wrong.witness = *witness;
+      wrong.drift_ppm = allowed;
+      return wrong;
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace clwitness

@@ -18,6 +18,11 @@ constexpr bool has(CounterMask mask, Counter counter) { return (mask & bit(count
 constexpr Counter first_of(CounterMask mask) { return Counter(std::countr_zero(mask)); }
 constexpr Counter last_of(CounterMask mask) { return Counter(std::bit_width(mask) - 1); }
 
+inline constexpr CounterMask kDurationCounters = bit(kStart) | bit(kEnd);
+// A driver takes these from the device, and the others on the host.
+inline constexpr CounterMask kExecutionCounters = kDurationCounters | bit(kComplete);
+inline constexpr CounterMask kHostCounters = bit(kQueued) | bit(kSubmit);
+
 // What a witness calls a command.
 struct Label {
   CommandType type = 0;
@@ -59,7 +64,13 @@ struct CommandTimes {
   Stamp pin() const { return stamp(first_of(usable)); }
   Stamp last() const { return stamp(last_of(usable)); }
 
-  bool has_duration() const { return has(usable, kStart) && has(usable, kEnd); }
+  CommandTimes only(CounterMask counters) const {
+    CommandTimes part = *this;
+    part.usable &= counters;
+    return part;
+  }
+
+  bool has_duration() const { return (usable & kDurationCounters) == kDurationCounters; }
   std::int64_t duration() const { return device_gap(values[kStart], values[kEnd]); }
 };
 

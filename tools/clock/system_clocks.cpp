@@ -39,6 +39,12 @@ void SystemClocks::leave_open() {
   if (previous_) add_disturbance(previous_->before, INT64_MAX, kAnyAmount);
 }
 
+void SystemClocks::leave_start_open() {
+  if (kept_.empty()) return;
+  for (Disturbance& later : disturbances_) later.total += kAnyAmount;
+  disturbances_.insert(disturbances_.begin(), {kNoTime, kept_.front().before, kAnyAmount});
+}
+
 bool SystemClocks::upset(HostTime from, HostTime to) const {
   // That correction is at most 500 ppm, and the snapshots reach beyond both times.
   constexpr std::int64_t kSnapshotReach = 500'000'000;

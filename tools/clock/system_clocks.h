@@ -18,6 +18,8 @@ class SystemClocks {
   void add(const ClockSnapshot& snapshot);
   // No closing snapshot will come, so anything may have happened after the last.
   void leave_open();
+  // The same for the time before the first snapshot, once a ring has overwritten earlier ones.
+  void leave_start_open();
 
   // Whether the reading is that of a clock that can be stepped, slewed or suspended.
   bool is_read_by(const Stamp& stamp) const;

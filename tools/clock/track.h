@@ -19,13 +19,13 @@ class Track {
     if (is_known(stamp.earliest) &&
         (!is_known(floor_.earliest) ||
          floor_.earliest + clock.least_time(floor_.value, stamp.value) - stamp.earliest <=
-             clock.allowance(floor_, stamp))) {
+             clock.disturbance(floor_, stamp))) {
       floor_ = stamp;
     }
     if (is_known(stamp.latest) &&
         (!is_known(ceiling_.latest) ||
          stamp.latest + clock.least_time(stamp.value, ceiling_.value) - ceiling_.latest <=
-             clock.allowance(ceiling_, stamp))) {
+             clock.disturbance(ceiling_, stamp))) {
       ceiling_ = stamp;
     }
   }

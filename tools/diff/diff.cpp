@@ -102,7 +102,7 @@ bool comparable(const TimeChange& change) {
 std::int64_t timer_step(const DeviceVerdict& device) {
   constexpr std::uint64_t kLongestStep = 1'000'000'000;
   const std::uint64_t step =
-      std::max(device.device.resolution.value_or(0), device.clock.step.value_or(0));
+      std::max(device.device.resolution.value_or(0), device.clock.tick.value_or(0));
   return static_cast<std::int64_t>(std::min(step, kLongestStep));
 }
 

@@ -11,7 +11,7 @@ namespace {
 
 // In nanoseconds.
 std::int64_t tick_of(const DeviceVerdict& device) {
-  const std::uint64_t tick = device.clock.step.value_or(device.device.resolution.value_or(1));
+  const std::uint64_t tick = device.clock.tick.value_or(device.device.resolution.value_or(1));
   return static_cast<std::int64_t>(std::min<std::uint64_t>(tick, INT32_MAX));
 }
 

@@ -16,8 +16,8 @@ FileVerdict with_durations(const TraceSource& source,
     return source(both);
   });
 
-  const auto unit_of = [&](std::size_t device, CommandType /*type*/) {
-    return device < file.devices.size() ? file.devices[device].clock.scale : 1;
+  const auto unit_of = [&](std::size_t device, CommandType type) {
+    return device < file.devices.size() ? file.devices[device].clock_of(type).scale : 1;
   };
   if (!check || !check->used_units(unit_of)) source(check.emplace(unit_of));
   check->conclude(file);

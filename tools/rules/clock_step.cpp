@@ -1,81 +1,166 @@
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "tools/base/text.h"
 #include "tools/rules/jump_rule.h"
-#include "tools/rules/witness.h"
+#include "tools/rules/terms.h"
+#include "tools/rules/wording.h"
+#include "tools/verdict/device_text.h"
 
 namespace clwitness {
-
-extern const RuleEntry kClockStep;
-
 namespace {
+
+constexpr std::int64_t kWrapOf32Bits = std::int64_t{1} << 32;
+
+// How far a counter lies from where the command's first counter and its window put it.
+JumpSize displacement(const CommandTimes& times, Counter counter, const ClockModel& clock) {
+  const std::int64_t duration =
+      clock.duration_fits(times) ? clock.span(times.values[kStart], times.values[kEnd]) : 0;
+  const std::int64_t room = std::max<std::int64_t>(times.done - times.entered - duration, 0);
+  const std::int64_t expected = room / 2 + (counter == kEnd ? duration : 0);
+  return {clock.span(times.pin().value, times.values[counter]) - expected,
+          room / 2 + duration / 1000 + 2 * clock.tick()};
+}
+
+// The width at which a counter wrapped, if it is displaced by just that.
+std::string wrap_of(const JumpSize& moved, const ClockModel& clock) {
+  if (std::abs(moved.estimate) < kWrapOf32Bits / 4) return "";
+  // A 32-bit counter falls one more period behind every four seconds.
+  const std::int64_t rest = std::abs(moved.estimate) % kWrapOf32Bits;
+  const bool whole_periods = std::min(rest, kWrapOf32Bits - rest) <= moved.error;
+  if (whole_periods && moved.error < kWrapOf32Bits / 1024 && clock.scale() == 1) return "2^32";
+  return wrap_name(moved, clock);
+}
 
 class ClockStep : public JumpRule {
  public:
-  explicit ClockStep(DeviceCase& device_case) : JumpRule(device_case, false) {}
+  ClockStep(const DeviceFacts& facts, std::size_t rank) : JumpRule(facts, rank, false) {}
 
-  void examine(Subject& subject) override {
-    const auto& split = case_.hindsight.split;
-    const CounterMask elsewhere = split ? subject.times.usable & split->early_counters : 0;
-    if (elsewhere != 0) subject.accuse(elsewhere, split_);
-    JumpRule::examine(subject);
+  void examine(CheckedCommand& checked) override {
+    if (checked.times.usable == 0) return;
+    if (checked.clock.index != 0) add_other_domain(checked);
+    const CommandTimes& times = checked.times;
+    const bool own_clock_jumped = checked.clock.jumped(times.entered, times.done);
+    if (!own_clock_jumped && blame_wrap(checked)) return;
+    if (facts_.clocks.far_split != 0) blame_split(checked);
+    JumpRule::examine(checked);
   }
 
-  void conclude(Conclusions& conclusions) override {
-    const JumpSummary steps =
-        fold_into_stale(conclusions) ? JumpSummary{} : case_.hindsight.course.steps;
-    if (split_.count > 0) {
-      split_.witness = span_witness(case_.hindsight.split->witness, clock_);
-      std::string message =
-          fmt::format("The driver takes {} from another clock than START and END, on {}.",
-                      split_.counters_text(), split_.commands_text());
-      if (steps.count > 0) {
-        message += " " + steps_text(steps);
-        split_.merge(jumps_tally(steps));
-      }
-      conclusions.add(kClockStep.page, split_, message,
-                      fmt::format("END - START is not affected. Never subtract {} from them.",
-                                  split_.counters_text()));
-    } else if (steps.count > 0) {
-      conclusions.add(kClockStep.page, jumps_tally(steps), steps_text(steps)).counters = {
-          kAllCounters.begin(), kAllCounters.end()};
+  void describe(Finding& finding) const override {
+    std::vector<std::string> sentences;
+    if (!wrap_.empty()) {
+      sentences.push_back(fmt::format("START and END wrap at {}, while QUEUED and SUBMIT go on.",
+                                      wrap_));
     }
-    if (steps.count > 0) conclusions.note("Counters on either side of a jump cannot be compared.");
+    if (split_) {
+      const CounterMask split = facts_.clocks.far_split;
+      sentences.push_back(fmt::format("The driver takes {} from another clock than {}.",
+                                      counters_text(split & ~bit(kComplete)),
+                                      has(split, kStart) ? "QUEUED and SUBMIT" : "START and END"));
+    }
+    if (other_domains_) {
+      sentences.emplace_back("The driver stamps some command types from another clock than the rest.");
+    }
+    if (sentences.empty()) {
+      count_jumps(finding);
+    } else {
+      sentences.push_back(fmt::format("This shows on {}.", commands_text(finding)));
+    }
+    if (jumps_.count > 0) sentences.push_back(jumps_text());
+    for (const std::string& sentence : sentences) {
+      finding.message += (finding.message.empty() ? "" : " ") + sentence;
+    }
+    if (!finding.affects_durations) {
+      finding.remedy =
+          "Keep using END - START: it is not affected. Take all other intervals from the host's "
+          "clock.";
+    }
   }
 
  private:
-  std::string steps_text(const JumpSummary& steps) const {
-    const std::int64_t size = jump_size(steps.largest, clock_).estimate;
-    const std::string wrap = wrap_name(steps.largest, clock_, case_.resolution());
-    const std::string times = steps.count == 1 ? "once" : counted(steps.count, "time");
-    if (!wrap.empty()) {
-      return fmt::format("The device's clock wraps at {}: it fell back by {}, {}.", wrap,
-                         duration_text(static_cast<double>(-size)), times);
-    }
-    return fmt::format("The device's clock jumps against the host's, {}: {}{} by {}.", times,
-                       steps.count == 1 ? "" : "at most ", size > 0 ? "forward" : "back",
-                       duration_text(std::abs(static_cast<double>(size))));
+  // Each such clock is sound by itself, so later rules still check it.
+  void add_other_domain(const CheckedCommand& checked) {
+    const CommandTimes& times = checked.times;
+    const Conflict& apart = checked.clock.domain.apart;
+    evidence.add(times.id, *times.label, {.counters = times.usable, .effect = Effect::kOtherClock})
+        .offer(0, [&] { return terms_of(apart, facts_.nominal_clock()); });
+    other_domains_ = true;
   }
 
-  Tally split_;
+  bool blame_wrap(CheckedCommand& checked) {
+    const CommandTimes& times = checked.times;
+    const ClockModel& clock = checked.clock.model;
+    if (!times.has_duration() || (times.usable & kHostCounters) == 0) return false;
+    const DeviceTime first = times.values[first_of(times.usable)];
+    const std::int64_t reach = clock.span(first, times.values[kEnd]);
+    if (reach >= 0 && reach < kWrapOf32Bits / 4) return false;
+
+    const auto conflict = clock.conflict(times.pin(), times.stamp(kEnd));
+    if (!conflict || !times.stamp(kEnd).bounded()) return false;
+    const std::string wrap = wrap_of(displacement(times, kEnd, clock), clock);
+    const bool whole = clock.duration_fits(times);
+    // A wrap between START and END leaves START where it was, or where earlier wraps put it.
+    const bool torn = !clock.conflict(times.pin(), times.stamp(kStart)) ||
+                      !wrap_of(displacement(times, kStart, clock), clock).empty();
+    if (wrap.empty() || !(whole || torn)) return false;
+    if (wrap_.empty()) wrap_ = wrap;
+    const CounterMask counters = times.usable & kExecutionCounters;
+    blame(checked, {.counters = counters, .effect = whole ? Effect::kShifted : Effect::kWrong})
+        .offer(0, [&] { return terms_of(*conflict, clock); });
+    return true;
+  }
+
+  void blame_split(CheckedCommand& checked) {
+    const ClockModel& clock = checked.clock.model;
+    const CounterMask split = facts_.clocks.far_split & checked.times.usable;
+    const auto conflict = conflict_across(checked.times, split, clock);
+    if (!conflict || (has(split, kStart) && !clock.duration_fits(checked.times))) return;
+    blame_misplaced(checked, {.counters = split}, true, conflict->excess).offer(0, [&] {
+      return terms_of(*conflict, clock);
+    });
+    split_ = true;
+  }
+
+  std::string jumps_text() const {
+    const JumpSize size = jump_size(jumps_.largest, jumped_clock_);
+    const std::string amount = duration_text(std::abs(static_cast<double>(size.estimate)));
+    const std::string wrap = size.estimate < 0 ? wrap_name(size, jumped_clock_) : "";
+    const std::string times = jumps_.count == 1 ? "once" : counted(jumps_.count, "time");
+    if (!wrap.empty()) {
+      return fmt::format("The device's clock wraps at {}: it fell back by {}, {}.", wrap, amount,
+                         times);
+    }
+    return fmt::format("The device's clock jumps against the host's, {}: {}{} by {}.", times,
+                       jumps_.count == 1 ? "" : "at most ", size.estimate > 0 ? "forward" : "back",
+                       amount);
+  }
+
+  std::string wrap_;
+  bool split_ = false;
+  bool other_domains_ = false;
 };
 
 }  // namespace
 
-const RuleEntry kClockStep = {
-    {"clock-step", Level::kProven,
-     "The device's clock jumps or wraps, or the counters are on two clocks.",
-     "All counters of a device are 64-bit readings of one clock.",
-     "The offset between the device's clock and the host's changed at one moment and stayed "
-     "changed; a fall by a power of two is named as a wrap. Or nearly every command has a gap "
-     "between its early counters and its START that is longer than its whole host window. A step, "
-     "slew or suspend of the system's clocks at that time excuses the jump. The count is of jumps, "
-     "or for two clocks, of commands.",
-     "Timelines tear, and a command or interval that spans the jump gets an absurd duration, often "
-     "near 1.8e19 ns.",
-     "Use END - START of single commands only, and discard those that are longer than the host "
-     "waited. Take the time between commands from the host's clock."},
-    Stage::kSequence,
-    make_rule<ClockStep>};
+extern const RuleEntry kClockStep = rule_entry<ClockStep>({
+    .id = "clock-step",
+    .level = Level::kProven,
+    .summary = "The device's clock jumps or wraps, or the counters come from two clocks.",
+    .specification = "Each counter is a 64-bit reading of the device's clock.",
+    .proof = "A jump: the offset between the device's clock and the host's changed, and stayed "
+             "changed. A wrap: the whole clock, or START and END alone, moved by a power of two. "
+             "Two clocks: some counters, or some command types, agree with each other but not with "
+             "the rest. A step, slew or suspend of the system's clocks excuses a jump at that "
+             "time. The finding counts jumps, or else commands.",
+    .consequence = "Timelines tear. An interval across the jump, or from one clock to the other, "
+                   "is absurd, often near 1.8e19 ns.",
+    .remedy = "Use only END - START of single commands, and drop those that are negative or longer "
+              "than the host waited. Take the time between commands from the host's clock.",
+    .inference = "A device has one clock, so all its counters can be compared.",
+    .example = "On a machine that was suspended for 10 minutes, every kernel starts 10 minutes "
+               "after its SUBMIT.",
+    .scope = RulePage::Scope::kClock,
+});
 
 }  // namespace clwitness

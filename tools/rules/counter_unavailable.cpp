@@ -4,12 +4,10 @@
 
 #include "tools/base/text.h"
 #include "tools/rules/rule.h"
-#include "tools/rules/witness.h"
+#include "tools/rules/terms.h"
+#include "tools/rules/wording.h"
 
 namespace clwitness {
-
-extern const RuleEntry kCounterUnavailable;
-
 namespace {
 
 constexpr int kOutOfResources = -5;
@@ -23,48 +21,61 @@ int major_version(const std::string& version) {
   return std::sscanf(version.c_str(), "OpenCL %1d.", &major) == 1 ? major : 0;
 }
 
+bool lacks_memory(int error) { return error == kOutOfResources || error == kOutOfHostMemory; }
+
 class CounterUnavailable : public Rule {
  public:
   using Rule::Rule;
 
-  void examine(Subject& subject) override {
-    const Command& command = subject.command;
+  void examine(CheckedCommand& checked) override {
+    const Command& command = checked.command;
     after_failure_ |= command.status < 0;
-    flag_works_ |= subject.times.usable != 0;
-    if (subject.times.usable == kEveryCounter || command.result != 0 || command.status != 0) return;
-    const Queue& queue = subject.shape().queue;
-    if (queue.profiling == Queue::Profiling::kRefused) return accuse_refusal(subject);
+    flag_works_ |= checked.given != 0;
+    if (checked.given == kEveryCounter || command.result != 0 || command.status != 0) return;
+    const Queue& queue = checked.shape().queue;
     if (queue.profiling == Queue::Profiling::kOff) return;
+    if (queue.profiling == Queue::Profiling::kRefused) {
+      if (lacks_memory(queue.refusal)) return;
+      ++refused_commands_;
+      refusals_.add(command.id, *checked.times.label, {.counters = kEveryCounter}).offer(0, [&] {
+        return RefusedProfiling{queue.refusal};
+      });
+      return;
+    }
 
     CounterMask missing = 0;
     for (const Counter counter : kAllCounters) {
       if (is_owed(command, counter)) missing |= bit(counter);
     }
     if (missing == 0) return;
-    subject.accuse(missing, tally_);
-    tally_.offer(1, [&] { return missing_witness(subject, first_of(missing)); });
+    blame(checked, {.counters = missing}).offer(0, [&] {
+      WitnessStamp stamp = witness_stamp(checked.times.stamp(first_of(missing)));
+      stamp.reading = command.counters[stamp.counter];
+      return MissingCounter{stamp};
+    });
   }
 
-  void conclude(Conclusions& conclusions) override {
+  void finish(const RunEnd& end) override {
+    if (refusals_.empty()) return;
     // Where the flag works on other queues, this one's other properties may be what was refused.
-    if (refusals_.count > 0 && !flag_works_ && tally_.count == 0) {
-      conclusions.add(
-          kCounterUnavailable.page, refusals_,
-          fmt::format(
-              "The driver refuses CL_QUEUE_PROFILING_ENABLE, which leaves {} without counters.",
-              refusals_.commands_text()));
-      return;
+    if (!flag_works_ && evidence.empty()) {
+      evidence = std::move(refusals_);
+    } else {
+      end.notes.push_back(fmt::format("The driver refused profiling on a queue, so {} not timed.",
+                                      counted(refused_commands_, "command") +
+                                          (refused_commands_ == 1 ? " was" : " were")));
     }
-    if (refusals_.count > 0) {
-      conclusions.note(
-          fmt::format("The driver refused profiling on a queue, which left {} untimed.",
-                      counted(refusals_.count, "command")));
-    }
-    if (tally_.count == 0) return;
-    conclusions.add(
-        kCounterUnavailable.page, tally_,
-        fmt::format("The driver withholds {} on {} that had completed on a profiled queue.",
-                    tally_.counters_text(), tally_.commands_text()));
+  }
+
+  bool needs_facts() const override { return false; }
+
+  void describe(Finding& finding) const override {
+    finding.message =
+        std::holds_alternative<RefusedProfiling>(*finding.witness.contradiction)
+            ? fmt::format("The driver refuses CL_QUEUE_PROFILING_ENABLE, so {} had no counters.",
+                          commands_text(finding))
+            : fmt::format("The driver gives no value for {} on {} that had completed.",
+                          counters_text(finding), commands_text(finding));
   }
 
  private:
@@ -76,54 +87,34 @@ class CounterUnavailable : public Rule {
     if ((type == kSvmFree && version_ < 3) || type == kSvmFreeArm) return false;
     // A failed command may take its context down, and with it the counters of the others.
     if (reading.error == kProfilingInfoNotAvailable && after_failure_) return false;
-    return reading.error != kOutOfResources && reading.error != kOutOfHostMemory;
-  }
-
-  static Witness missing_witness(const Subject& subject, Counter counter) {
-    const Stamp stamp = subject.times.stamp(counter);
-    WitnessStamp shown = witness_stamp(stamp);
-    shown.reading = subject.command.counters[counter];
-    const std::string answer = shown.reading.state == Reading::State::kFailed
-                                   ? fmt::format("error {}", shown.reading.error)
-                                   : "CL_SUCCESS and left the output untouched";
-    return {.argument = fmt::format("The status was CL_COMPLETE, yet the query for {} returned {}.",
-                                    stamp_text(stamp), answer),
-            .stamps = {shown}};
-  }
-
-  void accuse_refusal(Subject& subject) {
-    const int refusal = subject.shape().queue.refusal;
-    if (refusal == kOutOfResources || refusal == kOutOfHostMemory) return;
-    subject.accuse(kEveryCounter, refusals_);
-    refusals_.offer(0, [&] {
-      return Witness{
-          fmt::format("Creating the queue with the flag returned error {}; the same "
-                      "call without it succeeded.",
-                      refusal)};
-    });
+    return !lacks_memory(reading.error);
   }
 
   const int version_ =
-      std::min(major_version(case_.device.version), major_version(case_.device.platform_version));
+      std::min(major_version(facts_.device.version), major_version(facts_.device.platform_version));
   bool after_failure_ = false;
   bool flag_works_ = false;
-  Tally refusals_;
-  Tally tally_;
+  Evidence refusals_;
+  std::uint64_t refused_commands_ = 0;
 };
 
 }  // namespace
 
-const RuleEntry kCounterUnavailable = {
-    {"counter-unavailable", Level::kProven, "The driver withholds a counter that it owes.",
-     "Every host queue must support CL_QUEUE_PROFILING_ENABLE, and on such a queue "
-     "clGetEventProfilingInfo must give each counter of a command whose status is CL_COMPLETE.",
-     "The query returned an error, or CL_SUCCESS without writing its output, after the command was "
-     "seen complete; or a queue could be made only without the flag. COMPLETE before OpenCL 2.0, "
-     "SVM free before 3.0, failed commands, user events and errors for lack of memory are exempt.",
-     "A program that ignores the return code computes with whatever its variable held before.",
-     "Check the return code of every profiling query, and time these commands on the host, from "
-     "the enqueue call to the return of the wait."},
-    Stage::kScreening,
-    make_rule<CounterUnavailable>};
+extern const RuleEntry kCounterUnavailable = rule_entry<CounterUnavailable>({
+    .id = "counter-unavailable",
+    .level = Level::kProven,
+    .summary = "The driver gives no value for a counter.",
+    .specification =
+        "Every host queue supports CL_QUEUE_PROFILING_ENABLE. On such a queue, "
+        "clGetEventProfilingInfo gives each counter of a command whose status is CL_COMPLETE.",
+    .proof = "The command was complete, and the query returned an error, or CL_SUCCESS without "
+             "writing a value. Or the queue could be created only without the flag. These pass: "
+             "COMPLETE before OpenCL 2.0, SVM free before 3.0, failed commands, user events, and "
+             "errors for lack of memory.",
+    .consequence = "A program that ignores the return code uses whatever its variable held before.",
+    .remedy = "Check the return code of every profiling query. Time these commands on the host, "
+              "from the enqueue call to the return of the wait.",
+    .example = "After clFinish, the query for a marker's END returns -7.",
+});
 
 }  // namespace clwitness

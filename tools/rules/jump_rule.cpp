@@ -1,48 +1,67 @@
 #include "tools/rules/jump_rule.h"
 
-#include <algorithm>
+#include <fmt/core.h>
 
-#include "tools/rules/witness.h"
+#include <algorithm>
+#include <cmath>
+
+#include "tools/rules/terms.h"
 
 namespace clwitness {
+namespace {
 
-void JumpRule::examine(Subject& subject) {
-  const CommandTimes& times = subject.times;
-  const ClockCourse& course = case_.hindsight.course;
-  if (course.jumps.empty() || times.usable == 0) return;
-  const Jump* jump = course.jump_between(times.entered, times.done);
+bool is_torn(const TimedCommand& timed) {
+  const CommandTimes& times = timed.times;
+  const ClockModel& clock = timed.clock.model;
+  return clock.find_inversion(times, times.usable) ||
+         std::ranges::any_of(kAllCounters, [&](Counter counter) {
+           return timed.usable(counter) && (clock.conflict(times.pin(), times.stamp(counter)) ||
+                                            timed.clock.track.conflict(times.stamp(counter), clock));
+         });
+}
+
+// Whether the jump surely lies outside START to END: the duration fits with it, and not without.
+bool spares_duration(const Jump& jump, CommandTimes times, const ClockModel& clock) {
+  if (!clock.duration_fits(times)) return false;
+  times.values[kEnd] -= std::llround(static_cast<double>(jump.size) / clock.scale());
+  return jump.idle || !clock.duration_fits(times);
+}
+
+}  // namespace
+
+void JumpRule::examine(CheckedCommand& checked) {
+  const CommandTimes& times = checked.times;
+  const OffsetHistory& history = checked.clock.domain.history;
+  if (history.jumps.empty() || times.usable == 0) return;
+  const Jump* jump = history.jump_between(times.entered, times.done);
   if (jump == nullptr || jump->idle != idle_) return;
-  if (course.lost_from && times.id >= *course.lost_from) return subject.set_aside(kEveryCounter);
 
-  bool torn = false;
-  Stamp previous = times.pin();
-  for (const Counter counter : kAllCounters) {
-    if (!subject.usable(counter)) continue;
-    const Stamp stamp = times.stamp(counter);
-    torn |= clock_.precedes(stamp, previous) || clock_.conflict(times.pin(), stamp) ||
-            case_.track.conflict(stamp, clock_);
-    previous = stamp;
-  }
-  if (torn) {
-    subject.accuse(times.usable, touched_);
-  } else {
-    touched_.wrong.try_emplace(times.label->type);
-  }
+  const bool lost = history.lost_from && times.id >= *history.lost_from;
+  if (!lost && !is_torn(checked)) return;
+  const bool spared = spares_duration(*jump, times, checked.clock.model);
+  blame(checked, {.counters = times.usable, .effect = spared ? Effect::kShifted : Effect::kWrong});
 }
 
-bool JumpRule::fold_into_stale(Conclusions& conclusions) const {
-  return case_.hindsight.course.jumps.size() > 1 &&
-         conclusions.fold_into("counter-stale", touched_);
+void JumpRule::finish(const RunEnd& end) {
+  for (const ClockDomain& domain : facts_.clocks.domains) {
+    const JumpSummary& more = idle_ ? domain.history.idle_losses : domain.history.steps;
+    if (more.count == 0) continue;
+    const ClockModel clock = facts_.clock_of(domain);
+    if (more.largest.excess > jumps_.largest.excess) jumped_clock_ = clock;
+    jumps_.add(more);
+    for (const Stamp& stamp : {more.largest.first, more.largest.second}) {
+      evidence.groups[{.type = stamp.label->type}].offer(
+          more.largest.excess, [&] { return terms_of(more.largest, clock); });
+    }
+  }
+  if (jumps_.count == 0) return;
+  end.notes.push_back(fmt::format("Counters on either side of {} cannot be compared.",
+                                  idle_ ? "an idle spell" : "a jump"));
 }
 
-Tally JumpRule::jumps_tally(const JumpSummary& summary) const {
-  Tally tally = touched_;
-  tally.count = summary.count;
-  tally.witness = span_witness(summary.largest, clock_);
-  for (const Stamp& stamp : {summary.largest.first, summary.largest.second}) {
-    tally.wrong.try_emplace(stamp.label->type);
-  }
-  return tally;
+void JumpRule::count_jumps(Finding& finding) const {
+  finding.count = jumps_.count;
+  finding.counters = {kAllCounters.begin(), kAllCounters.end()};
 }
 
 }  // namespace clwitness

@@ -4,24 +4,25 @@
 
 namespace clwitness {
 
-// What the two rules about jumps of the clock share. The jumps are found in
-// tools/clock/course_finder.cpp; these rules own the commands that were in flight across one.
+// What the two rules about jumps of a clock share. The jumps are facts (tools/clock/jump_finder.h);
+// these rules report them, and blame the commands that were in flight across one.
 class JumpRule : public Rule {
  public:
-  void examine(Subject& subject) override;
+  void examine(CheckedCommand& checked) override;
+  void finish(const RunEnd& end) override;
 
  protected:
-  JumpRule(DeviceCase& device_case, bool idle) : Rule(device_case), idle_(idle) {}
+  JumpRule(const DeviceFacts& facts, std::size_t rank, bool idle) : Rule(facts, rank), idle_(idle) {}
 
-  // Stale times lag by varying amounts, which looks like jumps. False when they are not the cause.
-  bool fold_into_stale(Conclusions& conclusions) const;
+  // Makes the finding one about the jumps, rather than about the commands across them.
+  void count_jumps(Finding& finding) const;
 
-  // Counts the jumps, not the commands.
-  Tally jumps_tally(const JumpSummary& summary) const;
+  // After finish(): the jumps of all clock domains, and the clock with the largest.
+  JumpSummary jumps_;
+  ClockModel jumped_clock_ = facts_.nominal_clock();
 
  private:
   bool idle_;
-  Tally touched_;
 };
 
 }  // namespace clwitness

@@ -1,140 +1,146 @@
 #include <fmt/core.h>
 
-#include "tools/base/text.h"
 #include "tools/rules/rule.h"
-#include "tools/rules/witness.h"
+#include "tools/rules/terms.h"
+#include "tools/rules/wording.h"
 
 namespace clwitness {
-
-extern const RuleEntry kOutsideHostWindow;
-
 namespace {
+
+// The conflict of a reading with what the other commands show of its clock.
+std::optional<Conflict> conflict_with_others(const Stamp& stamp, const RunningClock& clock) {
+  const auto& exposed = clock.domain.history.exposed_later;
+  const auto later = exposed.empty() ? exposed.end() : exposed.find(stamp.command);
+  if (later != exposed.end()) {
+    if (auto conflict = clock.model.conflict(stamp, later->second)) return conflict;
+  }
+  return clock.track.conflict(stamp, clock.model);
+}
+
+// A witness within one command is the easier to check.
+std::int64_t strength_of(const Conflict& conflict) {
+  return conflict.first.command == conflict.second.command ? conflict.excess : conflict.excess / 4;
+}
 
 class OutsideHostWindow : public Rule {
  public:
   using Rule::Rule;
 
-  void examine(Subject& subject) override {
-    const CommandTimes& times = subject.times;
+  void examine(CheckedCommand& checked) override {
+    const CommandTimes& times = checked.times;
+    const ClockModel& clock = checked.clock.model;
     if (times.usable == 0) return;
     // The counters are in order, so the first and the last are the ones that can stick out.
-    if (!contradiction(times.pin()) && !contradiction(times.last()) &&
-        !clock_.overrun(times.pin(), times.last())) {
+    if (!conflict_with_others(times.pin(), checked.clock) &&
+        !conflict_with_others(times.last(), checked.clock) &&
+        !clock.overrun(times.pin(), times.last())) {
       return;
     }
 
-    const auto whole = contradiction(times.last());
-    const bool lags = whole && whole->first.command == times.id;
-    Tally& tally = !lags ? tally_ : subject.accused != 0 ? leftovers_ : lagging_;
     CounterMask wrong = 0;
+    Conflict strongest;
     std::optional<Stamp> first_sound;
     for (const Counter counter : kAllCounters) {
-      if (!subject.usable(counter)) continue;
+      if (!checked.usable(counter)) continue;
       const Stamp stamp = times.stamp(counter);
-      // A witness within one command is the easier to check.
-      auto conflict = first_sound ? clock_.overrun(*first_sound, stamp) : std::nullopt;
-      if (conflict && counter == kEnd && subject.usable(kStart) && !has(wrong, kStart)) {
-        conflict = clock_.overrun(times.stamp(kStart), stamp).value_or(*conflict);
+      auto conflict = first_sound ? clock.overrun(*first_sound, stamp) : std::nullopt;
+      if (counter == kEnd && checked.usable(kStart)) {
+        if (auto too_long = clock.overrun(times.stamp(kStart), stamp)) conflict = too_long;
       }
-      if (!conflict) conflict = contradiction(stamp);
+      if (!conflict) conflict = conflict_with_others(stamp, checked.clock);
       if (conflict) {
+        if (wrong == 0 || strength_of(*conflict) / 2 > strength_of(strongest)) strongest = *conflict;
         wrong |= bit(counter);
-        offer(*conflict, tally);
       } else if (!first_sound) {
         first_sound = stamp;
       }
     }
-    subject.accuse(wrong, tally);
+    const bool both = (wrong & kDurationCounters) == kDurationCounters;
+    const bool shifted = clock.duration_fits(times) && (both || times.stamp(kEnd).bounded());
+    blame_misplaced(checked, {.counters = wrong}, shifted, strongest.excess)
+        .offer(strength_of(strongest), [&] { return terms_of(strongest, clock); });
   }
 
   // After a long wait, the drift allowed since the last enqueue call would hide a late END. The
   // next enqueue call is much nearer.
-  void remember(const Subject& subject) override {
-    const CommandTimes& times = subject.times;
-    if (times.usable == 0) return;
-    if (latest_end_ && is_known(times.entered) && latest_end_->latest <= times.entered) {
-      const auto conflict = clock_.overrun(times.pin(), *latest_end_);
-      if (conflict && !case_.hindsight.course.jump_between(latest_end_->earliest, times.done)) {
-        tally_.add(latest_end_->command, *latest_end_->label, latest_end_counters_);
-        offer(*conflict, tally_);
+  void remember(const CheckedCommand& checked) override {
+    const CommandTimes& times = checked.times;
+    if (times.usable == 0 || !facts_.commands_comparable()) return;
+    const ClockModel& clock = checked.clock.model;
+    Latest& latest = latest_[checked.clock.index];
+    if (latest && is_known(times.entered) && latest->done <= times.entered) {
+      const auto conflict = clock.overrun(times.pin(), latest->last());
+      if (conflict && !checked.clock.jumped(latest->entered, times.done)) {
+        blame_late_end(*latest, *conflict, clock);
       }
-      latest_end_.reset();
+      latest.reset();
     }
-    const Stamp end = times.last();
-    if (!is_known(end.latest) || end.counter < kEnd) return;
-    if (!latest_end_ ||
-        end.latest + clock_.span(end.value, latest_end_->value) < latest_end_->latest) {
-      latest_end_ = end;
-      latest_end_counters_ = bit(end.counter) | (times.values[kEnd] == end.value ? bit(kEnd) : 0);
+    if (!is_known(times.done) || last_of(times.usable) < kEnd) return;
+    if (!latest || times.done + clock.span(times.last().value, latest->last().value) < latest->done) {
+      latest = times;
     }
   }
 
-  void conclude(Conclusions& conclusions) override {
-    const std::string leftovers =
-        fmt::format("On {} of them, {} lie before the enqueue call.", grouped(leftovers_.count),
-                    leftovers_.counters_text());
-    if (!conclusions.widen("counter-placeholder", leftovers_, leftovers))
-      lagging_.merge(leftovers_);
-    const bool lag_explained = conclusions.fold_into("counter-stale", lagging_) ||
-                               conclusions.fold_into("clock-stops-when-idle", lagging_);
-    if (!lag_explained) tally_.merge(lagging_);
-    // With stale times all over, there is no sound clock to hold the rest against.
-    const bool no_clock = case_.hindsight.course.jumps.size() > 1 || lagging_.count > 1;
-    if (tally_.count == 0 || (no_clock && conclusions.fold_into("counter-stale", tally_))) return;
-    const bool durations_hold = !has(tally_.counters(), kStart) && !has(tally_.counters(), kEnd);
-    const char* window = tally_.counters() == bit(kQueued)
-                             ? "the enqueue call"
-                             : "the time from the enqueue call to the sign of completion";
-    conclusions.add(kOutsideHostWindow.page, tally_,
-                    fmt::format("On {}, the driver puts {} outside {}.", tally_.commands_text(),
-                                tally_.counters_text(), window),
-                    durations_hold
-                        ? "END - START is not affected. Measure latencies from the host's time of "
-                          "the enqueue call."
-                        : "");
+  // A late QUEUED is a fact even if no one command turned out late enough to be blamed.
+  void finish(const RunEnd& /*end*/) override {
+    for (const ClockDomain& domain : facts_.clocks.domains) {
+      const std::optional<Conflict>& conflict = domain.history.late_queued;
+      if (!conflict || !evidence.empty()) continue;
+      const Stamp& late = conflict->second;
+      evidence.add(late.command, *late.label, {.counters = bit(late.counter)}).offer(0, [&] {
+        return terms_of(*conflict, facts_.clock_of(domain));
+      });
+    }
+  }
+
+  void describe(Finding& finding) const override {
+    const bool only_queued = finding.counters == std::vector{kQueued};
+    finding.message = fmt::format(
+        "On {}, the driver puts {} outside {}.", commands_text(finding), counters_text(finding),
+        only_queued ? "the enqueue call"
+                    : "the time from the enqueue call until the host saw the command complete");
+    finding.remedy = remedy_for(finding, finding.remedy);
   }
 
  private:
-  // With what the other commands show of the clock.
-  std::optional<Conflict> contradiction(const Stamp& stamp) const {
-    const auto& exposed = case_.hindsight.course.exposed_later;
-    const auto later = exposed.empty() ? exposed.end() : exposed.find(stamp.command);
-    if (later != exposed.end()) {
-      if (auto conflict = clock_.conflict(stamp, later->second)) return conflict;
-    }
-    return case_.track.conflict(stamp, clock_);
+  using Latest = std::optional<CommandTimes>;
+
+  void blame_late_end(const CommandTimes& times, const Conflict& conflict, const ClockModel& clock) {
+    const Stamp& last = conflict.second;
+    const bool end_too = has(times.usable, kEnd) && times.values[kEnd] == last.value;
+    Evidence::Kind kind{.counters = bit(last.counter)};
+    if (end_too) kind.counters |= bit(kEnd);
+    kind.assumed = end_too && clock.duration_fits(times);
+    kind.effect = kind.assumed ? Effect::kShifted : Effect::kWrong;
+    evidence.add(times.id, *times.label, kind).offer(strength_of(conflict), [&] {
+      return terms_of(conflict, clock);
+    });
   }
 
-  void offer(const Conflict& conflict, Tally& tally) const {
-    const bool one_command = conflict.first.command == conflict.second.command;
-    tally.offer(one_command ? conflict.excess : conflict.excess / 4,
-                [&] { return span_witness(conflict, clock_); });
-  }
-
-  // Of the commands in flight, the last reading that comes nearest to the end of its window.
-  std::optional<Stamp> latest_end_;
-  CounterMask latest_end_counters_ = 0;
-  Tally lagging_;    // commands that, by their counters, were over before their enqueue call
-  Tally leftovers_;  // those of them that an earlier rule has already accused
-  Tally tally_;
+  // By clock domain: of the commands in flight, the one that ends nearest to the end of its window.
+  std::vector<Latest> latest_{facts_.clocks.domains.size()};
 };
 
 }  // namespace
 
-const RuleEntry kOutsideHostWindow = {
-    {"outside-host-window", Level::kProven,
-     "A counter lies outside the time in which the host saw it happen.",
-     "QUEUED is taken during the enqueue call, and the other counters between that call and the "
-     "moment when the command is complete.",
-     "Two readings are further apart, or closer together, than their host windows allow under any "
-     "clock within 1% of real time. When they belong to two commands, the one that the commands "
-     "around it disagree with is named. Load only widens the windows, so it cannot cause this "
-     "finding. A wrong value that stays inside its window, such as a duration that is too short, "
-     "cannot be refuted.",
-     "A transfer of 0.2 ms is reported as 80 ms, and people optimise the wrong thing.",
-     "Use the host's bound for these commands: from the enqueue call to the return of the wait. "
-     "clwitness report shows it in place of the driver's number."},
-    Stage::kTiming,
-    make_rule<OutsideHostWindow>};
+extern const RuleEntry kOutsideHostWindow = rule_entry<OutsideHostWindow>({
+    .id = "outside-host-window",
+    .level = Level::kProven,
+    .summary = "A counter lies outside the time in which the host saw it happen.",
+    .specification = "QUEUED is the time when the host enqueues the command. The other counters "
+                     "are the times when it is submitted, starts, ends and completes.",
+    .proof = "Two readings are further apart, or closer together, than the host's times allow for "
+             "any clock within 1% of real time. If they belong to two commands, the one that "
+             "disagrees with its neighbours is blamed. If moving START and END together puts them "
+             "right, END - START is kept. Load on the machine cannot cause this finding. A "
+             "duration that is too short stays inside its window, so this rule cannot find it.",
+    .consequence = "A fast command looks slow, and people optimise the wrong thing.",
+    .remedy = "Time these commands on the host, from the enqueue call to the return of the wait. "
+              "clwitness report shows that upper bound instead of the driver's number.",
+    .inference = "QUEUED lies inside the enqueue call, and the other counters between that call and "
+                 "the moment when the host sees the command complete. The bound of 1% on drift is "
+                 "our own.",
+    .example = "A write reports 80 ms, but the host waited only 0.2 ms for it.",
+});
 
 }  // namespace clwitness

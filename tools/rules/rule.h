@@ -1,81 +1,90 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <type_traits>
 
+#include "tools/facts/timed_command.h"
 #include "tools/model/observer.h"
-#include "tools/rules/conclusions.h"
-#include "tools/rules/device_case.h"
+#include "tools/rules/evidence.h"
 #include "tools/rules/rule_page.h"
 
 namespace clwitness {
 
 // One command on its way through the rules.
-struct Subject {
-  const Command& command;
-  // `usable` shrinks as rules explain readings, so that one cause gives one finding.
-  CommandTimes times;
-  CounterMask accused = 0;
+struct CheckedCommand : TimedCommand {
+  std::optional<std::size_t> blamed_by;  // the first rule to blame it
+  // Set when START and END are in the wrong place, but their difference holds.
+  Evidence::Group* shift = nullptr;
+  std::int64_t shift_size = 0;  // at least, when the shift is only assumed
 
-  const Shape& shape() const { return *command.shape; }
-  bool usable(Counter counter) const { return has(times.usable, counter); }
-
-  // Keeps later rules from using these readings.
-  void set_aside(CounterMask counters) { times.usable &= ~counters; }
-
-  void accuse(CounterMask counters, Tally& tally) {
-    set_aside(counters);
-    accused |= counters;
-    tally.add(times.id, *times.label, counters);
-  }
+  bool duration_holds() const { return shift != nullptr || times.has_duration(); }
 };
 
-// One rule's work on one device of one trace.
+// What a rule may look at once the trace has been read.
+struct RunEnd {
+  // A sample of the believed readings of the first clock domain, and its model.
+  std::span<const CommandTimes> believed;
+  const ClockModel& clock;
+  // Readings of clGetDeviceAndHostTimer. A rule removes those that it finds wrong.
+  std::vector<Stamp>& timer_readings;
+  std::vector<std::string>& notes;
+};
+
+// One rule's work on one device in one pass. A rule detects contradictions and words its finding.
+// It knows no other rule, and sets no level: tools/attribution does the rest.
 class Rule {
  public:
-  explicit Rule(DeviceCase& device_case) : case_(device_case), clock_(device_case.clock) {}
+  Rule(const DeviceFacts& facts, std::size_t rank) : facts_(facts), rank_(rank) {}
   virtual ~Rule() = default;
 
-  // Called for each command, in the order of the registry.
-  virtual void examine(Subject& /*subject*/) {}
+  // Called for each command, in order of precedence.
+  virtual void examine(CheckedCommand& /*checked*/) {}
   // Called once all rules have examined the command. What is still usable is believed.
-  virtual void remember(const Subject& /*subject*/) {}
-  virtual void on_call(const Call& /*call*/) {}
+  virtual void remember(const CheckedCommand& /*checked*/) {}
   virtual void on_query(const ProfilingQuery& /*query*/, const Label& /*label*/) {}
-  // Called at the end, in the order of the registry.
-  virtual void conclude(Conclusions& conclusions) = 0;
+  virtual void finish(const RunEnd& /*end*/) {}
 
-  // Set by make_rule, to spare each command the calls that would do nothing.
-  bool examines = true;
-  bool remembers = true;
+  // Whether what the first pass found could look different once the facts are known.
+  virtual bool needs_facts() const { return !evidence.empty(); }
+
+  // Sets the message, and whatever else differs from what the evidence and the page give.
+  virtual void describe(Finding& finding) const = 0;
+
+  Evidence evidence;
 
  protected:
-  DeviceCase& case_;
-  const ClockModel& clock_;
+  // Adds the command to the evidence, and keeps later rules from using these counters.
+  Evidence::Group& blame(CheckedCommand& checked, Evidence::Kind kind);
+
+  // The same for counters that are out of place by at least `size`. The command keeps its duration
+  // if one shift of START and END explains that.
+  Evidence::Group& blame_misplaced(CheckedCommand& checked, Evidence::Kind kind, bool shift_explains,
+                                   std::int64_t size);
+
+  const DeviceFacts& facts_;
+  const std::size_t rank_;
 };
 
-enum class Stage : std::uint8_t {
-  kScreening,  // finds readings that are no times at all
-  kSequence,   // needs no knowledge of where the clock stands
-  kTiming,
-};
+// Whether START and END can move together to where START is `earliest` or later.
+bool shift_explains(const TimedCommand& timed, const Stamp& earliest);
 
 struct RuleEntry {
   RulePage page;
-  Stage stage = Stage::kTiming;
-  // Null for a rule whose findings come from tools/durations.
-  std::unique_ptr<Rule> (*make)(DeviceCase& device_case) = nullptr;
+  std::unique_ptr<Rule> (*make)(const DeviceFacts& facts, std::size_t rank);
+  // To spare each command the calls that would do nothing.
+  bool examines;
+  bool remembers;
 };
 
 template <typename SomeRule>
-std::unique_ptr<Rule> make_rule(DeviceCase& device_case) {
-  auto rule = std::make_unique<SomeRule>(device_case);
-  rule->examines = !std::is_same_v<decltype(&SomeRule::examine), decltype(&Rule::examine)>;
-  rule->remembers = !std::is_same_v<decltype(&SomeRule::remember), decltype(&Rule::remember)>;
-  return rule;
+constexpr RuleEntry rule_entry(const RulePage& page) {
+  return {page,
+          [](const DeviceFacts& facts, std::size_t rank) -> std::unique_ptr<Rule> {
+            return std::make_unique<SomeRule>(facts, rank);
+          },
+          !std::is_same_v<decltype(&SomeRule::examine), decltype(&Rule::examine)>,
+          !std::is_same_v<decltype(&SomeRule::remember), decltype(&Rule::remember)>};
 }
-
-// Causes come before their consequences.
-std::span<const RuleEntry* const> rule_registry();
 
 }  // namespace clwitness

@@ -7,15 +7,19 @@
 namespace clwitness {
 namespace {
 
-struct PageSection {
-  std::string_view heading;
-  std::string_view RulePage::*text;
-};
-
-constexpr PageSection kPageSections[] = {{"What OpenCL requires", &RulePage::specification},
-                                         {"What the rule shows", &RulePage::proof},
-                                         {"Why it matters", &RulePage::consequence},
-                                         {"What to do", &RulePage::remedy}};
+// Headings with their texts.
+std::vector<std::pair<std::string_view, std::string>> sections_of(const RulePage& page) {
+  std::vector<std::pair<std::string_view, std::string>> sections = {
+      {"Example", std::string(page.example)},
+      {"What OpenCL requires", std::string(page.specification)},
+      {"What we infer", std::string(page.inference)},
+      {"What the rule shows", std::string(page.proof)},
+      {"Why it matters", std::string(page.consequence)},
+      {"What to do", std::string(page.remedy)},
+      {"Reference", fmt::format("The OpenCL API specification, \"{}\".", page.section)}};
+  std::erase_if(sections, [](const auto& section) { return section.second.empty(); });
+  return sections;
+}
 
 }  // namespace
 
@@ -31,9 +35,9 @@ std::string rule_list_text(const Palette& paint) {
 std::string rule_page_text(const RulePage& page, const Palette& paint) {
   std::string text = fmt::format("{} ({})\n{}", paint(Style::kBold, page.id),
                                  level_name(page.level), wrapped(page.summary, 2));
-  for (const PageSection& section : kPageSections) {
-    text += fmt::format("\n{}\n{}", paint(Style::kBold, section.heading),
-                        wrapped(page.*section.text, 2));
+  for (const auto& [heading, body] : sections_of(page)) {
+    text += fmt::format("\n{}\n{}", paint(Style::kBold, heading),
+                        wrapped(body, 2));
   }
   return text;
 }
@@ -53,8 +57,8 @@ std::string rule_list_markdown() {
 
 std::string rule_page_markdown(const RulePage& page) {
   std::string text = fmt::format("## {}\n", page.id);
-  for (const PageSection& section : kPageSections) {
-    text += "\n" + wrapped(fmt::format("**{}.** {}", section.heading, page.*section.text), 0, 100);
+  for (const auto& [heading, body] : sections_of(page)) {
+    text += "\n" + wrapped(fmt::format("**{}.** {}", heading, body), 0, 100);
   }
   return text;
 }

@@ -4,75 +4,75 @@
 
 #include "tools/base/text.h"
 #include "tools/rules/rule.h"
-#include "tools/rules/witness.h"
+#include "tools/rules/terms.h"
 
 namespace clwitness {
-
-extern const RuleEntry kTimerTimebase;
-
 namespace {
+
+// A conflict, if the reading has one with most of the commands nearest to it.
+std::optional<Conflict> conflict_with_neighbours(const Stamp& reading, const RunEnd& run) {
+  constexpr std::ptrdiff_t kEachSide = 4;
+  const std::span commands = run.believed;
+  const auto next = std::ranges::lower_bound(commands, reading.latest, {}, &CommandTimes::entered);
+  const auto first = next - std::min(kEachSide, next - commands.begin());
+  const auto end = next + std::min(kEachSide, commands.end() - next);
+
+  std::optional<Conflict> strongest;
+  std::ptrdiff_t conflicts = 0;
+  for (auto command = first; command != end; ++command) {
+    const auto conflict = run.clock.conflict(reading, command->pin());
+    if (!conflict) continue;
+    ++conflicts;
+    if (!strongest || conflict->excess > strongest->excess) strongest = conflict;
+  }
+  return conflicts >= 2 && 2 * conflicts >= end - first ? strongest : std::nullopt;
+}
 
 class TimerTimebase : public Rule {
  public:
   using Rule::Rule;
 
-  void conclude(Conclusions& conclusions) override {
-    const std::size_t readings = case_.timer_readings.size();
-    Tally tally;
-    std::erase_if(case_.timer_readings, [&](const Stamp& reading) {
-      const auto conflict = conflict_with_neighbours(reading);
+  void finish(const RunEnd& end) override {
+    readings_ = end.timer_readings.size();
+    std::erase_if(end.timer_readings, [&](const Stamp& reading) {
+      const auto conflict = conflict_with_neighbours(reading, end);
       if (!conflict) return false;
-      ++tally.count;
-      tally.offer(conflict->excess, [&] { return span_witness(*conflict, clock_); });
+      Evidence::Group& group = evidence.groups[{}];
+      ++group.count;
+      group.offer(conflict->excess, [&] { return terms_of(*conflict, end.clock); });
       return true;
     });
-    // When the events' own clock is broken, a timer that disagrees with it says nothing new.
-    const Hindsight& hindsight = case_.hindsight;
-    if (tally.count == 0 || hindsight.rate || hindsight.split || !hindsight.course.jumps.empty()) {
-      return;
-    }
-    conclusions.add(kTimerTimebase.page, tally,
-                    fmt::format("clGetDeviceAndHostTimer is not on the clock of the events: {} of "
-                                "{} contradict the commands around them.",
-                                grouped(tally.count), counted(readings, "reading")));
+  }
+
+  void describe(Finding& finding) const override {
+    finding.message = fmt::format(
+        "clGetDeviceAndHostTimer reads another clock than the events do: {} of {} contradict the "
+        "commands around them.",
+        grouped(finding.count), counted(readings_, "reading"));
   }
 
  private:
-  // A conflict, if the reading has one with most of the commands nearest to it.
-  std::optional<Conflict> conflict_with_neighbours(const Stamp& reading) const {
-    constexpr std::ptrdiff_t kEachSide = 4;
-    const std::vector<CommandTimes>& commands = case_.believed.commands();
-    const auto next =
-        std::ranges::lower_bound(commands, reading.latest, {}, &CommandTimes::entered);
-    const auto first = next - std::min(kEachSide, next - commands.begin());
-    const auto end = next + std::min(kEachSide, commands.end() - next);
-
-    std::optional<Conflict> strongest;
-    std::ptrdiff_t conflicts = 0;
-    for (auto command = first; command != end; ++command) {
-      const auto conflict = clock_.conflict(reading, command->pin());
-      if (!conflict) continue;
-      ++conflicts;
-      if (!strongest || conflict->excess > strongest->excess) strongest = conflict;
-    }
-    return conflicts >= 2 && 2 * conflicts >= end - first ? strongest : std::nullopt;
-  }
+  std::size_t readings_ = 0;
 };
 
 }  // namespace
 
-const RuleEntry kTimerTimebase = {
-    {"timer-timebase", Level::kProven,
-     "Events and clGetDeviceAndHostTimer are on different clocks.",
-     "The device value of clGetDeviceAndHostTimer has the same time base as the events' counters.",
-     "A reading of the timer, bracketed on the host like any call, contradicts the commands "
-     "enqueued around it, while those agree with each other. The driver's own host value is not "
-     "used. The count is of readings.",
-     "Tools that align device and host timelines through the timer draw every command in the wrong "
-     "place.",
-     "Durations are not affected. Align the timelines by QUEUED and the host time of the enqueue "
-     "call, as clwitness export does."},
-    Stage::kTiming,
-    make_rule<TimerTimebase>};
+extern const RuleEntry kTimerTimebase = rule_entry<TimerTimebase>({
+    .id = "timer-timebase",
+    .level = Level::kProven,
+    .summary = "Events and clGetDeviceAndHostTimer read different clocks.",
+    .specification = "The device value of clGetDeviceAndHostTimer has the same time base as the "
+                     "events' counters.",
+    .proof = "A reading of the timer contradicts the commands enqueued around it, while those agree "
+             "with each other. The call is timed on the host; the driver's own host value is not "
+             "used. The finding counts readings.",
+    .consequence = "Tools that align device and host timelines by the timer draw every command in "
+                   "the wrong place.",
+    .remedy = "Keep using END - START: it is not affected. Align the timelines by QUEUED and the "
+              "host time of the enqueue call, as clwitness export does.",
+    .section = "Querying Devices",
+    .example = "The timer reads 100 s more than the QUEUED of a kernel enqueued just after it.",
+    .scope = RulePage::Scope::kClock,
+});
 
 }  // namespace clwitness

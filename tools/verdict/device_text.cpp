@@ -36,13 +36,39 @@ std::string cell_text(const Trust& cell, const Palette& paint) {
 
 }  // namespace
 
+std::string types_text(std::span<const CommandType> types) {
+  constexpr std::size_t kNamed = 4;
+  std::vector<std::string> names;
+  for (const CommandType type : types.first(std::min(types.size(), kNamed))) {
+    names.push_back(short_type_name(type));
+  }
+  if (types.size() > kNamed) names.push_back(counted(types.size() - kNamed, "more type"));
+  return listed(names);
+}
+
+std::string counters_text(CounterMask counters) {
+  if ((counters | bit(kComplete)) == kEveryCounter) return "every counter";
+  std::vector<std::string> names;
+  for (const Counter counter : kAllCounters) {
+    if (has(counters, counter)) names.emplace_back(counter_name(counter));
+  }
+  return listed(names);
+}
+
+std::string other_clock_text(const ClockDescription& clock) {
+  return fmt::format("Another one stamps {} of {}. {}",
+                     counters_text(clock.counters & ~bit(kComplete)), types_text(clock.types),
+                     clock_text(clock));
+}
+
 std::string clock_text(const ClockDescription& clock) {
   std::string text = rate_text(clock);
   if (!clock.follows.empty()) {
     text += fmt::format(" {} {}.", clock.follows_exactly ? "Reads" : "Stands near", clock.follows);
   }
-  if (clock.step)
-    text += fmt::format(" Steps by {}.", duration_text(static_cast<double>(*clock.step)));
+  if (clock.tick) {
+    text += fmt::format(" Ticks every {}.", duration_text(static_cast<double>(*clock.tick)));
+  }
   if (clock.alignment_error) {
     text += fmt::format(" Aligned with the host's to {}.",
                         duration_text(static_cast<double>(*clock.alignment_error)));

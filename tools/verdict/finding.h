@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "tools/clock/stamp.h"
+#include "tools/model/command_set.h"
 #include "tools/proof/contradiction.h"
 
 namespace clwitness {
@@ -27,6 +29,28 @@ struct Witness {
   std::uint64_t host_origin = 0;
   // Absent only in advice on the program's own mistakes.
   std::optional<Contradiction> contradiction;
+};
+
+// What a fault does to the counters that it touches.
+enum class Effect : std::uint8_t {
+  kWrong,
+  kShifted,     // START and END moved together, away from the other counters
+  kScaled,      // they are in the wrong unit
+  kOtherClock,  // all are sound, but cannot be compared with those of some other commands
+};
+
+constexpr bool spoils_duration(Effect effect, CounterMask counters) {
+  return (effect == Effect::kWrong || effect == Effect::kScaled) &&
+         (counters & kDurationCounters) != 0;
+}
+
+// Commands of one type that a finding touches in the same way.
+struct Coverage {
+  CommandType type = 0;
+  CounterMask counters = 0;
+  Effect effect = Effect::kWrong;
+  std::uint64_t count = 0;
+  CommandSet commands;
 };
 
 inline constexpr std::size_t kListedCommands = 4096;
@@ -54,6 +78,8 @@ struct Finding {
   // The commands touched, in order. From kListedCommands on, some may be missing. Only in a
   // FileVerdict.
   std::vector<CommandId> commands;
+  // All of them. When empty, the finding makes the counters of `commands` wrong.
+  std::vector<Coverage> covers;
 };
 
 inline bool is_ignored_fault(const Finding& finding) {

@@ -67,7 +67,10 @@ void merge_device(DeviceVerdict& into, const DeviceVerdict& more) {
   const auto weight = [](const DeviceVerdict& device) {
     return std::pair(device.verdict >= Verdict::kSuspect, device.clock.anchors.size());
   };
-  if (weight(more) > weight(into)) into.clock = more.clock;
+  if (weight(more) > weight(into)) {
+    into.clock = more.clock;
+    into.other_clocks = more.other_clocks;
+  }
   if (more.enough_evidence && into.verdict == Verdict::kInconclusive) into.notes.clear();
   if (more.verdict != Verdict::kInconclusive || !into.enough_evidence)
     unite(into.notes, more.notes);

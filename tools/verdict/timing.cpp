@@ -2,47 +2,60 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
+#include <tuple>
 
 #include "tools/clock/stamp.h"
 
 namespace clwitness {
 namespace {
 
-// Whether the finding may cover the command. When it lists too few commands, any of its types may.
-bool covers(const Finding& finding, const Command& command) {
-  if (std::ranges::binary_search(finding.commands, command.id)) return true;
-  return finding.commands.size() >= kListedCommands &&
-         std::ranges::count(finding.command_types, command.shape->type) > 0;
+// How much a finding matters to a command that it covers.
+auto gravity(const Finding& finding) {
+  return std::tuple(finding.affects_durations && !finding.factor, finding.affects_durations,
+                    finding.level);
 }
 
-// A fault that can be corrected matters less to a command than any that cannot.
-std::pair<bool, Level> gravity(const Finding& finding) { return {!finding.factor, finding.level}; }
+// The counters that the finding leaves of these. Absent when it does not cover the command.
+std::optional<CounterMask> left_by(const Finding& finding, const Command& command,
+                                   CounterMask counters) {
+  std::optional<CounterMask> left;
+  for (const Coverage& cover : finding.covers) {
+    if (cover.type != command.shape->type || !cover.commands.contains(command.id)) continue;
+    if (cover.effect == Effect::kWrong) counters &= ~cover.counters;
+    if (cover.effect == Effect::kShifted) counters &= kExecutionCounters;
+    left = counters;
+  }
+  if (!finding.covers.empty()) return left;
 
-// The counters that no finding discredits. Sets the gravest finding on the way.
+  // When the finding lists too few commands, it may cover any of its types.
+  const bool listed = std::ranges::binary_search(finding.commands, command.id) ||
+                      (finding.commands.size() >= kListedCommands &&
+                       std::ranges::count(finding.command_types, command.shape->type) > 0);
+  for (const Counter counter : finding.counters) counters &= ~bit(counter);
+  return listed ? std::optional(counters) : std::nullopt;
+}
+
+// The counters that can be subtracted from each other. Sets the gravest finding on the way.
 CounterMask believable_counters(const Command& command, const FileVerdict& file, Timing& timing) {
   CounterMask counters = 0;
   for (const Counter counter : kAllCounters) {
     const Reading& reading = command.counters[counter];
     if (reading.has_value() && !is_blank(reading.value)) counters |= bit(counter);
   }
-  if (command.shares_counters) counters &= bit(kQueued) | bit(kSubmit);
+  if (command.shares_counters) counters &= kHostCounters;
   const std::size_t device = command.shape->queue.device;
   for (const Finding& finding : file.findings) {
-    if (finding.device != device || finding.level == Level::kAdvice || !covers(finding, command)) {
-      continue;
-    }
+    if (finding.device != device || finding.level == Level::kAdvice) continue;
+    const std::optional<CounterMask> left = left_by(finding, command, counters);
+    if (!left) continue;
+    counters = *left;
     if (timing.finding == nullptr || gravity(finding) > gravity(*timing.finding)) {
       timing.finding = &finding;
     }
-    if (finding.factor) continue;
-    const TrustTable& trust = file.devices[device].trust;
-    const auto row = trust.find(command.shape->type);
-    for (const Counter counter : finding.counters) {
-      if (row == trust.end() || row->second[counter].wrong > 0) counters &= ~bit(counter);
-    }
   }
-  return counters;
+  const bool two_clocks = !has(file.devices[device].clock_of(command.shape->type).counters, kQueued);
+  return two_clocks && (counters & kExecutionCounters) != 0 ? counters & kExecutionCounters
+                                                            : counters;
 }
 
 std::int64_t scaled_gap(DeviceTime from, DeviceTime to, double scale) {
@@ -78,8 +91,7 @@ Placement place_by_anchors(DeviceTime value, HostTime entered, const ClockDescri
 }
 
 // The host time of the command's first believable counter, kept inside the command's own window.
-Placement place(const Command& command, CounterMask counters, const DeviceVerdict& device) {
-  const ClockDescription& clock = device.clock;
+Placement place(const Command& command, CounterMask counters, const ClockDescription& clock) {
   const DeviceTime first = command.counters[first_of(counters)].value;
   Placement placement = place_by_anchors(first, command.entered, clock);
 
@@ -112,9 +124,10 @@ Timing timing_of(const Command& command, const FileVerdict& file) {
   const CounterMask counters = judged ? believable_counters(command, file, timing) : 0;
 
   if (counters != 0) {
-    const DeviceVerdict& device = file.devices[command.shape->queue.device];
-    const double scale = device.clock.scale;
-    const Placement placement = place(command, counters, device);
+    const ClockDescription& clock =
+        file.devices[command.shape->queue.device].clock_of(command.shape->type, first_of(counters));
+    const double scale = clock.scale;
+    const Placement placement = place(command, counters, clock);
     const DeviceTime first = command.counters[first_of(counters)].value;
     for (const Counter counter : kAllCounters) {
       if (!has(counters, counter) || !is_known(placement.at)) continue;

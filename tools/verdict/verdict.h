@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <span>
@@ -41,10 +42,19 @@ struct DeviceVerdict {
   bool profiling_asked = false;   // by the program, on some queue
   bool profiling_forced = false;  // by the layer, on some queue
   TrustTable trust;
-  ClockDescription clock;
+  ClockDescription clock;  // the kernels', if there are any
+  std::vector<ClockDescription> other_clocks;
   std::vector<std::string> notes;  // what could not be checked, and why
   // Of a SYCL device in a RunVerdict: the index of the OpenCL device that it runs on.
   std::optional<std::size_t> beneath;
+
+  // The clock that stamps this counter of this command type.
+  const ClockDescription& clock_of(CommandType type, Counter counter = kStart) const {
+    for (const ClockDescription& other : other_clocks) {
+      if (has(other.counters, counter) && std::ranges::count(other.types, type) > 0) return other;
+    }
+    return clock;
+  }
 };
 
 // The verdict on one file. `devices` runs parallel to info.devices.

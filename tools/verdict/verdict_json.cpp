@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tools/verdict/durations_text.h"
+#include "tools/verdict/witness.h"
 
 namespace clwitness {
 namespace {
@@ -35,12 +36,14 @@ Json witness_json(const Witness& witness) {
   for (const WitnessStamp& stamp : witness.stamps) {
     stamps.push_back(stamp_json(stamp, witness.host_origin));
   }
-  return {{"argument", witness.argument},
+  Json json = {{"argument", witness.argument},
           {"stamps", stamps},
           {"device_ns", or_null(witness.device_ns)},
           {"host_min_ns", or_null(witness.host_min_ns)},
           {"host_max_ns", or_null(witness.host_max_ns)},
           {"file", witness.file}};
+  if (witness.contradiction) json.update(terms_json(*witness.contradiction));
+  return json;
 }
 
 Json clock_json(const ClockDescription& clock) {
@@ -52,10 +55,24 @@ Json clock_json(const ClockDescription& clock) {
   }
   json["scale"] = clock.scale;
   json["alignment_error_ns"] = or_null(clock.alignment_error);
-  json["step_ns"] = or_null(clock.step);
+  json["step_ns"] = or_null(clock.tick);
   json["follows"] = clock.follows.empty() ? Json() : Json(clock.follows);
   json["follows_exactly"] = clock.follows_exactly;
   return json;
+}
+
+Json other_clocks_json(const DeviceVerdict& judged) {
+  Json clocks = Json::array();
+  for (const ClockDescription& clock : judged.other_clocks) {
+    Json& json = clocks.emplace_back(clock_json(clock));
+    for (const CommandType type : clock.types) {
+      json["command_types"].push_back(command_type_name(type));
+    }
+    for (const Counter counter : kAllCounters) {
+      if (has(clock.counters, counter)) json["counters"].push_back(counter_name(counter));
+    }
+  }
+  return clocks;
 }
 
 Json trust_json(const TrustTable& trust) {
@@ -92,6 +109,7 @@ Json device_json(const DeviceVerdict& judged) {
           {"profiling_forced", judged.profiling_forced},
           {"commands", counts_json(judged.commands)},
           {"clock", clock_json(judged.clock)},
+          {"other_clocks", other_clocks_json(judged)},
           {"trust", trust_json(judged.trust)},
           {"notes", judged.notes}};
 }

@@ -119,6 +119,9 @@ std::string device_text(const RunVerdict& run, std::size_t index, Detail detail,
   text += labelled("Commands", counts_text(judged.commands));
   if (detail == Detail::kFull && !judged.clock.anchors.empty()) {
     text += labelled("Clock", clock_text(judged.clock));
+    for (const ClockDescription& other : judged.other_clocks) {
+      text += labelled("Clock", other_clock_text(other));
+    }
   }
   for (const std::string& note : judged.notes) text += labelled("Note", note);
   for (const Finding& finding : run.findings) {

@@ -62,7 +62,7 @@ TEST(Clock, IsDescribedByAnIntervalThatHoldsTheTruth) {
   EXPECT_LE(rate.low, 1 / 1.0001);
   EXPECT_GE(rate.high, 1 / 1.0001);
   EXPECT_LT(rate.high - rate.low, 2e-6);
-  EXPECT_EQ(clock.step, 32);
+  EXPECT_EQ(clock.tick, 32);
 }
 
 TEST(Clock, NamesTheSystemClockThatItReads) {

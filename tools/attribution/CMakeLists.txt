@@ -1,0 +1,1 @@
+clwitness_library(attribution clwitness_rules)

@@ -1,0 +1,1 @@
+clwitness_library(facts clwitness_clock)

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "tools/clock/command_sample.h"
+#include "tools/facts/clock_domains.h"
+#include "tools/facts/constants.h"
+#include "tools/model/command_set.h"
+#include "tools/model/trace_info.h"
+
+namespace clwitness {
+
+// What holds for one device over a whole trace. During the first pass it is only what the trace
+// states: one clock, which counts nanoseconds and never jumps.
+struct DeviceFacts {
+  DeviceFacts(Device described, Process traced)
+      : device(std::move(described)), process(std::move(traced)), ticks(from_table()) {}
+
+  bool from_table() const { return process.source == Process::Source::kTable; }
+  // A tool that moved the counters onto the host's clock may have moved each command differently.
+  bool commands_comparable() const { return !process.table.converted; }
+
+  // Counts nanoseconds, with the ticks of the run as a whole.
+  ClockModel nominal_clock() const {
+    ClockModel clock(device.resolution.value_or(0), process.host_tick + process.table.rounding,
+                     system_clocks);
+    clock.set_ticks(ticks.overall());
+    return clock;
+  }
+
+  ClockModel clock_of(const ClockDomain& domain) const {
+    return nominal_clock().scaled(domain.rate ? domain.rate->scale() : 1);
+  }
+
+  Device device;
+  Process process;
+  SystemClocks system_clocks;
+  TickHistory ticks;
+  Constants constants;
+  std::optional<ConstantFinder::Run> unchanging_end;
+  // Commands whose QUEUED is that of a whole batch, and so says nothing about their own call.
+  CommandSet shared_queued;
+  ClockDomains clocks;
+};
+
+}  // namespace clwitness

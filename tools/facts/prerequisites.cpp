@@ -1,0 +1,75 @@
+#include "tools/facts/prerequisites.h"
+
+namespace clwitness {
+namespace {
+
+constexpr std::size_t kAwaitable = 4096;
+
+std::optional<DeviceTime> queued_of(const Command& command) {
+  const Reading& queued = command.counters[kQueued];
+  return queued.has_value() && !is_blank(queued.value) ? std::optional(queued.value) : std::nullopt;
+}
+
+}  // namespace
+
+const Prerequisite* Prerequisites::find(const Command& command, std::size_t domain) {
+  using Reason = WrongOrder::Reason;
+  if (command.outcome == Outcome::kFailed) return nullptr;
+  found_.reset();
+  for (const EventRef& event : command.wait_list) {
+    if (event.user_event || awaitable_.empty()) continue;
+    const std::optional<Ended>& ended = awaitable_[event.id % kAwaitable];
+    if (ended && ended->what.end.command == event.id) consider(ended, Reason::kWaitList, command, domain);
+  }
+
+  const Shape& shape = *command.shape;
+  QueueState& queue = queues_[shape.queue.id];
+  // A command that outlasted the reader's window comes after those that followed it.
+  if (command.id >= queue.next_id && !shape.queue.order_unknown) {
+    queue.next_id = command.id + 1;
+    // A table does not say whether a marker on an out-of-order queue had a wait list.
+    const bool waits_for_all = (shape.type == kMarker || shape.type == kBarrier) &&
+                               !command.has_wait_list && (shape.queue.in_order || !from_table_);
+    if (waits_for_all) consider(queue.latest, Reason::kAllEarlier, command, domain);
+    if (queue.gate) consider(queue.gate, Reason::kBarrier, command, domain);
+    if (shape.type == kBarrier && found_) {
+      queue.gate = Ended{*found_, command.returned, queued_of(command)};
+    }
+  }
+  return found_ ? &*found_ : nullptr;
+}
+
+void Prerequisites::consider(const std::optional<Ended>& ended, WrongOrder::Reason reason,
+                             const Command& command, std::size_t domain) {
+  if (!ended || ended->what.domain != domain) return;
+  // Of two enqueue calls that overlapped, either may have reached the queue first.
+  if (is_known(command.entered) && ended->returned > command.entered) return;
+  // Without host times, rows may be listed in any order.
+  if (!is_known(command.entered) && reason != WrongOrder::Reason::kWaitList) {
+    const auto queued = queued_of(command);
+    if (queued && ended->queued && device_gap(*ended->queued, *queued) < 0) return;
+  }
+  if (!found_ || device_gap(found_->end.value, ended->what.end.value) > 0) {
+    found_ = ended->what;
+    found_->reason = reason;
+  }
+}
+
+void Prerequisites::add(const Command& command, const Stamp& end, std::size_t domain,
+                        const OffsetHistory& history) {
+  const Shape& shape = *command.shape;
+  // The counters of markers and barriers have no defined meaning, so nothing is held to them.
+  if (shape.command_class == CommandClass::kSync) return;
+  const Ended ended{{end, domain, shape.queue.id}, command.returned, queued_of(command)};
+  if (shape.event == Shape::Event::kProgram) {
+    if (awaitable_.empty()) awaitable_.resize(kAwaitable);
+    awaitable_[command.id % kAwaitable] = ended;
+  }
+  std::optional<Ended>& latest = queues_[shape.queue.id].latest;
+  if (!latest || device_gap(latest->what.end.value, end.value) > 0 || latest->what.domain != domain ||
+      history.jump_between(latest->what.end.earliest, end.latest) != nullptr) {
+    latest = ended;
+  }
+}
+
+}  // namespace clwitness

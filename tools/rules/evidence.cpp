@@ -1,0 +1,27 @@
+#include "tools/rules/evidence.h"
+
+#include "tools/proof/verify.h"
+
+namespace clwitness {
+
+void Evidence::Group::add(CommandId id, const Label& label) {
+  ++count;
+  ++by_label[&label];
+  commands.add(id);
+  if (first_commands.size() < kListedCommands) first_commands.push_back(id);
+}
+
+const Contradiction* Evidence::best_contradiction() const {
+  const Contradiction* best = nullptr;
+  std::pair<bool, std::int64_t> best_rank;
+  for (const auto& [kind, group] : groups) {
+    if (!group.contradiction) continue;
+    const std::pair rank(verify(*group.contradiction), group.strength);
+    if (best != nullptr && rank <= best_rank) continue;
+    best = &*group.contradiction;
+    best_rank = rank;
+  }
+  return best;
+}
+
+}  // namespace clwitness

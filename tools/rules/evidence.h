@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "tools/verdict/finding.h"
+
+namespace clwitness {
+
+// What one rule has found: commands, grouped by what is wrong with them.
+class Evidence {
+ public:
+  struct Kind {
+    std::optional<CommandType> type;  // absent when it is about no command
+    CounterMask counters = 0;
+    Effect effect = Effect::kWrong;
+    // The effect is a shift only because nothing says otherwise.
+    bool assumed = false;
+    // Of a broken dependency: the type of what was waited for.
+    std::optional<CommandType> awaited;
+    // The rule that had blamed these commands before, by its place in the precedence table.
+    std::optional<std::size_t> blamed_before;
+
+    auto operator<=>(const Kind&) const = default;
+  };
+
+  struct Group {
+    std::uint64_t count = 0;
+    CommandSet commands;
+    std::vector<CommandId> first_commands;
+    std::map<const Label*, std::uint64_t> by_label;
+    // How often an assumed shift left a queue with more work than time.
+    std::uint64_t overfull = 0;
+    std::optional<Contradiction> contradiction;
+    std::int64_t strength = -1;
+
+    void add(CommandId id, const Label& label);
+
+    // Takes make()'s contradiction if it is the first, or far stronger than the one held.
+    template <typename Make>
+    void offer(std::int64_t new_strength, Make make) {
+      if (contradiction && new_strength / 2 <= strength) return;
+      strength = new_strength;
+      contradiction = make();
+    }
+  };
+
+  bool empty() const { return groups.empty(); }
+
+  Group& add(CommandId id, const Label& label, Kind kind) {
+    kind.type = label.type;
+    Group& group = groups[kind];
+    group.add(id, label);
+    return group;
+  }
+
+  // Of all groups, one that verifies if any does, and then the strongest.
+  const Contradiction* best_contradiction() const;
+
+  std::map<Kind, Group> groups;
+};
+
+}  // namespace clwitness

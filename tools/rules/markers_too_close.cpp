@@ -1,0 +1,120 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tools/facts/per_queue.h"
+#include "tools/rules/rule.h"
+#include "tools/rules/terms.h"
+#include "tools/rules/wording.h"
+
+namespace clwitness {
+namespace {
+
+class MarkersTooClose : public Rule {
+ public:
+  using Rule::Rule;
+
+  void remember(const CheckedCommand& checked) override {
+    const Shape& shape = checked.shape();
+    if (!shape.queue.in_order || !facts_.commands_comparable()) return;
+    Interval& interval = intervals_[shape.queue.id];
+    if (!checked.is_sync()) return add_work(interval, checked);
+
+    const bool believed = checked.usable(kEnd) && (shape.type == kMarker || shape.type == kBarrier);
+    if (believed && interval.opening && interval.domain == checked.clock.index) {
+      compare(interval, checked);
+    }
+    interval.opening.reset();
+    interval.work = 0;
+    // Work may overtake a marker that waits for another queue.
+    if (!believed || checked.command.has_wait_list) return;
+    interval.opening = checked.times.stamp(kEnd);
+    interval.domain = checked.clock.index;
+  }
+
+  void finish(const RunEnd& /*end*/) override {
+    const bool habit = close_pairs_ >= kHabit && 2 * close_pairs_ >= pairs_;
+    if (!habit && largest_shortfall_ < kConvincingShortfall) evidence = {};
+  }
+
+  void describe(Finding& finding) const override {
+    finding.message = fmt::format(
+        "Markers lie closer together than the work between them: {} ended after work that was "
+        "enqueued later.",
+        commands_text(finding));
+  }
+
+ private:
+  static constexpr std::int64_t kLeastShortfall = 5'000;
+  static constexpr std::int64_t kConvincingShortfall = 100'000;
+  static constexpr std::uint64_t kHabit = 3;
+
+  // From one marker of a queue to the next.
+  struct Interval {
+    std::optional<Stamp> opening;
+    std::size_t domain = 0;
+    std::int64_t work = 0;
+    std::optional<DeviceTime> busy_until;
+  };
+
+  // Only the part that overlaps no earlier work counts, since the marker may have waited for that.
+  static void add_work(Interval& interval, const CheckedCommand& checked) {
+    if (!checked.duration_holds()) return;
+    const ClockModel& clock = checked.clock.model;
+    const DeviceTime end = checked.times.values[kEnd];
+    std::int64_t alone = clock.span(checked.times.values[kStart], end);
+    if (interval.busy_until) alone = std::min(alone, clock.span(*interval.busy_until, end));
+    if (alone < 0) return;
+    interval.busy_until = end;
+    if (interval.opening && alone > clock.resolution()) {
+      interval.work = std::min(interval.work + alone, std::int64_t{1} << 60);
+    }
+  }
+
+  void compare(const Interval& interval, const CheckedCommand& closing) {
+    if (interval.work < kLeastShortfall) return;
+    const ClockModel& clock = closing.clock.model;
+    const Stamp& first = *interval.opening;
+    const Stamp second = closing.times.stamp(kEnd);
+    const std::int64_t shortfall =
+        interval.work - std::max<std::int64_t>(clock.span(first.value, second.value), 0);
+    ++pairs_;
+    if (shortfall < std::max(interval.work / 2, kLeastShortfall) ||
+        shortfall - 2 * clock.tick() <= clock.disturbance(first, second) ||
+        closing.clock.jumped(first.earliest, second.latest)) {
+      return;
+    }
+    ++close_pairs_;
+    largest_shortfall_ = std::max(largest_shortfall_, shortfall);
+    evidence.add(first.command, *first.label, {.counters = kDurationCounters})
+        .offer(shortfall, [&] {
+          return CloseMarkers{witness_stamp(first), witness_stamp(second), interval.work};
+        });
+  }
+
+  PerQueue<Interval> intervals_;
+  std::uint64_t pairs_ = 0;
+  std::uint64_t close_pairs_ = 0;
+  std::int64_t largest_shortfall_ = 0;
+};
+
+}  // namespace
+
+extern const RuleEntry kMarkersTooClose = rule_entry<MarkersTooClose>({
+    .id = "markers-too-close",
+    .level = Level::kSuspect,
+    .summary = "Two markers lie closer together than the work between them.",
+    .specification = "On an in-order queue, a command runs after those enqueued before it.",
+    .proof = "The ENDs of two markers or barriers on an in-order queue are less than half as far "
+             "apart as the work between them lasted. That happened by over 0.1 ms, or by over 5 us "
+             "on most pairs. It is no proof, since a queue need only appear to run in order. Work "
+             "that overlaps earlier work is not counted.",
+    .consequence = "Many programs time a library call by a marker before and after it. They get "
+                   "next to nothing.",
+    .remedy = "Time the kernel's or the transfer's own event, not markers or barriers around it.",
+    .section = "Out-of-order Execution of Kernels and Memory Object Commands",
+    .inference = "A marker's END comes before the work that is enqueued after it.",
+    .example = "Markers before and after a kernel of 517 us have the same END.",
+});
+
+}  // namespace clwitness
