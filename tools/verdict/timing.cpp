@@ -9,6 +9,22 @@
 namespace clwitness {
 namespace {
 
+std::int64_t scaled_gap(DeviceTime from, DeviceTime to, double scale) {
+  constexpr std::int64_t kFar = std::int64_t{1} << 60;
+  const std::int64_t gap = std::clamp(device_gap(from, to), -kFar, kFar);
+  if (scale == 1) return gap;
+  return std::llround(std::clamp(static_cast<double>(gap) * scale, -0x1p60, 0x1p60));
+}
+
+// It may not even on an honest driver: a system clock can be stepped while a command runs.
+bool duration_fits(const Command& command, const ClockDescription& clock) {
+  const std::int64_t duration =
+      scaled_gap(command.counters[kStart].value, command.counters[kEnd].value, clock.scale);
+  const std::int64_t slack = 2 * clock.reading_error + std::abs(duration) / 100;
+  const bool bounded = is_known(command.entered) && is_known(command.seen_done);
+  return duration >= -slack && (!bounded || duration - slack <= command.seen_done - command.entered);
+}
+
 // How much a finding matters to a command that it covers.
 auto gravity(const Finding& finding) {
   return std::tuple(finding.affects_durations && !finding.factor, finding.affects_durations,
@@ -53,16 +69,13 @@ CounterMask believable_counters(const Command& command, const FileVerdict& file,
       timing.finding = &finding;
     }
   }
-  const bool two_clocks = !has(file.devices[device].clock_of(command.shape->type).counters, kQueued);
+  const ClockDescription& clock = file.devices[device].clock_of(command.shape->type);
+  if (has(counters, kStart) && has(counters, kEnd) && !duration_fits(command, clock)) {
+    counters &= kHostCounters;
+  }
+  const bool two_clocks = !has(clock.counters, kQueued);
   return two_clocks && (counters & kExecutionCounters) != 0 ? counters & kExecutionCounters
                                                             : counters;
-}
-
-std::int64_t scaled_gap(DeviceTime from, DeviceTime to, double scale) {
-  constexpr std::int64_t kFar = std::int64_t{1} << 60;
-  const std::int64_t gap = std::clamp(device_gap(from, to), -kFar, kFar);
-  if (scale == 1) return gap;
-  return std::llround(std::clamp(static_cast<double>(gap) * scale, -0x1p60, 0x1p60));
 }
 
 struct Placement {
@@ -141,7 +154,12 @@ Timing timing_of(const Command& command, const FileVerdict& file) {
       return timing;
     }
   }
-  if (is_known(command.entered) && is_known(command.implied_done)) {
+  if (const std::optional<Isolation>& alone = command.isolation) {
+    timing.basis = Timing::Basis::kIsolated;
+    timing.duration = std::max<std::int64_t>(alone->ended - alone->began - alone->launch_cost, 0);
+    timing.duration_error = alone->launch_cost_error;
+    timing.at = {kNoTime, kNoTime, alone->ended - timing.duration, alone->ended, kNoTime};
+  } else if (is_known(command.entered) && is_known(command.implied_done)) {
     timing.basis = Timing::Basis::kHostBound;
     timing.duration = command.implied_done - command.entered;
   }

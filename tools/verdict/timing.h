@@ -14,10 +14,12 @@ struct Timing {
     kMeasured,   // END - START
     kCorrected,  // END - START, times the factor of a known wrong unit
     kHostBound,  // at most this long: from the enqueue call until the host knew of completion
+    kIsolated,   // it ran alone: the host's time, less the cost of a launch
   };
 
   Basis basis = Basis::kUnknown;
   std::int64_t duration = 0;
+  std::int64_t duration_error = 0;  // either way, when kIsolated
   // Each counter on the host's clock, kNoTime where it is missing or discredited. All are moved by
   // one offset, so differences between them are the driver's own. When the trace has no host times
   // at all, 0 is the device's first reading.

@@ -99,7 +99,7 @@ const std::vector<RuleCase> kRuleCases = {
        run[9].counters = run[6].counters;
        run[9].counters[kQueued].value = run[9].counters[kSubmit].value = 0;
      },
-     "left over"},
+     "every counter"},
     {"counter-placeholder", "AllZeroInOneBatch", 50,
      [](Scenario& run) {
        for (int i = 0; i < 50; ++i) set_all(run.enqueue(kWrite, kUs), 0);

@@ -97,8 +97,7 @@ TEST(Timing, CorrectsAWrongUnitAndBoundsADiscreditedDuration) {
 
 TEST(Merge, NamesTheRankThatDiffersAndHonoursIgnore) {
   for (const bool ignore : {false, true}) {
-    VerdictMerger merger(ignore ? std::vector<std::string>{"counter-placeholder"}
-                                : std::vector<std::string>{});
+    VerdictMerger merger(ignore ? KnownFaults{{"counter-placeholder"}} : KnownFaults{});
     for (std::uint32_t rank = 0; rank < 4; ++rank) {
       Scenario run(rank);
       run.loop(10, kMs);
