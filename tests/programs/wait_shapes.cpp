@@ -25,7 +25,8 @@ kernel void light(global float* x, int n) { LOOP }
 // One queue, with its own kernels and buffer.
 class Lane {
  public:
-  Lane(const Session& session, cl_program program, cl_int turns, cl_command_queue_properties more = 0)
+  Lane(const Session& session, cl_program program, cl_int turns,
+       cl_command_queue_properties more = 0)
       : queue_(session.new_queue(CL_QUEUE_PROFILING_ENABLE | more)), buffer_(session.new_buffer()) {
     for (const auto& [name, count] : {std::pair("heavy", turns), std::pair("light", turns / 5)}) {
       cl_kernel kernel = kernels_.emplace_back(clCreateKernel(program, name, nullptr));
@@ -36,8 +37,8 @@ class Lane {
 
   cl_event launch(std::size_t kernel) {
     const std::size_t one = 1;
-    require(clEnqueueNDRangeKernel(queue_, kernels_[kernel % 2], 1, nullptr, &one, nullptr, 0, nullptr,
-                                   &events_.emplace_back()),
+    require(clEnqueueNDRangeKernel(queue_, kernels_[kernel % 2], 1, nullptr, &one, nullptr, 0,
+                                   nullptr, &events_.emplace_back()),
             "clEnqueueNDRangeKernel");
     return events_.back();
   }
@@ -46,12 +47,14 @@ class Lane {
   void finish() { require(clFinish(queue_), "clFinish"); }
 
   void write() {
-    require(clEnqueueWriteBuffer(queue_, buffer_, CL_FALSE, 0, sizeof cells_, cells_.data(), 0, nullptr, nullptr),
+    require(clEnqueueWriteBuffer(queue_, buffer_, CL_FALSE, 0, sizeof cells_, cells_.data(), 0,
+                                 nullptr, nullptr),
             "clEnqueueWriteBuffer");
   }
 
   void read() {
-    require(clEnqueueReadBuffer(queue_, buffer_, CL_TRUE, 0, sizeof cells_, cells_.data(), 0, nullptr, nullptr),
+    require(clEnqueueReadBuffer(queue_, buffer_, CL_TRUE, 0, sizeof cells_, cells_.data(), 0,
+                                nullptr, nullptr),
             "clEnqueueReadBuffer");
   }
 
@@ -105,8 +108,9 @@ void poll(Lane& lane, std::size_t at) {
   cl_event event = lane.launch(at);
   lane.flush();
   for (cl_int status = CL_QUEUED; status > CL_COMPLETE; std::this_thread::yield()) {
-    require(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr),
-            "clGetEventInfo");
+    require(
+        clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr),
+        "clGetEventInfo");
   }
 }
 
@@ -125,16 +129,12 @@ void wait_late(Lane& lane, std::size_t at) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::map<std::string, Step> steps = {{"each", finish_every(1)},
-                                             {"pairs", finish_every(2)},
-                                             {"batch", finish_every(200)},
-                                             {"transfers", write_kernel_read},
-                                             {"callbacks", await_callback},
-                                             {"polling", poll},
-                                             {"threads", finish_every(1)},
-                                             {"out-of-order", finish_every(200)},
-                                             {"one-kernel", one_kernel},
-                                             {"late", wait_late}};
+  const std::map<std::string, Step> steps = {
+      {"each", finish_every(1)},     {"pairs", finish_every(2)},
+      {"batch", finish_every(200)},  {"transfers", write_kernel_read},
+      {"callbacks", await_callback}, {"polling", poll},
+      {"threads", finish_every(1)},  {"out-of-order", finish_every(200)},
+      {"one-kernel", one_kernel},    {"late", wait_late}};
   if (argc < 2 || !steps.contains(argv[1])) return 2;
   const std::string shape = argv[1];
   const std::size_t launches = argc > 2 ? std::stoul(argv[2]) : 40;
@@ -146,7 +146,8 @@ int main(int argc, char** argv) {
   require(clBuildProgram(program, 1, &session.device, "", nullptr, nullptr), "clBuildProgram");
 
   std::vector<Lane> lanes;
-  lanes.emplace_back(session, program, turns, shape == "out-of-order" ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
+  lanes.emplace_back(session, program, turns,
+                     shape == "out-of-order" ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
   if (shape == "threads") lanes.emplace_back(session, program, turns);
   std::vector<std::thread> threads;
   threads.reserve(lanes.size());

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <numeric>
 #include <utility>
 
 #include "tools/base/text.h"
@@ -76,11 +77,18 @@ void DurationCheck::on_command(const Command& command) {
   }
 }
 
+DurationCheck::DeviceWork& DurationCheck::work_on(std::size_t device) {
+  while (work_.size() <= device) work_.emplace_back(bounds_);
+  return work_[device];
+}
+
 void DurationCheck::place(Launch& launch, const Command& command) {
   const Row& row = launch.row();
-  if (work_.size() <= row.device) work_.resize(row.device + 1);
-  if (!work_[row.device]) work_[row.device] = std::make_unique<DeviceWork>(bounds_);
-  DeviceWork& work = *work_[row.device];
+  DeviceWork& work = work_on(row.device);
+  if (launch.timed && work.common_divisor != 1) {
+    if (!work.first_start) work.first_start = launch.start;
+    work.common_divisor = std::gcd(work.common_divisor, span_ns(*work.first_start, launch.end, 1));
+  }
 
   if (first_queue_ == 0 && !row.inner) first_queue_ = launch.queue;
   several_queues_ |= launch.queue != first_queue_ && !row.inner;
@@ -120,9 +128,7 @@ void DurationCheck::hand_on(DeviceWork& work, bool ended) {
 }
 
 void DurationCheck::disturb_all(HostTime time) {
-  for (const auto& work : work_) {
-    if (work) work->stretch.disturb(time);
-  }
+  for (DeviceWork& work : work_) work.stretch.disturb(time);
 }
 
 void DurationCheck::on_call(const Call& call) {
@@ -167,8 +173,11 @@ void DurationCheck::suspect_shortfalls(std::size_t device, FileVerdict& file) co
                            2 * wrong_durations(*known, row) >= samples.timed;
     if (!explained) unexplained.push_back(&samples);
   }
-  const std::vector<Shortfall> shortfalls =
-      find_shortfalls(unexplained, tick_of(file.devices[device]));
+  const std::int64_t divisor = work_[device].common_divisor;
+  if (divisor == 0) return;
+  const std::vector<Shortfall> shortfalls = find_shortfalls(
+      unexplained,
+      std::max(tick_of(file.devices[device]), std::min<std::int64_t>(divisor, INT32_MAX)));
   if (shortfalls.empty()) return;
   mark_suspect(file.findings.emplace_back(duration_collapsed(shortfalls)), file.devices[device]);
 }
@@ -215,17 +224,14 @@ void DurationCheck::note_not_isolated(FileVerdict& file) const {
 
 void DurationCheck::conclude(FileVerdict& file) {
   info_ = &file.info;
-  for (const auto& work : work_) {
-    if (work) hand_on(*work, true);
-  }
+  for (DeviceWork& work : work_) hand_on(work, true);
   log_.finish();
   bounds_.resize(index_.rows().size());
   // A trace that is still being written may have gained a device since it was judged.
   if (file.devices.empty() || work_.size() > file.devices.size()) return;
 
   const std::size_t first_finding = file.findings.size();
-  for (std::size_t device = 0; device < file.devices.size(); ++device)
-    suspect_shortfalls(device, file);
+  for (std::size_t device = 0; device < work_.size(); ++device) suspect_shortfalls(device, file);
   const std::map<const Row*, WrongReads> wrong_reads = readings_.wrong_reads(file);
   for (const Row& row : index_.rows()) {
     if (row.inner) continue;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <vector>
 
@@ -35,8 +36,12 @@ class DurationCheck : public TraceObserver {
 
     BusyStretch stretch;
     Chains chains;
+    // Divides all differences between readings. It shows a coarse clock in the shortest run.
+    std::int64_t common_divisor = 0;
+    std::optional<DeviceTime> first_start;
   };
 
+  DeviceWork& work_on(std::size_t device);
   void place(Launch& launch, const Command& command);
   void hand_on(DeviceWork& work, bool ended);
   void disturb_all(HostTime time);
@@ -46,8 +51,8 @@ class DurationCheck : public TraceObserver {
 
   const TraceInfo* info_ = nullptr;
   SeriesIndex index_;
-  std::vector<RowBounds> bounds_;                  // by row
-  std::vector<std::unique_ptr<DeviceWork>> work_;  // by device
+  std::vector<RowBounds> bounds_;  // by row
+  std::deque<DeviceWork> work_;    // by device
   HostWaits waits_;
   IdleSampler sampler_;
   Readings readings_;

@@ -36,9 +36,10 @@ Launch launch_of(const Command& command, const Series& series) {
   const Reading& start = command.counters[kStart];
   const Reading& end = command.counters[kEnd];
   if (!is_time(start) || !is_time(end) || command.shares_counters) return launch;
+  if (device_gap(start.value, end.value) < 0) return launch;
   launch.timed = true;
   launch.start = start.value;
-  launch.end = device_gap(start.value, end.value) < 0 ? start.value : end.value;
+  launch.end = end.value;
   launch.duration = span_ns(launch.start, launch.end, series.row->unit);
   launch.since_queued = until_start(command.counters[kQueued], launch);
   launch.since_submit = until_start(command.counters[kSubmit], launch);

@@ -24,6 +24,7 @@ struct ReadCommand {
   CounterMask read = 0;
   CounterMask repaired = 0;
   bool too_early = false;  // it was given a value that was not yet final
+  bool timed = false;      // as in Launch
   bool first = false;      // of its series
 
   const Row& row() const { return *series->row; }
@@ -47,6 +48,7 @@ class ReadLog {
     command->entered = launch.entered;
     command->done = launch.done;
     command->duration = launch.duration;
+    command->timed = launch.timed;
     command->first = launch.first;
   }
 

@@ -30,6 +30,13 @@ CounterMask spoilt(CounterMask read, const Finding& finding, const Row& row,
 
 std::uint64_t wrong_durations(const Finding& finding, const Row& row) {
   if (finding.device != row.device || finding.level == Level::kAdvice) return 0;
+  if (finding.wrong_durations.empty()) {
+    const bool touched =
+        std::ranges::count(finding.command_types, row.type) > 0 &&
+        std::ranges::count(finding.counters, kStart) + std::ranges::count(finding.counters, kEnd) >
+            0;
+    return touched ? finding.count : 0;
+  }
   const auto found = finding.wrong_durations.find({row.type, row.name});
   return found != finding.wrong_durations.end() ? found->second : 0;
 }
@@ -43,6 +50,7 @@ void Readings::add(const ReadCommand& command) {
   row.reads.repaired += command.repaired != 0 ? 1 : 0;
   row.reads.wrong += command.too_early ? 1 : 0;
   row.any_end |= has(command.read, kEnd);
+  row.any_untimed |= !command.timed && has(unrepaired(command), kEnd);
   ++row.by_unrepaired[unrepaired(command)];
   if (listed_.size() < kMaxListed) listed_.push_back(command);
 
@@ -122,6 +130,8 @@ Reads Readings::reads(const Row& row, const Confirmation& driver) const {
     const double excess = std::abs(sums.windows / sums.given - 1);
     reads.confirmation = {excess <= kConfirmedExcess ? Doubt::kNone : Doubt::kLoose, excess};
   }
+  if (read.any_untimed)
+    reads.confirmation.doubt = std::max(reads.confirmation.doubt, Doubt::kPartlyTimed);
   return reads;
 }
 

@@ -41,6 +41,7 @@ class Readings {
     const Row* row = nullptr;
     Reads reads;
     bool any_end = false;
+    bool any_untimed = false;  // whose END it was given as it was
     std::array<std::uint64_t, kEveryCounter + 1> by_unrepaired = {};
     Repaired first;
     Repaired warm;

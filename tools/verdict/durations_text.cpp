@@ -71,7 +71,8 @@ std::string confirmation_text(const Confirmation& confirmation) {
 std::string state_reason(const DurationRow& row) {
   std::string reason = confirmation_text(row.confirmation);
   if (row.state == DurationState::kWrong) {
-    reason = row.wrong < row.count ? fmt::format("{}, on {}", row.rule, grouped(row.wrong)) : row.rule;
+    reason =
+        row.wrong < row.count ? fmt::format("{}, on {}", row.rule, grouped(row.wrong)) : row.rule;
   } else if (row.confirmation.doubt == Doubt::kPartlyTimed) {
     reason = fmt::format("the total covers only the {} that were timed", grouped(row.timed));
   } else if (!row.rule.empty()) {
@@ -79,7 +80,8 @@ std::string state_reason(const DurationRow& row) {
   }
   if (!row.total_from_host) return reason;
   return fmt::format("{}; the total is the host's{}, give or take {}", reason,
-                     row.timed < row.count ? " for " + grouped(row.timed) : "", total_text(row.host_error_ns));
+                     row.timed < row.count ? " for " + grouped(row.timed) : "",
+                     total_text(row.host_error_ns));
 }
 
 std::string durations_table(const RunVerdict& run, std::size_t device, const Palette& paint) {

@@ -123,7 +123,9 @@ struct VerdictMerger::State {
     }
     merged.device = device;
     merged.commands = {};
+    merged.wrong_durations = {};
     merged.count = previous.count + more.count;
+    merged.affects_durations = previous.affects_durations || more.affects_durations;
     unite(previous.command_types, more.command_types);
     unite(previous.counters, more.counters);
     merged.command_types = previous.command_types;

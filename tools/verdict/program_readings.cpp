@@ -55,7 +55,8 @@ struct RowGroups {
 
   // "They", or "Those of 20 kernels".
   std::string subject(const RowGroup& group) const {
-    return group.reads.commands == all.reads.commands ? "They" : "Those of " + group.commands_text();
+    return group.reads.commands == all.reads.commands ? "They"
+                                                      : "Those of " + group.commands_text();
   }
 };
 
@@ -87,10 +88,12 @@ std::string factor_text(double factor) {
 std::string host_figure_text(const DurationRow& row) {
   if (row.state != DurationState::kWrong || class_of(row.type) == CommandClass::kSync) return "";
   if (row.total_from_host) {
-    return fmt::format(" On the host's clock, {} took {} in all.", row_label(row), total_text(row.total_ns));
+    return fmt::format(" On the host's clock, {} took {} in all.", row_label(row),
+                       total_text(row.total_ns));
   }
   if (!row.at_most_ns) return "";
-  const std::string reported = row.total_ns ? "adds up to " + total_text(row.total_ns) + ", and " : "";
+  const std::string reported =
+      row.total_ns ? "adds up to " + total_text(row.total_ns) + ", and " : "";
   return fmt::format(" {} {}took at most {} by the host's clock.", row_label(row), reported,
                      total_text(row.at_most_ns));
 }
@@ -158,7 +161,8 @@ std::string judgement(const RunVerdict& run, const RowGroups& groups) {
 const Finding* unseen_submit_fault(const RunVerdict& run, const RowGroups& read) {
   if (read.all.empty()) return nullptr;
   const auto found = std::ranges::find_if(run.findings, [&](const Finding& finding) {
-    return finding.level != Level::kAdvice && run.devices[finding.device].device.api == Api::kSycl &&
+    return finding.level != Level::kAdvice &&
+           run.devices[finding.device].device.api == Api::kSycl &&
            std::ranges::count(finding.counters, kSubmit) > 0;
   });
   return found != run.findings.end() ? &*found : nullptr;
@@ -166,10 +170,10 @@ const Finding* unseen_submit_fault(const RunVerdict& run, const RowGroups& read)
 
 std::string readings_text(const RunVerdict& run, const RowGroups& read) {
   const Reads& reads = read.all.reads;
-  std::string text = fmt::format(
-      "{} {} of {}.{}", run.from_tables ? "The table holds" : "Your program read",
-      reads.durations == reads.commands ? "the duration" : "counters", read.all.commands_text(),
-      judgement(run, read));
+  std::string text =
+      fmt::format("{} {} of {}.{}", run.from_tables ? "The table holds" : "Your program read",
+                  reads.durations == reads.commands ? "the duration" : "counters",
+                  read.all.commands_text(), judgement(run, read));
   if (reads.wrong > 0 || run.from_tables) return text;
   if (const Finding* fault = unseen_submit_fault(run, read)) {
     return text + fmt::format(" If it also read command_submit, that is wrong ({}).", fault->rule);
@@ -186,8 +190,8 @@ std::string no_readings_text(const RunVerdict& run) {
       kernels.add(row, every_duration(row));
     }
   }
-  const std::string text = run.from_tables ? "The table holds no counters."
-                                           : "Your program read no profiling counters.";
+  const std::string text =
+      run.from_tables ? "The table holds no counters." : "Your program read no profiling counters.";
   if (kernels.all.empty()) return text;
   return fmt::format("{} clwitness checked the driver's durations for {}.{}", text,
                      kernels.all.commands_text(), judgement(run, kernels));
@@ -212,7 +216,8 @@ ProgramReadings program_readings(const RunVerdict& run) {
   RowGroups read;
   for (const DurationRow& row : run.durations) read.add(row, row.reads);
   ReadingsState state = read.all.reads.state();
-  if (unseen_submit_fault(run, read) != nullptr) state = std::max(state, ReadingsState::kUnconfirmed);
+  if (unseen_submit_fault(run, read) != nullptr)
+    state = std::max(state, ReadingsState::kUnconfirmed);
   const std::string text = read.all.empty() ? no_readings_text(run) : readings_text(run, read);
   return {state, text + options_text(run, read.all.reads)};
 }

@@ -156,6 +156,7 @@ Json finding_json(const Finding& finding) {
           {"remedy", finding.remedy},
           {"factor", or_null(finding.factor)},
           {"factor_name", finding.factor_name.empty() ? Json() : Json(finding.factor_name)},
+          {"affects_durations", finding.affects_durations},
           {"ignored", finding.ignored},
           {"witness", witness_json(finding.witness)}};
 }

@@ -303,7 +303,7 @@ const std::vector<RuleCase> kRuleCases = {
        steady_run(run);
      }},
 
-    {"duration-collapsed", "NoTime", 11,
+    {"duration-collapsed", "NoTime", 12,
      [](Scenario& run) {
        run.loop(12, 20 * kMs);
        for (Command& command : run.commands)
@@ -432,7 +432,7 @@ TEST(Registry, EveryRuleHasAPageACaseThatFiresAndANearMiss) {
          {page->summary, page->specification, page->proof, page->consequence, page->remedy}) {
       EXPECT_TRUE(text.ends_with('.'));
     }
-    if (page->id == "discredited-counter-read") continue;
+    if (page->scope == RulePage::Scope::kProgram) continue;
     for (const bool fires : {true, false}) {
       EXPECT_TRUE(std::ranges::any_of(kRuleCases, [&](const RuleCase& rule_case) {
         return rule_case.rule == page->id && (rule_case.count != kSilent) == fires;
