@@ -1,7 +1,15 @@
+#include <fmt/core.h>
+
+#include "tools/base/text.h"
 #include "tools/cli/live_options.h"
+#include "tools/repair/profile.h"
 
 namespace clwitness::cli {
 namespace {
+
+void print_probe_note(const std::string& note) {
+  fmt::print(stderr, "clwitness: {}\n", printable(note));
+}
 
 Action define_probe(CLI::App& app) {
   auto arguments = std::make_shared<LiveArguments>();
@@ -16,8 +24,18 @@ Action define_probe(CLI::App& app) {
   add_time_option(app, "--duration", options.duration, "1s",
                   "Repeat the workload for at least this long on each device, to find wraps and "
                   "drift");
+  auto profile = std::make_shared<std::filesystem::path>();
+  app.add_option("--repair-profile", *profile,
+                 "Write what `run --repair` would do, for CLWITNESS_REPAIR=FILE")
+      ->type_name("FILE");
   add_live_options(app, *arguments);
-  return [arguments] { return run_live(*arguments, live::probe); };
+  return [arguments, profile] {
+    return run_live(*arguments, [&](const live::LiveOptions& chosen) {
+      live::LiveResult result = live::probe(chosen);
+      if (!profile->empty()) repair::write_profile(result.experiments, *profile, print_probe_note);
+      return result;
+    });
+  };
 }
 
 const Subcommand kProbe(70, "probe", "Test each device's counters with a built-in workload",

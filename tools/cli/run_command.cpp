@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <memory>
+#include <optional>
 
 #include "tools/base/text.h"
 #include "tools/check/check.h"
@@ -10,6 +11,7 @@
 #include "tools/launch/search_path.h"
 #include "tools/launch/supervise.h"
 #include "tools/os/system.h"
+#include "tools/repair/profile.h"
 #include "tools/verdict/verdict_text.h"
 
 namespace clwitness::cli {
@@ -37,10 +39,20 @@ std::string run_summary(const Recording& recording, const std::filesystem::path&
       counted(recording.traces.size(), "trace"), printable(traces_argument(recording, output)));
 }
 
-int run_and_judge(const RecordingRequest& request) {
+// CLWITNESS_REPAIR=1 asks for the profile of this machine's devices. Any other value names a file.
+Recording record_with_profile(RecordingRequest request, bool reprobe) {
+  const char* variable = "CLWITNESS_REPAIR";
+  std::optional<repair::RunProfile> profile;
+  if (request.settings.contains(variable) || os::environment_value(variable) == "1") {
+    request.settings[variable] = profile.emplace(reprobe, print_run_note).file().string();
+  }
+  return record_program(request);
+}
+
+int run_and_judge(const RecordingRequest& request, bool reprobe) {
   Recording recording;
   try {
-    recording = record_program(request);
+    recording = record_with_profile(request, reprobe);
   } catch (const LaunchError& error) {
     print_run_note(error.what());
     return error.exit_code;
@@ -69,6 +81,9 @@ Action define_run(CLI::App& app) {
       ->check(CLI::IsMember({"auto", "layer", "icd"}))
       ->capture_default_str();
   add_library_options(app, request->settings);
+  const CLI::Option* reprobe =
+      app.add_flag("--reprobe", "Probe the devices again, in place of the results that were kept")
+          ->needs("--repair");
   app.add_option("PROGRAM", request->command, "The program and its arguments, after --")
       ->type_name("")
       ->required();
@@ -76,9 +91,9 @@ Action define_run(CLI::App& app) {
   app.footer(
       "Child processes are recorded too. Signals are passed on, and the exit status is the "
       "program's, whatever the verdict; 126 or 127 if it cannot be started.");
-  return [request, way] {
+  return [request, way, reprobe] {
     request->way = *way == "layer" ? Attach::kLayer : *way == "icd" ? Attach::kIcd : Attach::kAuto;
-    return run_and_judge(*request);
+    return run_and_judge(*request, reprobe->count() != 0);
   };
 }
 
