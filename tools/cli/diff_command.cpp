@@ -1,9 +1,12 @@
+#include <fmt/core.h>
+
 #include <cmath>
 #include <memory>
 
 #include "tools/base/error.h"
 #include "tools/base/output_file.h"
-#include "tools/cli/subcommand.h"
+#include "tools/base/text.h"
+#include "tools/cli/selection_options.h"
 #include "tools/diff/diff_output.h"
 
 namespace clwitness::cli {
@@ -14,18 +17,27 @@ struct DiffOptions {
   std::string b;
   std::string format = "text";
   double threshold_percent = 10;
+  std::vector<std::string> fail_on;
+  Selection selection;
 };
 
 int run_diff(const DiffOptions& options) {
   if (std::isnan(options.threshold_percent)) throw InputError("--threshold: nan is no percentage");
-  const RunSummary a = summarise_run(options.a);
-  const RunSummary b = summarise_run(options.b);
+  const RunSummary a = summarise_run(options.a, options.selection);
+  const RunSummary b = summarise_run(options.b, options.selection);
   const RunDiff diff = diff_runs(a, b, options.threshold_percent / 100);
   OutputFile output("-");
   output.write(options.format == "json" ? diff_json(diff)
                                         : diff_text(diff, Palette::for_stream(output.stream())));
   output.commit();
-  return 0;
+  int status = 0;
+  for (const std::string& condition : options.fail_on) {
+    for (const std::string& reason : condition == "slower" ? slowdowns(diff) : new_findings(diff)) {
+      fmt::print(stderr, "--fail-on {}: {}\n", condition, printable(reason));
+      status = 1;
+    }
+  }
+  return status;
 }
 
 Action define_diff(CLI::App& app) {
@@ -38,16 +50,21 @@ Action define_diff(CLI::App& app) {
   app.add_option("--format", options->format, "Output format")
       ->check(CLI::IsMember({"text", "json"}))
       ->capture_default_str();
-  app.add_option("--threshold", options->threshold_percent,
-                 "Count a smaller change of a median duration as noise")
+  app.add_option("--threshold", options->threshold_percent, "Count a smaller change as noise")
       ->type_name("PERCENT")
       ->check(CLI::Range(0.0, 1e6).description(""))
       ->capture_default_str();
+  app.add_option("--fail-on", options->fail_on,
+                 "Exit 1 when B has a new or worse finding against the driver, or is slower. May "
+                 "be given twice")
+      ->check(CLI::IsMember({"new-finding", "slower"}))
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  add_selection_options(app, options->selection);
   return [options] { return run_diff(*options); };
 }
 
-const Subcommand kDiff(90, "diff",
-                       "Show the findings and kernel times that changed between two runs",
+const Subcommand kDiff(90, "diff", "Compare two runs: totals, kernel times and findings",
                        define_diff);
 
 }  // namespace

@@ -1,12 +1,13 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <memory>
 
 #include "tools/base/error.h"
 #include "tools/base/text.h"
-#include "tools/cli/subcommand.h"
+#include "tools/cli/selection_options.h"
 #include "tools/export/export.h"
+#include "tools/import/inputs.h"
+#include "tools/os/files.h"
 #include "tools/trace/trace_files.h"
 
 namespace clwitness::cli {
@@ -16,19 +17,20 @@ struct ExportOptions {
   std::string format;
   std::string output;
   std::vector<std::string> traces;
+  Selection selection;
 };
 
 int run_export(const ExportOptions& options) {
   const ExportFormat format = options.format == "perfetto" ? ExportFormat::kPerfetto
                               : options.format == "csv"    ? ExportFormat::kCsv
                                                            : ExportFormat::kJsonLines;
-  const std::vector<std::filesystem::path> files = find_traces(options.traces);
+  const std::vector<std::filesystem::path> files = open_inputs(options.traces);
   refuse_to_overwrite_trace(options.output);
   OutputFile output(options.output);
-  if (format == ExportFormat::kPerfetto && isatty(fileno(output.stream())) != 0) {
+  if (format == ExportFormat::kPerfetto && os::is_terminal(output.stream())) {
     throw InputError("a Perfetto trace is binary; name a file with -o, such as run.pftrace");
   }
-  const std::vector<std::string> notes = export_traces(files, format, output);
+  const std::vector<std::string> notes = export_traces(files, format, options.selection, output);
   output.commit();
   for (const std::string& note : notes) fmt::print(stderr, "{}\n", printable(note));
   return 0;
@@ -44,6 +46,7 @@ Action define_export(CLI::App& app) {
   app.add_option("-o,--output", options->output, "Write here instead of to standard output")
       ->type_name("FILE");
   app.add_option("TRACE", options->traces, "Trace files, or directories of them")->required();
+  add_selection_options(app, options->selection);
   return [options] { return run_export(*options); };
 }
 

@@ -1,9 +1,11 @@
 #include <filesystem>
 #include <memory>
+#include <optional>
 
 #include "tools/base/output_file.h"
-#include "tools/cli/subcommand.h"
+#include "tools/cli/selection_options.h"
 #include "tools/html/report_html.h"
+#include "tools/import/inputs.h"
 #include "tools/report/present/report_json.h"
 #include "tools/report/present/report_text.h"
 #include "tools/trace/trace_files.h"
@@ -11,11 +13,15 @@
 namespace clwitness::cli {
 namespace {
 
+constexpr std::size_t kDefaultRows = 10;
+
 struct ReportOptions {
   std::vector<std::string> traces;
   std::string format;
   std::string output;
-  int rows = 10;
+  bool all = false;
+  std::optional<std::size_t> rows;
+  Selection selection;
 };
 
 std::string report_format(const ReportOptions& options) {
@@ -24,16 +30,21 @@ std::string report_format(const ReportOptions& options) {
   return extension == ".html" ? "html" : extension == ".json" ? "json" : "text";
 }
 
+std::string report_text(const Report& report, const ReportOptions& options, const Palette& paint) {
+  if (!options.all && !options.rows) return first_screen_text(report, paint);
+  return full_text(report, options.rows.value_or(kDefaultRows), paint);
+}
+
 int run_report(const ReportOptions& options) {
-  const std::vector<std::filesystem::path> files = find_traces(options.traces);
+  const std::vector<std::filesystem::path> files = open_inputs(options.traces);
   const std::string format = report_format(options);
   refuse_to_overwrite_trace(options.output);
   OutputFile output(options.output);
-  const Report report = make_report(files, format == "html");
+  const Report report = make_report(files, {options.selection, format == "html"});
   output.write(format == "html" ? report_html(report)
                : format == "json"
                    ? report_json(report)
-                   : report_text(report, options.rows, Palette::for_stream(output.stream())));
+                   : report_text(report, options, Palette::for_stream(output.stream())));
   output.commit();
   return 0;
 }
@@ -46,16 +57,19 @@ Action define_report(CLI::App& app) {
       ->check(CLI::IsMember({"text", "json", "html"}));
   app.add_option("-o,--output", options->output, "Write to this file instead of standard output")
       ->type_name("FILE");
+  app.add_flag("--all", options->all, "Show every section, not only what fits one screen");
   app.add_option("--rows", options->rows,
-                 "Rows of each table in the text form; 0 shows every row and every table")
+                 "Like --all, with this many rows a table instead of 10. 0 shows every row and "
+                 "every table")
       ->type_name("N")
-      ->check(CLI::Range(0, 1'000'000).description(""))
-      ->capture_default_str();
+      ->check(CLI::Range(0, 1'000'000).description(""));
+  add_selection_options(app, options->selection);
   app.footer(
-      "Answers four questions: where the device's time went, why host calls took so long, how the "
-      "wall time adds up, and what the launch latency is. Counters that a finding discredits are "
-      "replaced by a corrected value or by the bound that the host saw, and labelled. The HTML "
-      "form is one file that works offline. Exits 0 whatever the verdict.");
+      "Says whether the program's own numbers can be trusted, then where the whole run's time "
+      "went, "
+      "and which kernels, regions and lines took it. Wrong counters are never used: a corrected "
+      "value or an upper bound from the host stands in, and is labelled. The HTML form is one file "
+      "that works offline. Exits 0 whatever the verdict.");
   return [options] { return run_report(*options); };
 }
 

@@ -1,1 +1,1 @@
-clwitness_library(diff clwitness_check clwitness_report nlohmann_json::nlohmann_json)
+clwitness_library(diff clwitness_import clwitness_report nlohmann_json::nlohmann_json)

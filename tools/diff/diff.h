@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <optional>
+#include <string>
 #include <vector>
 
-#include "tools/diff/run_summary.h"
+#include "tools/diff/time_changes.h"
 
 namespace clwitness {
 
@@ -27,23 +29,6 @@ struct FindingChange {
   bool tested_in_both = true;
 };
 
-struct TimeChange {
-  enum class Kind : std::uint8_t {
-    kSlower,
-    kFaster,
-    kTooFew,
-    kNotComparable,  // the durations of one side are discredited or missing
-    kOnlyInA,
-    kOnlyInB,
-    kUnchanged,
-  };
-
-  Kind kind = Kind::kUnchanged;
-  CommandKind command;  // its device is an index into RunDiff::devices
-  const KindStatistics* a = nullptr;
-  const KindStatistics* b = nullptr;
-};
-
 // Refers to the two summaries, which must outlive it.
 struct RunDiff {
   const RunSummary& a;
@@ -51,16 +36,18 @@ struct RunDiff {
   double threshold = 0;
   std::vector<DevicePair> devices;
   std::vector<FindingChange> findings;  // by kind
-  std::vector<TimeChange> times;        // by kind, then with the most time gained or lost first
+  std::vector<TimeChange> times;
+  std::array<TotalChange, kRunTotals> totals;
+
+  bool shows_noise() const { return a.runs > 1 && b.runs > 1; }
+  // The index in `devices` of a device of one run.
+  std::size_t pair_of(std::optional<std::size_t> DevicePair::*side, std::size_t device) const;
 };
 
-// A change of a median by less than the fraction `threshold` counts as noise.
+// A change by less than the fraction `threshold` counts as noise.
 RunDiff diff_runs(const RunSummary& a, const RunSummary& b, double threshold);
 
-// Whether enough of a kind's durations are believed for their median to stand for it.
-bool has_believable_median(const KindStatistics& statistics);
-
-// B's median over A's, when both can be believed and A's is not 0.
-std::optional<double> median_ratio(const TimeChange& change);
+// A sentence for each accusation that only B has, or that is graver or covers more there.
+std::vector<std::string> new_findings(const RunDiff& diff);
 
 }  // namespace clwitness

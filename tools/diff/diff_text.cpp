@@ -1,16 +1,10 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "tools/base/text.h"
 #include "tools/diff/diff_output.h"
 
 namespace clwitness {
 namespace {
-
-using TextRows = std::vector<std::vector<std::string>>;
-
-constexpr std::size_t kMaxTimeRows = 40;
 
 std::string run_lines(const char* letter, const RunSummary& run, const Palette& paint) {
   std::string text = fmt::format("{}  {}: {}, {} in {}\n", paint(Style::kBold, letter),
@@ -71,77 +65,19 @@ std::string finding_lines(const FindingChange& change, const Palette& paint) {
                         10);
 }
 
-std::string median_text(const KindStatistics* statistics) {
-  if (statistics == nullptr) return "-";
-  if (!has_believable_median(*statistics)) {
-    return statistics->rule.empty() ? "untimed" : "discredited";
-  }
-  return duration_text(static_cast<double>(statistics->believed.each.median())) +
-         (statistics->corrected ? " (corrected)" : "");
-}
-
-std::string launches_text(const KindStatistics* statistics) {
-  return statistics != nullptr ? grouped(statistics->count) : "-";
-}
-
-std::string change_text(const TimeChange& change, const Palette& paint) {
-  const double ratio = median_ratio(change).value_or(0);
-  const std::string times =
-      ratio > 0 ? fmt::format("{:.2f} times ", std::max(ratio, 1 / ratio)) : "";
-  switch (change.kind) {
-    case TimeChange::Kind::kSlower:
-      return paint(Style::kRed, times + "slower");
-    case TimeChange::Kind::kFaster:
-      return paint(Style::kGreen, times + "faster");
-    case TimeChange::Kind::kTooFew:
-      return "too few to tell";
-    case TimeChange::Kind::kOnlyInA:
-      return "only in A";
-    case TimeChange::Kind::kOnlyInB:
-      return "only in B";
-    default:
-      const std::string& rule = (has_believable_median(*change.a) ? change.b : change.a)->rule;
-      return rule.empty() ? "not compared" : "not compared: " + rule;
-  }
-}
-
-std::string time_lines(const RunDiff& diff, std::size_t device, const Palette& paint) {
-  TextRows rows = {{"Kernel or command", "Median in A", "Median in B", "Count in A", "Count in B",
-                    "Change in B"}};
-  std::uint64_t unchanged = 0;
-  std::uint64_t hidden = 0;
-  for (const TimeChange& change : diff.times) {
-    if (change.command.device != device) continue;
-    if (change.kind == TimeChange::Kind::kUnchanged) {
-      ++unchanged;
-    } else if (rows.size() > kMaxTimeRows) {
-      ++hidden;
-    } else {
-      rows.push_back({printable(change.command.label()), median_text(change.a),
-                      median_text(change.b), launches_text(change.a), launches_text(change.b),
-                      change_text(change, paint)});
-    }
-  }
-  std::string text = rows.size() > 1 ? "\n" + columns(rows, "lrrrrl", 2) : "";
-  if (hidden > 0) text += fmt::format("  {} more are in --format json.\n", grouped(hidden));
-  if (unchanged == 0) return text;
-  return text + fmt::format("  {} of command stayed within the noise, or within {:g}%.\n",
-                            counted(unchanged, rows.size() > 1 ? "other kind" : "kind"),
-                            diff.threshold * 100);
-}
-
 }  // namespace
 
 std::string diff_text(const RunDiff& diff, const Palette& paint) {
   std::string text = run_lines("A", diff.a, paint) + run_lines("B", diff.b, paint);
+  text += "\n" + totals_text(diff, paint);
   for (std::size_t device = 0; device < diff.devices.size(); ++device) {
     std::string findings;
     for (const FindingChange& change : diff.findings) {
       if (change.device == device) findings += finding_lines(change, paint);
     }
     text += "\n" + pair_heading(diff, diff.devices[device], paint);
-    text += findings.empty() ? "  No findings.\n" : findings;
-    text += time_lines(diff, device, paint);
+    text += times_text(diff, device, paint);
+    text += findings.empty() ? "  No findings.\n" : "\n" + findings;
   }
   return text;
 }

@@ -23,20 +23,24 @@ std::unique_ptr<Exporter> exporter_for(ExportFormat format, OutputFile& output) 
 }  // namespace
 
 std::vector<std::string> export_traces(const std::vector<std::filesystem::path>& files,
-                                       ExportFormat format, OutputFile& output) {
+                                       ExportFormat format, const Selection& selection,
+                                       OutputFile& output) {
   const std::unique_ptr<Exporter> exporter = exporter_for(format, output);
   // Each file is read twice: what to believe of a command depends on all the others.
   Progress progress("exporting", 2 * total_size(files));
   std::vector<std::string> notes;
   std::uint64_t note_count = 0;
+  RegionCheck regions(selection);
   for (const std::filesystem::path& file : files) {
     const FileVerdict verdict = check_file(file, &progress);
-    exporter->add(file, verdict, progress);
+    regions.add(verdict.info);
+    exporter->add(file, verdict, Selector(selection, verdict.info), progress);
     for (const std::string& caveat : caveats(verdict.info)) {
       if (++note_count > kMaxExportNotes) continue;
       notes.push_back(fmt::format("{}: {}", file.string(), caveat));
     }
   }
+  regions.require_found();
   exporter->finish();
   if (note_count > notes.size()) {
     notes.push_back(fmt::format("And {}.", counted(note_count - notes.size(), "more note")));

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tools/base/output_file.h"
+#include "tools/report/selection.h"
 
 namespace clwitness {
 
@@ -13,6 +14,7 @@ enum class ExportFormat : std::uint8_t { kPerfetto, kCsv, kJsonLines };
 // Streams the files into `output`, which the caller commits. Returns sentences on what the traces
 // lack, since the exported data cannot show that.
 std::vector<std::string> export_traces(const std::vector<std::filesystem::path>& files,
-                                       ExportFormat format, OutputFile& output);
+                                       ExportFormat format, const Selection& selection,
+                                       OutputFile& output);
 
 }  // namespace clwitness

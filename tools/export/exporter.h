@@ -3,8 +3,10 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "tools/base/progress.h"
+#include "tools/report/selection.h"
 #include "tools/verdict/timing.h"
 
 namespace clwitness {
@@ -14,9 +16,9 @@ class Exporter {
  public:
   virtual ~Exporter() = default;
 
-  // Replays `file`, on which `verdict` was reached, into the output.
+  // Replays the selected part of `file`, on which `verdict` was reached, into the output.
   virtual void add(const std::filesystem::path& file, const FileVerdict& verdict,
-                   Progress& progress) = 0;
+                   const Selector& selector, Progress& progress) = 0;
   virtual void finish() = 0;
 };
 
@@ -32,9 +34,29 @@ inline std::string queue_label(const TraceInfo& info, const Queue& queue) {
   return found != info.queue_labels.end() ? found->second : "q" + std::to_string(queue.id);
 }
 
+// The paths of a file's regions and the texts of its call sites, each made once.
+class PlaceNames {
+ public:
+  PlaceNames() = default;
+  explicit PlaceNames(const TraceInfo& info);
+
+  // Empty for none.
+  std::string_view region(RegionId id) const { return name(regions_, id); }
+  std::string_view call_site(CallSiteId id) const { return name(call_sites_, id); }
+
+ private:
+  // A trace that is still being written may have gained some since it was judged.
+  static std::string_view name(const std::vector<std::string>& names, std::size_t id) {
+    return id < names.size() ? names[id] : std::string_view();
+  }
+
+  std::vector<std::string> regions_;
+  std::vector<std::string> call_sites_;
+};
+
 // Empty for an unknown one.
 constexpr std::string_view exported_basis(Timing::Basis basis) {
-  constexpr std::string_view kNames[] = {"", "measured", "corrected", "host-bound"};
+  constexpr std::string_view kNames[] = {"", "measured", "corrected", "host-bound", "isolated"};
   return kNames[static_cast<std::size_t>(basis)];
 }
 

@@ -1,5 +1,7 @@
 #include "tools/export/perfetto_writer.h"
 
+#include "tools/base/text.h"
+
 namespace clwitness {
 namespace {
 
@@ -12,7 +14,7 @@ PerfettoWriter::ProcessTrack PerfettoWriter::add_process(std::uint32_t pid,
                                                          const std::string& name) {
   perfetto::TrackDescriptor::Process& process = *next_track().mutable_process();
   process.set_pid(free_number(pid));
-  process.set_name(name);
+  process.set_name(printable(name));
   return {last_track_, process.pid()};
 }
 
@@ -21,14 +23,14 @@ PerfettoWriter::TrackId PerfettoWriter::add_thread(const ProcessTrack& process, 
   perfetto::TrackDescriptor::Thread& thread = *next_track().mutable_thread();
   thread.set_pid(process.pid);
   thread.set_tid(tid == pid ? process.pid : free_number(tid));
-  if (!name.empty()) thread.set_name(name);
+  if (!name.empty()) thread.set_name(printable(name));
   return last_track_;
 }
 
 PerfettoWriter::TrackId PerfettoWriter::add_track(TrackId parent, const std::string& name) {
   perfetto::TrackDescriptor& track = next_track();
   track.set_parent_uuid(parent);
-  track.set_name(name);
+  track.set_name(printable(name));
   return last_track_;
 }
 
@@ -57,7 +59,7 @@ void PerfettoWriter::annotate(std::string_view name, std::int64_t value) {
 }
 
 void PerfettoWriter::annotate(std::string_view name, std::string_view text) {
-  next_annotation(name).set_string_value(text.data(), text.size());
+  next_annotation(name).set_string_value(printable(text));
 }
 
 std::uint64_t PerfettoWriter::begin_flow() {
@@ -120,7 +122,7 @@ std::uint64_t PerfettoWriter::intern(Interned& known, EntriesOf entries, std::st
   if (const auto found = known.find(text); found != known.end()) return found->second;
   perfetto::InternedData::Entry& entry = *(packet_->mutable_interned_data()->*entries)()->Add();
   entry.set_iid(known.size() + 1);
-  entry.set_text(text.data(), text.size());
+  entry.set_text(printable(text));
   known.emplace(text, entry.iid());
   return entry.iid();
 }

@@ -5,10 +5,13 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
+#include "tools/base/text.h"
 #include "tools/import/cells.h"
 
 namespace clwitness {
 namespace {
+
+bool is_plain(char c) { return c >= ' ' && c < 0x7f && c != '"' && c != '\\'; }
 
 // Appends the cells that read the same in CSV and in JSON.
 struct PlainCell {
@@ -33,7 +36,10 @@ struct CsvCell : PlainCell {
   using PlainCell::operator();
 
   void operator()(std::monostate) const {}
-  void operator()(std::string_view text) const { append_text_cell(line, text); }
+  void operator()(std::string_view text) const {
+    if (std::ranges::all_of(text, is_plain)) return append_text_cell(line, text);
+    append_text_cell(line, printable(text));
+  }
   void operator()(std::span<const std::uint64_t> values) const { append_list(values, ' '); }
 };
 
@@ -43,10 +49,9 @@ struct JsonCell : PlainCell {
   void operator()(std::monostate) const { line += "null"; }
 
   void operator()(std::string_view text) const {
-    const auto plain = [](char c) { return c >= ' ' && c < 0x7f && c != '"' && c != '\\'; };
     if (text.empty()) {
       line += "null";
-    } else if (std::ranges::all_of(text, plain)) {
+    } else if (std::ranges::all_of(text, is_plain)) {
       line.append(1, '"').append(text).push_back('"');
     } else {
       // ASCII only, since some readers end a line at U+2028.

@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "tools/clock/system_clocks.h"
+#include "tools/model/error_name.h"
+#include "tools/model/shape_text.h"
 #include "tools/trace/replay.h"
 
 namespace clwitness {
@@ -47,8 +49,10 @@ class TableExporter : public Exporter, private TraceObserver {
  public:
   explicit TableExporter(std::unique_ptr<RowSink> sink) : sink_(std::move(sink)) {}
 
-  void add(const std::filesystem::path& file, const FileVerdict& verdict,
+  void add(const std::filesystem::path& file, const FileVerdict& verdict, const Selector& selector,
            Progress& progress) override {
+    selector_ = &selector;
+    places_ = PlaceNames(verdict.info);
     verdict_ = &verdict;
     first_id_ = next_id_;
     system_clocks_ = system_clocks_of(file);
@@ -61,18 +65,31 @@ class TableExporter : public Exporter, private TraceObserver {
  private:
   void on_command(const Command& command) override {
     const Shape& shape = *command.shape;
+    const Timing timing = timing_of(command, *verdict_);
+    // The SYCL command around an inner one stands for it.
+    if (shape.inner || !selector_->has_command(command, timing)) return;
     const std::string type = short_type_name(shape.type);
+    const std::string global_size = size_text(shape.global_size);
+    const std::string local_size = size_text(shape.local_size);
+    const std::string program = hash_text(shape.program);
+    const std::string error = error_name(command);
     Cells cells;
     cells[Column::kCommand] = type;
     cells[Column::kName] = shape.name;
     cells[Column::kFunction] = shape.function;
     if (shape.bytes != 0) cells[Column::kBytes] = shape.bytes;
     cells[Column::kOutcome] = outcome_word(command.outcome);
+    cells[Column::kGlobalSize] = global_size;
+    cells[Column::kLocalSize] = local_size;
+    cells[Column::kProgramHash] = program;
+    cells[Column::kError] = error;
+    cells[Column::kRegion] = places_.region(command.region);
+    cells[Column::kCallSite] = places_.call_site(command.call_site);
     fill_disturbance(command, cells);
     fill_queue(shape, cells);
     fill_raw_times(command, cells);
     fill_ids(command, cells);
-    fill_judgement(command, cells);
+    fill_judgement(timing, cells);
     fill_origin(command, cells);
     sink_->write(cells);
   }
@@ -140,8 +157,7 @@ class TableExporter : public Exporter, private TraceObserver {
     next_id_ = std::max(next_id_, first_id_ + command.id + 1);
   }
 
-  void fill_judgement(const Command& command, Cells& cells) const {
-    const Timing timing = timing_of(command, *verdict_);
+  static void fill_judgement(const Timing& timing, Cells& cells) {
     if (timing.basis != Timing::Basis::kUnknown) {
       cells[Column::kDuration] = static_cast<std::uint64_t>(timing.duration);
       cells[Column::kBasis] = exported_basis(timing.basis);
@@ -165,6 +181,8 @@ class TableExporter : public Exporter, private TraceObserver {
 
   // Of the current file.
   const FileVerdict* verdict_ = nullptr;
+  const Selector* selector_ = nullptr;
+  PlaceNames places_;
   std::uint64_t first_id_ = 0;
   SystemClocks system_clocks_;
   HostTime labelled_since_ = kNoTime;

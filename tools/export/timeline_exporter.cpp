@@ -8,6 +8,10 @@
 
 #include "tools/export/timeline_tracks.h"
 #include "tools/import/row.h"
+#include "tools/model/error_name.h"
+#include "tools/model/kernel_name.h"
+#include "tools/model/shape_text.h"
+#include "tools/report/command_kinds.h"
 #include "tools/trace/replay.h"
 
 namespace clwitness {
@@ -16,21 +20,23 @@ namespace {
 // Where a timeline begins that has no raw host clock to follow. It leaves room for earlier times.
 constexpr std::uint64_t kMadeUpOrigin = 1'000'000'000'000;
 
-std::string extent_text(const std::vector<std::uint64_t>& sizes) {
-  std::string text;
-  for (const std::uint64_t size : sizes) text += fmt::format("{}{}", text.empty() ? "" : "x", size);
-  return text;
-}
-
 // Draws one trace file.
 class FileTimeline : public TraceObserver {
  public:
   // `origin` is the timestamp of HostTime 0.
-  FileTimeline(PerfettoWriter& writer, const FileVerdict& verdict, std::uint64_t origin)
-      : writer_(writer), verdict_(verdict), origin_(origin), tracks_(writer, verdict.info) {}
+  FileTimeline(PerfettoWriter& writer, const FileVerdict& verdict, const Selector& selector,
+               std::uint64_t origin)
+      : writer_(writer),
+        verdict_(verdict),
+        selector_(selector),
+        places_(verdict.info),
+        origin_(origin),
+        tracks_(writer, verdict.info) {}
 
   void on_command(const Command& command) override {
     const Timing timing = timing_of(command, verdict_);
+    // The SYCL command around an inner one stands for it.
+    if (command.shape->inner || !selector_.has_command(command, timing)) return;
     const std::optional<Drawing> drawing = drawing_of(command, timing);
     std::optional<std::uint64_t> flow;
     if (is_known(command.entered)) {
@@ -39,7 +45,8 @@ class FileTimeline : public TraceObserver {
       const std::string_view name = shape.function;
       draw(tracks_.call(command.thread, call), call, "call", name.empty() ? "enqueue" : name, [&] {
         writer_.annotate("id", command.id);
-        if (!shape.name.empty()) writer_.annotate("kernel", shape.name);
+        if (!shape.name.empty()) writer_.annotate("kernel", label_of(command));
+        annotate_text("call_site", places_.call_site(command.call_site));
         annotate_error(command.result != 0 ? command.result : command.status);
         if (drawing) flow = writer_.begin_flow();
       });
@@ -47,7 +54,20 @@ class FileTimeline : public TraceObserver {
     if (drawing) draw_command(command, timing, *drawing, flow);
   }
 
+  void on_region(const RegionSpan& stay) override {
+    const std::vector<Region>& regions = verdict_.info.regions;
+    if (stay.region >= regions.size() ||
+        !selector_.has_span(stay.region, stay.entered, stay.left)) {
+      return;
+    }
+    const HostSpan span = {stay.entered, stay.left};
+    draw({tracks_.regions(stay.thread, region_depth(verdict_.info, stay.region))}, span, "region",
+         regions[stay.region].name,
+         [&] { writer_.annotate("region", places_.region(stay.region)); });
+  }
+
   void on_call(const Call& call) override {
+    if (!selector_.has_span(call.region, call.entered, call.returned)) return;
     const HostSpan span = {call.entered, call.returned};
     draw(tracks_.call(call.thread, span), span, "call", call.function, [&] {
       annotate_error(call.result);
@@ -56,6 +76,7 @@ class FileTimeline : public TraceObserver {
   }
 
   void on_query(const ProfilingQuery& query) override {
+    if (!selector_.has_span(query.command->region, query.entered, query.returned)) return;
     const HostSpan span = {query.entered, query.returned};
     draw(tracks_.call(query.thread, span), span, "call", "clGetEventProfilingInfo", [&] {
       writer_.annotate("id", query.command->id);
@@ -70,6 +91,9 @@ class FileTimeline : public TraceObserver {
            [] {});
     }
     for (const Finding& finding : verdict_.findings) mark(finding);
+    for (const std::string& note : caveats(verdict_.info)) {
+      writer_.instant(tracks_.findings(), timestamp(verdict_.info.begin), "note", note);
+    }
   }
 
  private:
@@ -98,7 +122,7 @@ class FileTimeline : public TraceObserver {
                     std::optional<std::uint64_t> flow) {
     const Shape& shape = *command.shape;
     const Finding* finding = accusation_of(timing);
-    std::string name = shape.name.empty() ? short_type_name(shape.type) : shape.name;
+    std::string name = label_of(command);
     if (finding != nullptr) name += fmt::format(" [{}]", finding->rule);
     const auto place = tracks_.command(shape.queue, drawing.host_bound, drawing.span);
     draw(place, drawing.span, drawing.host_bound ? "host-bound" : "command", name, [&] {
@@ -112,7 +136,17 @@ class FileTimeline : public TraceObserver {
         annotate_reading(counter, command.counters[counter]);
       }
       annotate_shape(shape);
+      if (!shape.name.empty() && shape.name != label_of(command))
+        writer_.annotate("name", shape.name);
+      annotate_text("region", places_.region(command.region));
+      annotate_text("call_site", places_.call_site(command.call_site));
     });
+  }
+
+  std::string label_of(const Command& command) {
+    const std::uint32_t kind = kinds_.number_of(command.shape);
+    if (kind == short_names_.size()) short_names_.push_back(short_name(kinds_[kind].label()));
+    return kinds_[kind].name == command.shape->name ? short_names_[kind] : command.shape->name;
   }
 
   void mark(const Finding& finding) {
@@ -139,8 +173,14 @@ class FileTimeline : public TraceObserver {
     if (place.fits) writer_.end_slice(place.track, timestamp(span.end));
   }
 
-  void annotate_error(std::int64_t code) {
-    if (code < 0) writer_.annotate("error", code);
+  void annotate_error(std::int32_t code) {
+    if (code == 0) return;
+    writer_.annotate("error", std::int64_t{code});
+    writer_.annotate("error_name", error_name(code));
+  }
+
+  void annotate_text(std::string_view name, std::string_view text) {
+    if (!text.empty()) writer_.annotate(name, text);
   }
 
   void annotate_reading(Counter counter, const Reading& reading) {
@@ -156,8 +196,9 @@ class FileTimeline : public TraceObserver {
 
   void annotate_shape(const Shape& shape) {
     if (shape.bytes != 0) writer_.annotate("bytes", shape.bytes);
-    if (!shape.global_size.empty()) writer_.annotate("global_size", extent_text(shape.global_size));
-    if (!shape.local_size.empty()) writer_.annotate("local_size", extent_text(shape.local_size));
+    annotate_text("global_size", size_text(shape.global_size));
+    annotate_text("local_size", size_text(shape.local_size));
+    annotate_text("program_hash", hash_text(shape.program));
   }
 
   std::uint64_t timestamp(HostTime time) const {
@@ -167,6 +208,10 @@ class FileTimeline : public TraceObserver {
 
   PerfettoWriter& writer_;
   const FileVerdict& verdict_;
+  const Selector& selector_;
+  PlaceNames places_;
+  CommandKinds kinds_;
+  std::vector<std::string> short_names_;  // by kind
   std::uint64_t origin_;
   TimelineTracks tracks_;
 };
@@ -175,9 +220,9 @@ class TimelineExporter : public Exporter {
  public:
   explicit TimelineExporter(OutputFile& output) : writer_(output) {}
 
-  void add(const std::filesystem::path& file, const FileVerdict& verdict,
+  void add(const std::filesystem::path& file, const FileVerdict& verdict, const Selector& selector,
            Progress& progress) override {
-    FileTimeline timeline(writer_, verdict, origin_of(verdict.info.process));
+    FileTimeline timeline(writer_, verdict, selector, origin_of(verdict.info.process));
     replay_trace(file, timeline, &progress);
   }
 

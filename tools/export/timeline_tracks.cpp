@@ -43,6 +43,13 @@ TimelineTracks::Place TimelineTracks::command(const Queue& queue, bool host_boun
   return place(lanes, span);
 }
 
+TimelineTracks::TrackId TimelineTracks::regions(std::uint32_t thread, std::size_t depth) {
+  TrackId& track = regions_[{thread, depth}];
+  if (track != 0) return track;
+  track = writer_.add_track(process_.id, fmt::format("Regions of thread {}", thread));
+  return track;
+}
+
 TimelineTracks::TrackId TimelineTracks::findings() {
   if (!findings_) findings_ = writer_.add_track(process_.id, "Findings");
   return *findings_;

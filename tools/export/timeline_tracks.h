@@ -33,6 +33,8 @@ class TimelineTracks {
   Place call(std::uint32_t thread, HostSpan span);
   // Host bounds are kept apart from the commands whose counters are believed.
   Place command(const Queue& queue, bool host_bound, HostSpan span);
+  // A track for each depth, since nested stays can begin at the same instant.
+  TrackId regions(std::uint32_t thread, std::size_t depth);
   TrackId findings();
 
  private:
@@ -48,6 +50,7 @@ class TimelineTracks {
   const TraceInfo& info_;
   PerfettoWriter::ProcessTrack process_;
   std::map<std::uint32_t, TrackId> threads_;
+  std::map<std::pair<std::uint32_t, std::size_t>, TrackId> regions_;
   Lanes table_calls_{"Host calls"};
   std::map<std::pair<std::uint32_t, bool>, Lanes> queues_;
   std::optional<TrackId> findings_;

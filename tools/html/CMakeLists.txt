@@ -2,7 +2,7 @@ clwitness_library(html clwitness_report nlohmann_json::nlohmann_json)
 
 # The page's own source files become one string constant. Scripts are joined in this order.
 set(SCRIPT "")
-foreach(name IN ITEMS dom summary witness clock slices timeline tables main)
+foreach(name IN ITEMS dom summary witness clock slices timeline charts tables main)
   file(READ assets/${name}.js text)
   string(APPEND SCRIPT "${text}")
 endforeach()

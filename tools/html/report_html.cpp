@@ -7,6 +7,8 @@
 
 #include "page_template.h"
 #include "tools/base/text.h"
+#include "tools/model/kernel_name.h"
+#include "tools/report/present/report_json.h"
 #include "tools/report/present/sections.h"
 #include "tools/verdict/device_text.h"
 #include "tools/verdict/verdict_json.h"
@@ -17,6 +19,7 @@ namespace clwitness {
 namespace {
 
 constexpr std::size_t kPageRows = 500;
+constexpr std::size_t kPageParts = 50;
 constexpr std::size_t kPageAnchors = 1000;
 
 Json page_texts(const std::vector<std::string>& texts) {
@@ -33,7 +36,7 @@ Json page_number(const std::optional<Number>& number) {
 Json page_time(HostTime time) { return is_known(time) ? Json(time) : Json(); }
 
 Json page_trust(const TrustTable& table) {
-  constexpr const char* kStates[] = {"unchecked", "good", "suspect", "bad"};
+  constexpr const char* kStates[] = {"unchecked", "fits", "suspect", "bad"};
   Json rows = Json::array();
   for (const auto& [type, counters] : table) {
     Json cells = Json::array();
@@ -41,7 +44,6 @@ Json page_trust(const TrustTable& table) {
       cells.push_back({{"state", kStates[static_cast<int>(trust.state)]},
                        {"checked", trust.checked},
                        {"wrong", trust.wrong},
-                       {"margin", trust.margin_ns},
                        {"rule", trust.rule}});
     }
     rows.push_back({{"type", short_type_name(type)}, {"cells", cells}});
@@ -86,8 +88,9 @@ Json page_stamps(const std::vector<WitnessStamp>& stamps) {
     const bool comparable = first.has_value() && stamp.reading.has_value();
     list.push_back(
         {{"command", page_number(stamp.command)},
-         {"what", stamp.command ? printable(CommandKind{0, stamp.type, stamp.name}.label())
-                                : "clGetDeviceAndHostTimer"},
+         {"what", stamp.command
+                      ? printable(short_name(CommandKind{0, stamp.type, stamp.name}.label()))
+                      : "clGetDeviceAndHostTimer"},
          {"counter", stamp.command ? counter_name(stamp.counter) : "timer"},
          {"reading", page_reading(stamp.reading)},
          {"sinceFirst", comparable ? Json(device_gap(first.value, stamp.reading.value)) : Json()},
@@ -130,7 +133,7 @@ Json page_slices(const std::vector<Slice>& slices) {
     const bool has_command = !merged && slice.command >= 0;
     numbers.insert(numbers.end(),
                    {slice.start - std::exchange(start, slice.start), length,
-                    std::int64_t{slice.name} * 8 + static_cast<int>(slice.style),
+                    std::int64_t{slice.name} * 16 + static_cast<int>(slice.style),
                     merged ? std::int64_t{slice.count} : has_command,
                     has_command ? slice.command - std::exchange(command, slice.command)
                     : merged    ? nearest_integer(100 * filled)
@@ -153,34 +156,48 @@ Json page_timeline(const Timeline& timeline) {
           {"lanes", std::move(lanes)}};
 }
 
+// `room` is how many more rows and parts the table may have.
+Json page_row(const ReportRow& row, const std::vector<std::size_t>& shown, std::size_t& room) {
+  --room;
+  Json cells = Json::array();
+  for (const std::size_t column : shown) {
+    const Field& field = row.fields[column];
+    cells.push_back(Json::array({field.shown(), field.withheld ? "" : printable(field.note)}));
+  }
+  Json parts = Json::array();
+  for (std::size_t i = 0; i < std::min(row.shown_parts(), kPageParts) && room > 0; ++i) {
+    parts.push_back(page_row(row.parts[i], shown, room));
+  }
+  return {{"cells", cells}, {"values", fields_json(row)}, {"parts", parts}};
+}
+
 Json page_table(const Table& table) {
   const std::vector<std::size_t> shown = table.shown_columns();
   Json columns = Json::array();
   for (const std::size_t column : shown) {
     const Field& field = table.rows[0].fields[column];
-    columns.push_back({{"key", field.key},
-                       {"heading", table.heading(column)},
-                       {"numeric", field.unit != Unit::kText}});
+    columns.push_back(
+        {{"key", field.key}, {"heading", table.heading(column)}, {"numeric", field.is_numeric()}});
   }
   Json rows = Json::array();
-  for (std::size_t row = 0; row < std::min(table.rows.size(), kPageRows); ++row) {
-    Json& cells = rows.emplace_back(Json::array());
-    for (const std::size_t column : shown) {
-      const Field& field = table.rows[row].fields[column];
-      const auto* number = std::get_if<std::int64_t>(&field.value);
-      cells.push_back(Json::array({field.shown(), number != nullptr ? Json(*number) : Json()}));
-    }
+  std::size_t all = 0;
+  std::size_t room = kPageRows;
+  for (const ReportRow& row : table.rows) {
+    all += 1 + row.shown_parts();
+    if (room > 0) rows.push_back(page_row(row, shown, room));
   }
   return {{"key", table.key},   {"title", table.title},
           {"note", table.note}, {"folded", !table.in_text},
-          {"columns", columns}, {"leftOut", table.rows.size() - rows.size()},
+          {"columns", columns}, {"leftOut", all - (kPageRows - room)},
           {"rows", rows}};
 }
 
 Json page_section(const Section& section) {
   Json answers = Json::array();
   for (const Answer& answer : section.answers) {
-    answers.push_back({{"topic", answer.topic}, {"text", printable(answer.text)}});
+    constexpr const char* kProminences[] = {"headline", "warning", "hint", "detail"};
+    answers.push_back({{"text", printable(answer.text)},
+                       {"prominence", kProminences[static_cast<int>(answer.prominence)]}});
   }
   Json tables = Json::array();
   for (const Table& table : section.tables) {
@@ -198,6 +215,9 @@ Json page_data(const Report& report, const Timeline& timeline) {
                {"title", printable(run_title(run))},
                {"verdict", verdict_name(run.verdict)},
                {"meaning", verdict_sentence(run)},
+               {"readings",
+                {{"state", state_name(run.program_readings.state)},
+                 {"message", run.program_readings.message}}},
                {"files", run.files},
                {"commands", verdict_json(run)["commands"]},
                {"notes", page_texts(run.notes)},

@@ -11,7 +11,7 @@ namespace {
 std::string cause_name(std::uint32_t kind, const CommandKinds& kinds) {
   if (kind == Stretch::kUserEvent) return "a user event";
   if (kind == Stretch::kForgotten) return "still earlier commands";
-  return kinds[kind].phrase();
+  return kinds.phrase(kind);
 }
 
 }  // namespace

@@ -1,13 +1,14 @@
 #include "tools/report/command_kinds.h"
 
+#include "tools/model/kernel_name.h"
+
 namespace clwitness {
 
 std::string CommandKind::label() const { return name.empty() ? short_type_name(type) : name; }
 
 std::string CommandKind::phrase() const {
   if (name.empty()) return type == 0 ? "unnamed commands" : label();
-  const bool kernel = type == 0 || class_of(type) == CommandClass::kKernel;
-  return (kernel ? "kernel" : short_type_name(type)) + " `" + name + "`";
+  return (is_kernel() ? "kernel" : short_type_name(type)) + " `" + short_name(name) + "`";
 }
 
 std::uint32_t CommandKinds::number_of(const std::shared_ptr<const Shape>& shape) {
@@ -18,7 +19,10 @@ std::uint32_t CommandKinds::number_of(const std::shared_ptr<const Shape>& shape)
     kind = {kind.device, kNdRangeKernel, kOtherKernels};
   }
   const auto [entry, is_new] = numbers_.emplace(kind, kinds_.size());
-  if (is_new) kinds_.push_back(kind);
+  if (is_new) {
+    kinds_.push_back(kind);
+    phrases_.push_back(kind.phrase());
+  }
   constexpr std::size_t kRecentShapes = 1024;
   if (recent_.size() == kRecentShapes) recent_.clear();
   return recent_[shape] = entry->second;

@@ -2,17 +2,17 @@
 
 #include <compare>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <memory>
 #include <string>
 #include <unordered_map>
-#include <vector>
 
 #include "tools/model/command.h"
 
 namespace clwitness {
 
-// What the report adds up by: one kernel, or one other type of command, on one device.
+// What the report adds up by: one kernel name, or one other type of command, on one device.
 struct CommandKind {
   std::size_t device = 0;
   CommandType type = 0;
@@ -20,6 +20,8 @@ struct CommandKind {
 
   auto operator<=>(const CommandKind&) const = default;  // NOLINT(modernize-use-nullptr)
 
+  // A table need not say what its commands are.
+  bool is_kernel() const { return type == 0 || class_of(type) == CommandClass::kKernel; }
   // The kernel's name, or "READ_BUFFER".
   std::string label() const;
   // For a sentence: "kernel `slow`", or "READ_BUFFER".
@@ -36,9 +38,11 @@ class CommandKinds {
   std::uint32_t number_of(const std::shared_ptr<const Shape>& shape);
 
   const CommandKind& operator[](std::uint32_t number) const { return kinds_[number]; }
+  const std::string& phrase(std::uint32_t number) const { return phrases_[number]; }
 
  private:
-  std::vector<CommandKind> kinds_;
+  std::deque<CommandKind> kinds_;
+  std::deque<std::string> phrases_;
   std::map<CommandKind, std::uint32_t> numbers_;
   // Holding the shapes keeps their addresses from being reused.
   std::unordered_map<std::shared_ptr<const Shape>, std::uint32_t> recent_;

@@ -22,9 +22,18 @@ struct CommandRow {
   bool is_kernel() const {
     return shape().command_class == CommandClass::kKernel || shape().type == 0;
   }
+  bool is_map() const {
+    constexpr CommandType kMapBuffer = 0x11FB;
+    constexpr CommandType kMapImage = 0x11FC;
+    constexpr CommandType kSvmMap = 0x120C;
+    return shape().type == kMapBuffer || shape().type == kMapImage || shape().type == kSvmMap;
+  }
 
   bool has_duration() const {
-    return timing.basis == Timing::Basis::kMeasured || timing.basis == Timing::Basis::kCorrected;
+    return timing.basis != Timing::Basis::kUnknown && timing.basis != Timing::Basis::kHostBound;
+  }
+  bool sampled_out() const {
+    return command.outcome != Outcome::kTimed && shape().event == Shape::Event::kNone;
   }
   // Whether start() and end() say when it ran.
   bool placed() const { return has_duration() && is_known(start()) && is_known(end()); }
@@ -35,6 +44,7 @@ struct CommandRow {
   HostTime done() const {
     return is_known(command.implied_done) ? command.implied_done : command.seen_done;
   }
+  bool has_window() const { return is_known(command.entered) && is_known(done()); }
   bool has_call() const { return is_known(command.entered) && is_known(command.returned); }
   // An imported table does not say which calls blocked, but its times show it.
   bool blocking() const {

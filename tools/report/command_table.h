@@ -1,8 +1,11 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "tools/base/distribution.h"
@@ -10,7 +13,7 @@
 #include "tools/report/command_kinds.h"
 #include "tools/report/command_row.h"
 
-// "My summed kernel time makes no sense": durations by kernel and by transfer.
+// "Which kernel took the time?": durations by kernel and by transfer.
 namespace clwitness {
 
 // Commands whose durations are known in the same way.
@@ -27,66 +30,113 @@ struct Durations {
 };
 
 struct KindStatistics {
-  std::uint64_t count = 0;        // all but those that failed
-  std::uint64_t sampled_out = 0;  // of those, how many had no event
-  std::uint64_t batched = 0;      // and how many, with no finding, share a batch's counters
-  Durations believed;             // from counters that nothing discredits
-  bool corrected = false;         // some of `believed` had a wrong unit put right
-  Durations discredited;          // host bounds, in place of counters that are wrong or missing
-  Durations unsampled;            // host bounds of the commands that had no event
-  std::string rule;               // the finding behind `discredited`
-  std::string correction;         // the finding behind `corrected`
+  std::uint64_t count = 0;           // all but those that failed
+  std::uint64_t sampled_out = 0;     // of those, how many had no event or were only counted
+  std::uint64_t skipped = 0;         // those of `sampled_out` that were only counted
+  std::uint64_t batched = 0;         // and how many, with no finding, share a batch's counters
+  std::uint64_t copied_nothing = 0;  // and how many are maps too quick to have copied their bytes
+  std::uint64_t zeros = 0;           // and how many have END equal to START
+  Durations believed;                // from counters that nothing discredits, or from running alone
+  bool corrected = false;            // some of `believed` had a wrong unit put right
+  std::uint64_t isolated = 0;        // those of `believed` that the host timed
+  double isolation_error = 0;        // of their sum
+  Durations discredited;             // host bounds, in place of counters that are wrong or missing
+  Durations unsampled;               // host bounds of the commands that had no event
+  // Host bounds of all, to compare with a run that has no better. `each` has one value for all the
+  // commands that one wait ended: their mean.
+  Durations windows;
+  std::string rule;        // the finding behind `discredited`
+  std::string correction;  // the finding behind `corrected` or `isolated`
 
+  // The believed time, scaled up for the commands that were sampled out.
+  double estimated_total() const {
+    return believed.total + believed.each.mean() * static_cast<double>(sampled_out);
+  }
   void merge(const KindStatistics& other);
 };
 
-using CommandTable = std::map<CommandKind, KindStatistics>;
+// What tells apart the launches of one kernel name. All of it may be unknown.
+struct Variant {
+  std::uint64_t program = 0;
+  std::vector<std::uint64_t> global_size;
+  std::vector<std::uint64_t> local_size;
+
+  auto operator<=>(const Variant&) const = default;  // NOLINT(modernize-use-nullptr)
+};
+
+// Orders variants, and the shapes that stand for them.
+struct ByVariant {
+  using is_transparent = void;  // NOLINT(readability-identifier-naming)
+
+  bool operator()(const auto& a, const auto& b) const {
+    return std::tie(a.program, a.global_size, a.local_size) <
+           std::tie(b.program, b.global_size, b.local_size);
+  }
+};
+
+template <typename Value>
+using VariantMap = std::map<Variant, Value, ByVariant>;
+
+// Over all kernels. Further launches go to their kernel's unknown variant.
+inline constexpr std::size_t kMaxVariants = 4096;
+
+struct KindTotals {
+  KindStatistics all;
+  VariantMap<KindStatistics> variants;  // of a kernel
+};
+
+using CommandTable = std::map<CommandKind, KindTotals>;
 
 // Adds one file's table to a run's. `devices` is what VerdictMerger::add returned for the file.
 void merge_tables(CommandTable& run, const CommandTable& file,
                   const std::vector<std::size_t>& devices);
 
+// How far the host windows seen so far reach on one queue.
+class WindowCoverage {
+ public:
+  // Returns the part of the row's window that is new. It must have one.
+  std::int64_t extend(const CommandRow& row);
+
+ private:
+  std::uint32_t queue_ = 0;
+  HostTime until_ = kNoTime;
+};
+
 class CommandTableBuilder {
  public:
   void add(const CommandRow& row);
+  // Commands that were only counted. They have no kind if they were not told apart.
+  void add_skipped(std::optional<std::uint32_t> kind, std::uint64_t count);
 
   CommandTable table(const CommandKinds& kinds) const;
 
  private:
-  // How far the host windows seen so far reach on one queue.
-  struct Coverage {
-    std::uint32_t queue = 0;
-    HostTime until = kNoTime;
+  struct Tally {
+    KindStatistics statistics;
+    WindowCoverage bounds;
+    WindowCoverage windows;
+    // The commands since the last window that was new.
+    std::int64_t batch_time = 0;
+    std::int64_t batch_size = 0;
 
-    // Returns the part of the row's window that is new.
-    std::int64_t extend(const CommandRow& row);
+    // `share` is the row's part of the sum over its class.
+    void add(const CommandRow& row, std::int64_t share);
+    void add_window(const CommandRow& row);
+    KindStatistics result(std::uint64_t skipped) const;
   };
   struct Entry {
-    KindStatistics statistics;
-    Coverage coverage;
+    Tally all;
+    VariantMap<Tally> variants;
+    std::uint64_t skipped = 0;  // of unknown variants
   };
 
+  Entry& entry(std::uint32_t kind);
+  Tally& variant(Entry& entry, const Shape& shape);
+
   std::vector<Entry> entries_;
-  std::map<CommandClass, Coverage> class_coverage_;
-};
-
-// Whether a command belongs in the report's sums: it did not fail, and `file` knows its device. A
-// trace that is still being written may have gained one since it was checked.
-bool ran_on_known_device(const Command& command, const FileVerdict& file);
-
-// The table of one file, for a caller that needs nothing else of the report.
-class CommandTableObserver : public TraceObserver {
- public:
-  explicit CommandTableObserver(const FileVerdict& file) : file_(file) {}
-
-  void on_command(const Command& command) override;
-
-  CommandTable table() const { return builder_.table(kinds_); }
-
- private:
-  const FileVerdict& file_;
-  CommandKinds kinds_;
-  CommandTableBuilder builder_;
+  std::size_t variants_ = 0;
+  std::uint64_t skipped_ = 0;  // of unknown kinds
+  std::map<CommandClass, WindowCoverage> class_coverage_;
 };
 
 }  // namespace clwitness

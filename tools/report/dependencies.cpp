@@ -45,7 +45,7 @@ CallSplit Dependencies::split(const CommandRow& row) {
   visit_prerequisites(*find(row.command.id), row.command.entered);
   CallSplit split = walk(row.command.entered, row.command.returned, &row);
   if (split.untimed.empty() && row.works() && !row.placed()) {
-    split.leave_unexplained(kinds_[row.kind].phrase());
+    split.leave_unexplained(kinds_.phrase(row.kind));
   }
   return split;
 }
@@ -115,7 +115,7 @@ CallSplit Dependencies::walk(HostTime entered, HostTime returned, const CommandR
   }
   CallSplit split = split_call(entered, returned, stretches_, own, kinds_);
   stretches_.clear();
-  if (untimed != nullptr) split.leave_unexplained(kinds_[untimed->stretch.kind].phrase());
+  if (untimed != nullptr) split.leave_unexplained(kinds_.phrase(untimed->stretch.kind));
   return split;
 }
 

@@ -1,7 +1,6 @@
 #include "tools/report/first_launches.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace clwitness {
 
@@ -14,24 +13,30 @@ void merge_first_launches(FirstLaunches& run, const FirstLaunches& file,
   }
 }
 
-bool FirstLaunchesBuilder::add(const CommandRow& row, HostTime ready) {
-  if (row.kind >= entries_.size()) entries_.resize(row.kind + 1);
-  Entry& entry = entries_[row.kind];
-  const bool first = !std::exchange(entry.launched, true);
-  if (!row.has_call()) return first;
+bool FirstLaunchesBuilder::is_cold(const CommandRow& row) {
+  const Shape& shape = row.shape();
+  if (launched_.contains(std::tie(row.kind, shape.program, shape.build, shape.local_size)))
+    return false;
+  constexpr std::size_t kRememberedKernels = 1 << 16;
+  if (launched_.size() == kRememberedKernels) launched_.erase(launched_.begin());
+  launched_.emplace(row.kind, shape.program, shape.build, shape.local_size);
+  return true;
+}
+
+void FirstLaunchesBuilder::add(const CommandRow& row, HostTime ready, bool cold) {
+  if (!row.has_call()) return;
+  if (row.kind >= costs_.size()) costs_.resize(row.kind + 1);
   const Command& command = row.command;
   // Without counters, only a cost paid inside the call can be seen.
   const std::int64_t cost = row.placed() ? row.start() - std::max(command.entered, ready)
                                          : command.returned - command.entered;
-  (first ? entry.costs.first : entry.costs.later).add(std::max<std::int64_t>(cost, 0));
-  return first;
+  (cold ? costs_[row.kind].first : costs_[row.kind].later).add(std::max<std::int64_t>(cost, 0));
 }
 
 FirstLaunches FirstLaunchesBuilder::result(const CommandKinds& kinds) const {
   FirstLaunches launches;
-  for (std::uint32_t kind = 0; kind < entries_.size(); ++kind) {
-    const LaunchCosts& costs = entries_[kind].costs;
-    if (!costs.first.empty()) launches.emplace(kinds[kind], costs);
+  for (std::uint32_t kind = 0; kind < costs_.size(); ++kind) {
+    if (!costs_[kind].first.empty()) launches.emplace(kinds[kind], costs_[kind]);
   }
   return launches;
 }

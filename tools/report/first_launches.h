@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
+#include <set>
+#include <tuple>
 #include <vector>
 
 #include "tools/base/distribution.h"
@@ -12,7 +15,7 @@ namespace clwitness {
 
 // The time that launches of one kernel took to get going, less any wait for other commands.
 struct LaunchCosts {
-  Distribution first;  // one value a process
+  Distribution first;
   Distribution later;
 };
 
@@ -23,18 +26,21 @@ void merge_first_launches(FirstLaunches& run, const FirstLaunches& file,
 
 class FirstLaunchesBuilder {
  public:
-  // Takes a kernel launch, with what Dependencies::add returned. Returns whether it is the first.
-  bool add(const CommandRow& row, HostTime ready);
+  // Takes every launch. It is cold if it is the first of its build of the kernel, or the first with
+  // its work-group size, for which some drivers compile again.
+  bool is_cold(const CommandRow& row);
+  // `ready` is what Dependencies::add returned.
+  void add(const CommandRow& row, HostTime ready, bool cold);
 
   FirstLaunches result(const CommandKinds& kinds) const;
 
  private:
-  struct Entry {
-    bool launched = false;
-    LaunchCosts costs;
-  };
+  // The kind, the program, the build and the local size.
+  using Launch =
+      std::tuple<std::uint32_t, std::uint64_t, std::uint64_t, std::vector<std::uint64_t>>;
 
-  std::vector<Entry> entries_;
+  std::set<Launch, std::less<>> launched_;
+  std::vector<LaunchCosts> costs_;
 };
 
 }  // namespace clwitness

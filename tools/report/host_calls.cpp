@@ -14,18 +14,6 @@ constexpr std::size_t kSizedGroups = 1024;
 constexpr std::size_t kSlowestKept = 20;
 constexpr std::size_t kCausesKept = 16;
 
-void add_cause(CallGroup& group, const std::string& what, double time) {
-  if (group.waited_for.size() < kCausesKept || group.waited_for.contains(what)) {
-    group.waited_for[what] += time;
-    return;
-  }
-  const auto least = std::ranges::min_element(group.waited_for, {},
-                                              [](const auto& entry) { return entry.second; });
-  if (least->second >= time) return;
-  group.waited_for.erase(least);
-  group.waited_for[what] = time;
-}
-
 bool is_among_slowest(const std::vector<SlowCall>& slowest, double duration) {
   return slowest.size() < kSlowestKept || duration > slowest.back().duration();
 }
@@ -54,6 +42,11 @@ CallSplit all_in_driver(HostTime entered, HostTime returned) {
   return {.parts = {.driver = static_cast<double>(returned - entered)}};
 }
 
+Blocking blocking_of(const std::optional<CallSplit>& split) {
+  if (!split) return Blocking::kNone;
+  return split->untimed.empty() ? Blocking::kExplained : Blocking::kUnexplained;
+}
+
 Mode mode_of(const Call& call) {
   // A run of polls of one event is a wait by other means.
   const bool waits = call.kind == Call::Kind::kFinish || call.kind == Call::Kind::kWait ||
@@ -67,7 +60,7 @@ void CallGroup::merge(const CallGroup& other) {
   if (durations.empty() || other.slowest.duration() > slowest.duration()) slowest = other.slowest;
   durations.merge(other.durations);
   parts += other.parts;
-  for (const auto& [what, time] : other.waited_for) add_cause(*this, what, time);
+  waited_for.merge(other.waited_for);
   blocked += other.blocked;
   blocked_parts += other.blocked_parts;
 }
@@ -78,9 +71,9 @@ void HostCalls::merge(const HostCalls& other) {
   back_pressure.merge(other.back_pressure);
 }
 
-bool HostCallsBuilder::add(const CommandRow& row) {
+Blocking HostCallsBuilder::add(const CommandRow& row) {
   const Command& command = row.command;
-  if (!row.has_call() || command.returned < command.entered) return false;
+  if (command.returned < command.entered) return Blocking::kNone;
   CallGroup& group = group_of(row);
   std::optional<CallSplit> split = backlog_.add(row);
   if (split) {
@@ -89,17 +82,19 @@ bool HostCallsBuilder::add(const CommandRow& row) {
   } else if (row.blocking()) {
     split = dependencies_.split(row);
   }
-  const bool blocked = split.has_value();
+  const Blocking blocking = blocking_of(split);
   record(group, command.thread, command.entered,
-         blocked ? std::move(*split) : all_in_driver(command.entered, command.returned));
-  return blocked;
+         split ? std::move(*split) : all_in_driver(command.entered, command.returned));
+  return blocking;
 }
 
-bool HostCallsBuilder::add(const Call& call) {
-  const bool waits = mode_of(call) == Mode::kWait;
+Blocking HostCallsBuilder::add(const Call& call) {
+  std::optional<CallSplit> split;
+  if (mode_of(call) == Mode::kWait) split = dependencies_.split(call);
+  const Blocking blocking = blocking_of(split);
   record(group_of(call), call.thread, call.entered,
-         waits ? dependencies_.split(call) : all_in_driver(call.entered, call.returned));
-  return waits && call.kind != Call::Kind::kPoll;
+         split ? std::move(*split) : all_in_driver(call.entered, call.returned));
+  return blocking;
 }
 
 HostCalls HostCallsBuilder::result() {
@@ -137,7 +132,7 @@ void HostCallsBuilder::record(CallGroup& group, std::uint32_t thread, HostTime e
   const bool slowest_of_group = group.durations.empty() || duration > group.slowest.duration();
   group.durations.add(static_cast<std::int64_t>(duration));
   group.parts += split.parts;
-  for (const Cause& cause : split.causes) add_cause(group, cause.what, cause.time);
+  for (const Cause& cause : split.causes) group.waited_for.add(cause.what, cause.time);
   if (!slowest_of_group && !is_among_slowest(calls_.slowest, duration)) return;
   split.causes.resize(std::min(split.causes.size(), kCausesKept));
   const SlowCall call{group.slowest.signature, process_, thread, entered, std::move(split)};

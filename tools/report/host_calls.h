@@ -11,6 +11,7 @@
 #include "tools/base/distribution.h"
 #include "tools/report/backlog.h"
 #include "tools/report/dependencies.h"
+#include "tools/report/heaviest_names.h"
 
 // "Why does clEnqueueReadBuffer sometimes take ten times longer?": the host time of each call.
 namespace clwitness {
@@ -43,7 +44,7 @@ struct SlowCall {
 struct CallGroup {
   Distribution durations;
   TimeParts parts;
-  std::map<std::string, double> waited_for;  // by Cause::what
+  HeaviestNames waited_for;  // by Cause::what
   // Non-blocking calls that returned only once a command had ended, and their time.
   std::uint64_t blocked = 0;
   TimeParts blocked_parts;
@@ -60,14 +61,17 @@ struct HostCalls {
   void merge(const HostCalls& other);
 };
 
+// Whether a call waited for commands, and whether their counters show for how long.
+enum class Blocking : std::uint8_t { kNone, kExplained, kUnexplained };
+
 class HostCallsBuilder {
  public:
   HostCallsBuilder(const CommandKinds& kinds, Dependencies& dependencies, std::string process)
       : kinds_(kinds), dependencies_(dependencies), backlog_(kinds), process_(std::move(process)) {}
 
-  // Each returns whether the host was blocked in the call. `dependencies` must have had the row.
-  bool add(const CommandRow& row);
-  bool add(const Call& call);
+  // The row must have a call, and `dependencies` must have had it.
+  Blocking add(const CommandRow& row);
+  Blocking add(const Call& call);
 
   HostCalls result();
 

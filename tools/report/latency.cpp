@@ -16,7 +16,7 @@ void DeviceLatency::merge(const DeviceLatency& other) {
   alignment_errors.merge(other.alignment_errors);
 }
 
-void LatencyBuilder::add(const CommandRow& row, bool idle) {
+void LatencyBuilder::add(const CommandRow& row, HostTime ready, bool cold) {
   const Command& command = row.command;
   LastLaunch& last = last_launches_[row.queue()];
   if (last.done <= command.entered) note_return(last);
@@ -24,6 +24,8 @@ void LatencyBuilder::add(const CommandRow& row, bool idle) {
   if (!row.is_kernel()) return;
 
   const auto& at = row.timing.at;
+  const HostTime enqueued = is_known(command.entered) ? command.entered : at[kQueued];
+  const bool idle = !cold && is_known(enqueued) && ready <= enqueued;
   // Before OpenCL 2.0 there is no COMPLETE.
   const HostTime complete = is_known(at[kComplete]) ? at[kComplete] : at[kEnd];
   last = {row.device(), idle, command.entered, complete, row.done()};
@@ -42,6 +44,9 @@ void LatencyBuilder::add(const CommandRow& row, bool idle) {
   note(last, kQueuedToEnd, at[kQueued], at[kEnd]);
   note(last, kSubmitToComplete, at[kSubmit], at[kComplete]);
   note(last, kEnqueueCall, command.entered, command.returned);
+  if (!cold && ready > enqueued && is_known(enqueued) && !command.isolation) {
+    note(last, kBackToBack, ready, at[kStart]);
+  }
 }
 
 void LatencyBuilder::add(const Call& call) {

@@ -26,6 +26,8 @@ enum LaunchSpan : std::uint8_t {
   kSubmitToComplete,
   kRoundTrip,
   kEnqueueCall,
+  // From the end of what a launch had to wait for, to its start.
+  kBackToBack,
   kLaunchSpanCount,
 };
 
@@ -38,7 +40,7 @@ struct LaunchSpans {
 
 struct DeviceLatency {
   LaunchSpans all;
-  // Launches with nothing to wait for, other than each kernel's first. The rest measure the
+  // Launches with nothing to wait for, other than cold ones. The rest measure the
   // backlog and the compiler more than the launch.
   LaunchSpans idle;
   Distribution alignment_errors;
@@ -51,8 +53,8 @@ using Latency = std::map<std::size_t, DeviceLatency>;
 
 class LatencyBuilder {
  public:
-  // Takes every command.
-  void add(const CommandRow& row, bool idle);
+  // Takes every command. `ready` is what Dependencies::add returned.
+  void add(const CommandRow& row, HostTime ready, bool cold);
   void add(const Call& call);
 
   Latency result();

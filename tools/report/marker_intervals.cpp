@@ -21,7 +21,7 @@ void merge_marker_intervals(MarkerIntervals& run, const MarkerIntervals& file,
                             const std::vector<std::size_t>& devices) {
   for (const auto& [kind, pairs] : file) {
     MarkerPairs& sum =
-        pairs_of(run, {devices.at(kind.device), kind.around, kind.trusted, kind.rule});
+        pairs_of(run, {devices.at(kind.device), kind.type, kind.around, kind.trusted, kind.rule});
     sum.count += pairs.count;
     sum.intervals.merge(pairs.intervals);
     sum.work.merge(pairs.work);
@@ -29,26 +29,30 @@ void merge_marker_intervals(MarkerIntervals& run, const MarkerIntervals& file,
 }
 
 void MarkerIntervalsBuilder::add(const CommandRow& row) {
-  std::optional<Opening>& opening = openings_[row.queue()];
-  const bool is_marker = row.shape().type == kMarker && row.shape().event != Shape::Event::kNone;
-  if (is_marker) {
-    if (opening) close(*opening, row);
-    opening = {row.command.entered, row.command.counters[kEnd].value, row.timing};
-  } else if (opening && row.works()) {
-    opening->mixed |= opening->first_kind.value_or(row.kind) != row.kind;
-    opening->first_kind = opening->first_kind.value_or(row.kind);
-    opening->all_timed &= row.has_duration();
-    opening->work += static_cast<double>(row.timing.duration);
+  std::map<CommandType, Opening>& openings = openings_[row.queue()];
+  const Shape& shape = row.shape();
+  // Most barriers are there to order commands. One whose event the program took may be for timing.
+  if ((shape.type == kMarker && shape.event != Shape::Event::kNone) ||
+      (shape.type == kBarrier && shape.event == Shape::Event::kProgram)) {
+    if (openings.contains(shape.type)) close(openings[shape.type], row);
+    openings[shape.type] = {row.command.entered, row.command.counters[kEnd].value, row.timing};
+  }
+  if (!row.works()) return;
+  for (auto& [type, opening] : openings) {
+    opening.mixed |= opening.first_kind.value_or(row.kind) != row.kind;
+    opening.first_kind = opening.first_kind.value_or(row.kind);
+    opening.all_timed &= row.has_duration();
+    opening.work += static_cast<double>(row.timing.duration);
   }
 }
 
 void MarkerIntervalsBuilder::close(const Opening& opening, const CommandRow& marker) {
-  MarkerPairKind kind{marker.device(), "no command"};
+  MarkerPairKind kind{marker.device(), marker.shape().type, "no command"};
   if (opening.first_kind) {
-    kind.around = kinds_[*opening.first_kind].phrase() + (opening.mixed ? " and others" : "");
+    kind.around = kinds_.phrase(*opening.first_kind) + (opening.mixed ? " and others" : "");
   }
   const DeviceVerdict& device = file_.devices[marker.device()];
-  const auto row = device.trust.find(kMarker);
+  const auto row = device.trust.find(kind.type);
   const Trust trust = row != device.trust.end() ? row->second[kEnd] : Trust();
   const bool corrected = marker.timing.basis == Timing::Basis::kCorrected;
   // Where some markers were caught, the others may only have been lucky.

@@ -11,14 +11,16 @@
 #include "tools/report/command_row.h"
 #include "tools/report/recent_queues.h"
 
-// Programs time a stretch of work by the ENDs of a marker before it and a marker after it.
+// Programs time a stretch of work by the ENDs of a marker before it and a marker after it, or
+// of two barriers. A SYCL profiling tag is one or the other.
 namespace clwitness {
 
 struct MarkerPairKind {
   enum class Trusted : std::uint8_t { kYes, kUnchecked, kCorrected, kNo };
 
   std::size_t device = 0;
-  std::string around;  // the commands between the markers
+  CommandType type = kMarker;  // of both
+  std::string around;          // the commands between the markers
   Trusted trusted = Trusted::kYes;
   std::string rule;  // the finding against the markers, if any
 
@@ -64,7 +66,7 @@ class MarkerIntervalsBuilder {
 
   const FileVerdict& file_;
   const CommandKinds& kinds_;
-  RecentQueues<std::optional<Opening>> openings_;
+  RecentQueues<std::map<CommandType, Opening>> openings_;
   MarkerIntervals intervals_;
 };
 

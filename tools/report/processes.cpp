@@ -31,15 +31,15 @@ ProcessSummary summarise_process(const FileVerdict& file, const WallTime& wall,
   bool whole = !wall.devices.empty();
   for (const auto& [index, device] : wall.devices) {
     busy += device.busy;
-    whole &= device.unplaced == 0;
+    whole &= device.unplaced == 0 && device.busy_at_most == device.busy;
   }
   if (whole) process.busy = busy;
   if (wall.shows_waits) process.host_blocked = wall.host_blocked;
   double longest = 0;
-  for (const auto& [kind, statistics] : table) {
-    if (class_of(kind.type) == CommandClass::kSync || statistics.believed.total <= longest)
-      continue;
-    longest = statistics.believed.total;
+  for (const auto& [kind, totals] : table) {
+    const double time = totals.all.believed.total;
+    if (class_of(kind.type) == CommandClass::kSync || time <= longest) continue;
+    longest = time;
     process.longest = kind.phrase();
   }
   return process;

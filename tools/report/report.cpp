@@ -17,10 +17,10 @@ struct FileReport {
 };
 
 // The first pass finds what can be believed, and the second adds it up.
-FileReport report_on_file(const std::filesystem::path& file, bool with_timeline,
-                          Progress& progress) {
+FileReport report_on_file(const std::filesystem::path& file, const Selection& selection,
+                          bool with_timeline, Progress& progress) {
   FileReport report{check_file(file, &progress)};
-  Analyser analyser(report.verdict, with_timeline);
+  Analyser analyser(report.verdict, selection, with_timeline);
   replay_trace(file, analyser, &progress);
   report.analysis = analyser.analysis();
   report.timeline = analyser.timeline();
@@ -29,31 +29,37 @@ FileReport report_on_file(const std::filesystem::path& file, bool with_timeline,
 
 constexpr std::uint64_t kPasses = 2;
 
-Report report_on_files(const std::vector<std::filesystem::path>& files, bool with_timeline) {
+}  // namespace
+
+Report make_report(const std::vector<std::filesystem::path>& files, const ReportRequest& request) {
+  const Selection& selection = request.selection;
+  const bool draw_now = request.with_timeline && files.size() == 1;
+  const bool draw_later = request.with_timeline && !draw_now;
   Progress progress("analysing", kPasses * total_size(files));
-  Report report;
+  Report report{.selection = selection};
   VerdictMerger merger;
+  RegionCheck regions(selection);
   parallel_in_order(
       files.size(),
-      [&](std::size_t index) { return report_on_file(files[index], with_timeline, progress); },
+      [&](std::size_t index) {
+        return report_on_file(files[index], selection, draw_now, progress);
+      },
       [&](FileReport file) {
-        report.analysis.merge(file.analysis, merger.add(file.verdict));
+        const std::vector<std::size_t> devices = merger.add(file.verdict);
+        regions.add(file.verdict.info);
+        report.analysis.merge(file.analysis, devices);
         report.processes.add(
             summarise_process(file.verdict, file.analysis.wall, file.analysis.commands));
         report.timeline = std::move(file.timeline);
+        if (request.on_file) request.on_file(file.verdict.info, file.analysis, devices);
       });
+  regions.require_found();
   report.verdict = merger.result();
-  return report;
-}
-
-}  // namespace
-
-Report make_report(const std::vector<std::filesystem::path>& files, bool with_timeline) {
-  Report report = report_on_files(files, with_timeline && files.size() == 1);
-  if (with_timeline && !report.timeline) {
+  if (!selection.is_whole()) report.verdict.notes.push_back(selection.note());
+  if (draw_later) {
     const std::filesystem::path& file = report.processes.most_telling().file;
-    Progress progress("drawing the timeline", kPasses * total_size({file}));
-    report.timeline = report_on_file(file, true, progress).timeline;
+    progress.extend(kPasses * total_size({file}));
+    report.timeline = report_on_file(file, selection, true, progress).timeline;
   }
   return report;
 }

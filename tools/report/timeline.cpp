@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "tools/model/kernel_name.h"
 #include "tools/report/processes.h"
+#include "tools/report/selection.h"
 
 namespace clwitness {
 namespace {
@@ -95,17 +97,31 @@ void TimelineBuilder::add(const Call& call, bool blocked) {
                                   .style = call_style(blocked)});
 }
 
+void TimelineBuilder::add(const RegionSpan& span) {
+  const std::vector<Region>& regions = file_.info.regions;
+  if (span.region >= regions.size()) return;
+  const std::size_t depth = region_depth(file_.info, span.region);
+  if (regions_.size() == kMaxLanes && !regions_.contains({span.thread, depth})) return;
+  Lane& lane = regions_[{span.thread, depth}];
+  if (depth == 0 && lane.label.empty()) lane = {"regions", fmt::format("thread {}", span.thread)};
+  push(lane, {.start = span.entered,
+              .end = span.left,
+              .name = name_number(regions[span.region].name),
+              .style = Slice::Style::kRegion});
+}
+
 void TimelineBuilder::add_execution(const CommandRow& row) {
   Slice slice{.start = row.command.entered,
               .end = row.done(),
               .command = static_cast<std::int64_t>(row.command.id),
-              .name = name_number(kinds_[row.kind].label())};
+              .name = kind_name(row.kind)};
   if (row.placed()) {
     // A marker may start long before the commands that it waits for end.
     slice.start = row.works() ? row.start() : row.end();
     slice.end = row.end();
-    const bool corrected = row.timing.basis == Timing::Basis::kCorrected;
-    slice.style = corrected ? Slice::Style::kCorrected : Slice::Style::kMeasured;
+    slice.style = row.timing.basis == Timing::Basis::kCorrected  ? Slice::Style::kCorrected
+                  : row.timing.basis == Timing::Basis::kIsolated ? Slice::Style::kIsolated
+                                                                 : Slice::Style::kMeasured;
   } else if (!is_known(slice.end)) {
     slice.end = file_.info.end;
     slice.style = Slice::Style::kPending;
@@ -124,12 +140,10 @@ Timeline TimelineBuilder::result() {
                            .style = Slice::Style::kOpenCall,
                            .pinned = true});
   }
-  for (auto* lanes : {&threads_, &queues_}) {
-    for (auto& [id, lane] : *lanes) {
-      merge_neighbours(lane.slices, timeline_.resolution);
-      lane.is_queue = lanes == &queues_;
-      timeline_.lanes.push_back(std::move(lane));
-    }
+  for (auto& [id, lane] : queues_) lane.is_queue = true;
+  for (Lane* lane : lanes()) {
+    merge_neighbours(lane->slices, timeline_.resolution);
+    timeline_.lanes.push_back(std::move(*lane));
   }
   return std::move(timeline_);
 }
@@ -140,6 +154,13 @@ std::uint32_t TimelineBuilder::name_number(std::string_view name) {
   }
   timeline_.names.emplace_back(name);
   return name_numbers_[std::string(name)] = timeline_.names.size() - 1;
+}
+
+std::uint32_t TimelineBuilder::kind_name(std::uint32_t kind) {
+  if (kind >= kind_names_.size()) kind_names_.resize(kind + 1);
+  std::optional<std::uint32_t>& name = kind_names_[kind];
+  if (!name) name = name_number(short_name(kinds_[kind].label()));
+  return *name;
 }
 
 Lane& TimelineBuilder::thread_lane(std::uint32_t thread) {
@@ -178,13 +199,19 @@ void TimelineBuilder::coarsen() {
   while (slices_ > kMaxSlices * 3 / 4) {
     timeline_.resolution = std::max<std::int64_t>(timeline_.resolution * 2, 1000);
     slices_ = 0;
-    for (auto* lanes : {&threads_, &queues_}) {
-      for (auto& [id, lane] : *lanes) {
-        merge_neighbours(lane.slices, timeline_.resolution);
-        slices_ += lane.slices.size();
-      }
+    for (Lane* lane : lanes()) {
+      merge_neighbours(lane->slices, timeline_.resolution);
+      slices_ += lane->slices.size();
     }
   }
+}
+
+std::vector<Lane*> TimelineBuilder::lanes() {
+  std::vector<Lane*> all;
+  for (auto& [id, lane] : regions_) all.push_back(&lane);
+  for (auto& [id, lane] : threads_) all.push_back(&lane);
+  for (auto& [id, lane] : queues_) all.push_back(&lane);
+  return all;
 }
 
 }  // namespace clwitness

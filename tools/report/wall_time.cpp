@@ -26,11 +26,21 @@ void DeviceWallTime::merge(const DeviceWallTime& other) {
   wall += other.wall;
   summed += other.summed;
   busy += other.busy;
+  in_order_overlap += other.in_order_overlap;
   unplaced += other.unplaced;
   busy_at_most += other.busy_at_most;
   claimed += other.claimed;
   claimed_falsely += other.claimed_falsely;
   if (rule.empty()) rule = other.rule;
+}
+
+void WallTime::shorten_to(double length) {
+  wall = std::min(wall, length);
+  host_blocked = std::min(host_blocked, wall);
+  for (auto& [index, device] : devices) {
+    device.wall = std::max(std::min(device.wall, length), device.busy);
+    device.busy_at_most = std::min(device.busy_at_most, device.wall);
+  }
 }
 
 void WallTimeBuilder::Extent::include(HostTime time) {
@@ -55,6 +65,11 @@ void WallTimeBuilder::add(const CommandRow& row) {
   device.time.summed += static_cast<double>(std::max<HostTime>(row.end() - row.start(), 0));
   device.busy.add(row.start(), row.end());
   device.maybe_busy.add(row.start(), row.end());
+  if (!row.shape().queue.in_order) return;
+  std::optional<HostTime>& queue_end = queue_ends_[row.queue()];
+  const HostTime free_from = std::max(queue_end.value_or(kNoTime), row.start());
+  device.time.in_order_overlap += static_cast<double>(std::min(free_from, row.end()) - row.start());
+  queue_end = std::max(free_from, row.end());
 }
 
 void WallTimeBuilder::add_unplaced(const CommandRow& row, DeviceState& device) {
@@ -73,6 +88,15 @@ void WallTimeBuilder::add_blocked(HostTime entered, HostTime returned) {
   blocked_.add(std::max(entered, extent_.first), returned);
 }
 
+void WallTimeBuilder::add_pause(HostTime from, HostTime to) {
+  if (from >= to || devices_.empty()) return;
+  extent_.include(to);
+  for (auto& [index, device] : devices_) {
+    device.paused = true;
+    device.maybe_busy.add(from, to);
+  }
+}
+
 WallTime WallTimeBuilder::result() {
   WallTime result{.host_blocked = static_cast<double>(blocked_.covered()),
                   .shows_waits = info_.process.source != Process::Source::kTable};
@@ -82,10 +106,11 @@ WallTime WallTimeBuilder::result() {
     // Without host times, nothing relates one device's clock to another's.
     time.wall = has_host_times_ ? extent_.length() : device.extent.length();
     time.busy = std::min(static_cast<double>(device.busy.covered()), time.summed);
+    time.in_order_overlap = std::min(time.in_order_overlap, time.overlap());
     const auto most = static_cast<double>(device.maybe_busy.covered());
-    time.busy_at_most = time.unplaced == 0 ? time.busy
-                        : device.unbounded ? time.wall
-                                           : std::min(most, time.wall);
+    time.busy_at_most = time.unplaced == 0 && !device.paused ? time.busy
+                        : device.unbounded                   ? time.wall
+                                                             : std::min(most, time.wall);
     result.wall = std::max(result.wall, time.wall);
   }
   return result;

@@ -3,10 +3,12 @@
 #include <cstdint>
 #include <limits>
 #include <map>
+#include <optional>
 #include <string>
 
 #include "tools/report/command_row.h"
 #include "tools/report/interval_union.h"
+#include "tools/report/recent_queues.h"
 
 // "Write plus kernel plus read is more than my wall time": busy, overlapping, idle and blocked.
 namespace clwitness {
@@ -18,6 +20,8 @@ struct DeviceWallTime {
   double wall = 0;
   double summed = 0;  // the believed durations, added up
   double busy = 0;    // their union
+  // The part of `summed - busy` that lies within in-order queues, where it cannot be concurrency.
+  double in_order_overlap = 0;
   // Commands that cannot be placed in time: sampled out, pending, or without usable counters.
   std::uint64_t unplaced = 0;
   double busy_at_most = 0;  // the union when those fill their host windows
@@ -27,6 +31,7 @@ struct DeviceWallTime {
   std::string rule;  // one of those findings
 
   double overlap() const { return summed - busy; }
+  double concurrency() const { return overlap() - in_order_overlap; }
   void merge(const DeviceWallTime& other);
 };
 
@@ -37,6 +42,9 @@ struct WallTime {
   double host_blocked = 0;
   // False for imported tables, which do not show waits.
   bool shows_waits = false;
+
+  // For a part of the run, whose first and last commands may be far apart.
+  void shorten_to(double length);
 };
 
 class WallTimeBuilder {
@@ -45,6 +53,8 @@ class WallTimeBuilder {
 
   void add(const CommandRow& row);
   void add_blocked(HostTime entered, HostTime returned);
+  // Recording was paused, so any device may have been busy.
+  void add_pause(HostTime from, HostTime to);
 
   WallTime result();
 
@@ -61,6 +71,7 @@ class WallTimeBuilder {
     Extent extent;
     IntervalUnion busy;
     IntervalUnion maybe_busy;
+    bool paused = false;
     bool unbounded = false;  // some command has neither counters nor a host window
   };
 
@@ -71,6 +82,7 @@ class WallTimeBuilder {
   Extent extent_;
   bool has_host_times_ = false;
   IntervalUnion blocked_;
+  RecentQueues<std::optional<HostTime>> queue_ends_;
 };
 
 }  // namespace clwitness

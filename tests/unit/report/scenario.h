@@ -49,6 +49,7 @@ class Scenario {
       const HostTime end = plan.end * kMicro;
       timing = {Timing::Basis::kMeasured,
                 end - plan.start * kMicro,
+                0,
                 {command.entered, command.entered, plan.start * kMicro, end, end}};
     }
     return {command, timing, kinds.number_of(command.shape)};

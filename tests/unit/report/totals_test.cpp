@@ -17,7 +17,7 @@ TEST(CommandTable, CountsTheSharedHostWindowOfABatchOnce) {
   Scenario scenario;
   CommandTableBuilder builder;
   for (HostTime i = 0; i < 100; ++i) builder.add(scenario.row({"k", i, i, -1, -1, 5000}));
-  const KindStatistics statistics = builder.table(scenario.kinds).begin()->second;
+  const KindStatistics statistics = builder.table(scenario.kinds).begin()->second.all;
   EXPECT_TRUE(statistics.believed.each.empty());
   EXPECT_EQ(statistics.discredited.total, 5000 * kMicro);
 }
@@ -28,7 +28,7 @@ TEST(CommandTable, StaysBoundedUnderEndlessKernelNames) {
   for (int i = 0; i < 5000; ++i) builder.add(scenario.row({std::to_string(i), 0, 1, 2, 3, 4}));
   const CommandTable table = builder.table(scenario.kinds);
   EXPECT_EQ(table.size(), kMaxKinds + 1);
-  EXPECT_EQ(table.at({0, kNdRangeKernel, kOtherKernels}).count, 5000 - kMaxKinds);
+  EXPECT_EQ(table.at({0, kNdRangeKernel, kOtherKernels}).all.count, 5000 - kMaxKinds);
 }
 
 TEST(WallTime, SeparatesBusyTimeFromOverlapAndFromTheUnknown) {
@@ -52,12 +52,12 @@ TEST(WallTime, SeparatesBusyTimeFromOverlapAndFromTheUnknown) {
 TEST(Latency, TakesTheWakeUpOnlyFromAHostThatWasWaitingForThatLaunch) {
   Scenario scenario;
   LatencyBuilder builder;
-  builder.add(scenario.row({"awaited", 0, 1, 10, 20, 27}), true);
+  builder.add(scenario.row({"awaited", 0, 1, 10, 20, 27}), kNoTime, false);
   builder.add(Scenario::finish(2, 27));
-  builder.add(scenario.row({"awaited late", 100, 101, 110, 120, 501}), true);
+  builder.add(scenario.row({"awaited late", 100, 101, 110, 120, 501}), kNoTime, false);
   builder.add(Scenario::finish(500, 501));
-  builder.add(scenario.row({"first of two", 600, 601, 610, 620, 909}), true);
-  builder.add(scenario.row({"second of two", 602, 603, 620, 900, 909}), false);
+  builder.add(scenario.row({"first of two", 600, 601, 610, 620, 909}), kNoTime, false);
+  builder.add(scenario.row({"second of two", 602, 603, 620, 900, 909}), 620 * kMicro, false);
   builder.add(Scenario::finish(604, 909));
   const DeviceLatency latency = builder.result().at(0);
   EXPECT_EQ(latency.idle.spans[kCompleteToAwake].total(), 7 * kMicro);

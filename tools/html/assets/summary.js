@@ -1,4 +1,4 @@
-// The verdict, and each device's trust table.
+// The answer on the program's own numbers, and each device's trust table.
 
 const COUNTERS = ["QUEUED", "SUBMIT", "START", "END", "COMPLETE"];
 
@@ -7,19 +7,19 @@ function summary(data) {
     .filter(([outcome, count]) => outcome !== "enqueued" && count > 0)
     .map(([outcome, count]) => `${grouped(count)} ${outcome}`);
   return [
-    html("header", { id: "verdict" }, pill(data.verdict),
-      html("div", {}, html("h1", {}, data.title),
-        html("p", {}, data.meaning, " ",
-          outcomes.length > 1 && html("span", { class: "faint" }, outcomes.join(" · "))))),
+    html("header", {}, html("h1", {}, data.title), outcomes.length > 1 && faint(outcomes.join(" · ")),
+      html("div", { class: "verdicts" },
+        html("b", {}, "Your numbers"), pill(data.readings.state),
+        html("p", {}, prose(data.readings.message)),
+        html("b", {}, "The driver"), pill(data.verdict), html("p", {}, data.meaning))),
     data.notes.map((note) => html("p", { class: "note" }, prose(note))),
-    data.devices.map(deviceCard),
   ];
 }
 
-function trustCell({ state, checked, wrong, margin, rule }) {
+function trustCell({ state, checked, wrong, rule }) {
   const share = wrong >= checked ? "all" : `${grouped(wrong)} of ${grouped(checked)}`;
   const [text, title] = {
-    good: [`✓ ${duration(margin)}`, `${counted(checked, "reading")} checked`],
+    fits: ["fits", `${counted(checked, "reading")} checked`],
     bad: [`✗ ${share}`, `${rule}: ${grouped(wrong)} of ${grouped(checked)}`],
     suspect: [`? ${share}`, `${rule}: ${grouped(wrong)} of ${grouped(checked)}`],
     unchecked: ["–", "no evidence"],
@@ -34,7 +34,8 @@ function trustTable(rows) {
       html("thead", {}, html("tr", {}, ["", ...COUNTERS].map((name) => html("th", {}, name)))),
       html("tbody", {}, rows.map(({ type, cells }) =>
         html("tr", {}, html("th", {}, type), cells.map(trustCell)))))),
-    faint("✓ agrees with the host, to that typical margin. ✗ proven wrong. ? suspect."),
+    faint("Fits: inside the host's window, which does not rule out a duration that is too short. " +
+      "✗ proven wrong. ? suspect."),
   ];
 }
 

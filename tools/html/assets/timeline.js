@@ -1,7 +1,7 @@
 // A zoomable timeline of threads and queues, on the host's clock.
 
-const COMMAND_COLOURS =
-  ["#3b6fd8", "#2f9e77", "#8b5cd6", "#1f97b5", "#c2579b", "#6b8f23", "#5560b8", "#a86f3d"];
+const COMMAND_COLOURS = ["#3b6fd8", "#2f9e77", "#8b5cd6", "#c2579b", "#1f97b5", "#6b8f23", "#a8552d"];
+const OTHER_COMMANDS = "#3f4a5c";
 const [GUTTER, AXIS, ROW, LANE_PADDING] = [150, 22, 20, 7];
 
 class Timeline {
@@ -14,7 +14,9 @@ class Timeline {
       this.height += Math.max(rows.length * ROW, 28) + 2 * LANE_PADDING;
       return { ...lane, rows, top };
     });
-    this.colours = this.assignColours();
+    const slices = this.lanes.flatMap((lane) => lane.rows.flat());
+    this.styles = new Set(slices.map((slice) => slice.style));
+    this.colours = this.assignColours(slices);
     this.whole = this.extent(this.lanes);
     this.commands = this.extent(this.lanes.filter((lane) => lane.isQueue), this.whole);
     [this.from, this.to] = this.commands;
@@ -33,13 +35,24 @@ class Timeline {
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.draw());
   }
 
-  assignColours() {
-    const colours = new Map();
-    for (const slice of this.lanes.flatMap((lane) => lane.rows.flat())) {
-      if (slice.style.colour || colours.has(slice.name)) continue;
-      colours.set(slice.name, COMMAND_COLOURS[colours.size % COMMAND_COLOURS.length]);
+  // The commands that took the most time get a colour of their own.
+  assignColours(slices) {
+    const times = new Map();
+    for (const { name, start, end, filled } of slices.filter((slice) => !slice.style.colour)) {
+      times.set(name, (times.get(name) ?? 0) + (end - start) * filled);
     }
-    return colours;
+    return new Map([...times].sort(([, a], [, b]) => b - a)
+      .map(([name], rank) => [name, COMMAND_COLOURS[rank] ?? OTHER_COMMANDS]));
+  }
+
+  legend() {
+    const paint = ({ colour, hollow }) => (hollow
+      ? `color-mix(in srgb, var(${colour}) 16%, transparent); box-shadow: inset 0 0 0 1px var(${colour})`
+      : `var(${colour})`);
+    const commands = [...this.colours].slice(0, COMMAND_COLOURS.length + 1).map(([name, colour]) =>
+      [colour === OTHER_COMMANDS ? "other commands" : shortened(this.names[name], 32), colour]);
+    const styles = STYLES.filter((style) => style.label && this.styles.has(style));
+    return legend([...commands, ...styles.map((style) => [style.label, paint(style)])]);
   }
 
   extent(lanes, otherwise = [0, 1000]) {
@@ -167,7 +180,8 @@ class Timeline {
       pen.strokeRect(x - 1, y - 1, width + 2, height + 2);
     }
     if (width < 34) return;
-    const name = this.names[slice.name] + (slice.count > 1 ? ` ×${grouped(slice.count)}` : "");
+    const name = slice.mixed ? counted(slice.count, "command")
+      : this.names[slice.name] + (slice.count > 1 ? ` ×${grouped(slice.count)}` : "");
     let room = Math.min(name.length, Math.floor(width / 4));
     while (room > 2 && pen.measureText(shortened(name, room)).width > width - 7) room -= 1;
     if (!hollow) pen.fillStyle = slice.style.colour === "--waiting" ? "#2b1d00" : "#ffffff";
@@ -177,7 +191,6 @@ class Timeline {
 
 function timelineCard(timeline, data) {
   const { process, resolution } = data.timeline;
-  const hollow = (name) => `color-mix(in srgb, var(${name}) 25%, transparent)`;
   return html("section", { class: "card" },
     html("div", { class: "heading" }, html("h3", {}, process),
       html("span", { class: "faint" }, data.files > 1 && `One of ${grouped(data.files)} processes. `,
@@ -187,10 +200,7 @@ function timelineCard(timeline, data) {
       button("Commands", () => timeline.show(...timeline.commands)),
       button("Whole run", () => timeline.show(...timeline.whole))),
     timeline.canvas, timeline.tooltip,
-    legend([["host call", "var(--driver)"], ["host blocked", "var(--waiting)"],
-      ["command, from its counters", COMMAND_COLOURS[0]],
-      ["host window: no counters", hollow("--faint")],
-      ["host window: wrong counters", hollow("--bad")]]),
+    timeline.legend(),
     resolution > 0 && faint(`To keep this page small, neighbours within ${duration(resolution)} ` +
       "are merged, except at the start and near each witness. ",
     html("code", {}, "clwitness export --format perfetto"), " keeps every command."));

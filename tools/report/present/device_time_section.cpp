@@ -4,91 +4,11 @@
 #include <set>
 
 #include "tools/base/text.h"
+#include "tools/report/present/kind_lines.h"
 #include "tools/report/present/sections.h"
 
 namespace clwitness {
 namespace {
-
-enum class LineBasis : std::uint8_t { kMeasured, kUnrefuted, kCorrected, kHostBound, kUnknown };
-
-// The commands of one kind whose durations are known in one way.
-struct KindLine {
-  const CommandKind* kind;
-  LineBasis basis;
-  std::uint64_t count;  // with those that were sampled out or never finished
-  Durations durations;
-  double total;
-  bool estimated = false;  // the total was scaled up from a sample
-  std::string rule;
-
-  bool believed() const { return basis <= LineBasis::kCorrected; }
-};
-
-// The rule that caught some durations of this type of command. The rest may only have been lucky.
-std::string rule_against_type(const RunVerdict& run, const CommandKind& kind) {
-  const TrustTable& trust = run.devices.at(kind.device).trust;
-  const auto row = trust.find(kind.type);
-  if (row == trust.end()) return "";
-  const Trust& worse = std::ranges::max(row->second[kStart], row->second[kEnd], {}, &Trust::state);
-  return worse.state >= Trust::State::kSuspect ? worse.rule : "";
-}
-
-void add_lines(const RunVerdict& run, const CommandKind& kind, const KindStatistics& all,
-               std::vector<KindLine>& lines) {
-  Durations bounds = all.discredited;
-  if (all.believed.each.empty()) {
-    bounds.merge(all.unsampled);
-    const LineBasis basis = bounds.each.empty() ? LineBasis::kUnknown : LineBasis::kHostBound;
-    lines.push_back({&kind, basis, all.count, bounds, bounds.total, false, all.rule});
-    return;
-  }
-  const double missed = all.believed.each.mean() * static_cast<double>(all.sampled_out);
-  const std::string rule = all.corrected ? all.correction : rule_against_type(run, kind);
-  const LineBasis basis = all.corrected  ? LineBasis::kCorrected
-                          : rule.empty() ? LineBasis::kMeasured
-                                         : LineBasis::kUnrefuted;
-  lines.push_back({&kind, basis, all.count - bounds.each.count(), all.believed,
-                   all.believed.total + missed, all.sampled_out > 0, rule});
-  if (bounds.each.empty()) return;
-  lines.push_back(
-      {&kind, LineBasis::kHostBound, bounds.each.count(), bounds, bounds.total, false, all.rule});
-}
-
-bool is_kernel_kind(const CommandKind& kind) {
-  return class_of(kind.type) == CommandClass::kKernel || kind.type == 0;
-}
-
-void add_line(Table& table, const Report& report, const KindLine& line) {
-  constexpr const char* kBasisNames[] = {"measured", "unrefuted", "corrected", "host bound",
-                                         "unknown"};
-  const Durations& durations = line.durations;
-  const bool bound = line.basis == LineBasis::kHostBound;
-  const bool any = !durations.each.empty();
-  const bool kernel = is_kernel_kind(*line.kind);
-  ReportRow& row = add_device_row(table, report, line.kind->device);
-  row.text("name", kernel ? "kernel" : "command", line.kind->label())
-      .text("command_type", "", command_type_name(line.kind->type))
-      .count("count", "count", line.count)
-      .count("timed", line.count > durations.each.count() ? "timed" : "", durations.each.count())
-      .time("total_ns", "total", only_if(any, line.total),
-            bound            ? kAtMost
-            : line.estimated ? kAbout
-                             : "");
-  add_percentiles(row, durations.each, bound ? kAtMost : "");
-  // A mapping need not move the bytes that it names.
-  const bool moves = class_of(line.kind->type) == CommandClass::kTransfer && durations.bytes > 0;
-  row.number("mean_bytes", "mean size", Unit::kBytes,
-             only_if(durations.bytes > 0,
-                     durations.bytes / std::max<double>(durations.each.count(), 1)))
-      .number("bytes_per_second", "bandwidth", Unit::kBytesPerSecond,
-              only_if(moves && durations.total > 0,
-                      durations.bytes * 1e9 / std::max(durations.total, 1.0)),
-              bound ? kAtLeast : "")
-      .text("basis", "basis",
-            kBasisNames[static_cast<int>(line.basis)] +
-                std::string(line.estimated ? ", sampled" : ""))
-      .text("rule", "because of", line.rule);
-}
 
 // The lines of one table, added up.
 struct LineSum {
@@ -99,171 +19,198 @@ struct LineSum {
   const KindLine* longest = nullptr;
 
   void add(const KindLine& line) {
-    if (line.basis == LineBasis::kUnknown) return;
+    if (line.basis == KindLine::Basis::kUnknown) return;
     count += line.estimated ? line.count : line.durations.each.count();
-    believed += line.believed() ? line.total : 0;
-    bounded += line.believed() ? 0 : line.durations.share;
     estimated |= line.estimated;
-    if (line.believed() && (longest == nullptr || line.total > longest->total)) longest = &line;
+    if (!line.believed()) {
+      bounded += line.durations.share * line.total / std::max(line.durations.total, 1.0);
+      return;
+    }
+    believed += line.total;
+    if (longest == nullptr || line.total > longest->total) longest = &line;
   }
 
   std::string amount() const {
-    if (longest == nullptr) return "at most " + duration_text(bounded);
-    const std::string main = (estimated ? "an estimated " : "") + duration_text(believed);
+    const char* about = estimated ? "an estimated " : "";
+    if (longest == nullptr) return fmt::format("at most {}{}", about, duration_text(bounded));
+    const std::string main = about + duration_text(believed);
     return bounded > 0 ? fmt::format("{}, plus at most {} for those without usable counters", main,
                                      duration_text(bounded))
                        : main;
   }
 };
 
-void say_total(Section& section, std::string_view topic, std::string_view noun,
-               const LineSum& sum) {
+void say_total(Section& section, std::string_view topic, std::string_view noun, const LineSum& sum,
+               Prominence prominence) {
   if (sum.count == 0) return;
   std::string text = fmt::format("{} took {}", counted(sum.count, noun), sum.amount());
   const KindLine* longest = sum.longest;
   if (longest != nullptr && sum.count > 1 && longest->total > sum.bounded) {
-    const std::string median = duration_text(static_cast<double>(longest->durations.each.median()));
+    const Distribution& each = longest->durations.each;
     text += longest->count == sum.count
-                ? fmt::format(": {}, with a median of {}", longest->kind->phrase(), median)
-                : fmt::format(
-                      ". The most went to {}: {}{}, with a median of {}", longest->kind->phrase(),
-                      duration_text(longest->total),
-                      sum.bounded > 0 ? "" : " (" + share_text(longest->total, sum.believed) + ")",
-                      median);
-  }
-  section.say(topic, text + ".");
-}
-
-std::string rules_text(const std::set<std::string>& rules) {
-  return rules.empty() ? "" : " (" + listed({rules.begin(), rules.end()}) + ")";
-}
-
-void say_bases(Section& section, const Report& report) {
-  std::uint64_t discredited = 0;
-  std::uint64_t sampled_out = 0;
-  std::uint64_t batched = 0;
-  std::set<std::string> rules;
-  for (const auto& [kind, statistics] : report.analysis.commands) {
-    sampled_out += statistics.sampled_out;
-    batched += statistics.batched;
-    discredited += statistics.discredited.each.count();
-    if (!statistics.discredited.each.empty() && !statistics.rule.empty()) {
-      rules.insert(statistics.rule);
+                ? ": " + longest->kind->phrase()
+                : fmt::format(". The most went to {}: {}", longest->kind->phrase(),
+                              duration_text(longest->total));
+    // One median says little of launches that differ in size.
+    if (is_typical(each) && longest->variants.size() <= 1) {
+      text += ", with a median of " + duration_text(static_cast<double>(each.median()));
     }
   }
-  for (std::size_t device = 0; device < report.verdict.devices.size(); ++device) {
+  section.say(topic, text + ".", prominence);
+}
+
+// All kinds together, leaving out the durations themselves.
+struct BasisCounts {
+  std::uint64_t discredited = 0;
+  std::uint64_t discredited_kernels = 0;
+  std::uint64_t sampled_out = 0;
+  std::uint64_t batched = 0;
+  std::uint64_t isolated = 0;
+  std::set<std::string> rules;
+
+  explicit BasisCounts(const CommandTable& table) {
+    for (const auto& [kind, totals] : table) {
+      const KindStatistics& all = totals.all;
+      sampled_out += all.sampled_out;
+      batched += all.batched;
+      isolated += all.isolated;
+      discredited += all.discredited.each.count();
+      discredited_kernels += kind.is_kernel() ? all.discredited.each.count() : 0;
+      if (!all.discredited.each.empty() && !all.rule.empty()) rules.insert(all.rule);
+    }
+  }
+};
+
+void say_bases(Section& section, const Report& report) {
+  const BasisCounts counts(report.analysis.commands);
+  for (const auto& [device, time] : report.analysis.wall.devices) {
     const double scale = report.verdict.devices[device].clock.scale;
     if (scale == 1) continue;
     section.say("corrected",
                 on_device(report, device,
                           fmt::format("the driver does not count in nanoseconds. Durations marked "
                                       "\"corrected\" are its own, multiplied by {:.5g}.",
-                                      scale)));
+                                      scale)),
+                Prominence::kWarning);
   }
-  if (discredited > 0) {
+  if (counts.discredited > 0) {
+    const bool can_serialize = !report.verdict.from_tables && !report.verdict.serialized;
     section.say("host-bound",
-                fmt::format("The counters of {} cannot be used{}. In their place stands the bound "
-                            "that the host saw, from the enqueue call to completion.",
-                            counted(discredited, "command"), rules_text(rules)));
+                fmt::format("The counters of {} cannot be used{}. \"<=\" marks an upper bound: the "
+                            "host's time from the enqueue call to completion.{}",
+                            counted(counts.discredited, "command"), rules_text(counts.rules),
+                            can_serialize ? " `clwitness run --serialize` times each alone." : ""),
+                counts.discredited_kernels > 0 ? Prominence::kWarning : Prominence::kDetail);
   }
-  if (batched > 0) {
+  if (counts.isolated > 0) {
+    section.say("isolated",
+                fmt::format("\"Isolated\" durations do not use the driver's counters. The host "
+                            "timed {} alone, and took off the cost of a launch.",
+                            counted(counts.isolated, "command")),
+                Prominence::kWarning);
+  }
+  if (report.analysis.not_isolated > 0) {
+    section.say("not-isolated",
+                fmt::format("Not isolated: {}. --serialize lets a command through if it may be "
+                            "waiting for a user event or for another thread.",
+                            counted(report.analysis.not_isolated, "command")),
+                Prominence::kWarning);
+  }
+  if (counts.batched > 0) {
     section.say("batched",
                 fmt::format("The driver timed whole batches: {} share their START and END "
                             "with a neighbour, so none has a duration of its own.",
-                            counted(batched, "command")));
+                            counted(counts.batched, "command")),
+                Prominence::kWarning);
   }
-  if (sampled_out > 0) {
+  if (counts.sampled_out > 0) {
     section.say("sampled",
-                fmt::format("{} had no event, so totals are scaled up from the timed "
-                            "commands of each kind, or are host bounds where there were none.",
-                            counted(sampled_out, "command")));
+                fmt::format("{} were not timed. Totals marked \"~\" are estimates, scaled up from "
+                            "the timed commands of the same kind.",
+                            counted(counts.sampled_out, "command")),
+                Prominence::kWarning);
   }
 }
 
-void say_timeless(Section& section, const std::vector<KindLine>& lines) {
+void say_doubts(Section& section, const std::vector<KindLine>& lines) {
   std::uint64_t timeless = 0;
   for (const KindLine& line : lines) {
-    if (is_kernel_kind(*line.kind) && line.believed() && line.durations.total == 0) {
+    if (line.kind->is_kernel() && line.basis <= KindLine::Basis::kCorrected &&
+        line.durations.total == 0) {
       timeless += line.durations.each.count();
     }
   }
-  if (timeless == 0) return;
-  section.say("timeless", fmt::format("The driver gives 0 ns for {}. Unless its clock is coarse, "
-                                      "doubt that: a duration that is too short cannot be refuted. "
-                                      "`clwitness probe` tests for it.",
-                                      counted(timeless, "kernel run")));
+  if (timeless > 0) {
+    section.say("timeless",
+                fmt::format("The driver gives 0 ns for {}. Unless its clock is coarse, that is "
+                            "wrong. `clwitness probe` tests for it.",
+                            counted(timeless, "kernel run")),
+                Prominence::kWarning);
+  }
+  if (std::ranges::count(lines, KindLine::Basis::kUnrefuted, &KindLine::basis) > 0) {
+    section.say("unrefuted",
+                "Durations marked \"unrefuted\" fit what the host saw, but the driver got others "
+                "of the same type wrong.",
+                Prominence::kHint);
+  }
 }
 
-Table marker_table(const Report& report) {
-  constexpr const char* kTrustedNames[] = {"yes", "unchecked", "once corrected", "no"};
-  Table table{"marker_intervals", "Marker-to-marker intervals",
-              "From the END of one marker to the END of the next on its queue. Work is the median "
-              "time of the commands between them; the rest of an interval is idle time."};
-  for (const auto& [kind, pairs] : report.analysis.markers) {
-    ReportRow& row = add_device_row(table, report, kind.device);
-    row.text("around", "around", kind.around).count("count", "count", pairs.count);
-    add_percentiles(row, pairs.intervals,
-                    kind.trusted == MarkerPairKind::Trusted::kNo ? kAtMost : "");
-    row.time("work_ns", "work", only_if(!pairs.work.empty(), pairs.work.median()))
-        .text("trusted", "trusted", kTrustedNames[static_cast<int>(kind.trusted)])
-        .text("rule", "because of", kind.rule);
+void say_empty_maps(Section& section, const CommandTable& table) {
+  for (const auto& [kind, totals] : table) {
+    const std::uint64_t count = totals.all.copied_nothing;
+    if (count == 0) continue;
+    section.say("zero-copy",
+                fmt::format("{} copied nothing in {} of {}: it was over too soon for a copy. Bytes "
+                            "divided by its duration is no bandwidth.",
+                            kind.phrase(), grouped(count), counted(totals.all.count, "run")),
+                Prominence::kWarning);
   }
-  table.sort_descending("count");
-  return table;
-}
-
-void say_markers(Section& section, const MarkerIntervals& markers) {
-  std::uint64_t all = 0;
-  std::map<MarkerPairKind::Trusted, std::uint64_t> counts;
-  std::set<std::string> rules;
-  for (const auto& [kind, pairs] : markers) {
-    all += pairs.count;
-    counts[kind.trusted] += pairs.count;
-    if (!kind.rule.empty()) rules.insert(kind.rule);
-  }
-  if (all == 0) return;
-  constexpr const char* kJudgements[] = {"can be trusted", "could not be checked",
-                                         "can be trusted once corrected", "cannot be trusted"};
-  const auto [worst, count] = *counts.rbegin();
-  section.say("markers",
-              fmt::format("{}{} {}{}.", count < all ? grouped(count) + " of the " : "The ",
-                          counted(all, "marker-to-marker interval"),
-                          kJudgements[static_cast<int>(worst)], rules_text(rules)));
 }
 
 }  // namespace
 
 Section device_time_section(const Report& report) {
-  Section section{"device_time", "Where did the device's time go?"};
-  std::vector<KindLine> lines;
-  for (const auto& [kind, statistics] : report.analysis.commands) {
-    add_lines(report.verdict, kind, statistics, lines);
-  }
-  Table kernels{"kernels", "Kernels"};
-  Table transfers{"transfers", "Transfers and other commands"};
+  Section section{"device_time", "Which kernels and transfers took the time?"};
+  const std::vector<KindLine> lines = kind_lines(report);
   LineSum kernel_sum;
   LineSum transfer_sum;
+  LineSum other_sum;
   for (const KindLine& line : lines) {
-    const bool kernel = is_kernel_kind(*line.kind);
-    add_line(kernel ? kernels : transfers, report, line);
-    if (kernel) kernel_sum.add(line);
+    (line.kind->is_kernel() ? kernel_sum : other_sum).add(line);
     if (class_of(line.kind->type) == CommandClass::kTransfer) transfer_sum.add(line);
   }
-  kernels.sort_descending("total_ns");
-  transfers.sort_descending("total_ns");
-  section.tables = {std::move(kernels), std::move(transfers), marker_table(report)};
-
-  say_total(section, "kernel-total", "kernel run", kernel_sum);
-  say_total(section, "transfer-total", "transfer", transfer_sum);
+  Table kernels{.key = "kernels",
+                .title = "Kernels",
+                .note =
+                    "A kernel that ran with several work sizes, or came from several programs, "
+                    "has a row for each under its total.",
+                .first_screen = {"name", "global_size", "local_size", "program_hash", "count",
+                                 "total_ns", "error_ns", "share", "median_ns", "state", "basis"}};
+  Table transfers{"transfers", "Transfers and other commands"};
+  // Beside kernels, transfers are on the first screen only where they matter.
+  if (other_sum.believed + other_sum.bounded > (kernel_sum.believed + kernel_sum.bounded) / 4) {
+    transfers.first_screen = {"name",      "count",      "total_ns",         "error_ns",
+                              "median_ns", "mean_bytes", "bytes_per_second", "state",
+                              "basis"};
+  }
+  for (const KindLine& line : lines) {
+    const bool kernel = line.kind->is_kernel();
+    const LineSum& sum = kernel ? kernel_sum : other_sum;
+    (kernel ? kernels : transfers)
+        .rows.push_back(line_row(report, line, sum.believed + sum.bounded));
+  }
+  for (Table* table : {&kernels, &transfers}) {
+    table->sort_descending("total_ns");
+    if (!table->first_screen.empty()) table->first_screen.push_back("device_name");
+    section.tables.push_back(std::move(*table));
+  }
+  say_total(section, "kernel-total", "kernel run", kernel_sum, Prominence::kHeadline);
+  say_total(section, "transfer-total", "transfer", transfer_sum, Prominence::kDetail);
   if (section.answers.empty()) section.say("nothing", "No kernel or transfer could be timed.");
   say_bases(section, report);
-  say_timeless(section, lines);
-  if (std::ranges::count(lines, LineBasis::kUnrefuted, &KindLine::basis) > 0) {
-    section.say("unrefuted",
-                "Durations marked \"unrefuted\" fit what the host saw, but the driver got others "
-                "of the same type wrong.");
-  }
-  say_markers(section, report.analysis.markers);
+  say_doubts(section, lines);
+  say_empty_maps(section, report.analysis.commands);
+  add_marker_intervals(section, report);
   return section;
 }
 

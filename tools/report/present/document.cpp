@@ -9,6 +9,7 @@
 
 #include "tools/base/distribution.h"
 #include "tools/base/text.h"
+#include "tools/model/kernel_name.h"
 
 namespace clwitness {
 namespace {
@@ -19,6 +20,14 @@ std::string number_text(std::int64_t number, Unit unit) {
   if (unit == Unit::kBytes) return bytes_text(value);
   if (unit == Unit::kBytesPerSecond) return bytes_text(value) + "/s";
   return grouped(number);
+}
+
+bool shows_value(const ReportRow& row, std::size_t column) {
+  const Field& field = row.fields[column];
+  if (!field.withheld && !std::holds_alternative<std::monostate>(field.value)) return true;
+  return row.shown_parts() > 0 && std::ranges::any_of(row.parts, [column](const ReportRow& part) {
+           return shows_value(part, column);
+         });
 }
 
 }  // namespace
@@ -34,8 +43,19 @@ std::string bytes_text(double bytes) {
   return fmt::format("{:.{}f} {}", bytes, decimals, unit);
 }
 
+std::string share_text(double part, double whole) {
+  const double percent = whole > 0 ? 100 * part / whole : 0;
+  if (percent > 0 && percent < 1) return "<1%";
+  if (percent > 99 && percent < 100) return ">99%";
+  return fmt::format("{:.0f}%", percent);
+}
+
 std::string Field::shown() const {
-  if (const auto* text = std::get_if<std::string>(&value)) return printable(*text);
+  if (withheld) return "";
+  if (const auto* text = std::get_if<std::string>(&value)) {
+    return printable(unit == Unit::kName ? short_name(*text) : *text);
+  }
+  if (const auto* share = std::get_if<double>(&value)) return share_text(*share);
   const auto* number = std::get_if<std::int64_t>(&value);
   return number != nullptr ? std::string(mark) + number_text(*number, unit) : "";
 }
@@ -46,6 +66,40 @@ ReportRow& ReportRow::text(std::string_view key, std::string_view heading, std::
   return *this;
 }
 
+ReportRow& ReportRow::name(std::string_view key, std::string_view heading,
+                           const std::string& value) {
+  text(key, heading, value).fields.back().unit = Unit::kName;
+  return note(short_name(value) != value ? demangled(value) : "");
+}
+
+ReportRow& ReportRow::share(std::string_view key, std::string_view heading,
+                            std::optional<double> value) {
+  Field& field = fields.emplace_back(Field{key, heading, Unit::kShare});
+  if (value) field.value = *value;
+  return *this;
+}
+
+ReportRow& ReportRow::histogram(std::string_view key, std::string_view heading,
+                                const Distribution& values) {
+  constexpr std::size_t kBins = 16;
+  Field& field = fields.emplace_back(Field{key, heading, Unit::kHistogram});
+  if (values.empty()) return *this;
+  field.value = values.log_histogram(kBins);
+  return note(fmt::format("{} to {}, on a logarithmic scale",
+                          duration_text(static_cast<double>(values.min())),
+                          duration_text(static_cast<double>(values.max()))));
+}
+
+ReportRow& ReportRow::note(std::string text) {
+  fields.back().note = std::move(text);
+  return *this;
+}
+
+ReportRow& ReportRow::withhold_if(bool misleading) {
+  fields.back().withheld = misleading;
+  return *this;
+}
+
 ReportRow& ReportRow::number(std::string_view key, std::string_view heading, Unit unit,
                              std::optional<double> value, std::string_view mark) {
   Field& field = fields.emplace_back(Field{key, heading, unit, {}, mark});
@@ -53,9 +107,9 @@ ReportRow& ReportRow::number(std::string_view key, std::string_view heading, Uni
   return *this;
 }
 
-void Section::say(std::string_view topic, std::string text) {
+void Section::say(std::string_view topic, std::string text, Prominence prominence) {
   text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
-  answers.push_back({topic, std::move(text)});
+  answers.push_back({topic, std::move(text), prominence});
 }
 
 void Table::sort_descending(std::string_view field_key) {
@@ -63,10 +117,11 @@ void Table::sort_descending(std::string_view field_key) {
   if (rows.empty()) return;
   const std::vector<Field>& fields = rows.front().fields;
   const auto column = std::ranges::find(fields, field_key, &Field::key) - fields.begin();
-  std::ranges::stable_sort(
-      rows, std::greater(), [column](const ReportRow& row) -> const auto& {
-        return row.fields.at(column).value;
-      });
+  const auto value = [column](const ReportRow& row) -> const auto& {
+    return row.fields.at(column).value;
+  };
+  std::ranges::stable_sort(rows, std::greater(), value);
+  for (ReportRow& row : rows) std::ranges::stable_sort(row.parts, std::greater(), value);
 }
 
 std::string_view Table::heading(std::size_t column) const {
@@ -79,9 +134,7 @@ std::string_view Table::heading(std::size_t column) const {
 std::vector<std::size_t> Table::shown_columns() const {
   std::vector<std::size_t> shown;
   for (std::size_t column = 0; !rows.empty() && column < rows.front().fields.size(); ++column) {
-    const auto has_value = [column](const ReportRow& row) {
-      return !std::holds_alternative<std::monostate>(row.fields[column].value);
-    };
+    const auto has_value = [column](const ReportRow& row) { return shows_value(row, column); };
     if (!heading(column).empty() && std::ranges::any_of(rows, has_value)) shown.push_back(column);
   }
   return shown;

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "tools/base/text.h"
+#include "tools/model/kernel_name.h"
 #include "tools/report/present/sections.h"
 
 namespace clwitness {
@@ -17,7 +18,7 @@ constexpr std::size_t kMentionsOfATopic = 2;
 constexpr std::int64_t kOutlierFactor = 5;
 
 std::string subject_text(const CallSignature& call) {
-  if (call.kernel) return call.command;
+  if (call.kernel) return short_name(call.command);
   if (call.bytes > 0) return bytes_text(static_cast<double>(call.bytes));
   return "";
 }
@@ -30,7 +31,8 @@ std::string call_label(const CallSignature& call) {
 }
 
 std::string call_phrase(const CallSignature& call) {
-  const std::string subject = call.kernel ? "kernel `" + call.command + "`" : subject_text(call);
+  const std::string subject =
+      call.kernel ? "kernel `" + subject_text(call) + "`" : subject_text(call);
   if (call.function.empty()) return "the enqueue of " + (call.kernel ? subject : call.command);
   return fmt::format("`{}`{}{}", call.function, subject.empty() ? "" : " of ", subject);
 }
@@ -89,7 +91,7 @@ void add_parts(ReportRow& row, const TimeParts& parts) {
 
 // The calls that took many times the median of their kind, and noticeably long.
 std::uint64_t outliers_of(const CallSignature& call, const CallGroup& group) {
-  if (call.command.empty() || group.durations.count() < 3) return 0;
+  if (call.command.empty() || !is_typical(group.durations)) return 0;
   const std::int64_t median = group.durations.median();
   return group.durations.count_above(nearest_integer(std::max(
       static_cast<double>(median) * kOutlierFactor, static_cast<double>(median) + kMentionable)));
@@ -106,11 +108,10 @@ Table calls_table(const HostCalls& calls) {
     row.count("count", "count", group.durations.count())
         .time("total_ns", "total", group.durations.total())
         .time("median_ns", "median", group.durations.median())
+        .withhold_if(!is_typical(group.durations))
         .time("max_ns", "max", group.durations.max());
     add_parts(row, group.parts);
-    const auto most = std::ranges::max_element(group.waited_for, {},
-                                               [](const auto& entry) { return entry.second; });
-    row.text("waited_for", "mostly for", most != group.waited_for.end() ? most->first : "")
+    row.text("waited_for", "mostly for", group.waited_for.heaviest())
         .count("outliers", "", outliers_of(call, group))
         .count("blocked", "", only_if(call.mode == CallMode::kNonBlocking, group.blocked));
   }
@@ -136,28 +137,35 @@ Table slowest_table(const Report& report) {
 Table first_launch_table(const Report& report) {
   Table table{.key = "first_launches",
               .title = "First launches",
-              .note = "From the enqueue call to START, less any wait for other commands.",
+              .note =
+                  "From the enqueue call to START, less any wait for other commands. A launch is a "
+                  "first one after each build, and with each work-group size.",
               .in_text = false};
   for (const auto& [kind, costs] : report.analysis.first_launches) {
     add_device_row(table, report, kind.device)
-        .text("name", "kernel", kind.label())
-        .time("first_ns", "first", costs.first.median())
-        .time("later_ns", "later, median", only_if(!costs.later.empty(), costs.later.median()));
+        .name("name", "kernel", kind.label())
+        .count("count", "first launches", costs.first.count())
+        .time("total_ns", "together", costs.first.total())
+        .time("first_ns", "each", costs.first.median())
+        .time("later_ns", "later, median", only_if(!costs.later.empty(), costs.later.median()))
+        .withhold_if(!is_typical(costs.later));
   }
   table.sort_descending("first_ns");
   return table;
 }
 
-// Sentences on one topic, of which only the weightiest are said.
+// Sentences on one topic, of which only the weightiest are said. The first is a hint if its weight
+// is noticeable.
 class Mentions {
  public:
   void offer(double weight, std::string text) { offers_.emplace(weight, std::move(text)); }
 
-  void say(Section& section, std::string_view topic) const {
+  void say(Section& section, std::string_view topic, double noticeable) const {
     std::size_t said = 0;
     for (const auto& [weight, text] : offers_) {
       if (weight < kMentionable || said++ == kMentionsOfATopic) break;
-      section.say(topic, text);
+      section.say(topic, text,
+                  said == 1 && weight >= noticeable ? Prominence::kHint : Prominence::kDetail);
     }
   }
 
@@ -174,7 +182,7 @@ void say_hangs(Section& section, const Report& report) {
                           counted(hang.pending, "command") + (hang.pending == 1 ? " was" : " were"),
                           hang.first_pending);
     }
-    section.say("never-returned", text);
+    section.say("never-returned", text, Prominence::kWarning);
   }
 }
 
@@ -190,7 +198,7 @@ const SlowCall* slowest_wait(const HostCalls& calls) {
   return slowest;
 }
 
-void say_slow_calls(Section& section, const HostCalls& calls) {
+void say_slow_calls(Section& section, const HostCalls& calls, double noticeable) {
   const SlowCall* slowest = slowest_wait(calls);
   if (slowest == nullptr) return section.say("nothing", "The trace has no host times.");
   section.say("slowest-call", fmt::format("The slowest enqueue or wait was {}: {}.",
@@ -208,17 +216,18 @@ void say_slow_calls(Section& section, const HostCalls& calls) {
             grouped(outliers), grouped(group.durations.count()), kOutlierFactor,
             &group.slowest == slowest ? "" : " The worst took " + split_text(group.slowest) + "."));
   }
-  mentions.say(section, "outliers");
+  mentions.say(section, "outliers", noticeable);
 }
 
-void say_blocking(Section& section, const HostCalls& calls) {
+void say_blocking(Section& section, const HostCalls& calls, double noticeable) {
   const BackPressure& pressure = calls.back_pressure;
   if (pressure.time >= kMentionable) {
     section.say("back-pressure",
                 fmt::format("A queue pushes back when it holds about {}: {} waited for room, for "
                             "{} in all.",
                             counted(pressure.depth, "unfinished command"),
-                            counted(pressure.calls, "enqueue call"), duration_text(pressure.time)));
+                            counted(pressure.calls, "enqueue call"), duration_text(pressure.time)),
+                pressure.time >= noticeable ? Prominence::kHint : Prominence::kDetail);
   }
   Mentions mentions;
   for (const auto& [call, group] : calls.groups) {
@@ -234,21 +243,22 @@ void say_blocking(Section& section, const HostCalls& calls) {
                     parts.own > 0 ? "the command had run" : "earlier commands had run",
                     duration_text(parts.total())));
   }
-  mentions.say(section, "non-blocking-blocked");
+  mentions.say(section, "non-blocking-blocked", noticeable);
 }
 
-void say_one_time_costs(Section& section, const Analysis& analysis) {
+void say_one_time_costs(Section& section, const Analysis& analysis, double noticeable) {
   Mentions mentions;
   for (const auto& [kind, costs] : analysis.first_launches) {
     const auto first = static_cast<double>(costs.first.median());
     const auto later = static_cast<double>(costs.later.median());
     if (first < 10 * (costs.later.empty() ? kMentionable : later)) continue;
     mentions.offer(
-        first, fmt::format("The first launch of {} took {} to start{}.", kind.phrase(),
-                           duration_text(first),
-                           costs.later.empty() ? "" : "; later ones took " + duration_text(later)));
+        first,
+        fmt::format("The first launch of {} took {} to start{}.", kind.phrase(),
+                    duration_text(first),
+                    is_typical(costs.later) ? "; later ones took " + duration_text(later) : ""));
   }
-  mentions.say(section, "first-launch");
+  mentions.say(section, "first-launch", noticeable);
   Distribution builds;
   for (const auto& [call, group] : analysis.calls.groups) {
     if (call.mode == CallMode::kBuild) builds.merge(group.durations);
@@ -267,9 +277,10 @@ Section host_time_section(const Report& report) {
   Section section{"host_time", "Why did host calls take so long?"};
   section.tables = {calls_table(calls), slowest_table(report), first_launch_table(report)};
   say_hangs(section, report);
-  say_slow_calls(section, calls);
-  say_blocking(section, calls);
-  say_one_time_costs(section, report.analysis);
+  const double noticeable = report.analysis.budget.total() / 20;
+  say_slow_calls(section, calls, noticeable);
+  say_blocking(section, calls, noticeable);
+  say_one_time_costs(section, report.analysis, noticeable);
   return section;
 }
 

@@ -24,6 +24,7 @@ constexpr SpanName kSpanNames[kLaunchSpanCount] = {
     {"submit-to-complete", "COMPLETE-SUBMIT"},
     {"round-trip", "host round trip"},
     {"enqueue-call", "enqueue call"},
+    {"back-to-back", "previous END to START"},
 };
 
 // A few idle launches among many queued ones are still the better measure of a launch.
@@ -52,41 +53,67 @@ void add_spans(Table& table, const Report& report, std::size_t device, const Lau
   }
 }
 
-std::string launches_text(const DeviceLatency& device) {
-  if (device.idle.launches > 0) {
-    return counted(device.idle.launches, "warm kernel run") + " on an idle queue";
+std::string median_text(const Distribution& values) {
+  return duration_text(static_cast<double>(values.median()));
+}
+
+// Only launches with nothing to wait for show a latency. The others show the backlog.
+std::string idle_text(const LaunchSpans& idle) {
+  std::vector<std::string> rivals;
+  const Distribution& main = idle.spans[kQueuedToStart];
+  for (const LaunchSpan span : {kQueuedToEnd, kSubmitToComplete, kRoundTrip, kEnqueueCall}) {
+    const Distribution& values = idle.spans[span];
+    if (!is_typical(values) || (span == kEnqueueCall && is_typical(main))) continue;
+    rivals.push_back(fmt::format("{}{} is {}", span >= kRoundTrip ? "the " : "",
+                                 kSpanNames[span].label, median_text(values)));
+    if (values.count() < idle.launches) {
+      rivals.back() += fmt::format(" (in {})", counted(values.count(), "run"));
+    }
   }
-  return counted(device.all.launches, "kernel run") +
-         ", none of them both warm and on an idle queue";
+  std::string text =
+      is_typical(main)
+          ? fmt::format(
+                "a kernel typically starts {} after it is queued (START-QUEUED: mean {}, "
+                "p99 {}).",
+                median_text(main), duration_text(main.mean()),
+                duration_text(static_cast<double>(main.quantile(0.99))))
+          : "there are no usable counters for START-QUEUED.";
+  if (!rivals.empty()) text += fmt::format(" By other definitions, {}.", listed(rivals));
+  return text + fmt::format(" These come from {} on an idle queue.",
+                            counted(idle.launches, "warm kernel run"));
 }
 
 void say_latency(Section& section, const Report& report, std::size_t index,
                  const DeviceLatency& device) {
-  const auto& spans = telling_launches(device).spans;
-  std::vector<std::string> rivals;
-  for (const LaunchSpan span : {kQueuedToEnd, kSubmitToComplete, kRoundTrip, kEnqueueCall}) {
-    if (spans[span].empty() || (span == kEnqueueCall && !spans[kQueuedToStart].empty())) continue;
-    rivals.push_back(fmt::format("{}{} is {}", span >= kRoundTrip ? "the " : "",
-                                 kSpanNames[span].label,
-                                 duration_text(static_cast<double>(spans[span].median()))));
-    if (spans[span].count() < telling_launches(device).launches) {
-      rivals.back() += fmt::format(" (in {})", counted(spans[span].count(), "run"));
-    }
-  }
-  const Distribution& main = spans[kQueuedToStart];
-  std::string text =
-      main.empty()
-          ? "there are no usable counters for START-QUEUED."
-          : fmt::format(
-                "a kernel typically starts {} after it is queued (START-QUEUED: mean {}, p99 "
-                "{}).",
-                duration_text(static_cast<double>(main.median())), duration_text(main.mean()),
-                duration_text(static_cast<double>(main.quantile(0.99))));
-  if (!rivals.empty()) text += fmt::format(" By other definitions, {}.", listed(rivals));
-  if (!rivals.empty() || !main.empty()) {
-    text += fmt::format(" These come from {}.", launches_text(device));
-  }
-  section.say("latency", on_device(report, index, text));
+  const auto say = [&](std::string_view topic, const std::string& text, bool hint) {
+    section.say(topic, on_device(report, index, text),
+                hint ? Prominence::kHint : Prominence::kDetail);
+  };
+  const bool enough = device.idle.launches >= kLeastTypical;
+  const Distribution& gaps = device.all.spans[kBackToBack];
+  say("latency",
+      enough ? idle_text(device.idle)
+             : fmt::format("too few launches were warm and on an idle queue to give a typical "
+                           "latency: {} of {}.",
+                           device.idle.launches, grouped(device.all.launches)),
+      is_typical(device.idle.spans[kQueuedToStart]) && device.idle.launches >= gaps.count());
+  if (!is_typical(gaps)) return;
+  say("back-to-back",
+      fmt::format("{} waited behind earlier commands, and started a mean of {} after those ended "
+                  "(median {}). For these, START-QUEUED is backlog, not launch latency.",
+                  counted(gaps.count(), "kernel run"), duration_text(gaps.mean()),
+                  median_text(gaps)),
+      device.idle.launches < gaps.count());
+}
+
+void say_deferred(Section& section, const DeferredStarts& starts) {
+  if (!starts.flush_seems_missing()) return;
+  section.say("missing-flush",
+              fmt::format("A flush seems to be missing. {}, {} started only when the host waited "
+                          "for it, {} late in all. Call `clFlush` after enqueueing.",
+                          starts.deferred == 1 ? "Once" : counted(starts.deferred, "time"),
+                          starts.example, duration_text(starts.delay)),
+              Prominence::kWarning);
 }
 
 }  // namespace
@@ -106,10 +133,11 @@ Section latency_section(const Report& report) {
   for (const auto& [index, device] : report.analysis.latency) {
     add_spans(stages, report, index, telling_launches(device), kEntryToQueued, kCompleteToAwake);
     add_spans(definitions, report, index, telling_launches(device), kQueuedToStart, kEnqueueCall);
-    add_spans(everything, report, index, device.all, kEntryToQueued, kEnqueueCall);
+    add_spans(everything, report, index, device.all, kEntryToQueued, kBackToBack);
     say_latency(section, report, index, device);
   }
   if (section.answers.empty()) section.say("nothing", "No kernel was launched.");
+  say_deferred(section, report.analysis.deferred);
   section.tables = {std::move(stages), std::move(definitions), std::move(everything)};
   return section;
 }

@@ -29,7 +29,7 @@ Section processes_section(const Report& report) {
         fmt::format("The {} least ordinary of {}.", listed.size(), grouped(report.verdict.files));
   }
   for (const ProcessSummary& process : listed) {
-    const auto heading = [many](std::string_view text) { return many ? text : ""; };
+    const auto heading = [many](std::string_view text) { return heading_if(many, text); };
     table.add_row()
         .text("process", heading("process"), process.label)
         .count("rank", "", process.rank)
@@ -45,7 +45,7 @@ Section processes_section(const Report& report) {
   table.sort_descending("busy_ns");
   section.tables = {std::move(table)};
   if (const std::optional<Straggler> odd = report.processes.straggler()) {
-    section.say("straggler", straggler_sentence(*odd));
+    section.say("straggler", straggler_sentence(*odd), Prominence::kHint);
   } else if (many) {
     section.say("balanced", fmt::format("None of the {} processes took much more or less time than "
                                         "the median.",

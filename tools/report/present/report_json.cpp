@@ -1,20 +1,16 @@
 #include "tools/report/present/report_json.h"
 
 #include <nlohmann/json.hpp>
+#include <type_traits>
 
 #include "tools/report/present/sections.h"
-#include "tools/verdict/verdict_json.h"
 
 namespace clwitness {
 namespace {
 
 Json row_json(const ReportRow& row) {
-  Json object = Json::object();
-  for (const Field& field : row.fields) {
-    Json& value = object[std::string(field.key)];
-    if (const auto* number = std::get_if<std::int64_t>(&field.value)) value = *number;
-    if (const auto* text = std::get_if<std::string>(&field.value)) value = *text;
-  }
+  Json object = fields_json(row);
+  for (const ReportRow& part : row.parts) object["rows"].push_back(row_json(part));
   return object;
 }
 
@@ -31,6 +27,19 @@ Json section_json(const Section& section) {
 }
 
 }  // namespace
+
+Json fields_json(const ReportRow& row) {
+  Json object = Json::object();
+  for (const Field& field : row.fields) {
+    Json& value = object[std::string(field.key)];
+    std::visit(
+        [&]<typename Value>(const Value& known) {
+          if constexpr (!std::is_same_v<Value, std::monostate>) value = known;
+        },
+        field.value);
+  }
+  return object;
+}
 
 std::string report_json(const Report& report) {
   Json object = verdict_json(report.verdict);

@@ -2,9 +2,13 @@
 
 #include <string>
 
+#include "tools/report/present/document.h"
 #include "tools/report/report.h"
+#include "tools/verdict/verdict_json.h"
 
 namespace clwitness {
+
+Json fields_json(const ReportRow& row);
 
 // The object that check prints, with a key for each section of the report.
 std::string report_json(const Report& report);

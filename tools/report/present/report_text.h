@@ -7,7 +7,10 @@
 
 namespace clwitness {
 
-// The answers first, then the tables, each cut to `max_rows` unless that is 0, then the findings.
-std::string report_text(const Report& report, std::size_t max_rows, const Palette& paint);
+// What fits one screen: the program's own numbers, the whole run, the top rows, and warnings.
+std::string first_screen_text(const Report& report, const Palette& paint);
+
+// Every answer with its tables, each cut to `max_rows` unless that is 0, then the findings.
+std::string full_text(const Report& report, std::size_t max_rows, const Palette& paint);
 
 }  // namespace clwitness

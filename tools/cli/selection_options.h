@@ -1,0 +1,11 @@
+#pragma once
+
+#include "tools/cli/subcommand.h"
+#include "tools/report/selection.h"
+
+namespace clwitness::cli {
+
+// Declares --region, --from and --to, which fill in `selection`.
+void add_selection_options(CLI::App& app, Selection& selection);
+
+}  // namespace clwitness::cli
