@@ -22,7 +22,7 @@ def report(*traces):
 
 def plain_text(*traces):
     """The text report, with its lines joined."""
-    return re.sub(r"\s+", " ", clwitness("report", *traces).stdout)
+    return re.sub(r"\s+", " ", clwitness("report", "--all", *traces).stdout)
 
 
 def answers(section, topic):

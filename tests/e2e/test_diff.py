@@ -141,7 +141,7 @@ def test_discredited_durations_are_not_compared(tmp_path):
     assert (write["ratio"], write["b"]["median_ns"]) == (None, None)
     text = clwitness("diff", honest, faulty).stdout
     assert "New     outside-host-window" in text
-    assert "not compared: outside-host-window" in text
+    assert "(host): outside-host-window" in text
 
 
 def test_a_slower_driver_under_another_name(tmp_path):

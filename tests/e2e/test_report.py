@@ -136,13 +136,13 @@ def test_the_rival_definitions_differ_by_the_true_stages(tmp_path):
     assert one(latency["stages"], span="entry-to-queued")["alignment_error_ns"] > 0
 
 
-def test_two_queues_are_honest_concurrency(tmp_path):
+def test_two_queues_are_concurrency(tmp_path):
     result = report(example(tmp_path, "overlap", "sim"))["wall_time"]
     wall = one(result["devices"], excess="concurrency")
     stream = 2000 + 10 * (20 * MS + 2000 + 2 * (1000 + 2**20))
     assert wall["summed_ns"] == 2 * stream == wall["busy_ns"] + wall["overlap_ns"]
     assert stream <= wall["busy_ns"] == wall["wall_ns"] - wall["idle_ns"]
-    assert "honest concurrency" in answers(result, "concurrency")[0]
+    assert "That is concurrency" in answers(result, "concurrency")[0]
 
 
 def test_one_queue_has_no_excess(tmp_path):

@@ -41,7 +41,7 @@ def browse(page):
 def test_a_finding_is_drawn_and_hostile_names_stay_text(tmp_path):
     trace, rows = hostile_trace(tmp_path)
     seen = browse(make_page(tmp_path, trace))
-    assert seen["order"] == ["header", "table", "article", "canvas", "table"]
+    assert seen["order"] == ["header", "table", "canvas", "article", "table"]
     assert seen["title"].startswith("faulty: ") and seen["badCells"]
 
     assert seen["scripts"] == 3 and "img" not in seen["tags"]

@@ -85,7 +85,7 @@ std::string each_text(const TimeChange& time, const RunDiff& diff, const Palette
   const std::string text =
       time.host_change ? change_text(*time.host_change, time.host_ratio, diff, paint) + " (host)"
                        : "not compared";
-  return why.empty() || (time.host_change && !time.doubted) ? text : text + ": " + why;
+  return why.empty() ? text : text + ": " + why;
 }
 
 std::vector<std::string> time_row(const TimeChange& time, const std::string& label,

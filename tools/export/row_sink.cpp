@@ -13,6 +13,17 @@ namespace {
 
 bool is_plain(char c) { return c >= ' ' && c < 0x7f && c != '"' && c != '\\'; }
 
+// Tabs and line ends are text in CSV. Other control characters would act on a terminal.
+std::string printable_lines(std::string_view text) {
+  std::string result;
+  for (std::size_t end = 0; (end = text.find_first_of("\t\n")) != text.npos;) {
+    const std::size_t kept = end - text.substr(0, end + 1).ends_with("\r\n");
+    result.append(printable(text.substr(0, kept))).append(text.substr(kept, end + 1 - kept));
+    text.remove_prefix(end + 1);
+  }
+  return result + printable(text);
+}
+
 // Appends the cells that read the same in CSV and in JSON.
 struct PlainCell {
   std::string& line;
@@ -38,7 +49,7 @@ struct CsvCell : PlainCell {
   void operator()(std::monostate) const {}
   void operator()(std::string_view text) const {
     if (std::ranges::all_of(text, is_plain)) return append_text_cell(line, text);
-    append_text_cell(line, printable(text));
+    append_text_cell(line, printable_lines(text));
   }
   void operator()(std::span<const std::uint64_t> values) const { append_list(values, ' '); }
 };
