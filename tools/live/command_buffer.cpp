@@ -40,8 +40,6 @@ const std::string_view kCommandBufferInC = R"(
 /* Enqueues a new command buffer that holds one launch of the kernel. */
 static cl_int enqueue_command_buffer(cl_command_queue queue, cl_kernel kernel, cl_uint waits,
                                      const cl_event *wait_list, cl_event *event) {
-  cl_platform_id platform;
-  CHECK(clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL));
   if (!KHR(clCreateCommandBufferKHR)) return CL_INVALID_OPERATION;
   cl_command_buffer_khr buffer = CREATE(KHR(clCreateCommandBufferKHR)(1, &queue, NULL, &error));
   CHECK(KHR(clCommandNDRangeKernelKHR)(buffer, NULL, NULL, kernel, 1, NULL, (size_t[]){1}, NULL, 0,

@@ -8,8 +8,8 @@
 #include "tools/base/error.h"
 #include "tools/check/check.h"
 #include "tools/live/fitting.h"
-#include "tools/live/reproducer/judges.h"
 #include "tools/os/files.h"
+#include "tools/rules/rule_page.h"
 #include "tools/verdict/merge.h"
 
 namespace clwitness::live {
@@ -63,7 +63,7 @@ void judge_run(Experiment& experiment, const TraceKeeping& keeping) {
     verdict.devices = {{.device = experiment.device.identity}};
   }
   std::erase_if(verdict.findings, [](const Finding& finding) {
-    return finding.level == Level::kAdvice && find_judge(finding.rule) == nullptr;
+    return rule_page(finding.rule).scope == RulePage::Scope::kProgram;
   });
 }
 

@@ -67,7 +67,7 @@ constexpr SharedMemory kSharedMemories[] = {
     {"CL_MEM_USE_HOST_PTR", Feature::kOpenCl11, false, attach_host_pointer,
      R"(  static _Alignas(4096) cl_uint host_page[1024];
   cl_mem page = CREATE(clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 4096, host_page, &error));
-  words = host_page;
+  shared = host_page;
 )"},
     {"CL_MEM_ALLOC_HOST_PTR", Feature::kOpenCl11, true, attach_allocated,
      R"(  cl_mem page = CREATE(clCreateBuffer(context, CL_MEM_ALLOC_HOST_PTR, 4096, NULL, &error));
@@ -79,8 +79,8 @@ constexpr SharedMemory kSharedMemories[] = {
   cl_mem page = CREATE(create(context, CL_MEM_READ_WRITE, 1 /* host */, 4096, NULL, &error));
 )"},
     {"fine-grained SVM", Feature::kFineGrainSvm, false, attach_svm,
-     R"(  words = clSVMAlloc(context, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, 4096, 0);
-  CHECK(words ? clSetKernelArgSVMPointer(handshake, 0, (void *)words) : CL_OUT_OF_RESOURCES);
+     R"(  shared = clSVMAlloc(context, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, 4096, 0);
+  CHECK(shared ? clSetKernelArgSVMPointer(handshake, 0, (void *)shared) : CL_OUT_OF_RESOURCES);
 )"},
 };
 

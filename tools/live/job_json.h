@@ -14,8 +14,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Device, name, vendor, version, driver, platfo
 namespace clwitness::live {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HandshakeSetup, memory, ns_per_turn)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LiveDevice, platform_index, device_index, identity, features,
-                                   unwanted, max_work_group, max_local_size, handshake)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LiveDevice, platform_index, device_index, number, has_namesake,
+                                   identity, features, unwanted, max_work_group, max_local_size,
+                                   handshake)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Speed, ns_per_iteration, ns_per_work_item)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Refusal, count, error)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Execution, rounds, refusals)

@@ -118,6 +118,10 @@ bool holds_text(std::string_view name, std::string_view part) {
          std::search(name.begin(), name.end(), part.begin(), part.end(), same) != name.end();
 }
 
+bool is_named(const Device& device, std::string_view part) {
+  return holds_text(device.name, part) || holds_text(device.platform, part);
+}
+
 // A whole name must be able to single out "GPU 1" from "GPU 10".
 void prefer_whole_name(std::vector<LiveDevice>& devices, std::string Device::*field,
                        const std::string& name) {
@@ -144,7 +148,14 @@ std::vector<LiveDevice> query_devices() {
       found.push_back(describe_device(platforms[p], devices[d]));
       found.back().platform_index = p;
       found.back().device_index = d;
+      found.back().number = found.size() - 1;
     }
+  }
+  for (LiveDevice& device : found) {
+    device.has_namesake = std::ranges::count_if(found, [&](const LiveDevice& other) {
+                            return is_named(other.identity, device.identity.name) &&
+                                   is_named(other.identity, device.identity.platform);
+                          }) > 1;
   }
   return found;
 }
@@ -167,9 +178,7 @@ std::vector<LiveDevice> chosen_devices(const std::vector<LiveDevice>& devices,
   std::vector<LiveDevice> found;
   for (const LiveDevice& device : devices) {
     const Device& identity = device.identity;
-    if (holds_text(identity.platform, choice.platform) &&
-        (holds_text(identity.name, choice.device) ||
-         holds_text(identity.platform, choice.device))) {
+    if (holds_text(identity.platform, choice.platform) && is_named(identity, choice.device)) {
       found.emplace_back(device).unwanted = choice.unwanted;
     }
   }

@@ -38,6 +38,9 @@ struct HandshakeSetup {
 struct LiveDevice {
   std::size_t platform_index = 0;
   std::size_t device_index = 0;
+  std::size_t number = 0;  // among the devices of all platforms
+  // Its name and its platform's are also parts of another device's.
+  bool has_namesake = false;
   Device identity;
   std::vector<Feature> features;
   std::vector<Feature> unwanted;  // by the user

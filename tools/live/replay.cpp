@@ -81,8 +81,10 @@ Recurrence::Status status_of(const Finding& finding, const Experiment& experimen
   if (std::ranges::any_of(experiment.verdict.findings, is_same)) {
     return Recurrence::Status::kCameBack;
   }
+  const bool needs_handshake =
+      std::holds_alternative<DurationBelowBound>(finding.witness.contradiction.value());
   const bool tested =
-      experiment.run.finished() &&
+      experiment.run.finished() && (!needs_handshake || experiment.plan.has_handshakes()) &&
       could_show_fault(experiment.verdict.devices.front(), finding.command_types, finding.counters);
   return tested ? Recurrence::Status::kGone : Recurrence::Status::kNotTested;
 }

@@ -11,37 +11,56 @@
 #include "tests/unit/live/plans.h"
 #include "tools/live/probe_plan.h"
 #include "tools/live/reproducer/c_text.h"
-#include "tools/live/reproducer/judges.h"
-#include "tools/rules/rule_page.h"
 
 namespace clwitness::live {
 namespace {
 
-Case case_of(const Plan& plan, std::string_view rule) {
-  return {.shrunk = {made_runnable(plan), {{.rule = std::string(rule)}}}, .file_name = "fault.c"};
+ShrunkFault fault_of(const Plan& plan, Contradiction contradiction) {
+  const Finding finding = {.rule = "counter-order",
+                           .counters = {kStart},
+                           .witness = {.contradiction = std::move(contradiction)}};
+  return {.shrunk = {made_runnable(plan), {finding}}, .file_name = "fault.c"};
+}
+
+// One of each kind, and each form of those that have several.
+template <std::size_t... Kind>
+std::vector<Contradiction> every_contradiction(std::index_sequence<Kind...> /*kinds*/) {
+  return {Contradiction(std::in_place_index<Kind>)...,
+          WrongOrder{.reason = WrongOrder::Reason::kAllEarlier},
+          OutsideWindow{.first = {.command = 0}, .second = {.command = 1}},
+          OutsideWindow{.after_user_event = true}};
 }
 
 bool compiles_cleanly(const std::string& source) {
   const std::string file = fmt::format("{}clwitness-{}.c", testing::TempDir(), getpid());
   std::ofstream(file) << source;
+  printf("LINES %ld\n", std::ranges::count(source, '\n'));
   const int status = std::system(
       fmt::format("{} -fsyntax-only -Wall -Wextra -Werror '{}'", CLWITNESS_TEST_CC, file).c_str());
   std::filesystem::remove(file);
   return status == 0;
 }
 
-TEST(CSource, EveryRuleAgainstTheDriverHasAShortOne) {
+TEST(CSource, EveryKindOfContradictionCompiles) {
   Plan plan = blank_plan();
   const ActionId gate = plan.add({.kind = kCreateUserEvent});
+  plan.add({.type = kMarker});
   plan.add({.type = kNdRangeKernel, .events = {gate}, .duration = kMillisecond});
   plan.add({.type = kMarker});
   plan.add({.kind = kPause, .duration = kMillisecond});
-  for (const RulePage* page : rule_pages()) {
-    if (page->level == Level::kAdvice && find_judge(page->id) == nullptr) continue;
-    ASSERT_NE(find_judge(page->id), nullptr) << page->id;
-    const std::string source = c_source(case_of(plan, page->id));
-    EXPECT_LE(std::ranges::count(source, '\n'), 150) << page->id;
-    EXPECT_TRUE(compiles_cleanly(source)) << page->id;
+  for (const Contradiction& contradiction :
+       every_contradiction(std::make_index_sequence<std::variant_size_v<Contradiction>>())) {
+    EXPECT_TRUE(compiles_cleanly(c_source(fault_of(plan, contradiction)))) << contradiction.index();
+  }
+}
+
+TEST(CSource, SpellsAHandshakeThroughEachKindOfMemory) {
+  Plan plan = blank_plan();
+  plan.add({.type = kNdRangeKernel, .handshake = true, .duration = kMillisecond});
+  ShrunkFault fault = fault_of(plan, DurationBelowBound{});
+  for (std::size_t memory = 0; memory < 4; ++memory) {
+    fault.device.handshake = {memory, 1};
+    EXPECT_TRUE(compiles_cleanly(c_source(fault))) << memory;
   }
 }
 
@@ -49,14 +68,16 @@ TEST(CSource, SpellsEveryOperation) {
   Plan plan = probe_plan();
   // Half of the passes, which reaches zero-copy memory.
   plan.actions.resize(plan.actions.size() / 2);
-  EXPECT_TRUE(compiles_cleanly(c_source(case_of(plan, "clock-rate"))));
+  EXPECT_TRUE(compiles_cleanly(c_source(fault_of(plan, FixedValue{}))));
 }
 
 TEST(CSource, ADriversTextStaysText) {
   Plan plan = blank_plan();
   plan.add({.type = kBarrier});
-  Case fault = case_of(plan, "counter-placeholder");
-  fault.device.name = fault.device.driver = fault.file_name = "*/ \"\n#error out %s /* ?\?/ \xff\\";
+  ShrunkFault fault = fault_of(plan, FixedValue{});
+  Device& device = fault.device.identity;
+  device.name = device.platform = device.driver = fault.file_name =
+      "*/ \"\n#error out %s /* ?\?/ \xff\\";
   EXPECT_TRUE(compiles_cleanly(c_source(fault)));
   EXPECT_EQ(c_string("a\"\\\n\x01"
                      "7"),

@@ -6,17 +6,8 @@
 
 namespace clwitness::live {
 
-// Where the reproducer was made. Neither holds a path or the host's name.
-struct Setting {
-  std::string system;
-  std::string loader;
-};
-
-Setting current_setting();
-
-// Markdown for a driver's bug tracker. `found` is the finding from before the shrinking, in a run
-// of `commands` commands.
-std::string bug_report(const Case& fault, const Finding& found, std::uint64_t commands,
-                       const Setting& setting);
+// Markdown for a driver's bug tracker. It holds no path, and not the host's name. `first` is the
+// fault as it showed before the shrinking, in a run of `commands` commands.
+std::string bug_report(const ShrunkFault& fault, const Sighting& first, std::uint64_t commands);
 
 }  // namespace clwitness::live

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "tools/base/text.h"
+#include "tools/live/handshake.h"
 #include "tools/live/operations.h"
 #include "tools/live/reproducer/c_text.h"
 #include "tools/live/session.h"
@@ -55,7 +56,7 @@ std::string queue_name(const Plan& plan, std::size_t index) {
 }
 
 std::string memory_name(const Plan& plan, std::size_t index) {
-  constexpr std::string_view kNouns[] = {"buffer", "image", "shared"};
+  constexpr std::string_view kNouns[] = {"buffer", "image", "svm"};
   return numbered(kNouns[static_cast<int>(plan.memory[index].kind)], index, plan.memory.size());
 }
 
@@ -97,12 +98,14 @@ class RoundWriter {
 
   void enqueue(const Action& action) {
     const Operation& operation = operation_for(action.type);
-    const std::uint32_t iterations = operation.uses("kernel") ? speed_.iterations(action) : 0;
+    const std::uint32_t iterations =
+        operation.uses("kernel") && !action.handshake ? speed_.iterations(action) : 0;
     if (iterations != 0 && iterations != spin_argument_) {
       line(fmt::format("CHECK(clSetKernelArg(spin, 1, 4, &(cl_uint){{{}}})); /* about {} */",
                        iterations, duration_text(static_cast<double>(action.duration))));
       spin_argument_ = iterations;
     }
+    if (action.handshake) line("new_ticket(handshake);");
     const std::size_t number = numbers_.size();
     const cl_uint dimensions = dimensions_of(action);
     const auto operand = [&](std::size_t i) {
@@ -110,8 +113,10 @@ class RoundWriter {
     };
     const std::string call = fmt::format(
         fmt::runtime(operation.c_call), fmt::arg("queue", queue_name(plan_, action.queue)),
-        fmt::arg("kernel", iterations != 0 ? "spin" : "empty"), fmt::arg("dimensions", dimensions),
-        fmt::arg("extent", c_sizes(action.extent, dimensions)),
+        fmt::arg("kernel", action.handshake  ? "handshake"
+                           : iterations != 0 ? "spin"
+                                             : "empty"),
+        fmt::arg("dimensions", dimensions), fmt::arg("extent", c_sizes(action.extent, dimensions)),
         fmt::arg("local",
                  action.local_size[0] != 0 ? c_sizes(action.local_size, dimensions) : "NULL"),
         fmt::arg("first", operand(0)), fmt::arg("second", operand(1)),
@@ -121,6 +126,10 @@ class RoundWriter {
         fmt::arg("migration_flags", c_flags(action.flags, kMigrationFlags)),
         fmt::arg("events", fmt::format("{}, &c[{}].event", wait_list(action), number)));
     line(fmt::format("ENQUEUE(c[{}], \"{}\", {});", number, short_type_name(action.type), call));
+    if (action.handshake) {
+      line(fmt::format("hold(&c[{}], {}, {});", number, queue_name(plan_, action.queue),
+                       action.duration / kMicrosecond));
+    }
     numbers_[action.id] = number;
     pending_.push_back(&action);
   }
@@ -185,14 +194,19 @@ std::string memory_setup(const Plan& plan, std::size_t index) {
     return c_line(
         2, fmt::format("void *{} = clSVMAlloc(context, {}, {}, 0);", name, flags, memory.bytes()));
   }
-  const std::string host =
-      takes_host_pointer(memory) ? fmt::format("valloc({})", memory.bytes()) : "NULL";
+  const std::string host = takes_host_pointer(memory) ? name + "_host" : "NULL";
+  const std::string declaration =
+      takes_host_pointer(memory)
+          ? fmt::format("  static _Alignas(4096) char {}[{}];\n", host, memory.bytes())
+          : "";
   if (memory.kind == PlanMemory::Kind::kBuffer) {
-    return c_line(2, fmt::format("cl_mem {} = CREATE(clCreateBuffer(context, {}, {}, {}, &error));",
+    return declaration +
+           c_line(2, fmt::format("cl_mem {} = CREATE(clCreateBuffer(context, {}, {}, {}, &error));",
                                  name, flags, memory.bytes(), host));
   }
   const auto [width, height, depth] = memory.extent;
-  return c_line(2, fmt::format("cl_mem {} = CREATE(clCreateImage(context, {}, &(cl_image_format){{"
+  return declaration +
+         c_line(2, fmt::format("cl_mem {} = CREATE(clCreateImage(context, {}, &(cl_image_format){{"
                                "CL_RGBA, CL_UNSIGNED_INT{}}}, &(cl_image_desc){{.image_type = "
                                "CL_MEM_OBJECT_IMAGE{}D, {}, {}, {}}}, {}, &error));",
                                name, flags, memory.pixel_bytes * 2, depth > 1 ? 3 : 2, width,
@@ -200,9 +214,14 @@ std::string memory_setup(const Plan& plan, std::size_t index) {
 }
 
 std::string kernel_setup(std::string_view round) {
+  constexpr std::pair<const char*, std::string_view> kKernels[] = {
+      {"empty", kEmptyKernelSource},
+      {"spin", kSpinKernelSource},
+      {"handshake", kHandshakeKernelSource}};
   std::string source;
-  if (mentions(round, "empty")) source.append(kEmptyKernelSource).append("\n");
-  if (mentions(round, "spin")) source.append(kSpinKernelSource).append("\n");
+  for (const auto& [name, kernel] : kKernels) {
+    if (mentions(round, name)) source.append(kernel).append("\n");
+  }
   if (source.empty()) return "";
 
   std::string code = "  const char *source =";
@@ -214,7 +233,7 @@ std::string kernel_setup(std::string_view round) {
   cl_program program = CREATE(clCreateProgramWithSource(context, 1, &source, NULL, &error));
   CHECK(clBuildProgram(program, 1, &device, "", NULL, NULL));
 )";
-  for (const char* name : {"empty", "spin"}) {
+  for (const auto& [name, kernel] : kKernels) {
     if (!mentions(round, name)) continue;
     code +=
         fmt::format("  cl_kernel {0} = CREATE(clCreateKernel(program, \"{0}\", &error));\n", name);
@@ -226,15 +245,43 @@ std::string kernel_setup(std::string_view round) {
 )";
 }
 
+// The kernel's bound is found on the spot, since the reproducer may run on a slower device.
+std::string handshake_setup(const Plan& plan, const HandshakeSetup& setup) {
+  const SharedMemory& memory = shared_memory(setup);
+  const std::string queue = queue_name(plan, 0);
+  std::string code(memory.c_attach);
+  if (memory.mapped) {
+    code +=
+        c_line(2, fmt::format("shared = CREATE(clEnqueueMapBuffer({}, page, CL_TRUE, CL_MAP_READ | "
+                              "CL_MAP_WRITE, 0, 4096, 0, NULL, NULL, &error));",
+                              queue));
+  }
+  if (mentions(code, "page"))
+    code += "  CHECK(clSetKernelArg(handshake, 0, sizeof page, &page));\n";
+  Nanoseconds longest = 0;
+  for (const Action& action : plan.actions) {
+    if (action.handshake) longest = std::max(longest, action.duration);
+  }
+  return code +
+         fmt::format(
+             R"(  for (long long n = 64, t = 0; n < 1024 || (now() - t < {0} && n < 1LL << 32); n *= 2) {{
+    CHECK(clSetKernelArg(handshake, 1, 4, &(cl_uint){{n}})), new_ticket(handshake);
+    t = now(), CHECK(clEnqueueTask({1}, handshake, 0, NULL, NULL)), CHECK(clFinish({1}));
+  }} /* The kernel now waits long enough for an answer, but not for ever. */
+)",
+             handshake_patience(longest), queue);
+}
+
 }  // namespace
 
-CCalls c_calls(const Plan& plan, const Speed& speed) {
+CCalls c_calls(const Plan& plan, const LiveDevice& device, const Speed& speed) {
   CCalls calls = {.round = RoundWriter(plan, speed).run()};
   const auto declare = [&](std::string_view name, std::string_view declaration) {
     if (mentions(calls.round, name)) calls.setup += c_line(2, declaration);
   };
   for (std::size_t i = 0; i < plan.queues.size(); ++i) calls.setup += queue_setup(plan, i);
   calls.setup += kernel_setup(calls.round);
+  if (plan.has_handshakes()) calls.setup += handshake_setup(plan, device.handshake);
   for (std::size_t i = 0; i < plan.memory.size(); ++i) {
     calls.setup += memory_setup(plan, i);
     const std::string mapped = memory_name(plan, i) + "_mapped";

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "tools/live/plan.h"
+#include "tools/live/live_device.h"
 #include "tools/live/synthetic_kernels.h"
 
 namespace clwitness::live {
@@ -13,6 +13,6 @@ struct CCalls {
   std::string round;  // fills in c[0] onwards
 };
 
-CCalls c_calls(const Plan& plan, const Speed& speed);
+CCalls c_calls(const Plan& plan, const LiveDevice& device, const Speed& speed);
 
 }  // namespace clwitness::live

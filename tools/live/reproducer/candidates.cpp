@@ -31,7 +31,8 @@ std::size_t best_example(const Plan& plan, const Finding& finding) {
       actions_of(plan, finding.commands.empty() ? std::vector<CommandId>{0} : finding.commands);
   return *std::ranges::min_element(at_fault, {}, [&](std::size_t index) {
     const Action& action = plan.actions[index];
-    return std::tuple(action.type != kNdRangeKernel, action.memory.size(), action.events.size());
+    return std::tuple(action.type != kNdRangeKernel, action.handshake, action.memory.size(),
+                      action.events.size());
   });
 }
 
@@ -96,6 +97,17 @@ Nanoseconds longest_pause(const Plan& plan) {
   return longest;
 }
 
+std::vector<Plan> distinct(std::vector<Plan> plans) {
+  for (auto plan = plans.begin(); plan != plans.end(); ++plan) {
+    plans.erase(std::remove(plan + 1, plans.end(), *plan), plans.end());
+  }
+  return plans;
+}
+
+void drop_handshakes(Plan& plan) {
+  for (Action& action : plan.actions) action.handshake = false;
+}
+
 void use_one_queue(Plan& plan) {
   for (Action& action : plan.actions) action.queue = 0;
 }
@@ -147,16 +159,34 @@ void drop_work(Plan& plan) {
 std::vector<Plan> guesses_from(const Plan& plan, const Finding& finding) {
   const ActionIndices witness = witness_actions(plan, finding);
   const Nanoseconds pause = longest_pause(plan);
-  std::vector<Plan> guesses = {
-      selection(plan, with_context(plan, {best_example(plan, finding)}), 0),
-      selection(plan, with_context(plan, witness), 0),
-      selection(plan, with_context(plan, witness), std::min(pause, kPlainPause)),
-      selection(plan, with_neighbours(plan, witness), 0),
-      selection(plan, with_context(plan, witness), pause)};
-  for (auto guess = guesses.begin(); guess != guesses.end(); ++guess) {
-    guesses.erase(std::remove(guess + 1, guesses.end(), *guess), guesses.end());
+  return distinct({selection(plan, with_context(plan, {best_example(plan, finding)}), 0),
+                   selection(plan, with_context(plan, witness), 0),
+                   selection(plan, with_context(plan, witness), std::min(pause, kPlainPause)),
+                   selection(plan, with_neighbours(plan, witness), 0),
+                   selection(plan, with_context(plan, witness), pause)});
+}
+
+std::vector<Plan> guesses_for_variants(const Plan& plan, const Finding& finding,
+                                       const Variants& variants) {
+  const ActionIndices witness = witness_actions(plan, finding);
+  const std::size_t best = best_example(plan, finding);
+  const bool any_type = variants.begin()->first == kAnyType;
+  std::set<std::tuple<CommandType, bool, bool>> forms;
+  ActionIndices examples;
+  for (const std::size_t index : actions_of(plan, finding.commands)) {
+    const Action& action = plan.actions[index];
+    if (any_type && action.type != plan.actions[best].type) continue;
+    if (forms.emplace(action.type, plan.queues[action.queue].in_order, action.events.empty())
+            .second) {
+      examples.insert(index);
+    }
   }
-  return guesses;
+  ActionIndices both = examples;
+  both.insert(witness.begin(), witness.end());
+  return distinct({selection(plan, with_context(plan, {best}), 0),
+                   selection(plan, with_context(plan, examples), 0),
+                   selection(plan, with_context(plan, both), 0),
+                   selection(plan, with_neighbours(plan, both), 0)});
 }
 
 Plan without_actions(Plan plan, std::size_t first, std::size_t count) {
@@ -167,8 +197,8 @@ Plan without_actions(Plan plan, std::size_t first, std::size_t count) {
 
 std::vector<Simplification> simplifications(bool keep_work) {
   std::vector<Simplification> all = {
-      use_one_queue,   keep_queues_in_order, finish_instead_of_waiting,
-      drop_wait_lists, use_plain_memory,     use_round_times};
+      drop_handshakes, use_one_queue,    keep_queues_in_order, finish_instead_of_waiting,
+      drop_wait_lists, use_plain_memory, use_round_times};
   if (!keep_work) all.push_back(drop_work);
   return all;
 }

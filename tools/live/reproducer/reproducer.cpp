@@ -11,7 +11,7 @@
 #include "tools/base/progress.h"
 #include "tools/check/check.h"
 #include "tools/live/reproducer/bug_report.h"
-#include "tools/live/reproducer/judges.h"
+#include "tools/live/reproducer/c_checks.h"
 #include "tools/rules/rule_page.h"
 
 namespace clwitness::live {
@@ -39,6 +39,11 @@ bool is_replaceable(const fs::path& file) {
 template <typename Item>
 bool overlap_or_unstated(const std::vector<Item>& a, const std::vector<Item>& b) {
   return a.empty() || b.empty() || std::ranges::find_first_of(a, b) != a.end();
+}
+
+// A clock's fault is not one of the commands that happened to show it.
+bool is_of_clock(const Finding& finding) {
+  return rule_page(finding.rule).scope == RulePage::Scope::kClock;
 }
 
 // By how much a witness's span lies outside what the host allows; 0 if it compares no span.
@@ -84,29 +89,45 @@ Target choose_target(const std::string& rule, std::span<const Experiment> experi
   return target;
 }
 
-Shrunk shrink_target(const Target& target, Nanoseconds time_limit, Runner& runner) {
+// With its commands numbered from the plan's first.
+Sighting first_sighting(const Target& target) {
   const Experiment& experiment = *target.experiment;
-  const Finding& fault = *target.finding;
+  Sighting sighting = {*target.finding, experiment.rounds,
+                       variants_of(*target.finding, experiment.verdict)};
+  const CommandId first = setup_commands(experiment.plan, experiment.device);
+  std::erase_if(sighting.finding.commands, [&](CommandId id) { return id < first; });
+  for (CommandId& id : sighting.finding.commands) id -= first;
+  for (WitnessStamp& stamp : sighting.finding.witness.stamps) {
+    if (stamp.command) *stamp.command -= std::min(*stamp.command, first);
+  }
+  return sighting;
+}
+
+ShrinkGoal goal_for(const Finding& finding, Nanoseconds time_limit) {
+  if (is_of_clock(finding)) return {.needs_spread = true, .time_limit = time_limit};
+  const CCheck check = c_check(finding.witness.contradiction.value());
+  return {check.needs_work, check.needs_spread, time_limit};
+}
+
+Shrunk shrink_fault(const Experiment& experiment, const Sighting& first, Nanoseconds time_limit,
+                    Runner& runner) {
   Progress progress("shrinking", time_limit);
-  const auto trial = [&](const Plan& plan, const Repetition& repetition) {
-    const JobResult<Execution> result =
-        runner.run(plan, repetition, experiment.device, experiment.speed);
-    progress.advance(result.run.elapsed);
-    std::optional<Sighting> sighting;
+  const auto trial = [&](const Plan& plan,
+                         const Repetition& repetition) -> std::optional<Sighting> {
+    const auto [run, execution] = runner.run(plan, repetition, experiment.device, experiment.speed);
+    progress.advance(run.elapsed);
     // A reproducer stops at the first call that fails.
-    if (!result.run.finished() || !result.run.trace || !result.answer.refusals.empty()) {
-      return sighting;
-    }
-    for (const Finding& finding : check_file(*result.run.trace).findings) {
-      if (!sighting && shows_as_well(finding, fault)) {
-        sighting = {finding, result.answer.rounds};
+    if (!run.finished() || !run.trace || !execution.refusals.empty()) return std::nullopt;
+    const FileVerdict verdict = check_file(*run.trace);
+    for (const Finding& finding : verdict.findings) {
+      if (shows_as_well(finding, first.finding)) {
+        return Sighting{finding, execution.rounds, variants_of(finding, verdict)};
       }
     }
-    return sighting;
+    return std::nullopt;
   };
-  const Judge& judge = *find_judge(fault.rule);
-  return shrink(experiment.plan, {fault, experiment.rounds}, experiment.verdict.info.end,
-                {judge.needs_work, judge.needs_spread, time_limit}, trial);
+  return shrink(experiment.plan, first, experiment.verdict.info.end,
+                goal_for(first.finding, time_limit), trial);
 }
 
 }  // namespace
@@ -118,7 +139,7 @@ void ReproducerRequest::validate() const {
   if (source.extension() != ".c") {
     throw InputError(fmt::format("a reproducer's name must end in .c: {}", source.string()));
   }
-  if (!rule.empty() && find_judge(rule_page(rule).id) == nullptr) {
+  if (!rule.empty() && rule_page(rule).scope == RulePage::Scope::kProgram) {
     throw InputError(fmt::format("{} is about the program, so it has no reproducer", rule));
   }
   for (const fs::path& file : {source, report()}) {
@@ -131,10 +152,9 @@ void ReproducerRequest::validate() const {
 }
 
 bool is_same_fault(const Finding& a, const Finding& b) {
-  // A clock's fault is not one of the commands that happened to show it.
-  const bool of_clock = a.rule.starts_with("clock-") || a.rule == "timer-timebase";
-  return a.rule == b.rule && (of_clock || (overlap_or_unstated(a.command_types, b.command_types) &&
-                                           overlap_or_unstated(a.counters, b.counters)));
+  return a.rule == b.rule &&
+         (is_of_clock(a) || (overlap_or_unstated(a.command_types, b.command_types) &&
+                             overlap_or_unstated(a.counters, b.counters)));
 }
 
 ReproducerOutcome make_reproducer(const ReproducerRequest& request,
@@ -144,8 +164,10 @@ ReproducerOutcome make_reproducer(const ReproducerRequest& request,
   if (request.source.empty()) return {};
   if (target.finding == nullptr) return {.obstacle = "the run showed no such fault"};
   const Experiment& experiment = *target.experiment;
-  const Case fault = {shrink_target(target, request.time_limit, runner), experiment.device.identity,
-                      experiment.speed, request.source.filename().string()};
+  const Sighting first = first_sighting(target);
+  const ShrunkFault fault = {shrink_fault(experiment, first, request.time_limit, runner),
+                             experiment.device, experiment.speed,
+                             request.source.filename().string()};
   const std::size_t commands = fault.shrunk.plan.commands().size();
   if (commands > kMostCommands) {
     return {.obstacle = fmt::format("the fault did not show in fewer than {} commands", commands)};
@@ -154,8 +176,7 @@ ReproducerOutcome make_reproducer(const ReproducerRequest& request,
   OutputFile source(request.source);
   OutputFile report(request.report());
   source.write(c_source(fault));
-  report.write(bug_report(fault, *target.finding, experiment.verdict.info.commands.enqueued(),
-                          current_setting()));
+  report.write(bug_report(fault, first, experiment.verdict.info.commands.enqueued()));
   source.commit();
   report.commit();
   return {Reproducer{request.source, request.report(), fault.finding().rule, commands,

@@ -36,7 +36,7 @@ class Shrinker {
         best_{plan, std::move(first)} {}
 
   Shrunk run() && {
-    guess();
+    if (!guess_all_variants()) guess();
     reduce();
     if (confirm() || !has_time()) return std::move(best_);
     effort_ = std::min(effort_ + 1, efforts_.size() - 1);
@@ -53,11 +53,29 @@ class Shrinker {
 
   bool has_time() const { return Clock::now() < deadline_; }
 
+  // If one of these guesses shows every variant, each later plan has to as well.
+  bool guess_all_variants() {
+    wanted_ = worth_showing(best_.sighting.variants);
+    if (wanted_.size() > 1) {
+      const std::vector<Plan> guesses =
+          guesses_for_variants(best_.plan, best_.sighting.finding, wanted_);
+      for (effort_ = 0; effort_ + 1 < efforts_.size(); ++effort_) {
+        if (adopt_any(guesses)) return true;
+      }
+    }
+    wanted_.clear();
+    return false;
+  }
+
+  bool adopt_any(const std::vector<Plan>& plans) {
+    return std::ranges::any_of(plans, [&](const Plan& plan) { return adopt(plan); });
+  }
+
   // The witness usually says what matters, which saves many runs of the whole plan.
   void guess() {
     const std::vector<Plan> guesses = guesses_from(best_.plan, best_.sighting.finding);
     for (effort_ = 0; effort_ < efforts_.size(); ++effort_) {
-      if (std::ranges::any_of(guesses, [&](const Plan& plan) { return adopt(plan); })) return;
+      if (adopt_any(guesses)) return;
     }
     effort_ = efforts_.size() - 1;
   }
@@ -145,7 +163,10 @@ class Shrinker {
 
   std::optional<Sighting> try_once(const Plan& plan) const {
     const Effort& effort = efforts_[effort_];
-    return trial_(plan, {effort.commands / plan.commands().size(), effort.duration});
+    std::optional<Sighting> sighting =
+        trial_(plan, {effort.commands / plan.commands().size(), effort.duration});
+    if (sighting && !covers(sighting->variants, wanted_)) sighting.reset();
+    return sighting;
   }
 
   const ShrinkGoal& goal_;
@@ -154,6 +175,7 @@ class Shrinker {
   std::size_t effort_ = 0;
   int attempts_ = 1;
   Clock::time_point deadline_;
+  Variants wanted_;
   Shrunk best_;
   std::deque<Shrunk> earlier_;  // the latest first
 };

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "tools/live/plan.h"
-#include "tools/verdict/finding.h"
+#include "tools/live/reproducer/variants.h"
 
 namespace clwitness::live {
 
@@ -12,6 +12,7 @@ namespace clwitness::live {
 struct Sighting {
   Finding finding;
   std::uint64_t rounds = 1;
+  Variants variants;
 };
 
 // Runs a plan on the live driver.
@@ -34,7 +35,7 @@ struct Shrunk {
 };
 
 // The smallest plan found that shows the fault when it is run round after round. `first` is the run
-// of `plan`, lasting `duration`, that showed it.
+// of `plan`, lasting `duration`, that showed it. Where possible, the result shows all its variants.
 Shrunk shrink(const Plan& plan, const Sighting& first, Nanoseconds duration, const ShrinkGoal& goal,
               const Trial& trial);
 
