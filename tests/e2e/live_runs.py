@@ -4,7 +4,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import accusations, clwitness, run
+from harness import BUILD, accusations, clwitness, driver, run
 
 STATUS = {"clean": 0, "suspect": 0, "faulty": 1, "inconclusive": 3}
 
@@ -18,6 +18,12 @@ def live(subcommand, directory, env, *arguments):
     report = json.loads(result.stdout)
     assert result.returncode == STATUS[report["verdict"]]
     return report
+
+
+def scaled_pocl(directory, scale):
+    """The environment of PoCL under a layer that scales the durations of kernels."""
+    layer = BUILD / "tests" / "lib" / "libscaled_durations.so"
+    return driver("pocl", directory) | {"OPENCL_LAYERS": layer, "DURATION_SCALE": scale}
 
 
 def accused_rules(report):

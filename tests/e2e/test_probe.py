@@ -16,7 +16,7 @@ from harness import (
     optional_path,
     vendor_directory,
 )
-from live_runs import accused_rules, live, side_by_side
+from live_runs import accused_rules, live, scaled_pocl, side_by_side
 from verdicts import assert_clean, the_accusation
 
 # One script for each fault mode of the simulated driver.
@@ -108,6 +108,55 @@ def test_catches_the_zeros_on_markers_and_barriers(real, case):
     assert finding["counters"] == ["QUEUED", "SUBMIT"]
 
 
+@pytest.mark.parametrize("case", ["pocl"])
+def test_a_fault_in_scheduling_is_a_note(real, case):
+    _, report = real[case].result()
+    if not report["devices"][0]["driver"].startswith("3.1"):
+        pytest.skip("the fault is known for PoCL 3.1")
+
+    assert report["verdict"] == "clean"
+    assert report["runs"][0]["scheduling_faults"] == ["barrier-passes-barrier"]
+    assert any("fault in scheduling" in note for note in report["devices"][0]["notes"])
+
+
+@pytest.mark.parametrize("case", ["intel"])
+def test_measures_launch_cost_by_the_kernels_clock(real, case):
+    (run,) = real[case].result()[1]["runs"]
+
+    assert run["launch_cost"]["clock"] == "cl_khr_kernel_clock"
+    assert 0 < run["launch_cost"]["cost_ns"] <= run["launch_cost"]["start_to_end_ns"]
+    assert run["scheduling_faults"] == ["marker-passes-barrier", "cancelled-command-completes"]
+
+
+@pytest.mark.parametrize(
+    ("case", "memory"), [("pocl", "CL_MEM_USE_HOST_PTR"), ("oclgrind", None)]
+)
+def test_says_whether_handshakes_worked(real, case, memory):
+    (run,) = real[case].result()[1]["runs"]
+
+    assert (run["handshakes"] or {}).get("memory") == memory
+
+
+def test_proves_durations_that_are_a_twentieth_short(tmp_path):
+    report = live("probe", tmp_path, scaled_pocl(tmp_path, 0.95))
+
+    finding = the_accusation(report, "duration-too-short")
+    assert (finding["level"], finding["affects_durations"]) == ("proven", True)
+    trace = tmp_path / report["runs"][0]["trace"]
+    assert accused_rules(check(trace)) == ["duration-too-short"]
+    # The simulated driver's kernels compute nothing, so they cannot answer.
+    replayed = live("replay", tmp_path, driver("sim", tmp_path), trace)
+    assert replayed["recorded"]["findings"][0]["status"] == "not-tested"
+
+
+def test_a_feature_that_crashes_the_driver_can_be_left_out(tmp_path):
+    report = probe_simulated(tmp_path, "crash types=svm-free", "--without", "svm,user-events")
+
+    assert_clean(report)
+    reasons = {one["command_type"]: one["reason"] for one in report["runs"][0]["omitted"]}
+    assert "--without" in reasons["CL_COMMAND_SVM_FREE"]
+
+
 def test_reaches_every_driver_of_a_loader_without_layers(tmp_path):
     env = driver("oclgrind", tmp_path) | {
         "LD_LIBRARY_PATH": optional_path("CLWITNESS_TEST_CUDA_LOADER") / "targets/x86_64-linux/lib",
@@ -158,7 +207,7 @@ def test_text_shows_the_trust_table_and_keeps_earlier_traces(tmp_path):
         "probe", "-o", earlier.parent, "--reproducer", tmp_path / "f.c", env=env
     ).stdout
 
-    for part in ["QUEUED", "COPY_BUFFER", "Launch latency", "probe-gpu-2.clwt", "No reproducer"]:
+    for part in ["QUEUED", "COPY_BUFFER", "Launch latency", "No handshake", "probe-gpu-2.clwt", "No reproducer"]:
         assert part in text
     assert earlier.read_text() == "earlier"
     assert len(list(earlier.parent.iterdir())) == 2
@@ -169,6 +218,8 @@ def test_text_shows_the_trust_table_and_keeps_earlier_traces(tmp_path):
     ("arguments", "cause"),
     [
         (["--device", "nothing"], 'no device matches "nothing"; here: "Simulated device'),
+        (["--platform", "nothing"], 'no device is on the platform "nothing"'),
+        (["--without", "nothing"], "--without"),
         (["--duration", "nan"], "--duration"),
         (["--timeout", "0"], "--timeout"),
         (["-o", "/proc/none"], "cannot write traces"),

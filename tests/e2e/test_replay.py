@@ -107,7 +107,16 @@ def test_each_device_goes_to_its_namesake_unless_one_is_chosen(tmp_path):
     assert_clean(replay(tmp_path, traces, "sim", script, "--device", "a"))
 
 
-def test_of_a_long_trace_the_stretch_around_the_finding_is_replayed(tmp_path):
+def test_a_choice_between_different_devices_is_refused(tmp_path):
+    traces = record_simulated(tmp_path, "", "kernel")
+    env = driver("sim", tmp_path, "name=gpu-a; name=gpu-b")
+    result = clwitness("replay", "--device", "gpu", traces, env=env, status=2)
+
+    assert '"gpu-a"' in result.stderr
+    assert '"gpu-b"' in result.stderr
+
+
+def test_of_a_long_trace_the_part_around_the_finding_is_replayed(tmp_path):
     table = "command,host_enter,host_return,host_done,queued,submit,start,end\n"
     for index in range(2000):
         at = 10**9 + index * 10**7

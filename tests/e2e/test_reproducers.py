@@ -1,11 +1,13 @@
 """Reproducers made from an ordinary program's trace: each must accuse its driver and no other."""
 
+import re
+import shlex
 import socket
 
 import pytest
-from harness import HEAVY, clwitness, driver, heavy, run
-from live_runs import built, live, side_by_side
-from verdicts import record_simulated, record_workload
+from harness import HEAVY, clwitness, driver, driver_library, heavy, run, vendor_directory
+from live_runs import built, live, scaled_pocl, side_by_side
+from verdicts import record_simulated
 
 WORKLOAD = "--spin=2000000 --pause-us=40000 --rounds=6 mixed"
 LONG_KERNELS = "--spin=9000000 --rounds=20 kernel"
@@ -13,7 +15,7 @@ LONG_KERNELS = "--spin=9000000 --rounds=20 kernel"
 # For each script: its rule, the workload, and the most commands that the reproducer may keep.
 FAULTS = {
     "query-error types=marker": ("counter-unavailable", WORKLOAD, 1),
-    "zero types=barrier,migrate": ("counter-placeholder", WORKLOAD, 1),
+    "zero types=barrier,migrate": ("counter-placeholder", WORKLOAD, 2),
     "swap types=kernel": ("counter-order", WORKLOAD, 1),
     "recycled=5 types=kernel every=9": ("counter-stale", WORKLOAD, 2),
     "late counters=end,complete types=write every=50": ("outside-host-window", WORKLOAD, 1),
@@ -24,6 +26,7 @@ FAULTS = {
     "timer-offset=100s": ("timer-timebase", WORKLOAD, 1),
     "start-at-submit": ("wait-billed-as-work", WORKLOAD, 8),
     "stretch=0 types=kernel": ("duration-collapsed", LONG_KERNELS, 3),
+    "rocm-marker": ("markers-too-close", WORKLOAD, 3),
     "tick=20us resolution=1": ("resolution-untrue", WORKLOAD, 2),
 }
 MORE_FAULTS = {
@@ -93,18 +96,62 @@ def test_reproducer_clears_odd_but_honest_drivers(simulated, tmp_path, case):
         run(program, env=driver("sim", tmp_path, script), status=0)
 
 
-@pytest.mark.parametrize(("name", "version"), [("rusticl", "22.3"), ("intel", "2026")])
-def test_reproducer_for_a_real_driver(tmp_path, name, version):
-    env = driver(name, tmp_path)
-    traces = record_workload(tmp_path, env, "mixed")
-    if version not in clwitness("check", traces, status=None).stdout:
-        pytest.skip(f"the fault is known for version {version}")
-    made, program = make_reproducer(tmp_path, env, traces)
+def reported_arguments(directory):
+    """The arguments that the bug report gives the reproducer."""
+    command = re.search(r"^\./reproducer.*", (directory / "fault.md").read_text(), re.MULTILINE)
+    return shlex.split(command[0])[1:]
 
-    assert (made["rule"], made["commands"]) == ("counter-placeholder", 1)
-    assert "QUEUED is 0" in run(program, env=env, status=1).stdout
+
+@pytest.mark.parametrize(
+    ("name", "version", "variants"),
+    [
+        ("rusticl", "22.3", ["QUEUED is 0", "SUBMIT is 1", "START is 2", "END is 3"]),
+        ("intel", "2026", [f"{t}: {c} is 0" for t in ("MARKER", "BARRIER") for c in ("QUEUED", "SUBMIT")]),
+    ],
+)
+def test_reproducer_shows_each_variant_of_a_real_fault_beside_pocl(
+    tmp_path, name, version, variants
+):
+    env = driver(name, tmp_path)
+    report = live("probe", tmp_path, env, "--reproducer", "fault.c")
+    if version not in report["devices"][0]["driver"]:
+        pytest.skip(f"the fault is known for version {version}")
+    program = built(tmp_path / "fault.c")
+    both = vendor_directory(tmp_path / "both", driver_library("pocl"), driver_library(name))
+    env["OCL_ICD_VENDORS"] = both
+
+    assert report["reproducer"]["commands"] <= 2
+    for arguments in ([], reported_arguments(tmp_path)):
+        output = run(program, *arguments, env=env, status=1).stdout
+        assert all(part in output for part in [report["devices"][0]["platform"], *variants])
+    run(program, "Portable", env=env, status=0)
     run(program, env=driver("pocl", tmp_path), status=0)
-    run(program, "no such device", env=env, status=2)
+
+
+def test_reproducer_shows_a_short_duration_by_handshake(tmp_path):
+    env = scaled_pocl(tmp_path, 0.9)
+    made = live("probe", tmp_path, env, "--reproducer", "fault.c")["reproducer"]
+    program = built(tmp_path / "fault.c")
+
+    assert (made["rule"], made["commands"]) == ("duration-too-short", 1)
+    assert "the host saw the kernel run" in run(program, env=env, status=1).stdout
+    run(program, env=driver("pocl", tmp_path), status=0)
+    assert "No handshake" in run(program, env=driver("sim", tmp_path), status=2).stderr
+
+
+def test_reproducer_refuses_an_ambiguous_choice_and_prints_names_safely(tmp_path):
+    faulty = "name=GPU\x1b[2J zero types=barrier"
+    traces = record_simulated(tmp_path, faulty, "--rounds=6 --pause-us=40000 mixed")
+    _, program = make_reproducer(tmp_path, driver("sim", tmp_path, faulty), traces)
+    several = driver("sim", tmp_path, f"name=GPU-good; {faulty}")
+
+    shown = run(program, *reported_arguments(tmp_path), env=several, status=1)
+    refused = run(program, "GPU", env=several, status=2)
+    assert "GPU-good" in refused.stderr
+    assert "\x1b" not in shown.stdout + refused.stderr + (tmp_path / "fault.md").read_text()
+    run(program, "#0", env=several, status=0)
+    run(program, "no such device", env=several, status=2)
+    run(program, env=driver("sim", tmp_path, "name=one; name=two"), status=2)
 
 
 def test_neither_file_tells_of_the_user(tmp_path):
@@ -125,7 +172,9 @@ def test_neither_file_tells_of_the_user(tmp_path):
     for text in (source.read_text(), report):
         assert "private" not in text
         assert socket.gethostname() not in text.replace("`", " ").split()
-    for part in ["specification requires", "of 5 runs", "cc fault.c -lOpenCL", "ocl-icd", "Linux"]:
+    for part in ["specification requires", "Profiling Operations", "we infer", "1% of drift"]:
+        assert part in report
+    for part in ["of 5 runs", "cc fault.c -lOpenCL", "ocl-icd", "Linux"]:
         assert part in report
 
 

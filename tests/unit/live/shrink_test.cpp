@@ -46,6 +46,26 @@ TEST(Shrink, KeepsWhatTheFaultDependsOn) {
   EXPECT_EQ(result.plan.memory[0].bytes(), 4096);
 }
 
+TEST(Shrink, KeepsEachVariantOfTheFault) {
+  const auto sight = [](const Plan& plan) {
+    Sighting sighting;
+    const std::vector<const Action*> commands = plan.commands();
+    for (CommandId id = 0; id < commands.size(); ++id) {
+      const Action& command = *commands[id];
+      if (command.type != kMarker && command.type != kBarrier) continue;
+      sighting.finding.commands.push_back(id);
+      sighting.variants.emplace(command.type, kQueued);
+      if (!plan.queues[command.queue].in_order) sighting.variants.emplace(command.type, kSubmit);
+    }
+    return sighting.variants.empty() ? std::nullopt : std::optional(sighting);
+  };
+  const Plan plan = made_runnable(probe_plan());
+  const Shrunk result = shrink(plan, *sight(plan), kSecond, {.time_limit = 3600 * kSecond},
+                               [&](const Plan& part, const Repetition&) { return sight(part); });
+  EXPECT_EQ(outline(result.plan), "MARKER@0 BARRIER@0 finish@0");
+  EXPECT_FALSE(result.plan.queues[0].in_order);
+}
+
 TEST(Shrink, TradesCommandsForRoundsWhenAFaultIsRare) {
   const Shrunk result = shrink_probe([](const Plan& plan, std::uint64_t rounds) {
     return count_of(plan, kNdRangeKernel) * rounds >= 1500;
