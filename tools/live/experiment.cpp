@@ -7,7 +7,7 @@
 
 #include "tools/base/error.h"
 #include "tools/check/check.h"
-#include "tools/live/fitting.h"
+#include "tools/live/plan/fitting.h"
 #include "tools/os/files.h"
 #include "tools/rules/rule_page.h"
 #include "tools/verdict/merge.h"

@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-#include "tools/live/deviations.h"
+#include "tools/live/plan/deviations.h"
 #include "tools/live/runner.h"
 #include "tools/verdict/known_faults.h"
 #include "tools/verdict/verdict.h"

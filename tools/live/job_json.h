@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "tools/live/executor.h"
-#include "tools/live/launch_cost.h"
+#include "tools/live/driver/executor.h"
+#include "tools/live/probe/launch_cost.h"
 
 // All that travels to a child process and back.
 namespace clwitness {

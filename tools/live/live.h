@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "tools/live/experiment.h"
-#include "tools/live/probe_figures.h"
+#include "tools/live/probe/probe_figures.h"
 #include "tools/live/reproducer/reproducer.h"
-#include "tools/live/scheduling.h"
+#include "tools/live/probe/scheduling.h"
 #include "tools/verdict/known_faults.h"
 
 // The two subcommands that run work on a live driver.

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "tools/base/text.h"
-#include "tools/live/handshake.h"
+#include "tools/live/driver/handshake.h"
 #include "tools/live/live_output.h"
 #include "tools/verdict/verdict_text.h"
 

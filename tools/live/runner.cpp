@@ -8,10 +8,10 @@
 #include "tools/base/text.h"
 #include "tools/launch/attach.h"
 #include "tools/launch/worker.h"
-#include "tools/live/calibration.h"
-#include "tools/live/handshake.h"
+#include "tools/live/driver/calibration.h"
+#include "tools/live/driver/handshake.h"
 #include "tools/live/job_json.h"
-#include "tools/live/scheduling.h"
+#include "tools/live/probe/scheduling.h"
 #include "tools/os/files.h"
 
 namespace clwitness::live {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "tools/launch/worker.h"
-#include "tools/live/executor.h"
-#include "tools/live/launch_cost.h"
+#include "tools/live/driver/executor.h"
+#include "tools/live/probe/launch_cost.h"
 #include "tools/os/interruption.h"
 
 namespace clwitness::live {

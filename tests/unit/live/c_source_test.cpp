@@ -9,7 +9,7 @@
 #include <fstream>
 
 #include "tests/unit/live/plans.h"
-#include "tools/live/probe_plan.h"
+#include "tools/live/probe/probe_plan.h"
 #include "tools/live/reproducer/c_text.h"
 
 namespace clwitness::live {

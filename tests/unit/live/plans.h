@@ -4,8 +4,8 @@
 
 #include <string>
 
-#include "tools/live/opencl.h"
-#include "tools/live/plan.h"
+#include "tools/live/driver/opencl.h"
+#include "tools/live/plan/plan.h"
 
 namespace clwitness::live {
 

@@ -4,8 +4,8 @@
 #include <random>
 
 #include "tests/unit/live/plans.h"
-#include "tools/live/operations.h"
-#include "tools/live/probe_plan.h"
+#include "tools/live/driver/operations.h"
+#include "tools/live/probe/probe_plan.h"
 
 namespace clwitness::live {
 namespace {

@@ -6,7 +6,7 @@
 #include <random>
 
 #include "tests/unit/live/plans.h"
-#include "tools/live/probe_plan.h"
+#include "tools/live/probe/probe_plan.h"
 
 namespace clwitness::live {
 namespace {

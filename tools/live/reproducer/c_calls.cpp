@@ -7,10 +7,10 @@
 #include <span>
 
 #include "tools/base/text.h"
-#include "tools/live/handshake.h"
-#include "tools/live/operations.h"
+#include "tools/live/driver/handshake.h"
+#include "tools/live/driver/operations.h"
 #include "tools/live/reproducer/c_text.h"
-#include "tools/live/session.h"
+#include "tools/live/driver/session.h"
 
 namespace clwitness::live {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "tools/live/live_device.h"
-#include "tools/live/synthetic_kernels.h"
+#include "tools/live/driver/live_device.h"
+#include "tools/live/driver/synthetic_kernels.h"
 
 namespace clwitness::live {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "tools/live/synthetic_kernels.h"
+#include "tools/live/driver/synthetic_kernels.h"
 #include "tools/proof/contradiction.h"
 
 namespace clwitness::live {

@@ -4,7 +4,7 @@
 #include <set>
 #include <tuple>
 
-#include "tools/live/opencl.h"
+#include "tools/live/driver/opencl.h"
 
 namespace clwitness::live {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "tools/live/plan.h"
+#include "tools/live/plan/plan.h"
 #include "tools/live/reproducer/variants.h"
 
 // Smaller and plainer plans for the shrinker to try.

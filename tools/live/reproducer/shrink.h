@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "tools/live/plan.h"
+#include "tools/live/plan/plan.h"
 #include "tools/live/reproducer/variants.h"
 
 namespace clwitness::live {

@@ -1,0 +1,66 @@
+#include "tools/live/driver/calibration.h"
+
+#include <algorithm>
+
+#include "tools/live/driver/session.h"
+#include "tools/os/system.h"
+
+namespace clwitness::live {
+namespace {
+
+// Work is grown until it outlasts a launch by this much.
+constexpr double kMeasurableNs = 4 * kMillisecond;
+// No device needs more to get there. llvmpipe never does, because it cuts loops short.
+constexpr std::uint32_t kMostWork = 1U << 24;
+constexpr double kLeastNsPerIteration = 0.25;
+constexpr double kLeastNsPerWorkItem = 0.002;
+constexpr std::uint32_t kLeastWork = 64;
+
+}  // namespace
+
+cl_event launch(cl_command_queue queue, cl_kernel kernel, std::size_t work_items,
+                std::size_t group) {
+  cl_event event = nullptr;
+  CLWITNESS_CHECKED(clEnqueueNDRangeKernel, queue, kernel, 1, nullptr, &work_items, &group, 0,
+                    nullptr, &event);
+  return event;
+}
+
+double run_alone(cl_command_queue queue, cl_kernel kernel, std::size_t work_items,
+                 std::size_t group) {
+  const std::uint64_t start = os::host_clock_now();
+  launch(queue, kernel, work_items, group);
+  CLWITNESS_CHECKED(clFinish, queue);
+  return static_cast<double>(os::host_clock_now() - start);
+}
+
+// A busy machine can make a small amount look slow, so a larger one has to be slow too.
+double unit_cost(const std::function<double(std::uint32_t amount)>& time_of) {
+  // This leaves out compilation and most of the machine's other work.
+  const auto best_time = [&](std::uint32_t amount) {
+    return std::min({time_of(amount), time_of(amount), time_of(amount), time_of(amount)});
+  };
+  const double base = best_time(kLeastWork);
+  double previous = 0;
+  for (std::uint32_t amount = kLeastWork * 4;; amount *= previous < kMeasurableNs ? 4 : 2) {
+    const double extra = std::max(best_time(amount) - base, 0.0);
+    const bool confirmed = previous >= kMeasurableNs && extra >= 1.5 * previous;
+    if (confirmed || amount >= kMostWork) return extra / amount;
+    previous = extra;
+  }
+}
+
+Speed measure_speed(const LiveDevice& device) {
+  Session session(device);
+  session.build_kernels();
+  cl_command_queue queue = session.create_queue({});
+  const std::size_t group =
+      std::min(device.max_work_group, device.max_local_size[0]) >= kLeastWork ? kLeastWork : 1;
+  const double iteration =
+      unit_cost([&](std::uint32_t n) { return run_alone(queue, session.kernel(n)); });
+  const double item =
+      unit_cost([&](std::uint32_t n) { return run_alone(queue, session.kernel(1), n, group); });
+  return {std::max(iteration, kLeastNsPerIteration), std::max(item, kLeastNsPerWorkItem)};
+}
+
+}  // namespace clwitness::live

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+
+#include "tools/live/driver/live_device.h"
+#include "tools/live/driver/synthetic_kernels.h"
+
+// Timing by the host's clock, since the device's is under suspicion.
+namespace clwitness::live {
+
+cl_event launch(cl_command_queue queue, cl_kernel kernel, std::size_t work_items = 1,
+                std::size_t group = 1);
+
+// Nanoseconds from the launch until the wait for it returns.
+double run_alone(cl_command_queue queue, cl_kernel kernel, std::size_t work_items = 1,
+                 std::size_t group = 1);
+
+// The cost of one unit of work, given a way to time any amount of it.
+double unit_cost(const std::function<double(std::uint32_t amount)>& time_of);
+
+Speed measure_speed(const LiveDevice& device);
+
+}  // namespace clwitness::live

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+
+#include "tools/live/driver/live_device.h"
+#include "tools/live/plan/plan.h"
+#include "tools/live/driver/synthetic_kernels.h"
+
+namespace clwitness::live {
+
+struct Refusal {
+  std::uint64_t count = 0;
+  std::int32_t error = 0;  // the latest
+};
+
+struct Execution {
+  std::uint64_t rounds = 0;
+  std::map<CommandType, Refusal> refusals;  // enqueue calls that failed
+};
+
+// Makes the calls of a runnable plan, with one enqueue for each command. The bytes of each Handshake
+// go to the file `handshake_log` at once, so that a crash later in the plan does not lose them.
+Execution execute(const Plan& plan, const Repetition& repetition, const LiveDevice& device,
+                  const Speed& speed, const std::string& handshake_log);
+
+// How many commands that enqueues before the plan's first.
+std::size_t setup_commands(const Plan& plan, const LiveDevice& device);
+
+}  // namespace clwitness::live

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "tools/live/driver/opencl.h"
+#include "tools/live/plan/plan.h"
+#include "tools/model/trace_info.h"
+
+namespace clwitness::live {
+
+// What a command may need of a device.
+enum class Feature : std::uint8_t {
+  kOpenCl11,
+  kOpenCl12,
+  kImages,
+  kSvm,
+  kSvmMigration,
+  kNativeKernels,
+  kCommandBuffers,
+  kOutOfOrder,
+  kUserEvents,
+  kFineGrainSvm,
+  kNvCreateBuffer,
+  kKernelClock,
+  kPtx,  // inline assembly for NVIDIA's GPUs
+};
+
+// How handshakes work on a device; see handshake.h.
+struct HandshakeSetup {
+  std::size_t memory = 0;  // which kind of shared memory
+  double ns_per_turn = 0;  // of the kernel's loop
+
+  bool works() const { return ns_per_turn > 0; }
+};
+
+// A device of this machine, in a form that outlives the process that asked the driver.
+struct LiveDevice {
+  std::size_t number = 0;  // among the devices of all platforms
+  // Its name and its platform's are also parts of another device's.
+  bool has_namesake = false;
+  Device identity;
+  std::set<Feature> features;
+  std::set<Feature> unwanted;  // by the user
+  std::size_t max_work_group = 0;
+  Extent max_local_size = {};
+  HandshakeSetup handshake;  // looked for only when a plan needs it
+
+  bool has(Feature wanted) const { return features.contains(wanted) && !unwanted.contains(wanted); }
+};
+
+struct DeviceHandles {
+  cl_platform_id platform = nullptr;
+  cl_device_id device = nullptr;
+};
+
+// These two call OpenCL.
+std::vector<LiveDevice> query_devices();
+DeviceHandles open_device(const LiveDevice& device);
+
+struct DeviceChoice {
+  // Each is a part of a name, in either letter case, or empty for any.
+  std::string platform;
+  std::string device;  // may also match the platform's name
+  std::set<Feature> unwanted;
+};
+
+// Finding none is an InputError.
+std::vector<LiveDevice> chosen_devices(const std::vector<LiveDevice>& devices,
+                                       const DeviceChoice& choice);
+
+// Each as "NAME" (PLATFORM), for a message.
+std::string device_list(const std::vector<LiveDevice>& devices);
+
+}  // namespace clwitness::live
