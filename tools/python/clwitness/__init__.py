@@ -1,21 +1,31 @@
-"""Record OpenCL programs and read clwitness traces. The `clwitness` program does the judging."""
+"""Record OpenCL and SYCL programs, and read the traces. The `clwitness` program judges them."""
 
+from ._notebook import load_ipython_extension
 from ._program import Error, Traces
 from ._recording import Recording, TooLateError, record
+from ._regions import region
+from ._report import Page, Report, report
 from ._rows import frame, rows
-from ._verdict import Commands, Device, Finding, Result, check
+from ._verdict import Commands, Device, Duration, Finding, ProgramReadings, Result, check
 
 __all__ = [
     "Commands",
     "Device",
+    "Duration",
     "Error",
     "Finding",
+    "Page",
+    "ProgramReadings",
     "Recording",
+    "Report",
     "Result",
     "TooLateError",
     "Traces",
     "check",
     "frame",
+    "load_ipython_extension",
     "record",
+    "region",
+    "report",
     "rows",
 ]

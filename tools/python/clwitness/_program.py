@@ -25,7 +25,8 @@ def _installed_with_package() -> str | None:
         files = importlib.metadata.files("clwitness") or []
     except importlib.metadata.PackageNotFoundError:
         return None
-    return next((str(file.locate()) for file in files if file.name == "clwitness"), None)
+    names = ("clwitness", "clwitness.exe")
+    return next((str(file.locate()) for file in files if file.name in names), None)
 
 
 def program() -> Path:
@@ -36,40 +37,40 @@ def program() -> Path:
     return Path(found).resolve()
 
 
-def library() -> Path:
-    directory = program().parent.parent / "lib"
-    for place in (directory / "clwitness", directory):
-        if (place / "libclwitness.so").is_file():
-            return place / "libclwitness.so"
-    raise Error(f"cannot find libclwitness.so under {directory}")
+def flags(**options: object) -> list[str]:
+    """`call_sites=True, sample=8` as `--call-sites --sample=8`. None and False are left out."""
+    return [
+        "--" + name.replace("_", "-") + ("" if value is True else f"={value}")
+        for name, value in options.items()
+        if value is not None and value is not False
+    ]
 
 
-def command(options: Iterable[str], traces: Traces) -> list[str]:
+def trace_arguments(traces: Traces) -> list[str]:
     paths = [traces] if isinstance(traces, (str, os.PathLike)) else traces
     # An absolute path cannot be taken for an option.
     names = [str(Path(path).absolute()) for path in paths]
     if not names:
         raise Error("no traces were given")
-    return [str(program()), *options, *names]
+    return names
+
+
+def as_text(printed: bytes) -> str:
+    return printed.decode("utf-8", errors="backslashreplace")
 
 
 def failure(status: int, stderr: str) -> Error:
     return Error(stderr.strip().removeprefix("clwitness: ") or f"clwitness ended with {status}")
 
 
-def _run(arguments: list[str], answers: tuple[int, ...]) -> subprocess.CompletedProcess[str]:
-    result = subprocess.run(
-        arguments, capture_output=True, encoding="utf-8", errors="backslashreplace", check=False
-    )
+def run(*arguments: str, answers: tuple[int, ...] = (0,)) -> subprocess.CompletedProcess[bytes]:
+    """Runs the program. An exit status outside `answers` is an Error."""
+    result = subprocess.run([str(program()), *arguments], capture_output=True, check=False)
     if result.returncode not in answers:
-        raise failure(result.returncode, result.stderr)
+        raise failure(result.returncode, as_text(result.stderr))
     return result
 
 
-def judge(traces: Traces, options: Iterable[str]) -> subprocess.CompletedProcess[str]:
+def judge(traces: Traces, options: Iterable[str]) -> subprocess.CompletedProcess[bytes]:
     """Runs `clwitness check`, for which a fault or too little evidence is an answer."""
-    return _run(command(["check", *options], traces), answers=(0, 1, 3))
-
-
-def require_rule(rule: str) -> None:
-    _run([str(program()), "explain", "--", rule], answers=(0,))
+    return run("check", *options, *trace_arguments(traces), answers=(0, 1, 3))

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import ctypes
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from ._program import AnyPath, Error, library
+from ._libraries import library_in_the_way
+from ._program import AnyPath, Error, flags, run
 
 
 class TooLateError(Error):
@@ -38,44 +38,39 @@ class Recording:
 _current: Recording | None = None
 
 
-def _defines_entry_point(path: str, addresses: range) -> bool:
-    try:
-        symbol = ctypes.CDLL(path, mode=os.RTLD_NOLOAD).clGetExtensionFunctionAddress
-    except (OSError, AttributeError):
-        return False
-    # A library that only links to one with the symbol finds it too.
-    return (ctypes.cast(symbol, ctypes.c_void_p).value or 0) in addresses
+def current() -> Recording | None:
+    return _current
 
 
-def _opened_by_loader() -> list[str]:
-    """The drivers in this process, and libclwitness.so. A loader opens them at its first call."""
-    names = []
-    for line in os.fsdecode(Path("/proc/self/maps").read_bytes()).splitlines():
-        span, permissions, *_, path = line.split(maxsplit=5)
-        name = os.path.basename(path)
-        if "x" in permissions and path.startswith("/") and not name.startswith("libOpenCL"):
-            start, end = (int(address, 16) for address in span.split("-"))
-            if _defines_entry_point(path, range(start, end)):
-                names.append(name)
-    return names
+def _variables(directory: Path, options: list[str]) -> dict[str, str | None]:
+    """What `clwitness run` would set, or with None remove."""
+    printed = run("env", "--format=null", f"--output={directory}", *options).stdout
+    entries = (entry.partition("=") for entry in os.fsdecode(printed).split("\0")[:-1])
+    return {name: value if is_set else None for name, is_set, value in entries}
 
 
-def _attach() -> None:
-    # Some loaders know only layers and some only OCL_ICD_FILENAMES; attached both ways, the
-    # library records each call once. It goes first, since a loader cuts both lists short in the
-    # environment that child processes inherit.
-    ours = library()
-    for variable in ("OPENCL_LAYERS", "OCL_ICD_FILENAMES"):
-        entries = os.environ.get(variable, "").split(":")
-        others = [entry for entry in entries if entry and Path(entry).name != ours.name]
-        os.environ[variable] = ":".join([str(ours), *others])
+def _in_force(variables: dict[str, str | None]) -> bool:
+    # A loader may since have changed its own variables, so those say nothing.
+    now = {"CLWITNESS_SAMPLE": "1", **os.environ}
+    settings = [name for name in variables if name.startswith(("CLWITNESS_", "XPTI_"))]
+    return all(now.get(name) == variables[name] for name in settings)
 
 
-def record(directory: AnyPath | None = None, *, sample: int | None = None) -> Recording:
+def record(
+    directory: AnyPath | None = None,
+    *,
+    sample: int | None = None,
+    serialize: bool = False,
+    repair: bool = False,
+    call_sites: bool = False,
+    budget: float | None = None,
+    keep_last: int | str | None = None,
+    sycl: bool = False,
+) -> Recording:
     """Records this process, and those that it starts, from its first OpenCL call until it ends.
 
-    `directory` and `sample` stand for CLWITNESS_OUTPUT and CLWITNESS_SAMPLE. Importing PyOpenCL
-    first is fine; asking it for a platform or a context is not. A second call with the same
+    The arguments are the options of `clwitness run`. Importing PyOpenCL first is fine; asking it
+    for a platform or a context is not, nor is importing dpctl. A second call with the same
     settings, as when a notebook's cell is run again, returns the same recording.
     """
     global _current
@@ -83,25 +78,33 @@ def record(directory: AnyPath | None = None, *, sample: int | None = None) -> Re
         raise ValueError(f"sample must be a whole number, 0 or more, not {sample!r}")
     output = os.environ.get("CLWITNESS_OUTPUT") or "clwitness-traces"
     wanted = Path(output if directory is None else directory).resolve()
-
     if wanted.exists() and not wanted.is_dir():
         raise Error(f"cannot write traces to {wanted}: it is not a directory")
+    options = flags(
+        sample=sample if sample is None else int(sample),
+        serialize=bool(serialize),
+        repair=bool(repair),
+        call_sites=bool(call_sites),
+        budget=budget,
+        keep_last=keep_last,
+        sycl=bool(sycl),
+    )
 
-    opened = _opened_by_loader()
-    if opened:
-        same_sample = sample is None or str(sample) == os.environ.get("CLWITNESS_SAMPLE", "1")
-        if _current and _current.directory == wanted and same_sample:
+    loaded = library_in_the_way(sycl=sycl)
+    if loaded:
+        if _current and _current.directory == wanted and _in_force(_variables(wanted, options)):
             return _current
         raise TooLateError(
-            f"too late to start or change recording: OpenCL is already in use here "
-            f"({opened[0]} is loaded). Call clwitness.record() before the first OpenCL call, "
-            f"after restarting the kernel if this is a notebook, or use `clwitness run`."
+            f"too late to start or change recording: {loaded} is already in use here. Call "
+            f"clwitness.record() before the first OpenCL call or region, and before importing "
+            f"dpctl. In a notebook, restart the kernel first. Or use `clwitness run`."
         )
 
-    _attach()
-    os.environ["CLWITNESS_OUTPUT"] = str(wanted)
-    if sample is not None:
-        os.environ["CLWITNESS_SAMPLE"] = str(sample)
+    for name, value in _variables(wanted, options).items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
     if _current is None or _current.directory != wanted:
         _current = Recording(wanted)
     return _current

@@ -8,15 +8,19 @@ import tempfile
 from collections.abc import Generator
 from typing import TYPE_CHECKING, Any
 
-from ._program import Traces, command, failure
+from ._program import Traces, failure, program, trace_arguments
+from ._selection import Time, selection
 
 if TYPE_CHECKING:
     import pandas
 
 
-def rows(traces: Traces) -> Generator[dict[str, Any], None, None]:
+def rows(
+    traces: Traces, *, region: str | None = None, start: Time = None, end: Time = None
+) -> Generator[dict[str, Any], None, None]:
     """Streams one dict a command, with the keys of `clwitness export --format jsonl`."""
-    export = command(["export", "--format", "jsonl"], traces)
+    export = [str(program()), "export", "--format=jsonl", *selection(region, start, end)]
+    export += trace_arguments(traces)
     # An unread pipe for the messages could fill up and stall the export.
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="backslashreplace") as messages:
         with subprocess.Popen(export, stdout=subprocess.PIPE, stderr=messages) as process:
@@ -43,7 +47,9 @@ def _series(values: list[Any]) -> pandas.Series:
     return pandas.Series(values, dtype=object).astype("Int64" if signed else "UInt64")
 
 
-def frame(traces: Traces) -> pandas.DataFrame:
+def frame(
+    traces: Traces, *, region: str | None = None, start: Time = None, end: Time = None
+) -> pandas.DataFrame:
     """The same rows as a frame.
 
     Integer columns are nullable, since the floats that pandas would otherwise use for a column
@@ -52,7 +58,7 @@ def frame(traces: Traces) -> pandas.DataFrame:
     import pandas
 
     columns: dict[str, list[Any]] = {}
-    for row in rows(traces):
+    for row in rows(traces, region=region, start=start, end=end):
         for name, value in row.items():
             columns.setdefault(name, []).append(value)
     return pandas.DataFrame({name: _series(values) for name, values in columns.items()})

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
-from pathlib import Path
 
 import pytest
 
-from ._program import Error, judge, require_rule
+from ._program import Error, as_text, judge, run
 from ._recording import Recording, record
 from ._verdict import ignoring
+
+_RUN_FLAGS = ("serialize", "repair", "call_sites", "sycl")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -28,17 +29,23 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
     group.addoption(
         "--clwitness-fail-on",
-        choices=("proven", "suspect"),
+        choices=("proven", "suspect", "program"),
         default="proven",
-        help="the least level of finding that fails the run (default: proven)",
+        help="the least level of finding that fails the run (default: proven), or 'program' to "
+        "fail only when a counter that the tests read is wrong",
     )
     group.addoption(
         "--clwitness-ignore",
         action="append",
         default=[],
-        metavar="RULE",
+        metavar="RULE[:TYPE[:COUNTER]]",
         help="do not fail on this rule's findings; may be repeated",
     )
+    for flag in _RUN_FLAGS:
+        name = flag.replace("_", "-")
+        group.addoption(
+            f"--clwitness-{name}", action="store_true", help=f"as `clwitness run --{name}`"
+        )
 
 
 class _Witness:
@@ -59,7 +66,7 @@ class _Witness:
         except Error as error:
             self._summary = f"The traces could not be checked: {error}"
             return False
-        self._summary = result.stdout.rstrip()
+        self._summary = as_text(result.stdout).rstrip()
         return result.returncode != 1
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
@@ -90,10 +97,11 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     directory = tempfile.mkdtemp(prefix="clwitness-") if temporary else options.clwitness_output
     try:
         for rule in options.clwitness_ignore:
-            require_rule(rule)
-        recording = record(directory)
+            run("explain", "--", rule.partition(":")[0])
+        chosen = {flag: getattr(options, f"clwitness_{flag}") for flag in _RUN_FLAGS}
+        recording = record(directory, **chosen)
     except Error as error:
         if temporary:
-            Path(directory).rmdir()
+            shutil.rmtree(directory)
         raise pytest.UsageError(f"--clwitness: {error}") from error
     early_config.pluginmanager.register(_Witness(recording, temporary))

@@ -1,0 +1,30 @@
+#include <cerrno>
+#include <new>
+
+#include "layer/core/lifetime.h"
+
+#pragma GCC visibility push(default)
+
+// What include/clwitness.h and the Python package call, perhaps before any loader has started the
+// library. Enters a region, or leaves the innermost when `name` is null.
+extern "C" void clwitness_mark_region(const char* name) noexcept {
+  using namespace clwitness::layer;
+  const os::ErrnoKeeper errno_keeper;
+  ThreadState* thread = nullptr;
+  try {
+    static const bool started = start_recorder();
+    thread = started ? this_thread() : nullptr;
+    if (thread == nullptr || (name == nullptr && !thread->introduced)) return;
+    thread->introduce();
+    if (name != nullptr) {
+      thread->annotations.enter_region(thread->writer, thread->stamp(), name);
+    } else {
+      thread->annotations.leave_region(thread->writer, thread->stamp());
+    }
+    thread->writer.sync();
+  } catch (const std::bad_alloc&) {
+    if (thread != nullptr) thread->recording.file.stop(ENOMEM);
+  }
+}
+
+#pragma GCC visibility pop

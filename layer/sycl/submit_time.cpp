@@ -1,0 +1,55 @@
+#include "layer/sycl/submit_time.h"
+
+#include "layer/sycl/hooks.h"
+
+namespace clwitness::layer::sycl {
+namespace {
+
+// The runtime reads both clocks now and then. In between it reads only the driver's host clock, and
+// adds the difference that it last saw.
+std::optional<std::uint64_t> device_time(const Call& call, Device& device) {
+  if (device.left_to_opencl) return std::nullopt;
+  const auto* on_device = call.argument<const std::uint64_t*>(Parameter::kDeviceTime);
+  const auto* on_host = call.argument<const std::uint64_t*>(Parameter::kHostTime);
+  if (on_device != nullptr && on_host != nullptr) {
+    device.clock_offset = *on_device - *on_host;
+    device.has_clock_offset = true;
+    ShapeSlots::mention(call.thread->writer, device, ChunkWriter::record_bound(4 * kNumberBytes));
+    write_timer_sample(call.thread->writer, call.times, device.record.id, *on_device, *on_host);
+  }
+  if (on_device != nullptr) return *on_device;
+  if (on_host != nullptr && device.has_clock_offset) return *on_host + device.clock_offset;
+  return std::nullopt;
+}
+
+void note_timer(Call& call) {
+  Handle handle = call.argument<Handle>(Parameter::kDevice);
+  const std::optional<std::uint64_t> value =
+      call.result == kSuccess ? device_time(call, learn_device(call, handle)) : std::nullopt;
+  auto& timer = call.history->timer;
+  timer.device = handle;
+  timer.latest = value ? SubmitTime{call.times.entered, *value} : SubmitTime{};
+  ++timer.unclaimed;
+}
+
+}  // namespace
+
+const Hook kReadTimer{
+    .needs = parameter_bits({Parameter::kDevice, Parameter::kDeviceTime, Parameter::kHostTime}),
+    .after = note_timer};
+
+SubmitTime claim_submit_time(const Call& call) {
+  auto& timer = call.history->timer;
+  const Timing timing = call.signature->function->timing;
+  if (timing == Timing::kInternal) return {};
+  // Several readings in a row belong to commands that were put off, or time a host task.
+  if (timer.unclaimed > 1 || timer.device != call.queue->device->handle) timer = {};
+  const SubmitTime submit = timer.latest;
+  timer.unclaimed = 0;
+  // The kernel that this transfer prepares may follow, from the same submission.
+  if (timing != Timing::kBuffer) timer = {};
+  const bool given = call.queue->profiling == Profiling::kAsked && timing != Timing::kTag;
+  return given ? submit : SubmitTime{};
+}
+
+}  // namespace clwitness::layer::sycl

@@ -1,0 +1,67 @@
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "tools/base/output_file.h"
+#include "tools/cli/library_options.h"
+#include "tools/cli/subcommand.h"
+#include "tools/launch/attach.h"
+#include "tools/launch/search_path.h"
+#include "tools/launch/sycl.h"
+
+namespace clwitness::cli {
+namespace {
+
+struct EnvOptions {
+  std::string output = "clwitness-traces";
+  std::string format = "sh";
+  bool sycl = false;
+  os::EnvironmentChanges settings;
+};
+
+std::string as_shell_commands(const os::EnvironmentChanges& changes) {
+  std::string text;
+  for (const auto& [name, value] : changes) {
+    text += value ? fmt::format("export {}={}\n", name, shell_word(*value))
+                  : fmt::format("unset {}\n", name);
+  }
+  return text;
+}
+
+// Like the values themselves, this need not be UTF-8.
+std::string as_variable_list(const os::EnvironmentChanges& changes) {
+  std::string text;
+  for (const auto& [name, value] : changes) text += name + (value ? "=" + *value : "") + '\0';
+  return text;
+}
+
+Action define_env(CLI::App& app) {
+  const auto options = std::make_shared<EnvOptions>();
+  app.add_option("-o,--output", options->output, "Directory for the traces, made if missing")
+      ->type_name("DIR")
+      ->envname("CLWITNESS_OUTPUT")
+      ->capture_default_str();
+  app.add_option("--format", options->format,
+                 "Shell commands, or entries that each end in a zero byte: NAME=VALUE to set, "
+                 "NAME to unset")
+      ->check(CLI::IsMember({"sh", "null"}))
+      ->capture_default_str();
+  app.add_flag("--sycl", options->sycl, "Record at the SYCL runtime too");
+  add_library_options(app, options->settings);
+  app.footer("To record all that a shell runs from now on: eval \"$(clwitness env)\"");
+  return [options] {
+    os::EnvironmentChanges changes = options->settings;
+    changes.merge(attach_environment(options->output));
+    if (options->sycl) changes.merge(sycl_environment());
+    OutputFile output("");
+    output.write(options->format == "sh" ? as_shell_commands(changes) : as_variable_list(changes));
+    output.commit();
+    return 0;
+  };
+}
+
+const Subcommand kEnv(190, "env", "Print the environment variables that turn recording on",
+                      define_env);
+
+}  // namespace
+}  // namespace clwitness::cli

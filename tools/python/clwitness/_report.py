@@ -1,0 +1,57 @@
+"""The output of `clwitness report`."""
+
+from __future__ import annotations
+
+import html
+import json
+from pathlib import Path
+from typing import Any
+
+from ._program import AnyPath, Traces, as_text, run, trace_arguments
+from ._selection import Time, selection
+
+
+class Page:
+    """The report's self-contained HTML page. A notebook shows it in a frame."""
+
+    def __init__(self, source: str) -> None:
+        self.html = source
+
+    def save(self, path: AnyPath) -> None:
+        Path(path).write_text(self.html, encoding="utf-8")
+
+    def _repr_html_(self) -> str:
+        # The sandbox keeps the page's scripts and styles apart from the notebook's.
+        return (
+            '<iframe sandbox="allow-scripts" style="width: 100%; height: 48em; border: 0" '
+            f'srcdoc="{html.escape(self.html)}"></iframe>'
+        )
+
+
+class Report:
+    """Where the time went. It prints, and shows in a notebook, as `clwitness report` does."""
+
+    def __init__(self, arguments: list[str]) -> None:
+        self._arguments = arguments
+        self.text = self._in_format("text").rstrip()
+        self.json: dict[str, Any] = json.loads(self._in_format("json"))
+
+    def _in_format(self, name: str) -> str:
+        return as_text(run("report", f"--format={name}", *self._arguments).stdout)
+
+    def page(self) -> Page:
+        """Reads the traces again, to make the page with the timeline."""
+        return Page(self._in_format("html"))
+
+    def __repr__(self) -> str:
+        return self.text
+
+    def _repr_html_(self) -> str:
+        return f'<pre style="white-space: pre; overflow-x: auto">{html.escape(self.text)}</pre>'
+
+
+def report(
+    traces: Traces, *, region: str | None = None, start: Time = None, end: Time = None
+) -> Report:
+    """Says where the time went: in the whole run, in a region, or from `start` to `end`."""
+    return Report([*selection(region, start, end), *trace_arguments(traces)])
