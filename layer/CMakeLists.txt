@@ -1,44 +1,102 @@
-clwitness_sources(sources)
-add_library(clwitness_layer MODULE ${sources})
-clwitness_configure(clwitness_layer)
-set_target_properties(
-  clwitness_layer
-  PROPERTIES OUTPUT_NAME clwitness
-             LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
-             CXX_VISIBILITY_PRESET hidden
-             VISIBILITY_INLINES_HIDDEN ON)
-
-# The library lives in other people's processes, so it takes only headers from its dependencies.
+# The recorder lives in other people's processes, so it takes only headers from its dependencies.
+add_library(clwitness_layer_settings INTERFACE)
 target_include_directories(
-  clwitness_layer SYSTEM
-  PRIVATE $<TARGET_PROPERTY:OpenCL::Headers,INTERFACE_INCLUDE_DIRECTORIES>
-          $<TARGET_PROPERTY:spdlog::spdlog,INTERFACE_INCLUDE_DIRECTORIES>
-          $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES> ${XXHASH_INCLUDE_DIR}
-          ${PROTOZERO_INCLUDE_DIR})
-target_link_libraries(clwitness_layer PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  clwitness_layer_settings SYSTEM
+  INTERFACE ${OPENCL_INCLUDE_DIR} ${SPDLOG_INCLUDE_DIR} ${FMT_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR}
+            ${PROTOZERO_INCLUDE_DIR})
 # Formatting floating-point numbers would bring in libm.
-target_compile_definitions(clwitness_layer PRIVATE FMT_USE_FLOAT=0 FMT_USE_DOUBLE=0
-                                                   FMT_USE_LONG_DOUBLE=0)
+target_compile_definitions(clwitness_layer_settings INTERFACE FMT_USE_FLOAT=0 FMT_USE_DOUBLE=0
+                                                              FMT_USE_LONG_DOUBLE=0)
+# Unoptimised hooks would distort the timings that the tests look at.
+target_compile_options(clwitness_layer_settings INTERFACE $<$<CONFIG:Debug>:-O1> -ffunction-sections
+                                                          -fdata-sections)
+target_link_libraries(clwitness_layer_settings INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
+
+if(WIN32)
+  target_compile_definitions(clwitness_layer_settings INTERFACE NOMINMAX)
+  target_link_options(clwitness_layer_settings INTERFACE -static LINKER:--gc-sections)
+elseif(APPLE)
+  target_link_options(clwitness_layer_settings INTERFACE LINKER:-dead_strip)
+else()
+  target_compile_options(clwitness_layer_settings INTERFACE -fno-plt)
+  # Drivers keep pointers to the hooks, so the library must never be unloaded.
+  target_link_options(clwitness_layer_settings INTERFACE LINKER:-z,nodelete LINKER:--gc-sections)
+  if(NOT CLWITNESS_SANITIZE)
+    target_link_options(clwitness_layer_settings INTERFACE -static-libstdc++ -static-libgcc
+                        LINKER:-z,defs)
+  endif()
+endif()
+
+# clwitness_layer_part(TARGET TYPE SOURCE...): code that runs inside the traced program.
+function(clwitness_layer_part target type)
+  add_library(${target} ${type} ${ARGN})
+  clwitness_configure(${target})
+  target_link_libraries(${target} PRIVATE clwitness_layer_settings)
+  # The small functions of the hot path are spread over many files, and must be inlined.
+  set_target_properties(
+    ${target}
+    PROPERTIES UNITY_BUILD ON
+               UNITY_BUILD_BATCH_SIZE 0
+               POSITION_INDEPENDENT_CODE ON
+               CXX_VISIBILITY_PRESET hidden
+               VISIBILITY_INLINES_HIDDEN ON)
+endfunction()
+
+function(clwitness_version_script target script)
+  if(NOT WIN32 AND NOT APPLE)
+    set(script ${CMAKE_CURRENT_SOURCE_DIR}/${script})
+    target_link_options(${target} PRIVATE LINKER:--version-script=${script})
+    set_property(TARGET ${target} PROPERTY LINK_DEPENDS ${script})
+  endif()
+endfunction()
+
+# All but the ways in.
+clwitness_sources(sources)
+list(FILTER sources EXCLUDE REGEX "^opencl/(entry|interposer|replacement)/")
+clwitness_layer_part(clwitness_recorder OBJECT ${sources})
 set_source_files_properties(
   core/log.cpp
   PROPERTIES COMPILE_DEFINITIONS "FMT_HEADER_ONLY;SPDLOG_FMT_EXTERNAL;SPDLOG_NO_TLS"
              COMPILE_OPTIONS -Os
              SKIP_UNITY_BUILD_INCLUSION ON)
 
-# The small functions of the hot path are spread over many files, and must be inlined.
-set_property(TARGET clwitness_layer PROPERTY UNITY_BUILD ON)
-set_property(TARGET clwitness_layer PROPERTY UNITY_BUILD_BATCH_SIZE 0)
+# GCC's own libbacktrace gives call sites their lines. It reads only ELF files here.
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libbacktrace.a
+                OUTPUT_VARIABLE backtrace OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+cmake_path(REPLACE_FILENAME backtrace include/backtrace.h OUTPUT_VARIABLE backtrace_header)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux AND EXISTS ${backtrace_header})
+  target_compile_definitions(clwitness_recorder
+                             PRIVATE CLWITNESS_BACKTRACE_HEADER="${backtrace_header}")
+  target_link_libraries(clwitness_recorder INTERFACE ${backtrace})
+endif()
 
-# Unoptimised hooks would distort the timings that the tests look at.
-target_compile_options(clwitness_layer PRIVATE $<$<CONFIG:Debug>:-O1> -fno-plt -ffunction-sections
-                                               -fdata-sections)
+# The layer, on Linux also the shim, and on macOS also the interposer.
+clwitness_sources(sources opencl/entry)
+if(APPLE)
+  clwitness_layer_part(clwitness_layer SHARED ${sources} opencl/interposer/interposer.cpp)
+  target_link_libraries(clwitness_layer PRIVATE "-framework OpenCL")
+else()
+  clwitness_layer_part(clwitness_layer MODULE ${sources})
+endif()
+target_link_libraries(clwitness_layer PRIVATE clwitness_recorder)
+clwitness_version_script(clwitness_layer opencl/entry/exports.map)
+set_target_properties(clwitness_layer PROPERTIES OUTPUT_NAME clwitness
+                                                 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+if(APPLE)
+  return()
+endif()
 
-# Drivers keep pointers to the hooks, so the library must never be unloaded.
-target_link_options(clwitness_layer PRIVATE LINKER:-z,nodelete LINKER:--gc-sections
-                    LINKER:--exclude-libs,ALL)
-set(exports ${CMAKE_CURRENT_SOURCE_DIR}/opencl/entry/exports.map)
-target_link_options(clwitness_layer PRIVATE LINKER:--version-script=${exports})
-set_property(TARGET clwitness_layer PROPERTY LINK_DEPENDS ${exports})
-if(NOT CLWITNESS_SANITIZE)
-  target_link_options(clwitness_layer PRIVATE -static-libstdc++ -static-libgcc LINKER:-z,defs)
+clwitness_layer_part(clwitness_replacement MODULE opencl/replacement/replacement.cpp)
+target_link_libraries(clwitness_replacement PRIVATE clwitness_recorder)
+clwitness_version_script(clwitness_replacement opencl/replacement/versions.map)
+set(directory ${PROJECT_BINARY_DIR}/lib/replacement)
+set_target_properties(clwitness_replacement PROPERTIES OUTPUT_NAME OpenCL
+                                                       LIBRARY_OUTPUT_DIRECTORY ${directory})
+if(WIN32)
+  set_target_properties(clwitness_layer clwitness_replacement PROPERTIES PREFIX "")
+else()
+  # Only the older hash table tells the library how many symbols it has.
+  target_link_options(clwitness_replacement PRIVATE LINKER:--hash-style=both)
+  file(MAKE_DIRECTORY ${directory})
+  file(CREATE_LINK libOpenCL.so ${directory}/libOpenCL.so.1 SYMBOLIC)
 endif()

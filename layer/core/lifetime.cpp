@@ -2,6 +2,8 @@
 
 #include <new>
 
+#include "layer/core/milestone.h"
+
 namespace clwitness::layer {
 namespace {
 
@@ -71,6 +73,7 @@ bool start_recorder() {
     for_each_api([&](const auto& api) { api.describe(*process); });
     process_settings = new Settings(read_settings());
     os::on_fork_in_child(on_fork);
+    reach(Milestone::kAttached);
   }
   Recording* recording = current_recording.load();
   if (recording != nullptr && !exiting) recording->file.mark_open();

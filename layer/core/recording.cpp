@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "layer/core/command_records.h"
+#include "layer/core/milestone.h"
 #include "layer/os/mapping_guard.h"
 
 namespace clwitness::layer {
@@ -72,6 +73,7 @@ void Recording::introduce(ThreadState& thread, Source source) {
     if (owner_.exchange(os::process_id()) == 0) {
       source_ = source;
       open(file.is_ring() ? lasting_writer_ : thread.writer, {});
+      reach(file.stopped() ? Milestone::kCouldNotWrite : Milestone::kMadeTrace);
       on_open_();
     }
   }

@@ -16,6 +16,9 @@ std::size_t page_size();
 // Makes the missing parents too.
 Error make_directories(const std::string& path);
 
+// Does nothing unless the file exists.
+void append_to_file(const std::string& path, std::string_view bytes);
+
 // The process's own limit (ulimit -f). Passing it would raise SIGXFSZ.
 std::uint64_t file_size_limit();
 

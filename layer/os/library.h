@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // The shared libraries of the host process.
 namespace clwitness::layer::os {
@@ -28,7 +29,18 @@ void* find_global_symbol(const char* name);
 // The path of the program or library that holds `address`, as it was loaded; or nothing.
 std::string library_path(const void* address);
 
-// The file name of the first loaded library whose name begins with `prefix`, or nothing.
+std::string own_library_path();
+
+// Whether open_library would give this very library for `name`.
+bool names_own_library(const std::string& name);
+
+// Their paths, in the order of loading.
+std::vector<std::string> loaded_libraries();
+
+std::string_view file_name(std::string_view path);
+
+// The file name of the first loaded library whose name begins with `prefix`, or nothing. A leading
+// "lib" counts in neither.
 std::string loaded_library(std::string_view prefix);
 
 }  // namespace clwitness::layer::os

@@ -10,8 +10,10 @@ from harness import (
     LAYER,
     PROGRAMS,
     check,
+    clwitness,
     driver,
     driver_library,
+    heavy,
     optional_path,
     run,
     vendor_directory,
@@ -95,6 +97,36 @@ def test_private_directory_stands_in_for_the_loaders_own(name, tmp_path):
 def test_shim_keeps_what_only_ocl_icd_takes_for_a_setting(setting, tmp_path):
     env = {"OCL_ICD_VENDORS": driver_library("pocl") if setting == "library" else setting}
     compare("shim", env, tmp_path, loader("system", tmp_path))
+
+
+def driver_settings(tmp_path):
+    """Every form in which a user can choose drivers, whether or not a loader understands it."""
+    sim, other = driver_library("sim"), driver_library("oclgrind")
+    directory = vendor_directory(tmp_path / "chosen", sim)
+    forms = [directory, directory[:-1], f"{directory}driver0.icd", sim, "/no/such/place/"]
+    moved = {"OPENCL_VENDOR_PATH": directory}
+    yield from ({"OCL_ICD_VENDORS": form} for form in forms)
+    yield from (moved, moved | {"OCL_ICD_VENDORS": "driver0.icd"}, moved | {"OCL_ICD_VENDORS": ""})
+    for filenames in ("", other, f"{other}:{sim}"):
+        for form in (forms[0], forms[2], forms[4]):
+            yield {"OCL_ICD_VENDORS": form, "OCL_ICD_FILENAMES": filenames}
+
+
+@pytest.mark.parametrize("attach", ["auto", pytest.param("icd", marks=heavy)])
+@pytest.mark.parametrize("chooser", ["user", "program"])
+@pytest.mark.parametrize("name", [*WITH_LAYERS, "cuda"])
+def test_run_keeps_every_form_of_driver_setting(name, chooser, attach, tmp_path):
+    """The settings are made before `run`, or by the program, before its first OpenCL call."""
+    for index, settings in enumerate(driver_settings(tmp_path)):
+        command, env = (EACH_PLATFORM, loader(name, tmp_path)), settings
+        if chooser == "program":
+            command, env = ("env", *(f"{k}={v}" for k, v in settings.items()), *command), {}
+        bare = run(*command, env=env).stdout
+        traces = tmp_path / str(index)
+        traced = clwitness("run", "-o", traces, "--attach", attach, *command, env=env).stdout
+        assert traced == bare, settings
+        if chooser == "user" and "read 42" in bare:
+            require_each_call_once(bare, check(traces))
 
 
 @pytest.mark.parametrize("name", ["system", "conda", "khronos"])

@@ -1,9 +1,8 @@
 // The driver's one export, and the functions that are reached through it by name.
 
-#include <algorithm>
 #include <map>
 
-#include "layer/opencl/entry/slot_names.h"
+#include "layer/opencl/dispatch_functions.h"
 #include "tests/sim/api.h"
 
 namespace clwitness::sim {
@@ -80,13 +79,11 @@ const cl_icd_dispatch& unpatched_table() {
 }
 
 void* core_function(cl_platform_id /*platform*/, const char* name) {
-  const std::size_t at = layer::kSlotNames.find(std::string(name) + ' ');
-  if (at == std::string_view::npos) return nullptr;
-  const auto slot = std::ranges::count(layer::kSlotNames.substr(0, at), ' ');
-  void* function = nullptr;
-  std::memcpy(&function, reinterpret_cast<const char*>(&unpatched_table()) + slot * sizeof function,
-              sizeof function);
-  return function;
+#define CLWITNESS_MATCH(function, arity) \
+  if (std::strcmp(name, #function) == 0) return address_of(unpatched_table().function);
+  CLWITNESS_DISPATCH_FUNCTIONS(CLWITNESS_MATCH)
+#undef CLWITNESS_MATCH
+  return nullptr;
 }
 
 cl_int set_loader_data(cl_platform_id platform, void* data) {

@@ -4,7 +4,7 @@
 
 namespace clwitness::cli {
 
-void add_library_options(CLI::App& app, EnvironmentChanges& settings) {
+void add_library_options(CLI::App& app, os::EnvironmentChanges& settings) {
   const auto flag = [&](const char* name, const char* variable, const char* help) {
     return app.add_flag_callback(
         name, [&settings, variable] { settings[variable] = "1"; }, help);

@@ -2,11 +2,11 @@
 
 #include <CLI/CLI.hpp>
 
-#include "tools/launch/environment.h"
+#include "tools/os/environment.h"
 
 namespace clwitness::cli {
 
 // The options of `run` that stand for a variable of the library. `settings` must outlive `app`.
-void add_library_options(CLI::App& app, EnvironmentChanges& settings);
+void add_library_options(CLI::App& app, os::EnvironmentChanges& settings);
 
 }  // namespace clwitness::cli

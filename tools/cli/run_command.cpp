@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <map>
 #include <memory>
 #include <optional>
 
@@ -8,8 +9,8 @@
 #include "tools/cli/library_options.h"
 #include "tools/cli/subcommand.h"
 #include "tools/launch/recording.h"
-#include "tools/launch/search_path.h"
-#include "tools/launch/supervise.h"
+#include "tools/os/program.h"
+#include "tools/os/supervise.h"
 #include "tools/os/system.h"
 #include "tools/repair/profile.h"
 #include "tools/verdict/verdict_text.h"
@@ -23,9 +24,9 @@ void print_run_note(const std::string& note) {
 
 // A TRACE argument for this run alone, though the directory may hold others.
 std::string traces_argument(const Recording& recording, const std::filesystem::path& output) {
-  if (recording.other_traces == 0) return shell_word(output);
-  if (recording.traces.size() == 1) return shell_word(recording.traces.front());
-  return fmt::format("{}/*.{}.*clwt", shell_word(output), recording.mark);
+  if (recording.other_traces == 0) return os::shell_word(output);
+  if (recording.traces.size() == 1) return os::shell_word(recording.traces.front());
+  return fmt::format("{}/*.{}.*clwt", os::shell_word(output), recording.mark);
 }
 
 std::string run_summary(const Recording& recording, const std::filesystem::path& output) {
@@ -53,7 +54,7 @@ int run_and_judge(const RecordingRequest& request, bool reprobe) {
   Recording recording;
   try {
     recording = record_with_profile(request, reprobe);
-  } catch (const LaunchError& error) {
+  } catch (const os::LaunchError& error) {
     print_run_note(error.what());
     return error.exit_code;
   }
@@ -64,8 +65,13 @@ int run_and_judge(const RecordingRequest& request, bool reprobe) {
   } catch (const std::exception& error) {
     print_run_note(fmt::format("cannot judge the traces: {}", error.what()));
   }
-  return imitate(recording.end);
+  return os::imitate(recording.end);
 }
+
+const std::map<std::string, Attach> kWays{{"auto", Attach::kAuto},
+                                          {"layer", Attach::kLayer},
+                                          {"icd", Attach::kIcd},
+                                          {"replace", Attach::kReplace}};
 
 Action define_run(CLI::App& app) {
   auto request = std::make_shared<RecordingRequest>();
@@ -76,9 +82,10 @@ Action define_run(CLI::App& app) {
       ->envname("CLWITNESS_OUTPUT")
       ->default_str("clwitness-traces");
   app.add_option("--attach", *way,
-                 "Attach as a loader layer, as a shim ICD, or in whichever way the loader supports")
+                 "Attach as a loader layer, as a shim ICD, in place of the OpenCL library, or in "
+                 "whichever way the program needs")
       ->type_name("WAY")
-      ->check(CLI::IsMember({"auto", "layer", "icd"}))
+      ->check(CLI::IsMember(kWays))
       ->capture_default_str();
   add_library_options(app, request->settings);
   const CLI::Option* reprobe =
@@ -92,7 +99,7 @@ Action define_run(CLI::App& app) {
       "Child processes are recorded too. Signals are passed on, and the exit status is the "
       "program's, whatever the verdict; 126 or 127 if it cannot be started.");
   return [request, way, reprobe] {
-    request->way = *way == "layer" ? Attach::kLayer : *way == "icd" ? Attach::kIcd : Attach::kAuto;
+    request->way = kWays.at(*way);
     return run_and_judge(*request, reprobe->count() != 0);
   };
 }

@@ -1,13 +1,16 @@
 #include "tools/launch/attach.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include <cstring>
+#include <algorithm>
 
 #include "tools/base/error.h"
 #include "tools/base/output_file.h"
-#include "tools/launch/search_path.h"
+#include "tools/launch/layers.h"
+#include "tools/launch/replacement.h"
+#include "tools/os/files.h"
+#include "tools/os/program.h"
+#include "tools/os/system.h"
 
 namespace clwitness {
 namespace {
@@ -16,70 +19,108 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kPrivateVendors = ".vendors";
 
-fs::path make_writable_directory(const fs::path& directory) {
+bool has_shim() { return os::kSystem == os::System::kLinux; }
+
+fs::path make_writable_directory(const fs::path& directory) try {
   std::error_code error;
   fs::create_directories(directory, error);
-  if (!error && access(directory.c_str(), W_OK | X_OK) != 0) {
-    error.assign(errno, std::generic_category());
-  }
-  if (error) {
-    throw InputError(
-        fmt::format("cannot write traces to '{}': {}", directory.string(), error.message()));
-  }
+  if (error) throw os::Error(error.message());
+  os::require_writable_directory(directory);
   return fs::canonical(directory);
+} catch (const os::Error& error) {
+  throw InputError(
+      fmt::format("cannot write traces to '{}': {}", directory.string(), error.what()));
 }
 
-// The variable's list without any copy of the library, led by `first` if that is not empty. Only
-// the first entry is sure to reach child processes.
-std::optional<std::string> list_led_by(std::string first, const std::string& variable) {
-  for (const std::string& entry : list_in_variable(variable)) {
-    if (fs::path(entry).filename() != kLibraryName) first += (first.empty() ? "" : ":") + entry;
+std::optional<std::string> joined_list(const std::vector<std::string>& entries) {
+  std::string list;
+  for (const std::string& entry : entries) list += os::kListSeparator + entry;
+  return list.empty() ? std::nullopt : std::optional(list.substr(1));
+}
+
+// The last layer is nearest the program, and sees the counters that the program is given. A user
+// who has put the library into the list has chosen its place.
+std::optional<std::string> layers_with(const std::string& library) {
+  std::vector<std::string> layers = os::list_in_variable("OPENCL_LAYERS");
+  const auto place = std::ranges::find_if(layers, is_layer_library) - layers.begin();
+  std::erase_if(layers, is_layer_library);
+  if (!library.empty()) layers.insert(layers.begin() + place, library);
+  return joined_list(layers);
+}
+
+std::optional<std::string> filenames_with(const std::string& library) {
+  std::vector<std::string> drivers = os::list_in_variable("OCL_ICD_FILENAMES");
+  if (library.empty() && std::ranges::none_of(drivers, is_layer_library)) {
+    return os::environment_value("OCL_ICD_FILENAMES");
   }
-  return first.empty() ? std::nullopt : std::optional(first);
+  std::erase_if(drivers, is_layer_library);
+  if (!library.empty()) drivers.insert(drivers.begin(), library);
+  return joined_list(drivers);
+}
+
+// Once OCL_ICD_FILENAMES is set, ocl-icd 2.3.5 takes nothing but a directory for OCL_ICD_VENDORS.
+// The loaders that need the first never took anything else.
+bool adding_to_filenames_is_harmless() {
+  const std::string vendors = os::environment_value("OCL_ICD_VENDORS").value_or("");
+  std::error_code ignored;
+  return vendors.empty() || fs::is_directory(vendors, ignored) ||
+         !os::list_in_variable("OCL_ICD_FILENAMES").empty();
 }
 
 // The directory outlives the run, since a child that does so too would otherwise lose its drivers.
-void hide_vendors_behind(const fs::path& library, const fs::path& output,
-                         EnvironmentChanges& changes) {
+void hide_vendors_behind(const std::string& library, const fs::path& output,
+                         os::EnvironmentChanges& changes) {
+  if (!has_shim()) throw InputError("--attach icd works only on Linux");
   const fs::path vendors = make_writable_directory(output / kPrivateVendors);
   OutputFile icd(vendors / "clwitness.icd");
-  icd.write(library.string() + "\n");
+  icd.write(library + "\n");
   icd.commit();
 
-  const auto original = environment_value("OCL_ICD_VENDORS");
+  const auto original = os::environment_value("OCL_ICD_VENDORS");
   const bool already_hidden = original && original->ends_with(fmt::format("/{}/", kPrivateVendors));
   if (!already_hidden) changes["CLWITNESS_VENDORS"] = original;
   // Old Khronos loaders join the directory and the file name with nothing between.
   changes["OCL_ICD_VENDORS"] = vendors.string() + "/";
 }
 
-}  // namespace
-
-fs::path find_layer_library() {
-  const fs::path libraries = fs::canonical("/proc/self/exe").parent_path().parent_path() / "lib";
-  for (const fs::path& directory : {libraries / "clwitness", libraries}) {
-    if (fs::exists(directory / kLibraryName)) return directory / kLibraryName;
+// kLayer stands for the loader's lists, which is OCL_ICD_FILENAMES too.
+Attach way_needed_by(const OpenclLibrary& library, bool fits_in_list) {
+  const LoaderFacts& loader = library.facts;
+  if (library.chosen) return Attach::kReplace;
+  if (fits_in_list && (can_attach_as_layer(loader) || (has_shim() && loader.reads_filenames))) {
+    return Attach::kLayer;
   }
-  throw InputError(fmt::format("{} is in neither {} nor its clwitness subdirectory", kLibraryName,
-                               libraries.string()));
+  return has_shim() && loader.reads_vendors ? Attach::kIcd : Attach::kReplace;
 }
 
-EnvironmentChanges attach_environment(const fs::path& output, Attach way,
-                                      const std::optional<IcdLoader>& expected) {
-  const std::string library = find_layer_library();
-  const bool fits_in_list = library.find(':') == std::string::npos;
+}  // namespace
+
+os::EnvironmentChanges attach_environment(const fs::path& output, Attach way,
+                                          const std::optional<OpenclLibrary>& expected,
+                                          const std::string& program) {
+  const std::string library = os::path_for_loader(find_layer_library());
+  const bool fits_in_list = library.find(os::kListSeparator) == std::string::npos;
   if (way == Attach::kLayer && !fits_in_list) {
-    throw InputError(fmt::format("a layer's path cannot hold a colon: {}", library));
+    throw InputError(
+        fmt::format("a layer's path cannot hold '{}': {}", os::kListSeparator, library));
   }
-  const bool lists_ignored = expected && !expected->has_layers && !expected->reads_filenames;
-  if (way == Attach::kAuto && (lists_ignored || !fits_in_list)) way = Attach::kIcd;
+  const bool automatic = way == Attach::kAuto;
+  if (automatic) way = expected ? way_needed_by(*expected, fits_in_list) : Attach::kLayer;
+  // The replacement is a second copy of the recorder, so no call may pass through both.
+  const bool spare_layer = automatic && way == Attach::kReplace && !expected->is_replacement &&
+                           !can_attach_as_layer(expected->facts);
+  const bool as_layer = fits_in_list && (way == Attach::kLayer || spare_layer);
+  const bool in_filenames = automatic && as_layer && way == Attach::kLayer && has_shim() &&
+                            adding_to_filenames_is_harmless();
 
   const fs::path directory = make_writable_directory(output);
-  EnvironmentChanges changes{
-      {"CLWITNESS_OUTPUT", directory},
-      {"OPENCL_LAYERS", list_led_by(way != Attach::kIcd ? library : "", "OPENCL_LAYERS")},
-      {"OCL_ICD_FILENAMES", list_led_by(way == Attach::kAuto ? library : "", "OCL_ICD_FILENAMES")}};
+  os::EnvironmentChanges changes{
+      {"CLWITNESS_OUTPUT", directory.string()},
+      {"CLWITNESS_LIBRARY", library},
+      {"OPENCL_LAYERS", layers_with(as_layer ? library : "")},
+      {"OCL_ICD_FILENAMES", filenames_with(in_filenames ? library : "")}};
   if (way == Attach::kIcd) hide_vendors_behind(library, directory, changes);
+  if (way == Attach::kReplace) replace_library(expected, program, directory, changes);
   return changes;
 }
 

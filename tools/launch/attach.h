@@ -3,30 +3,30 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <string>
 
-#include "tools/launch/environment.h"
-#include "tools/launch/icd_loader.h"
+#include "tools/launch/installation.h"
+#include "tools/launch/opencl_library.h"
+#include "tools/os/environment.h"
 
 namespace clwitness {
 
-inline constexpr std::string_view kLibraryName = "libclwitness.so";
-
 enum class Attach : std::uint8_t {
-  // As a layer and through OCL_ICD_FILENAMES, so that any loader that the program or its children
-  // may open finds its way. As kIcd when the expected loader knows neither.
+  // In the way that the program's library needs, and in those that do no harm besides, for the
+  // loaders that the program or its children may open later.
   kAuto,
   kLayer,
   // Alone in a private vendor directory, which is kept in the output directory.
   kIcd,
+  // In place of the OpenCL library; on macOS, interposed on it.
+  kReplace,
 };
 
-// libclwitness.so, found from this program's own place. Its absence is an InputError.
-std::filesystem::path find_layer_library();
-
 // What makes a process and its children record into `output`, which is made if missing. Keeps the
-// layers and drivers that this process's environment selects.
-EnvironmentChanges attach_environment(const std::filesystem::path& output,
-                                      Attach way = Attach::kAuto,
-                                      const std::optional<IcdLoader>& expected = default_loader());
+// layers and drivers that this process's environment selects. `program` may be empty.
+os::EnvironmentChanges attach_environment(
+    const std::filesystem::path& output, Attach way = Attach::kAuto,
+    const std::optional<OpenclLibrary>& expected = find_opencl_library(),
+    const std::string& program = "");
 
 }  // namespace clwitness

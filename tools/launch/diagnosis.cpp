@@ -6,8 +6,7 @@
 #include <cctype>
 
 #include "tools/base/text.h"
-#include "tools/launch/environment.h"
-#include "tools/launch/search_path.h"
+#include "tools/os/program.h"
 
 namespace clwitness {
 namespace {
@@ -31,15 +30,15 @@ Diagnosis diagnose_load_error(const DriverEntry& driver, const std::string& erro
   const bool is_file = driver.source.ends_with(".icd");
   if (std::isspace(static_cast<unsigned char>(driver.library.back())) != 0 && is_file) {
     return {"The name ends in white space, which loaders take for part of it.",
-            "sed -i 's/[[:space:]]*$//' " + shell_word(driver.source)};
+            "sed -i 's/[[:space:]]*$//' " + os::shell_word(driver.source)};
   }
   if (error.starts_with(driver.library + ": cannot open shared object file")) {
     return {"The library is missing. Install its driver again, or drop the entry.",
-            is_file ? "rm " + shell_word(driver.source) : "unset " + driver.source};
+            is_file ? "rm " + os::shell_word(driver.source) : "unset " + driver.source};
   }
   const std::string directory = own_library_directory(driver.library);
   const std::string command =
-      directory.empty() ? "" : "export LD_LIBRARY_PATH=" + shell_word(directory);
+      directory.empty() ? "" : "export LD_LIBRARY_PATH=" + os::shell_word(directory);
   if (text_holds(error, "libstdc++") && text_holds(error, "not found")) {
     return {fmt::format("It needs a newer libstdc++, so it vanishes from programs that have loaded "
                         "the system's: {}",
@@ -59,16 +58,16 @@ Diagnosis diagnose_empty_platform(const std::string& name) {
   return {"The driver found no device that it supports.", ""};
 }
 
-void diagnose_ignored_settings(const IcdLoader& loader, std::vector<Diagnosis>& found) {
-  const auto filenames = list_in_variable("OCL_ICD_FILENAMES");
+void diagnose_ignored_settings(const LoaderFacts& loader, std::vector<Diagnosis>& found) {
+  const auto filenames = os::list_in_variable("OCL_ICD_FILENAMES");
   if (!filenames.empty() && !loader.reads_filenames) {
     found.push_back({"This loader ignores OCL_ICD_FILENAMES. It takes one library another way.",
-                     "export OCL_ICD_VENDORS=" + shell_word(filenames.front())});
+                     "export OCL_ICD_VENDORS=" + os::shell_word(filenames.front())});
   }
-  if (!list_in_variable("OPENCL_LAYERS").empty() && !loader.has_layers) {
+  if (!os::list_in_variable("OPENCL_LAYERS").empty() && !loader.reads_layers) {
     found.push_back({"This loader ignores OPENCL_LAYERS.", ""});
   }
-  const auto vendors = environment_value("OCL_ICD_VENDORS");
+  const auto vendors = os::environment_value("OCL_ICD_VENDORS");
   std::error_code ignored;
   if (vendors && !loader.is_ocl_icd && !fs::is_directory(*vendors, ignored)) {
     found.push_back(
@@ -81,23 +80,24 @@ std::string unread_drivers(const fs::path& directory, const std::vector<DriverEn
   std::vector<std::string> names;
   for (const DriverEntry& driver : drivers_in_directory(directory)) {
     if (std::ranges::count(read, driver.library, &DriverEntry::library) == 0) {
-      names.push_back(fs::path(driver.source).filename());
+      names.push_back(fs::path(driver.source).filename().string());
     }
   }
+  std::ranges::sort(names);
   return names.empty() ? "" : fmt::format("{} in {}", listed(names), directory.string());
 }
 
-Diagnosis diagnose_unread_system_drivers(const IcdLoader& loader, const std::string& unread) {
+Diagnosis diagnose_unread_system_drivers(const LoaderFacts& loader, const std::string& unread) {
   for (const char* variable : {"OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"}) {
-    if (!environment_value(variable)) continue;
+    if (!os::environment_value(variable)) continue;
     return {fmt::format("{} hides {}.", variable, unread), fmt::format("unset {}", variable)};
   }
   if (const auto conda = loader.conda_environment()) {
-    return {
-        fmt::format("This loader belongs to the conda environment {}, which has its own vendor "
-                    "directory, so it does not see {}.",
-                    conda->string(), unread),
-        fmt::format("ln -s {} {}", kSystemVendors, shell_word(loader.default_vendors / "system"))};
+    return {fmt::format("This loader belongs to the conda environment {}, which has its own vendor "
+                        "directory, so it does not see {}.",
+                        conda->string(), unread),
+            fmt::format("ln -s {} {}", kSystemVendors,
+                        os::shell_word(loader.default_vendors.string() + "/system"))};
   }
   return {fmt::format("This loader was built for another directory and does not see {}.", unread),
           fmt::format("export OCL_ICD_VENDORS={}/", kSystemVendors)};
@@ -123,7 +123,7 @@ void diagnose_unlisted_nvidia(const std::vector<DriverEntry>& read, std::vector<
 
 Diagnosis diagnose_driver(const DriverEntry& driver, const DriverSurvey& survey) {
   if (driver.library.empty()) {
-    return {"The file is empty or cannot be read.", "ls -lL " + shell_word(driver.source)};
+    return {"The file is empty or cannot be read.", "ls -lL " + os::shell_word(driver.source)};
   }
   if (!survey.end.succeeded()) {
     return {fmt::format("A process that listed its devices {}.", survey.end.description()), ""};
@@ -137,20 +137,20 @@ Diagnosis diagnose_driver(const DriverEntry& driver, const DriverSurvey& survey)
       ""};
 }
 
-std::vector<Diagnosis> diagnose_environment(const IcdLoader& loader) {
+std::vector<Diagnosis> diagnose_environment(const LoaderFacts& loader) {
   std::vector<Diagnosis> found;
   diagnose_ignored_settings(loader, found);
   const std::vector<DriverEntry> read = listed_drivers(loader);
   if (const std::string unread = unread_drivers(kSystemVendors, read); !unread.empty()) {
     found.push_back(diagnose_unread_system_drivers(loader, unread));
   }
-  if (const auto conda = environment_value("CONDA_PREFIX")) {
+  if (const auto conda = os::environment_value("CONDA_PREFIX")) {
     const fs::path vendors = fs::path(*conda) / "etc/OpenCL/vendors";
     if (const std::string unread = unread_drivers(vendors, read); !unread.empty()) {
       found.push_back({fmt::format("The active conda environment has its own vendor directory, and "
                                    "this loader does not see {}.",
                                    unread),
-                       "export OCL_ICD_VENDORS=" + shell_word(vendors.string() + "/")});
+                       "export OCL_ICD_VENDORS=" + os::shell_word(vendors.string() + "/")});
     }
   }
   diagnose_unlisted_nvidia(read, found);

@@ -5,7 +5,6 @@
 
 #include "tools/launch/driver_list.h"
 #include "tools/launch/driver_survey.h"
-#include "tools/launch/icd_loader.h"
 
 // Why a driver does not show up, and what to do about it.
 namespace clwitness {
@@ -19,6 +18,6 @@ struct Diagnosis {
 Diagnosis diagnose_driver(const DriverEntry& driver, const DriverSurvey& survey);
 
 // The drivers and settings on this machine that the loader does not read.
-std::vector<Diagnosis> diagnose_environment(const IcdLoader& loader);
+std::vector<Diagnosis> diagnose_environment(const LoaderFacts& loader);
 
 }  // namespace clwitness

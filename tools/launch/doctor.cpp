@@ -6,9 +6,12 @@
 
 #include "tools/base/error.h"
 #include "tools/base/text.h"
-#include "tools/launch/attach.h"
 #include "tools/launch/diagnosis.h"
-#include "tools/launch/search_path.h"
+#include "tools/launch/installation.h"
+#include "tools/launch/layers.h"
+#include "tools/launch/recipes.h"
+#include "tools/os/program.h"
+#include "tools/os/system.h"
 
 namespace clwitness {
 namespace {
@@ -16,16 +19,19 @@ namespace {
 namespace fs = std::filesystem;
 
 // PyOpenCL's wheels bring a renamed copy of ocl-icd. Finds the package without importing it.
-std::optional<IcdLoader> wheel_loader() {
+std::optional<OpenclLibrary> wheel_loader() try {
   const std::string script =
       "import sys; sys.path = [p for p in sys.path if p]; import importlib.util as u; "
       "print(u.find_spec('pyopencl').origin, end='')";
-  const fs::path package = fs::path(output_of("python3 -c " + shell_word(script))).parent_path();
+  const fs::path package =
+      fs::path(os::run_child({{"python3", "-c", script}}).output).parent_path();
   std::error_code ignored;
   if (package.empty()) return std::nullopt;
   for (const fs::path& file : fs::directory_iterator(package / ".libs", ignored)) {
-    if (file.filename().string().starts_with("libOpenCL")) return IcdLoader::read(file);
+    if (file.filename().string().starts_with("libOpenCL")) return OpenclLibrary::read(file);
   }
+  return std::nullopt;
+} catch (const os::Error&) {
   return std::nullopt;
 }
 
@@ -37,38 +43,47 @@ class DoctorReport {
 
   void describe_missing_loader() {
     heading("Loader");
-    explain({"No libOpenCL.so.1 was found. Offline subcommands work without one.",
-             "sudo apt install ocl-icd-libopencl1 pocl-opencl-icd"},
-            2);
+    explain(
+        {fmt::format("No {} was found. Subcommands that only read traces work without one. If the "
+                     "vendor's library has another name, put it in {}.",
+                     usual_opencl_names().front(), kRealLibraryVariable),
+         os::kSystem == os::System::kLinux ? "sudo apt install ocl-icd-libopencl1 pocl-opencl-icd"
+                                           : ""},
+        2);
   }
 
-  void describe_loader(const std::string& title, const IcdLoader& loader) {
+  void describe_loader(const std::string& title, const OpenclLibrary& loader) {
     const auto yes_or_no = [](bool fact) { return fact ? "yes" : "no"; };
     heading(title);
-    text_ += columns({{"name", printable(loader.name())},
-                      {"file", printable(loader.file.string())},
-                      {"layers (OPENCL_LAYERS)", yes_or_no(loader.has_layers)},
-                      {"OCL_ICD_FILENAMES", yes_or_no(loader.reads_filenames)},
-                      {"drivers from", printable(vendor_setting(loader))}},
-                     "ll", 2);
+    std::vector<std::vector<std::string>> rows{{"name", printable(loader.name())},
+                                               {"file", printable(loader.file.string())}};
+    if (loader.facts.is_loader()) {
+      rows.push_back({"layers (OPENCL_LAYERS)", yes_or_no(loader.facts.reads_layers)});
+      rows.push_back({"OCL_ICD_FILENAMES", yes_or_no(loader.facts.reads_filenames)});
+    }
+    if (loader.facts.reads_vendors) {
+      rows.push_back({"drivers from", printable(vendor_place(loader.facts))});
+    }
+    text_ += columns(rows, "ll", 2);
   }
 
-  void describe_drivers(const IcdLoader& loader) {
+  void describe_drivers(const OpenclLibrary& loader) {
     heading("Drivers");
-    const std::vector<DriverEntry> drivers = listed_drivers(loader);
+    if (!loader.facts.reads_vendors) return describe_whole_library(loader);
+    const std::vector<DriverEntry> drivers = listed_drivers(loader.facts);
     for (const DriverEntry& driver : drivers) describe_driver(loader, driver);
     if (drivers.empty()) {
-      const bool installed = !drivers_in_directory(loader.default_vendors).empty();
+      const bool installed = !drivers_in_directory(loader.facts.default_vendors).empty();
       explain(
           {"This loader is given no driver.", installed ? "" : "sudo apt install pocl-opencl-icd"},
           2);
     }
-    const std::vector<Diagnosis> unseen = diagnose_environment(loader);
+    const std::vector<Diagnosis> unseen = diagnose_environment(loader.facts);
     if (!unseen.empty()) heading("Not seen by this loader");
     for (const Diagnosis& diagnosis : unseen) explain(diagnosis, 2);
   }
 
-  void describe_wheel(const IcdLoader& loader) {
+  void describe_wheel(const OpenclLibrary& loader) {
     describe_loader("Loader bundled in PyOpenCL's wheel", loader);
     for (const DriverEntry& driver : drivers_in_directory(loader.file.parent_path())) {
       describe_driver(loader, driver);
@@ -79,41 +94,64 @@ class DoctorReport {
             2);
   }
 
-  void describe_attaching(const std::optional<IcdLoader>& loader, const std::string& program) {
-    heading("To record");
-    std::string library;
-    try {
-      library = shell_word(find_layer_library());
-    } catch (const InputError& error) {
-      return explain({error.what(), ""}, 2);
-    }
-    const std::string command = program.empty() ? "PROGRAM" : shell_word(program);
-    line("clwitness run -- " + command, 2);
-    if (loader && loader->has_layers) line(fmt::format("OPENCL_LAYERS={} {}", library, command), 2);
-    if (loader && loader->reads_filenames) {
-      line(fmt::format("OCL_ICD_FILENAMES={}${{OCL_ICD_FILENAMES:+:$OCL_ICD_FILENAMES}} {}",
-                       library, command),
-           2);
+  void describe_layers(const LoaderFacts& loader) {
+    const std::vector<DriverEntry> layers = listed_layers(loader);
+    if (layers.empty()) return;
+    heading("Layers, nearest the driver first");
+    for (const DriverEntry& layer : layers) line(layer.source + ": " + layer.library, 2);
+    if (std::ranges::none_of(layers, is_layer_library, &DriverEntry::library)) {
+      explain(
+          {"A layer can change counters. clwitness goes after these, and judges what the program "
+           "is given. To judge the driver alone, put its library first in OPENCL_LAYERS.",
+           ""},
+          2);
     }
   }
 
+  void describe_attaching(const std::optional<OpenclLibrary>& library,
+                          const std::string& program) try {
+    const std::vector<Diagnosis> obstacles = obstacles_to_recording(library, program);
+    if (!obstacles.empty()) heading("In the way");
+    for (const Diagnosis& obstacle : obstacles) explain(obstacle, 2);
+    const std::vector<std::string> recipes = recording_recipes(library, program);
+    heading("To record");
+    for (const std::string& recipe : recipes) line(recipe, 2);
+  } catch (const InputError& error) {
+    heading("To record");
+    explain({error.what(), ""}, 2);
+  }
+
  private:
-  void describe_driver(const IcdLoader& loader, const DriverEntry& driver) {
+  // For a library whose drivers cannot be tried one by one.
+  void describe_whole_library(const OpenclLibrary& library) {
+    const DriverSurvey survey = survey_library(library);
+    describe_platforms(survey, 2);
+    if (survey.platforms.empty())
+      explain(diagnose_driver({.library = library.file.string()}, survey), 2);
+  }
+
+  void describe_driver(const OpenclLibrary& loader, const DriverEntry& driver) {
     line(fmt::format("{}: {}", driver.source, driver.library), 2);
-    if (fs::path(driver.library).filename() == kLibraryName) {
+    if (is_layer_library(driver.library)) {
       return line("clwitness itself: every program that uses this loader is recorded", 4);
     }
     const auto survey =
         driver.library.empty() ? DriverSurvey{} : survey_driver(loader, driver.library);
+    describe_platforms(survey, 4);
+    const auto is_empty = [](const SurveyedPlatform& platform) { return platform.devices.empty(); };
+    if (std::ranges::all_of(survey.platforms, is_empty)) {
+      explain(diagnose_driver(driver, survey), 4);
+    }
+  }
+
+  void describe_platforms(const DriverSurvey& survey, std::size_t indent) {
     for (const SurveyedPlatform& platform : survey.platforms) {
-      line(fmt::format("{}, {}", platform.name, counted(platform.devices.size(), "device")), 4);
+      line(fmt::format("{}, {}", platform.name, counted(platform.devices.size(), "device")),
+           indent);
       for (const std::string& device : platform.devices) {
-        text_ += fmt::format("      {}\n", paint_(Style::kGreen, device));
+        text_ += std::string(indent + 2, ' ') + paint_(Style::kGreen, device) + "\n";
       }
     }
-    const auto is_empty = [](const SurveyedPlatform& platform) { return platform.devices.empty(); };
-    if (std::ranges::all_of(survey.platforms, is_empty))
-      explain(diagnose_driver(driver, survey), 4);
   }
 
   void heading(const std::string& title) {
@@ -138,16 +176,17 @@ class DoctorReport {
 }  // namespace
 
 std::string doctor_text(const std::string& program, const Palette& paint) {
-  if (!program.empty() && !find_program(program)) {
+  if (!program.empty() && !os::find_program(program)) {
     throw InputError(fmt::format("'{}' is not a program that can be run", program));
   }
-  const auto linked = program.empty() ? std::nullopt : linked_loader(program);
-  const auto loader = linked ? linked : default_loader();
+  const auto loader = find_opencl_library(program);
+  const bool linked = loader && loader->linked;
 
   DoctorReport report(paint);
   if (loader) {
     report.describe_loader(linked ? "Loader of " + program : "Loader", *loader);
     report.describe_drivers(*loader);
+    report.describe_layers(loader->facts);
   } else {
     report.describe_missing_loader();
   }

@@ -6,8 +6,8 @@
 
 namespace clwitness {
 
-// Describes the loader that `program` is linked to, or the default one if it is empty or has none,
-// that loader's drivers, what keeps others from showing up, and how to attach.
+// Describes the OpenCL library that `program` would use, its drivers and layers, what keeps others
+// from showing up, and how to attach. `program` may be empty.
 std::string doctor_text(const std::string& program, const Palette& paint);
 
 }  // namespace clwitness

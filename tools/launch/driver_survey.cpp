@@ -1,12 +1,12 @@
 #include "tools/launch/driver_survey.h"
 
 #include <CL/cl.h>
-#include <dlfcn.h>
 
 #include <array>
 #include <sstream>
 
 #include "tools/base/text.h"
+#include "tools/launch/worker.h"
 
 namespace clwitness {
 namespace {
@@ -19,10 +19,9 @@ std::string info_line(Query query, Object object, cl_uint name) {
 }
 
 // A line for each platform, followed by a line led by a tab for each of its devices.
-std::string platform_listing(const IcdLoader& loader) {
-  void* library = dlopen(loader.file.c_str(), RTLD_LAZY);
-  if (library == nullptr) return {};
-#define CLWITNESS_FROM_LOADER(name) reinterpret_cast<decltype(&(name))>(dlsym(library, #name))
+std::string platform_listing(const std::string& file) {
+  const os::Library library(file);
+#define CLWITNESS_FROM_LOADER(name) reinterpret_cast<decltype(&(name))>(library.symbol(#name))
   const auto list_platforms = CLWITNESS_FROM_LOADER(clGetPlatformIDs);
   const auto list_devices = CLWITNESS_FROM_LOADER(clGetDeviceIDs);
   const auto platform_info = CLWITNESS_FROM_LOADER(clGetPlatformInfo);
@@ -46,27 +45,18 @@ std::string platform_listing(const IcdLoader& loader) {
   }
   return listing;
 }
+const Worker kListPlatforms("list-platforms", platform_listing);
 
-}  // namespace
+const Worker kLoad("load-library", [](const std::string& name) {
+  const os::Library library(name);
+  return std::string();
+});
 
-std::string load_error(const std::string& library) {
-  const auto load = [&] {
-    return std::string(dlopen(library.c_str(), RTLD_LAZY) != nullptr ? "" : dlerror());
-  };
-  const ChildResult loaded = run_in_child(load, {}, kQueryTimeLimit);
-  return loaded.end.succeeded() ? loaded.answer : "loading it " + loaded.end.description();
-}
-
-DriverSurvey survey_driver(const IcdLoader& loader, const std::string& library) {
-  const EnvironmentChanges only_this{
-      {"OCL_ICD_VENDORS", loader.is_ocl_icd ? library : "/dev/null/"},
-      {"OCL_ICD_FILENAMES", loader.is_ocl_icd ? std::nullopt : std::optional(library)},
-      {"OPENCL_LAYERS", std::nullopt}};
-  const ChildResult listed =
-      run_in_child([&] { return platform_listing(loader); }, only_this, kQueryTimeLimit);
-
+DriverSurvey survey_with(const OpenclLibrary& library, const os::EnvironmentChanges& changes) {
+  const os::ChildResult listed = kListPlatforms.run(library.file.string(), changes);
   DriverSurvey survey{.end = listed.end};
-  std::istringstream lines(listed.answer);
+  if (!listed.end.succeeded()) return survey;
+  std::istringstream lines(listed.output);
   for (std::string line; std::getline(lines, line);) {
     if (line.starts_with('\t') && !survey.platforms.empty()) {
       survey.platforms.back().devices.push_back(line.substr(1));
@@ -75,6 +65,26 @@ DriverSurvey survey_driver(const IcdLoader& loader, const std::string& library) 
     }
   }
   return survey;
+}
+
+}  // namespace
+
+std::string load_error(const std::string& library) {
+  const os::ChildResult loaded = kLoad.run(library);
+  const bool answered = loaded.end.succeeded() || !loaded.output.empty();
+  return answered ? loaded.output : "loading it " + loaded.end.description();
+}
+
+DriverSurvey survey_library(const OpenclLibrary& library) {
+  return survey_with(library, {{"OPENCL_LAYERS", std::nullopt}});
+}
+
+DriverSurvey survey_driver(const OpenclLibrary& loader, const std::string& library) {
+  const bool is_ocl_icd = loader.facts.is_ocl_icd;
+  return survey_with(loader,
+                     {{"OCL_ICD_VENDORS", is_ocl_icd ? library : "/dev/null/"},
+                      {"OCL_ICD_FILENAMES", is_ocl_icd ? std::nullopt : std::optional(library)},
+                      {"OPENCL_LAYERS", std::nullopt}});
 }
 
 }  // namespace clwitness

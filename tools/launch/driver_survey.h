@@ -1,11 +1,10 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "tools/launch/child.h"
-#include "tools/launch/icd_loader.h"
+#include "tools/launch/opencl_library.h"
+#include "tools/os/child.h"
 
 // Questions that mean loading a library, each answered in a child process.
 namespace clwitness {
@@ -19,11 +18,14 @@ struct SurveyedPlatform {
 };
 
 struct DriverSurvey {
-  ProcessEnd end;
+  os::ProcessEnd end;
   std::vector<SurveyedPlatform> platforms;
 };
 
+// All that the library shows.
+DriverSurvey survey_library(const OpenclLibrary& library);
+
 // What the loader shows when it is given this one driver.
-DriverSurvey survey_driver(const IcdLoader& loader, const std::string& library);
+DriverSurvey survey_driver(const OpenclLibrary& loader, const std::string& library);
 
 }  // namespace clwitness

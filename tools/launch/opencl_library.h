@@ -1,11 +1,41 @@
 #pragma once
 
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "layer/opencl/loader_facts.h"
 #include "tools/os/library.h"
 
 namespace clwitness {
 
-// The library that a program would get for OpenCL in this process's environment: a loader, a
-// vendor's own library, or clwitness's replacement. Only a Worker may open it. Throws when there is
+inline constexpr char kRealLibraryVariable[] = "CLWITNESS_REAL_LIBRARY";
+
+// The library whose OpenCL functions a program calls: an ICD loader, or a vendor's own library.
+struct OpenclLibrary {
+  std::filesystem::path file;
+  LoaderFacts facts;
+  bool is_replacement = false;     // ours, put in the real one's place by hand
+  bool linked = false;             // the program loads it at its start
+  bool chosen = false;             // by CLWITNESS_REAL_LIBRARY
+  std::vector<std::string> names;  // the usual names that lead to it, such as libOpenCL.so
+
+  // Reads the file without running it.
+  static OpenclLibrary read(const std::filesystem::path& file);
+
+  // Such as "ocl-icd 2.3.1". Asks a loader, in a child process and with no driver.
+  std::string name() const;
+};
+
+// What programs ask for on this system, the commonest first.
+std::vector<std::string> usual_opencl_names();
+
+// The one that CLWITNESS_REAL_LIBRARY names, or else the one that `program` is linked to, or else
+// the one that a program would open. `program` is looked up in PATH, and may be empty.
+std::optional<OpenclLibrary> find_opencl_library(const std::string& program = "");
+
+// For a Worker: opens that last one, or our replacement when it is attached. Throws when there is
 // none.
 const os::Library& opencl_library();
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "tools/launch/attach.h"
-#include "tools/launch/child.h"
+#include "tools/os/child.h"
 
 namespace clwitness {
 
@@ -13,16 +13,21 @@ struct RecordingRequest {
   std::vector<std::string> command;
   std::filesystem::path output;
   Attach way = Attach::kAuto;
-  EnvironmentChanges settings;  // for the library: CLWITNESS_SAMPLE and its like
+  os::EnvironmentChanges settings;  // for the library: CLWITNESS_SAMPLE and its like
+
+  std::string program() const { return command.empty() ? "" : command.front(); }
 };
 
 struct Recording {
-  ProcessEnd end;
+  os::ProcessEnd end;
   std::string mark;                           // in the names of its traces, between dots
   std::vector<std::filesystem::path> traces;  // of the program and its children
   std::size_t other_traces = 0;               // in the same directory, from other runs
   std::string silence;                        // when there is no trace, the likeliest reason
 };
+
+// What attaches the library as the request says. The command may be empty.
+os::EnvironmentChanges recording_environment(const RecordingRequest& request);
 
 // Runs the program to its end with the library attached. Throws LaunchError if it cannot start.
 Recording record_program(const RecordingRequest& request);

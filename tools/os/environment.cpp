@@ -1,12 +1,28 @@
 #include "tools/os/environment.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
 #include <cstdlib>
 #include <span>
 #include <sstream>
 
 #include "tools/os/libuv.h"
+#include "tools/os/system.h"
 
 namespace clwitness::os {
+namespace {
+
+// Windows ignores case, and usually spells PATH as Path.
+bool is_same_variable(std::string_view one, std::string_view other) {
+  const auto folded = [](unsigned char c) {
+    return kSystem == System::kWindows ? std::toupper(c) : c;
+  };
+  return std::ranges::equal(one, other, {}, folded, folded);
+}
+
+}  // namespace
 
 std::optional<std::string> environment_value(const std::string& name) {
   const char* value = std::getenv(name.c_str());
@@ -22,13 +38,26 @@ std::vector<std::string> list_in_variable(const std::string& name) {
   return entries;
 }
 
+void prepend_to_list(const std::string& name, const std::string& entry,
+                     EnvironmentChanges& changes) {
+  if (entry.find(kListSeparator) != std::string::npos) {
+    throw Error(fmt::format("{} cannot hold a path with '{}': {}", name, kListSeparator, entry));
+  }
+  const std::string rest =
+      changes.try_emplace(name, environment_value(name)).first->second.value_or("");
+  changes[name] = rest.empty() ? entry : entry + kListSeparator + rest;
+}
+
 std::vector<std::string> environment_with(const EnvironmentChanges& changes) {
   uv_env_item_t* items = nullptr;
   int count = 0;
   checked(uv_os_environ(&items, &count));
   std::vector<std::string> variables;
   for (const uv_env_item_t& item : std::span(items, count)) {
-    if (!changes.contains(item.name))
+    const auto names_it = [&](const auto& change) {
+      return is_same_variable(change.first, item.name);
+    };
+    if (std::ranges::none_of(changes, names_it))
       variables.push_back(item.name + ("=" + std::string(item.value)));
   }
   uv_os_free_environ(items, count);

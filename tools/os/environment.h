@@ -19,6 +19,10 @@ std::optional<std::string> environment_value(const std::string& name);
 // The entries of a variable that holds a list, less the empty ones.
 std::vector<std::string> list_in_variable(const std::string& name);
 
+// Makes `entry` the first of such a list in `changes`. Throws Error when it holds the separator.
+void prepend_to_list(const std::string& name, const std::string& entry,
+                     EnvironmentChanges& changes);
+
 // This process's environment after `changes`, as NAME=VALUE.
 std::vector<std::string> environment_with(const EnvironmentChanges& changes);
 

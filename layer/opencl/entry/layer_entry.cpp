@@ -8,9 +8,11 @@
 #include <exception>
 
 #include "layer/core/log.h"
-#include "layer/opencl/entry/library_lists.h"
+#include "layer/opencl/entry/list_variable.h"
+#include "layer/opencl/entry/other_layers.h"
 #include "layer/opencl/entry/self_layering.h"
 #include "layer/opencl/hooks/hook_table.h"
+#include "layer/os/export.h"
 #include "layer/os/process.h"
 
 namespace clwitness::layer {
@@ -36,10 +38,10 @@ cl_int attach_to_loader(cl_uint slots, const cl_icd_dispatch* next, cl_uint* own
   const std::size_t shared_slots = std::min<std::size_t>(slots, kDispatchSlots);
   cl_icd_dispatch target{};
   std::memcpy(&target, next, shared_slots * sizeof(void*));
-  const Source mode = complete_layering(target) ? Source::kShim : Source::kLayer;
+  const Source source = complete_layering(target) ? Source::kShim : Source::kLayer;
   restore_cut_variable("OPENCL_LAYERS");
 
-  const cl_icd_dispatch* hooks = make_hook_table(&target, shared_slots, mode);
+  const cl_icd_dispatch* hooks = make_hook_table(&target, shared_slots, source, other_layers());
   if (hooks == nullptr) return CL_OUT_OF_HOST_MEMORY;
   *own_slots = shared_slots;
   *own_table = hooks;
@@ -52,10 +54,8 @@ cl_int attach_to_loader(cl_uint slots, const cl_icd_dispatch* next, cl_uint* own
 
 }  // namespace
 
-#pragma GCC visibility push(default)
-extern "C" {
-
-cl_int clGetLayerInfo(cl_layer_info name, std::size_t capacity, void* out, std::size_t* size) {
+CLWITNESS_EXPORT cl_int CL_API_CALL clGetLayerInfo(cl_layer_info name, std::size_t capacity,
+                                                   void* out, std::size_t* size) {
   switch (name) {
     case CL_LAYER_API_VERSION:
       return answer_layer_query(cl_layer_api_version{CL_LAYER_API_VERSION_100}, capacity, out,
@@ -67,24 +67,24 @@ cl_int clGetLayerInfo(cl_layer_info name, std::size_t capacity, void* out, std::
   }
 }
 
-cl_int clInitLayer(cl_uint slots, const cl_icd_dispatch* next, cl_uint* own_slots,
-                   const cl_icd_dispatch** own_table) {
+CLWITNESS_EXPORT cl_int CL_API_CALL clInitLayer(cl_uint slots, const cl_icd_dispatch* next,
+                                                cl_uint* own_slots,
+                                                const cl_icd_dispatch** own_table) {
   return attach_to_loader(slots, next, own_slots, own_table);
 }
 
 // Loaders from 2026 on call only this one. No property is defined yet.
-cl_int clInitLayerWithProperties(cl_uint slots, const cl_icd_dispatch* next, cl_uint* own_slots,
-                                 const cl_icd_dispatch** own_table,
-                                 const cl_ulong* /*properties*/) {
+CLWITNESS_EXPORT cl_int CL_API_CALL clInitLayerWithProperties(cl_uint slots,
+                                                              const cl_icd_dispatch* next,
+                                                              cl_uint* own_slots,
+                                                              const cl_icd_dispatch** own_table,
+                                                              const cl_ulong* /*properties*/) {
   return attach_to_loader(slots, next, own_slots, own_table);
 }
 
-cl_int clDeinitLayer() {
+CLWITNESS_EXPORT cl_int CL_API_CALL clDeinitLayer() {
   if (--loaders_attached == 0) finish_recording();
   return CL_SUCCESS;
 }
-
-}  // extern "C"
-#pragma GCC visibility pop
 
 }  // namespace clwitness::layer

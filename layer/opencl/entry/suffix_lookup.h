@@ -1,12 +1,14 @@
 #pragma once
 
-#include <string>
+#include <CL/cl.h>
 
-#include "layer/opencl/entry/vendor_driver.h"
+#include <string>
 
 // A loader sends clGetExtensionFunctionAddress to the driver whose suffix ends the name. Where the
 // shim stands in for drivers, it has to do the same.
 namespace clwitness::layer {
+
+using FunctionLookup = decltype(&clGetExtensionFunctionAddress);
 
 void add_suffix_lookup(std::string suffix, FunctionLookup lookup);
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include "layer/opencl/hooks/device_search_hooks.h"
 #include "layer/opencl/hooks/enqueue.h"
 #include "layer/opencl/hooks/event_hooks.h"
 #include "layer/opencl/hooks/object_hooks.h"
@@ -91,6 +92,8 @@ constexpr HookedFunction kFunctions[] = {
   HOOK(clGetEventInfo, get_event_info),
   HOOK(clGetEventProfilingInfo, get_profiling_info),
 
+  HOOK(clGetDeviceIDs, list_devices),
+  HOOK(clCreateContextFromType, create_context_of_type),
   HOOK(clCreateCommandQueue, create_queue),
   HOOK(clCreateCommandQueueWithProperties, create_queue_from_list),
   HOOK_EXTENSION(clCreateCommandQueueWithPropertiesKHR, CreateQueue, create_queue_from_list),

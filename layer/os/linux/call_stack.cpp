@@ -1,11 +1,12 @@
 #include "layer/os/call_stack.h"
 
 #include <dlfcn.h>
-#include <link.h>
 
 #include <filesystem>
 #include <map>
 
+#include "layer/os/library.h"
+#include "layer/os/linux/image.h"
 #include "layer/os/lock.h"
 
 #ifdef CLWITNESS_BACKTRACE_HEADER
@@ -20,18 +21,17 @@ namespace {
 void ignore_error(void* /*data*/, const char* /*message*/, int /*number*/) {}
 
 // A state knows the libraries that were loaded when it was first used, and cannot be freed.
-backtrace_state* state_that_knows(const link_map* module) {
-  static auto& states = *new std::map<const link_map*, backtrace_state*>;
+backtrace_state* state_that_knows(const std::string& module) {
+  static auto& states = *new std::map<std::string, backtrace_state*>;
   if (!states.contains(module)) {
     backtrace_state* state = backtrace_create_state(nullptr, 0, ignore_error, nullptr);
-    for (const link_map* older = module; older != nullptr; older = older->l_prev) {
-      states.emplace(older, state);
-    }
+    states.emplace(module, state);
+    for (const std::string& library : loaded_libraries()) states.emplace(library, state);
   }
   return states[module];
 }
 
-std::vector<SourceLine> read_lines(std::uintptr_t address, const link_map* module) {
+std::vector<SourceLine> read_lines(std::uintptr_t address, const std::string& module) {
   using Lines = std::vector<SourceLine>;
   const auto add_line = [](void* lines, std::uintptr_t, const char* file, int line,
                            const char* function) {
@@ -59,7 +59,7 @@ std::vector<SourceLine> read_lines(std::uintptr_t address, const link_map* modul
 
 #else
 
-std::vector<SourceLine> read_lines(std::uintptr_t /*address*/, const link_map* /*module*/) {
+std::vector<SourceLine> read_lines(std::uintptr_t /*address*/, const std::string& /*module*/) {
   return {};
 }
 
@@ -69,16 +69,12 @@ std::vector<SourceLine> read_lines(std::uintptr_t /*address*/, const link_map* /
 
 CodePlace describe_code(std::uintptr_t address) {
   Dl_info symbol{};
-  link_map* module = nullptr;
-  if (dladdr1(reinterpret_cast<void*>(address), &symbol, reinterpret_cast<void**>(&module),
-              RTLD_DL_LINKMAP) == 0) {
-    return {};
-  }
+  if (dladdr(reinterpret_cast<void*>(address), &symbol) == 0) return {};
+  const Image image = Image::at(reinterpret_cast<void*>(address));
   std::error_code ignored;
-  const bool is_program = module->l_name[0] == '\0';
-  CodePlace place{is_program ? std::filesystem::read_symlink("/proc/self/exe", ignored).string()
-                             : module->l_name,
-                  address - module->l_addr, read_lines(address, module)};
+  CodePlace place{std::string(image.name), address - image.base};
+  if (place.module.empty()) place.module = std::filesystem::read_symlink("/proc/self/exe", ignored);
+  place.lines = read_lines(address, place.module);
   if (place.lines.empty() && symbol.dli_sname != nullptr) place.lines = {{symbol.dli_sname}};
   return place;
 }

@@ -2,18 +2,25 @@
 
 #include <link.h>
 
+#include <new>
+
 namespace clwitness::layer::os {
 
-std::string loaded_library(std::string_view prefix) {
-  const auto replace_prefix_by_match = [](dl_phdr_info* library, std::size_t, void* data) {
-    std::string_view& wanted = *static_cast<std::string_view*>(data);
-    const std::string_view path = library->dlpi_name;
-    const std::string_view name = path.substr(path.rfind('/') + 1);
-    if (!name.starts_with(wanted)) return 0;
-    wanted = name;
-    return 1;
+std::vector<std::string> loaded_libraries() {
+  std::vector<std::string> paths;
+  // The dynamic linker holds a lock meanwhile, so nothing may be thrown through it.
+  const auto add = [](dl_phdr_info* library, std::size_t /*size*/, void* data) {
+    try {
+      if (library->dlpi_name != nullptr && *library->dlpi_name != '\0') {
+        static_cast<std::vector<std::string>*>(data)->emplace_back(library->dlpi_name);
+      }
+      return 0;
+    } catch (const std::bad_alloc&) {
+      return 1;
+    }
   };
-  return dl_iterate_phdr(replace_prefix_by_match, &prefix) != 0 ? std::string(prefix) : "";
+  if (dl_iterate_phdr(add, &paths) != 0) throw std::bad_alloc();
+  return paths;
 }
 
 }  // namespace clwitness::layer::os

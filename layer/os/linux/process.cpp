@@ -8,8 +8,10 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdio>
 #include <cstring>
 
+#include "layer/os/environment.h"
 #include "layer/os/posix/extensions.h"
 
 // In glibc, musl and Android's bionic alike.
@@ -20,6 +22,17 @@ namespace clwitness::layer::os {
 bool runs_privileged() {
   const ErrnoKeeper errno_keeper;
   return getauxval(AT_SECURE) != 0;
+}
+
+char**& process_environment() { return environ; }
+
+std::string initial_environment() {
+  std::FILE* file = std::fopen("/proc/self/environ", "re");
+  if (file == nullptr) return {};
+  std::string bytes;
+  for (int byte = 0; (byte = std::fgetc(file)) != EOF;) bytes += static_cast<char>(byte);
+  std::fclose(file);
+  return bytes;
 }
 
 void write_without_signal(int descriptor, const char* bytes, std::size_t size) {

@@ -16,6 +16,8 @@ bool read_identity(int descriptor, struct stat& status);
 // Whether the program runs with more rights than its user, who then must not steer it.
 bool runs_privileged();
 
+char**& process_environment();
+
 // Writes without raising SIGPIPE or SIGXFSZ.
 void write_without_signal(int descriptor, const char* bytes, std::size_t size);
 

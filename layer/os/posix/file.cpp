@@ -51,6 +51,14 @@ Error make_directories(const std::string& path) {
   return mkdir(path.c_str(), 0777) == 0 || errno == EEXIST ? 0 : errno;
 }
 
+void append_to_file(const std::string& path, std::string_view bytes) {
+  const CancellationBlocker blocker;
+  const int descriptor = open_out_of_the_way(path, O_APPEND | O_NONBLOCK);
+  if (descriptor < 0) return;
+  write_without_signal(descriptor, bytes.data(), bytes.size());
+  ::close(descriptor);
+}
+
 std::uint64_t file_size_limit() {
   rlimit limit{};
   return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;

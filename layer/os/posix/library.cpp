@@ -23,7 +23,8 @@ std::string take_library_error() {
 
 void* find_symbol(Library library, const char* name) { return dlsym(library, name); }
 
-void* find_global_symbol(const char* name) { return dlsym(RTLD_DEFAULT, name); }
+// RTLD_DEFAULT would also search this library and those that were opened with it.
+void* find_global_symbol(const char* name) { return dlsym(dlopen(nullptr, RTLD_LAZY), name); }
 
 std::string library_path(const void* address) {
   Dl_info library{};

@@ -6,8 +6,8 @@
 #include <map>
 
 #include "tools/base/text.h"
-#include "tools/launch/icd_loader.h"
-#include "tools/launch/search_path.h"
+#include "tools/launch/opencl_library.h"
+#include "tools/os/program.h"
 #include "tools/live/reproducer/c_library.h"
 #include "tools/os/system.h"
 #include "tools/rules/rule_page.h"
@@ -140,9 +140,9 @@ std::string bug_report(const ShrunkFault& fault, const Sighting& first, std::uin
   const RulePage& page = rule_page(finding.rule);
   const Device& device = fault.device.identity;
   const CSystem& system = c_system(fault.system);
-  const std::optional<IcdLoader> loader = default_loader();
+  const std::optional<OpenclLibrary> loader = find_opencl_library();
   std::string device_words;
-  for (const std::string& word : fault.device_words()) device_words += " " + shell_word(word);
+  for (const std::string& word : fault.device_words()) device_words += " " + os::shell_word(word);
   return fmt::format(
       kReportLayout, fmt::arg("device", markdown_code(device.name)),
       fmt::arg("summary", page.summary.substr(0, page.summary.rfind('.'))),
@@ -158,7 +158,7 @@ std::string bug_report(const ShrunkFault& fault, const Sighting& first, std::uin
       fmt::arg("kept", counted(fault.shrunk.plan.commands().size(), "command")),
       fmt::arg("shown", fault.shrunk.shown), fmt::arg("runs", counted(fault.shrunk.runs, "run")),
       fmt::arg("file", markdown_code(fault.file_name)),
-      fmt::arg("file_word", shell_word(printable(fault.file_name))),
+      fmt::arg("file_word", os::shell_word(printable(fault.file_name))),
       fmt::arg("link_flags", system.link_flags), fmt::arg("device_words", device_words),
       fmt::arg("device_version", markdown_code(device.version)),
       fmt::arg("driver", markdown_code(device.driver)),

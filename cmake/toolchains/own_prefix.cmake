@@ -1,0 +1,6 @@
+# Only programs come from the build machine. The rest comes from CMAKE_FIND_ROOT_PATH, which
+# scripts/cross fills.
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)

@@ -1,0 +1,107 @@
+#include "layer/opencl/entry/linux/table_patch.h"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <bit>
+#include <cstdint>
+#include <cstdio>
+#include <map>
+#include <mutex>
+#include <span>
+
+#include "layer/core/log.h"
+#include "layer/opencl/dispatch_functions.h"
+#include "layer/opencl/entry/other_layers.h"
+#include "layer/opencl/hooks/hook_table.h"
+#include "layer/os/linux/writable_pages.h"
+
+namespace clwitness::layer {
+namespace {
+
+using SlotArray = std::array<void*, kDispatchSlots>;
+
+// An ICD-2 driver keeps a tag in two slots that no loader calls.
+constexpr auto kIcd2Tag = static_cast<std::uintptr_t>(0x4F50454E434C3331);
+constexpr std::array<std::size_t, 2> kIcd2TagSlots{0, 31};
+
+// A table's length is published nowhere, and a slot past the platform's version may hold anything.
+std::size_t slots_for_version(const std::string& version) {
+  struct Release {
+    int number;
+    std::size_t slots;
+  };
+  constexpr std::array<Release, 6> kReleases{
+      {{30, 149}, {22, 146}, {21, 144}, {20, 136}, {12, 109}, {11, 89}}};
+  constexpr std::size_t kFirstReleaseSlots = 66;
+  int major = 0;
+  int minor = 0;
+  std::sscanf(version.c_str(), "OpenCL %1d.%1d", &major, &minor);
+  for (const Release& release : kReleases) {
+    if (major * 10 + minor >= release.number) return release.slots;
+  }
+  return kFirstReleaseSlots;
+}
+
+// An ICD-2 driver may leave its table empty.
+void fill_from_icd2_lookup(const VendorPlatform& platform, std::span<void*> slots) {
+  const auto lookup = reinterpret_cast<void* (*)(cl_platform_id, const char*)>(
+      platform.lookup("clIcdGetFunctionAddressForPlatformKHR"));
+  const auto fill = [&](std::size_t offset, const char* name) {
+    const std::size_t slot = offset / sizeof(void*);
+    if (lookup != nullptr && slot < slots.size() && slots[slot] == nullptr) {
+      slots[slot] = lookup(platform.id, name);
+    }
+  };
+#define CLWITNESS_FILL(name, arity) fill(offsetof(cl_icd_dispatch, name), #name);
+  CLWITNESS_DISPATCH_FUNCTIONS(CLWITNESS_FILL)
+#undef CLWITNESS_FILL
+  for (const std::size_t slot : kIcd2TagSlots) slots[slot] = nullptr;
+}
+
+// Another loader may be calling through the table. The tag in slot 0 goes last.
+void store_slots(std::span<void*> table, const SlotArray& originals, const SlotArray& hooks) {
+  for (std::size_t slot = table.size(); slot-- > 0;) {
+    void* function = hooks[slot] != nullptr ? hooks[slot] : originals[slot];
+    if (function != table[slot]) std::atomic_ref(table[slot]).store(function);
+  }
+}
+
+FunctionLookup patch_new_table(const VendorPlatform& platform) {
+  const std::span table(reinterpret_cast<void**>(platform.table()),
+                        slots_for_version(platform.info(CL_PLATFORM_VERSION)));
+  SlotArray originals{};
+  std::ranges::copy(table, originals.begin());
+  if (reinterpret_cast<std::uintptr_t>(table[0]) == kIcd2Tag) {
+    fill_from_icd2_lookup(platform, std::span(originals).first(table.size()));
+  }
+
+  auto next = std::bit_cast<cl_icd_dispatch>(originals);
+  next.clGetExtensionFunctionAddress = platform.lookup;
+  const os::WritablePages pages(table.data(), table.size_bytes());
+  const cl_icd_dispatch* hooks =
+      pages.writable() ? make_hook_table(&next, table.size(), Source::kShim, other_layers())
+                       : nullptr;
+  if (hooks == nullptr) {
+    log_warning(
+        "{} is not traced: {}", platform.info(CL_PLATFORM_NAME),
+        !pages.writable() ? "its dispatch table cannot be made writable" : "too many drivers");
+    return platform.lookup;
+  }
+  store_slots(table, originals, std::bit_cast<SlotArray>(*hooks));
+  log_debug("hooked the dispatch table of {}", platform.info(CL_PLATFORM_NAME));
+  return hooks->clGetExtensionFunctionAddress;
+}
+
+}  // namespace
+
+FunctionLookup patch_platform(const VendorPlatform& platform) {
+  static std::mutex mutex;
+  static auto& patched = *new std::map<const cl_icd_dispatch*, FunctionLookup>;
+  const std::lock_guard lock(mutex);
+  FunctionLookup& lookup = patched[platform.table()];
+  if (lookup == nullptr) lookup = patch_new_table(platform);
+  return lookup;
+}
+
+}  // namespace clwitness::layer
