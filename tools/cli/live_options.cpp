@@ -10,7 +10,7 @@
 namespace clwitness::cli {
 namespace {
 
-void add_without_option(CLI::App& app, std::set<live::Feature>& unwanted) {
+void add_without_option(CLI::App& app, std::vector<live::Feature>& unwanted) {
   using enum live::Feature;
   static const std::map<std::string, std::vector<live::Feature>> features = {
       {"command-buffers", {kCommandBuffers}},        {"images", {kImages}},
@@ -18,7 +18,7 @@ void add_without_option(CLI::App& app, std::set<live::Feature>& unwanted) {
       {"svm", {kSvm, kSvmMigration, kFineGrainSvm}}, {"user-events", {kUserEvents}}};
   const auto store = [&unwanted](const std::vector<std::string>& names) {
     for (const std::string& name : names) {
-      unwanted.insert(features.at(name).begin(), features.at(name).end());
+      std::ranges::copy(features.at(name), std::back_inserter(unwanted));
     }
   };
   app.add_option_function<std::vector<std::string>>(

@@ -23,7 +23,7 @@ constexpr std::uint64_t kRunsToShowNoise = 3;
 std::int64_t timer_tick(const DeviceVerdict& device) {
   constexpr std::uint64_t kLongestTick = 1'000'000'000;
   const std::uint64_t tick =
-      std::max(device.device.resolution.value_or(0), device.clock.step.value_or(0));
+      std::max(device.device.resolution.value_or(0), device.clock.tick.value_or(0));
   return static_cast<std::int64_t>(std::min(tick, kLongestTick));
 }
 

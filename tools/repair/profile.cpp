@@ -11,7 +11,7 @@
 
 #include "tools/base/error.h"
 #include "tools/base/output_file.h"
-#include "tools/live/probe_plan.h"
+#include "tools/live/probe/probe_plan.h"
 #include "tools/os/files.h"
 #include "tools/os/system.h"
 #include "tools/repair/choice.h"

@@ -1,9 +1,9 @@
 #include "tools/live/driver/calibration.h"
 
 #include <algorithm>
+#include <chrono>
 
 #include "tools/live/driver/session.h"
-#include "tools/os/system.h"
 
 namespace clwitness::live {
 namespace {
@@ -18,20 +18,24 @@ constexpr std::uint32_t kLeastWork = 64;
 
 }  // namespace
 
-cl_event launch(cl_command_queue queue, cl_kernel kernel, std::size_t work_items,
-                std::size_t group) {
+cl_event launch(cl_command_queue queue, cl_kernel kernel) {
+  const std::size_t one = 1;
   cl_event event = nullptr;
-  CLWITNESS_CHECKED(clEnqueueNDRangeKernel, queue, kernel, 1, nullptr, &work_items, &group, 0,
-                    nullptr, &event);
+  require(CLWITNESS_CL(clEnqueueNDRangeKernel)(queue, kernel, 1, nullptr, &one, &one, 0, nullptr,
+                                               &event),
+          "launch a kernel");
   return event;
 }
 
 double run_alone(cl_command_queue queue, cl_kernel kernel, std::size_t work_items,
                  std::size_t group) {
-  const std::uint64_t start = os::host_clock_now();
-  launch(queue, kernel, work_items, group);
-  CLWITNESS_CHECKED(clFinish, queue);
-  return static_cast<double>(os::host_clock_now() - start);
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point start = Clock::now();
+  require(CLWITNESS_CL(clEnqueueNDRangeKernel)(queue, kernel, 1, nullptr, &work_items, &group, 0,
+                                               nullptr, nullptr),
+          "launch a kernel");
+  require(CLWITNESS_CL(clFinish)(queue), "wait for a kernel");
+  return std::chrono::duration<double, std::nano>(Clock::now() - start).count();
 }
 
 // A busy machine can make a small amount look slow, so a larger one has to be slow too.

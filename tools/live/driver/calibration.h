@@ -5,11 +5,11 @@
 #include "tools/live/driver/live_device.h"
 #include "tools/live/driver/synthetic_kernels.h"
 
-// Timing by the host's clock, since the device's is under suspicion.
+// Timing by the host's clock, since the device's is under suspicion. All of it calls OpenCL.
 namespace clwitness::live {
 
-cl_event launch(cl_command_queue queue, cl_kernel kernel, std::size_t work_items = 1,
-                std::size_t group = 1);
+// With one work-item.
+cl_event launch(cl_command_queue queue, cl_kernel kernel);
 
 // Nanoseconds from the launch until the wait for it returns.
 double run_alone(cl_command_queue queue, cl_kernel kernel, std::size_t work_items = 1,

@@ -16,10 +16,10 @@ namespace {
 class Executor {
  public:
   Executor(const Plan& plan, const LiveDevice& device, const Speed& speed,
-           const std::string& handshake_log)
+           const HandshakeSink& on_handshake)
       : plan_(plan),
         device_(device),
-        handshake_log_(handshake_log, std::ios::binary),
+        on_handshake_(on_handshake),
         next_command_(setup_commands(plan, device)),
         speed_(speed),
         session_(device),
@@ -160,7 +160,7 @@ class Executor {
 
   const Plan& plan_;
   const LiveDevice& device_;
-  const std::string& handshake_log_;
+  const HandshakeSink& on_handshake_;
   CommandId next_command_;
   const Speed& speed_;
   Session session_;
@@ -179,8 +179,8 @@ class Executor {
 }  // namespace
 
 Execution execute(const Plan& plan, const Repetition& repetition, const LiveDevice& device,
-                  const Speed& speed, const std::string& handshake_log) {
-  return Executor(plan, device, speed, handshake_log).run(repetition);
+                  const Speed& speed, const HandshakeSink& on_handshake) {
+  return Executor(plan, device, speed, on_handshake).run(repetition);
 }
 
 std::size_t setup_commands(const Plan& plan, const LiveDevice& device) {

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 
 #include "tools/live/driver/live_device.h"
 #include "tools/live/plan/plan.h"
 #include "tools/live/driver/synthetic_kernels.h"
+#include "tools/trace/handshakes.h"
 
 namespace clwitness::live {
 
@@ -19,10 +21,11 @@ struct Execution {
   std::map<CommandType, Refusal> refusals;  // enqueue calls that failed
 };
 
-// Makes the calls of a runnable plan, with one enqueue for each command. The bytes of each Handshake
-// go to the file `handshake_log` at once, so that a crash later in the plan does not lose them.
+using HandshakeSink = std::function<void(const Handshake&)>;
+
+// Makes the calls of a runnable plan, with one enqueue for each command. Calls OpenCL.
 Execution execute(const Plan& plan, const Repetition& repetition, const LiveDevice& device,
-                  const Speed& speed, const std::string& handshake_log);
+                  const Speed& speed, const HandshakeSink& on_handshake);
 
 // How many commands that enqueues before the plan's first.
 std::size_t setup_commands(const Plan& plan, const LiveDevice& device);

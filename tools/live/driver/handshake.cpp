@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <limits>
 #include <thread>
 
 #include "tools/live/driver/calibration.h"
@@ -17,29 +18,70 @@ constexpr int kAttempts = 5;
 constexpr std::size_t kPageBytes = 4096;
 constexpr Nanoseconds kLongestWaitForFlag = 500 * kMillisecond;
 
-MemoryObject create_nv_host_buffer(Session& session) {
-  using Create = cl_mem CL_API_CALL(cl_context, cl_mem_flags, cl_bitfield, size_t, void*, cl_int*);
+void* attach_host_pointer(Session& session, cl_command_queue /*queue*/, cl_kernel kernel) {
+  void* page = host_block(kPageBytes);
+  cl_int error = CL_SUCCESS;
+  cl_mem buffer = CLWITNESS_CL(clCreateBuffer)(session.context(), CL_MEM_USE_HOST_PTR, kPageBytes,
+                                               page, &error);
+  if (error != CL_SUCCESS) return nullptr;
+  set_argument(kernel, 0, buffer);
+  return page;
+}
+
+void* attach_mapped(cl_mem buffer, cl_command_queue queue, cl_kernel kernel) {
+  if (buffer == nullptr) return nullptr;
+  set_argument(kernel, 0, buffer);
+  cl_int error = CL_SUCCESS;
+  return CLWITNESS_CL(clEnqueueMapBuffer)(queue, buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                          kPageBytes, 0, nullptr, nullptr, &error);
+}
+
+void* attach_allocated(Session& session, cl_command_queue queue, cl_kernel kernel) {
+  cl_int error = CL_SUCCESS;
+  return attach_mapped(CLWITNESS_CL(clCreateBuffer)(session.context(), CL_MEM_ALLOC_HOST_PTR,
+                                                    kPageBytes, nullptr, &error),
+                       queue, kernel);
+}
+
+void* attach_nv_host_buffer(Session& session, cl_command_queue queue, cl_kernel kernel) {
+  using Create =
+      cl_mem(CL_API_CALL*)(cl_context, cl_mem_flags, cl_bitfield, std::size_t, void*, cl_int*);
   constexpr cl_bitfield kLocationHost = 1;
   const auto create = extension_function<Create>(session.platform(), "clCreateBufferNV");
-  require("clCreateBufferNV", create != nullptr ? CL_SUCCESS : CL_INVALID_OPERATION);
-  return {checked("clCreateBufferNV", create, session.context(), CL_MEM_READ_WRITE, kLocationHost,
-                  kPageBytes, nullptr)};
+  if (create == nullptr) return nullptr;
+  cl_int error = CL_SUCCESS;
+  return attach_mapped(
+      create(session.context(), CL_MEM_READ_WRITE, kLocationHost, kPageBytes, nullptr, &error),
+      queue, kernel);
 }
 
-template <PlanMemory::Kind Kind, cl_mem_flags Flags>
-MemoryObject create_page(Session& session) {
-  return session.create_memory({Kind, Flags, {kPageBytes, 1, 1}});
+void* attach_svm(Session& session, cl_command_queue /*queue*/, cl_kernel kernel) {
+  void* page = CLWITNESS_CL(clSVMAlloc)(
+      session.context(), CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, kPageBytes, 0);
+  const bool attached =
+      page != nullptr && CLWITNESS_CL(clSetKernelArgSVMPointer)(kernel, 0, page) == CL_SUCCESS;
+  return attached ? page : nullptr;
 }
 
-// A reproducer has a section for each of these names.
 constexpr SharedMemory kSharedMemories[] = {
-    {"CL_MEM_USE_HOST_PTR", Feature::kOpenCl11, false,
-     create_page<PlanMemory::Kind::kBuffer, CL_MEM_USE_HOST_PTR>},
-    {"CL_MEM_ALLOC_HOST_PTR", Feature::kOpenCl11, true,
-     create_page<PlanMemory::Kind::kBuffer, CL_MEM_ALLOC_HOST_PTR>},
-    {"clCreateBufferNV", Feature::kNvCreateBuffer, true, create_nv_host_buffer},
-    {"CL_MEM_SVM_FINE_GRAIN_BUFFER", Feature::kFineGrainSvm, false,
-     create_page<PlanMemory::Kind::kShared, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER>},
+    {"CL_MEM_USE_HOST_PTR", Feature::kOpenCl11, false, attach_host_pointer,
+     R"(  static _Alignas(4096) cl_uint host_page[1024];
+  cl_mem page = CREATE(clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 4096, host_page, &error));
+  shared = host_page;
+)"},
+    {"CL_MEM_ALLOC_HOST_PTR", Feature::kOpenCl11, true, attach_allocated,
+     R"(  cl_mem page = CREATE(clCreateBuffer(context, CL_MEM_ALLOC_HOST_PTR, 4096, NULL, &error));
+)"},
+    {"clCreateBufferNV", Feature::kNvCreateBuffer, true, attach_nv_host_buffer,
+     R"(  cl_mem (*create)(cl_context, cl_mem_flags, cl_bitfield location, size_t, void *, cl_int *) =
+      clGetExtensionFunctionAddressForPlatform(platform, "clCreateBufferNV");
+  CHECK(create ? CL_SUCCESS : CL_INVALID_OPERATION);
+  cl_mem page = CREATE(create(context, CL_MEM_READ_WRITE, 1 /* host */, 4096, NULL, &error));
+)"},
+    {"fine-grained SVM", Feature::kFineGrainSvm, false, attach_svm,
+     R"(  shared = clSVMAlloc(context, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, 4096, 0);
+  CHECK(shared ? clSetKernelArgSVMPointer(handshake, 0, (void *)shared) : CL_OUT_OF_RESOURCES);
+)"},
 };
 
 // Spins at first, for a tight bound. Then it naps, since a CPU device may need this very core.
@@ -78,21 +120,22 @@ bool runs_beside_host(Session& session, cl_command_queue queue, const Speed& spe
   return false;
 }
 
-// Blank if no handshake completes through that memory.
-HandshakeSetup try_memory(Session& session, cl_command_queue queue, std::size_t memory) {
+// 0 if no handshake completes through that memory.
+double turn_time(Session& session, cl_command_queue queue, std::size_t memory) {
   constexpr double kLeastNsPerTurn = 0.2;
   Handshaker handshaker(session, queue, {.memory = memory});
+  if (!handshaker.has_memory()) return 0;
   run_alone(queue, handshaker.kernel(1));
-  if (!handshaker.flag_is_raised()) return {};
+  if (!handshaker.flag_is_raised()) return 0;
 
   const double ns_per_turn = std::max(
       unit_cost([&](std::uint32_t turns) { return run_alone(queue, handshaker.kernel(turns)); }),
       kLeastNsPerTurn);
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    cl_kernel kernel = handshaker.kernel(turns_in(handshake_patience(0), ns_per_turn));
-    if (handshaker.hold(queue, launch(queue, kernel), 0)) return {memory, ns_per_turn};
+    cl_event event = launch(queue, handshaker.kernel(turns_for(0, ns_per_turn)));
+    if (handshaker.hold(queue, event, 0)) return ns_per_turn;
   }
-  return {};
+  return 0;
 }
 
 }  // namespace
@@ -101,20 +144,16 @@ const SharedMemory& shared_memory(const HandshakeSetup& setup) {
   return kSharedMemories[setup.memory];
 }
 
+std::uint32_t turns_for(Nanoseconds hold, double ns_per_turn) {
+  return static_cast<std::uint32_t>(
+      std::min<double>(static_cast<double>(handshake_patience(hold)) / ns_per_turn,
+                       std::numeric_limits<std::uint32_t>::max()));
+}
+
 Handshaker::Handshaker(Session& session, cl_command_queue queue, const HandshakeSetup& setup)
-    : kernel_(CLWITNESS_CHECKED(clCreateKernel, session.build(kHandshakeKernelSource), "handshake")) {
-  MemoryObject page = shared_memory(setup).create(session);
-  if (page.mem != nullptr) {
-    set_argument(kernel_, 0, page.mem);
-  } else {
-    CLWITNESS_CHECKED(clSetKernelArgSVMPointer, kernel_, 0, page.host);
-  }
-  if (shared_memory(setup).mapped) {
-    page.host = CLWITNESS_CHECKED(clEnqueueMapBuffer, queue, page.mem, CL_TRUE,
-                                  CL_MAP_READ | CL_MAP_WRITE, 0, kPageBytes, 0, nullptr, nullptr);
-  }
-  words_ = static_cast<cl_uint*>(page.host);
-  std::fill_n(words_, kCopy + 1, 0);
+    : kernel_(create_kernel(session.build(kHandshakeKernelSource), "handshake")),
+      words_(static_cast<cl_uint*>(shared_memory(setup).attach(session, queue, kernel_))) {
+  if (has_memory()) std::fill_n(words_, kCopy + 1, 0);
 }
 
 bool Handshaker::flag_is_raised() const { return words_[kFlag] == ticket_; }
@@ -148,11 +187,8 @@ HandshakeSetup find_handshake(const LiveDevice& device, const Speed& speed) {
   if (!runs_beside_host(session, queue, speed)) return {};
   for (std::size_t memory = 0; memory < std::size(kSharedMemories); ++memory) {
     if (!device.has(kSharedMemories[memory].needs)) continue;
-    try {
-      if (const auto setup = try_memory(session, queue, memory); setup.works()) return setup;
-    } catch (const std::runtime_error&) {
-      continue;  // a driver may refuse any of them
-    }
+    const HandshakeSetup setup = {memory, turn_time(session, queue, memory)};
+    if (setup.works()) return setup;
   }
   return {};
 }

@@ -13,28 +13,42 @@
 // whatever the memory model promises. If the answer does not come back, nothing is shown.
 namespace clwitness::live {
 
+// The flag, the answer and its copy have a cache line each. `turns` bounds the wait.
+inline constexpr std::string_view kHandshakeKernelSource =
+    "kernel void handshake(volatile global uint *words, uint turns, uint ticket) {\n"
+    "  for (words[0] = ticket; turns > 0 && words[32] != ticket; turns--) {}\n"
+    "  words[64] = words[32];\n"
+    "}";
+
 // A kind of memory that the host and a running kernel may both be able to see.
 struct SharedMemory {
   std::string_view name;
   Feature needs;
   bool mapped;  // which takes a command
-  MemoryObject (*create)(Session& session);
+  // Makes a page of it the kernel's first argument. Null if the driver has none.
+  void* (*attach)(Session& session, cl_command_queue queue, cl_kernel kernel);
+  // The same for a reproducer: statements that make the buffer `page`, or set the pointer `shared`,
+  // or both.
+  std::string_view c_attach;
 };
 
+// The setup must be one that works.
 const SharedMemory& shared_memory(const HandshakeSetup& setup);
 
 // How long the kernel must be ready to wait when the host means to answer after `hold`.
 constexpr Nanoseconds handshake_patience(Nanoseconds hold) { return 2 * hold + 50 * kMillisecond; }
 
+std::uint32_t turns_for(Nanoseconds hold, double ns_per_turn);
+
 // The host's side.
 class Handshaker {
  public:
-  // Throws when the driver has no such memory.
   Handshaker(Session& session, cl_command_queue queue, const HandshakeSetup& setup);
 
+  bool has_memory() const { return words_ != nullptr; }
   bool flag_is_raised() const;
 
-  // The kernel, set up for its next launch. It gives up after so many turns of its loop.
+  // The kernel, set up for its next launch.
   cl_kernel kernel(std::uint32_t turns);
 
   // Keeps the kernel that was just enqueued running for `hold`, and waits for its end.
@@ -46,7 +60,22 @@ class Handshaker {
   cl_uint ticket_ = 0;  // new for each launch
 };
 
-// Tries each kind of shared memory.
+// Handshaker::hold, for a reproducer.
+inline constexpr std::string_view kHoldInC = R"(
+static volatile cl_uint *shared, ticket, handshakes;
+static void new_ticket(cl_kernel k) { CHECK(clSetKernelArg(k, 2, 4, &(cl_uint){++ticket})); }
+/* Waits for the kernel's flag, and answers later. If the answer comes back, it ran all the while. */
+static void hold(struct command *c, cl_command_queue queue, int microseconds) {
+  CHECK(clFlush(queue));
+  while (shared[0] != ticket && now() - c->returned < 500000000) usleep(20);
+  long long seen = shared[0] == ticket, from = now(), until = (usleep(microseconds), now());
+  shared[32] = ticket;
+  CHECK(clWaitForEvents(1, &c->event));
+  if (seen && shared[64] == ticket) c->held = until - from, handshakes++;
+}
+)";
+
+// Tries each kind of shared memory. Calls OpenCL.
 HandshakeSetup find_handshake(const LiveDevice& device, const Speed& speed);
 
 }  // namespace clwitness::live

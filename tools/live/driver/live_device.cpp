@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cctype>
 #include <cstdio>
-#include <functional>
 
 #include "tools/base/error.h"
 #include "tools/base/text.h"
@@ -46,25 +45,25 @@ int version_number(const std::string& version) {
                                                                              : 10;
 }
 
-// Asks a query first for the number of handles, and then for them. Empty if it fails.
-template <typename Handle>
-std::vector<Handle> handles(auto query) {
+std::vector<cl_platform_id> platform_handles() {
   cl_uint count = 0;
-  if (query(0, nullptr, &count) != CL_SUCCESS) return {};
-  std::vector<Handle> found(count);
-  return query(count, found.data(), nullptr) == CL_SUCCESS ? found : std::vector<Handle>();
+  if (CLWITNESS_CL(clGetPlatformIDs)(0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
+  std::vector<cl_platform_id> platforms(count);
+  require(CLWITNESS_CL(clGetPlatformIDs)(count, platforms.data(), nullptr), "list the platforms");
+  return platforms;
 }
 
-std::vector<DeviceHandles> all_devices() {
-  std::vector<DeviceHandles> found;
-  for (cl_platform_id platform : handles<cl_platform_id>(CLWITNESS_CL(clGetPlatformIDs))) {
-    const auto query = std::bind_front(CLWITNESS_CL(clGetDeviceIDs), platform, CL_DEVICE_TYPE_ALL);
-    for (cl_device_id device : handles<cl_device_id>(query)) found.push_back({platform, device});
-  }
-  return found;
+std::vector<cl_device_id> device_handles(cl_platform_id platform) {
+  const auto query = CLWITNESS_CL(clGetDeviceIDs);
+  cl_uint count = 0;
+  if (query(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS || count == 0)
+    return {};
+  std::vector<cl_device_id> devices(count);
+  require(query(platform, CL_DEVICE_TYPE_ALL, count, devices.data(), nullptr), "list the devices");
+  return devices;
 }
 
-std::set<Feature> features_of(cl_device_id device, const Device& identity) {
+std::vector<Feature> features_of(cl_device_id device, const Device& identity) {
   // Calling a function that is newer than the platform may crash, or never return.
   const int version =
       std::min(version_number(identity.version), version_number(identity.platform_version));
@@ -92,9 +91,9 @@ std::set<Feature> features_of(cl_device_id device, const Device& identity) {
       {Feature::kKernelClock, lists("cl_khr_kernel_clock")},
       {Feature::kPtx, lists("cl_nv_device_attribute_query")},
   };
-  std::set<Feature> features;
+  std::vector<Feature> features;
   for (const auto& [feature, present] : answers) {
-    if (present) features.insert(feature);
+    if (present) features.push_back(feature);
   }
   return features;
 }
@@ -132,11 +131,25 @@ void prefer_whole_name(std::vector<LiveDevice>& devices, std::string Device::*fi
 
 }  // namespace
 
+bool LiveDevice::supports(Feature feature) const {
+  return std::ranges::count(features, feature) > 0;
+}
+
+bool LiveDevice::has(Feature feature) const {
+  return supports(feature) && std::ranges::count(unwanted, feature) == 0;
+}
+
 std::vector<LiveDevice> query_devices() {
   std::vector<LiveDevice> found;
-  for (const auto& [platform, device] : all_devices()) {
-    found.push_back(describe_device(platform, device));
-    found.back().number = found.size() - 1;
+  const std::vector<cl_platform_id> platforms = platform_handles();
+  for (std::size_t p = 0; p < platforms.size(); ++p) {
+    const std::vector<cl_device_id> devices = device_handles(platforms[p]);
+    for (std::size_t d = 0; d < devices.size(); ++d) {
+      found.push_back(describe_device(platforms[p], devices[d]));
+      found.back().platform_index = p;
+      found.back().device_index = d;
+      found.back().number = found.size() - 1;
+    }
   }
   for (LiveDevice& device : found) {
     device.has_namesake = std::ranges::count_if(found, [&](const LiveDevice& other) {
@@ -148,10 +161,14 @@ std::vector<LiveDevice> query_devices() {
 }
 
 DeviceHandles open_device(const LiveDevice& device) {
-  const std::vector<DeviceHandles> all = all_devices();
-  if (device.number < all.size() &&
-      device_text(all[device.number].device, CL_DEVICE_NAME) == device.identity.name) {
-    return all[device.number];
+  const std::vector<cl_platform_id> platforms = platform_handles();
+  if (device.platform_index < platforms.size()) {
+    cl_platform_id platform = platforms[device.platform_index];
+    const std::vector<cl_device_id> devices = device_handles(platform);
+    if (device.device_index < devices.size() &&
+        device_text(devices[device.device_index], CL_DEVICE_NAME) == device.identity.name) {
+      return {platform, devices[device.device_index]};
+    }
   }
   throw std::runtime_error("the device is no longer listed");
 }

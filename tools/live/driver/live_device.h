@@ -1,6 +1,5 @@
 #pragma once
 
-#include <set>
 #include <string>
 #include <vector>
 
@@ -37,17 +36,21 @@ struct HandshakeSetup {
 
 // A device of this machine, in a form that outlives the process that asked the driver.
 struct LiveDevice {
+  std::size_t platform_index = 0;
+  std::size_t device_index = 0;
   std::size_t number = 0;  // among the devices of all platforms
   // Its name and its platform's are also parts of another device's.
   bool has_namesake = false;
   Device identity;
-  std::set<Feature> features;
-  std::set<Feature> unwanted;  // by the user
+  std::vector<Feature> features;
+  std::vector<Feature> unwanted;  // by the user
   std::size_t max_work_group = 0;
   Extent max_local_size = {};
   HandshakeSetup handshake;  // looked for only when a plan needs it
 
-  bool has(Feature wanted) const { return features.contains(wanted) && !unwanted.contains(wanted); }
+  bool supports(Feature feature) const;
+  // Supported, and wanted.
+  bool has(Feature feature) const;
 };
 
 struct DeviceHandles {
@@ -63,7 +66,7 @@ struct DeviceChoice {
   // Each is a part of a name, in either letter case, or empty for any.
   std::string platform;
   std::string device;  // may also match the platform's name
-  std::set<Feature> unwanted;
+  std::vector<Feature> unwanted;
 };
 
 // Finding none is an InputError.

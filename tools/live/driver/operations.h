@@ -4,51 +4,47 @@
 #include <string_view>
 #include <vector>
 
-#include "tools/live/driver/session.h"
+#include "tools/live/driver/live_device.h"
+#include "tools/live/driver/opencl.h"
+#include "tools/live/plan/plan.h"
 
 namespace clwitness::live {
 
-inline constexpr CommandType kCommandBuffer = 0x12A8;
-
-// The arguments of one enqueue call.
+// An action's arguments, as OpenCL objects.
 struct Operands {
-  Session& session;
+  cl_platform_id platform = nullptr;
+  cl_context context = nullptr;
   cl_command_queue queue = nullptr;
   cl_kernel kernel = nullptr;
-  cl_mem first = nullptr;
-  cl_mem second = nullptr;
-  void* first_svm = nullptr;
-  void* second_svm = nullptr;
-  void* mapped = nullptr;  // the first object's mapping, which a map sets
-  void* data = nullptr;    // in host memory
+  std::array<cl_mem, 2> mem = {};
+  std::array<void*, 2> svm = {};
+  void* host = nullptr;
+  void** mapped = nullptr;  // where the first memory object's mapping is kept
   cl_bool blocking = CL_FALSE;
-  cl_bitfield map_flags = 0;
-  cl_bitfield migration_flags = 0;
+  cl_bitfield flags = 0;
   std::size_t bytes = 0;
-  const std::size_t* region = nullptr;
   cl_uint dimensions = 1;
-  const std::size_t* global_size = nullptr;
+  const std::size_t* extent = nullptr;
   const std::size_t* local_size = nullptr;
-  std::vector<cl_event> wait_list;
-  cl_event event = nullptr;  // set by the call
-  std::size_t origin[3] = {};
-  cl_uint pattern[4] = {};
-  std::size_t pitch[2] = {};
+  cl_uint wait_count = 0;
+  const cl_event* wait_list = nullptr;
+  cl_event* event = nullptr;
 };
 
 enum class Mapping : std::uint8_t { kNone, kOpens, kCloses };
 
-// One type of command, and the call that enqueues it.
+// One type of command: how to enqueue it, and how a reproducer spells the same call.
 struct Operation {
   CommandType type;
   Feature needs;
   std::vector<PlanMemory::Kind> memory;
-  // As C, for a reproducer to replace each operand "o.NAME". EVENTS is the last three arguments.
-  std::string_view call;
-  cl_int (*enqueue)(Operands& o);
+  // A format whose fields are named after the operands.
+  std::string_view c_call;
+  cl_int (*enqueue)(const Operands& operands);
   Mapping mapping = Mapping::kNone;
 
-  bool uses(const std::string& operand) const { return call.find("o." + operand) != call.npos; }
+  // Whether c_call has the field.
+  bool uses(std::string_view field) const;
 };
 
 std::span<const Operation> operations();
@@ -58,5 +54,8 @@ const Operation* find_operation(CommandType type);
 
 // The type must be one that a plan can hold.
 inline const Operation& operation_for(CommandType type) { return *find_operation(type); }
+
+// The number of dimensions that a kernel's launch needs.
+cl_uint dimensions_of(const Action& action);
 
 }  // namespace clwitness::live

@@ -7,47 +7,80 @@
 #include "tools/live/driver/synthetic_kernels.h"
 
 namespace clwitness::live {
+namespace {
 
-Session::Session(const LiveDevice& device)
-    : handles_(open_device(device)),
-      context_(CLWITNESS_CHECKED(clCreateContext, nullptr, 1, &handles_.device, nullptr, nullptr)) {
+constexpr Nanoseconds kLongKernel = 3 * kMillisecond;
+
+cl_mem create_image(cl_context context, const PlanMemory& memory, void* host, cl_int* error) {
+  const cl_channel_type channel = memory.pixel_bytes == 16  ? CL_UNSIGNED_INT32
+                                  : memory.pixel_bytes == 8 ? CL_UNSIGNED_INT16
+                                                            : CL_UNSIGNED_INT8;
+  const cl_image_format format = {CL_RGBA, channel};
+  cl_image_desc description = {};
+  description.image_type = memory.extent[2] > 1 ? CL_MEM_OBJECT_IMAGE3D : CL_MEM_OBJECT_IMAGE2D;
+  description.image_width = memory.extent[0];
+  description.image_height = memory.extent[1];
+  description.image_depth = memory.extent[2];
+  return CLWITNESS_CL(clCreateImage)(context, memory.flags, &format, &description, host, error);
+}
+
+}  // namespace
+
+Session::Session(const LiveDevice& device) : handles_(open_device(device)) {
+  cl_int error = CL_SUCCESS;
+  context_ = CLWITNESS_CL(clCreateContext)(nullptr, 1, &handles_.device, nullptr, nullptr, &error);
+  require(error, "create a context");
 }
 
 cl_command_queue Session::create_queue(const PlanQueue& queue) {
+  const auto create = CLWITNESS_CL(clCreateCommandQueue);
   const cl_command_queue_properties order =
       queue.in_order ? 0 : CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
   cl_int error = CL_SUCCESS;
-  cl_command_queue profiled = CLWITNESS_CL(clCreateCommandQueue)(
-      context_, handles_.device, order | CL_QUEUE_PROFILING_ENABLE, &error);
-  if (error == CL_SUCCESS) return profiled;
-  return CLWITNESS_CHECKED(clCreateCommandQueue, context_, handles_.device, order);
+  cl_command_queue created =
+      create(context_, handles_.device, order | CL_QUEUE_PROFILING_ENABLE, &error);
+  if (error != CL_SUCCESS) created = create(context_, handles_.device, order, &error);
+  require(error, "create a queue");
+  return created;
 }
 
 MemoryObject Session::create_memory(const PlanMemory& memory) {
   void* host = takes_host_pointer(memory) ? host_block(memory.bytes()) : nullptr;
-  if (memory.kind == PlanMemory::Kind::kBuffer) {
-    return {CLWITNESS_CHECKED(clCreateBuffer, context_, memory.flags, memory.bytes(), host), host};
+  MemoryObject object;
+  cl_int error = CL_SUCCESS;
+  switch (memory.kind) {
+    case PlanMemory::Kind::kBuffer:
+      object.mem =
+          CLWITNESS_CL(clCreateBuffer)(context_, memory.flags, memory.bytes(), host, &error);
+      require(error, "create a buffer");
+      break;
+    case PlanMemory::Kind::kImage:
+      object.mem = create_image(context_, memory, host, &error);
+      require(error, "create an image");
+      break;
+    case PlanMemory::Kind::kShared:
+      object.svm = CLWITNESS_CL(clSVMAlloc)(context_, CL_MEM_READ_WRITE, memory.bytes(), 0);
+      require(object.svm != nullptr ? CL_SUCCESS : CL_OUT_OF_RESOURCES, "allocate SVM");
+      break;
   }
-  if (memory.kind == PlanMemory::Kind::kShared) {
-    void* svm = CLWITNESS_CL(clSVMAlloc)(context_, memory.flags, memory.bytes(), 0);
-    require("clSVMAlloc", svm != nullptr ? CL_SUCCESS : CL_OUT_OF_RESOURCES);
-    return {.host = svm};
-  }
-  const auto [width, height, depth] = memory.extent;
-  const cl_channel_type channel = memory.pixel_bytes == 16  ? CL_UNSIGNED_INT32
-                                  : memory.pixel_bytes == 8 ? CL_UNSIGNED_INT16
-                                                            : CL_UNSIGNED_INT8;
-  const cl_mem_object_type type = depth > 1 ? CL_MEM_OBJECT_IMAGE3D : CL_MEM_OBJECT_IMAGE2D;
-  const cl_image_format format = {CL_RGBA, channel};
-  const cl_image_desc description = {type, width, height, depth};
-  return {CLWITNESS_CHECKED(clCreateImage, context_, memory.flags, &format, &description, host)};
+  return object;
+}
+
+cl_event Session::create_user_event() {
+  cl_int error = CL_SUCCESS;
+  cl_event event = CLWITNESS_CL(clCreateUserEvent)(context_, &error);
+  require(error, "create a user event");
+  return event;
 }
 
 cl_program Session::build(std::string_view source, const char* options) {
   const char* text = source.data();
   const std::size_t length = source.size();
-  cl_program program = CLWITNESS_CHECKED(clCreateProgramWithSource, context_, 1, &text, &length);
-  CLWITNESS_CHECKED(clBuildProgram, program, 1, &handles_.device, options, nullptr, nullptr);
+  cl_int error = CL_SUCCESS;
+  cl_program program = CLWITNESS_CL(clCreateProgramWithSource)(context_, 1, &text, &length, &error);
+  require(error, "create a program");
+  require(CLWITNESS_CL(clBuildProgram)(program, 1, &handles_.device, options, nullptr, nullptr),
+          "build a kernel");
   return program;
 }
 
@@ -55,19 +88,25 @@ void Session::build_kernels() {
   std::string source(kSpinKernelSource);
   source.insert(source.find("spin"), "long_");
   cl_program program = build(source.append(kSpinKernelSource).append(kEmptyKernelSource));
-  empty_ = CLWITNESS_CHECKED(clCreateKernel, program, "empty");
-  spin_ = CLWITNESS_CHECKED(clCreateKernel, program, "spin");
-  long_spin_ = CLWITNESS_CHECKED(clCreateKernel, program, "long_spin");
-  cl_mem out = create_buffer(sizeof(cl_uint));
+  empty_ = create_kernel(program, "empty");
+  spin_ = create_kernel(program, "spin");
+  long_spin_ = create_kernel(program, "long_spin");
+  cl_mem out = create_memory({.flags = CL_MEM_READ_WRITE, .extent = {sizeof(cl_uint), 1, 1}}).mem;
   for (cl_kernel kernel : {spin_, long_spin_}) set_argument(kernel, 0, out);
 }
 
 cl_kernel Session::kernel(std::uint32_t iterations, Nanoseconds duration) {
-  constexpr Nanoseconds kLongKernel = 3 * kMillisecond;
   if (iterations == 0) return empty_;
   cl_kernel chosen = duration < kLongKernel ? spin_ : long_spin_;
   set_argument(chosen, 1, iterations);
   return chosen;
+}
+
+cl_kernel create_kernel(cl_program program, const char* name) {
+  cl_int error = CL_SUCCESS;
+  cl_kernel kernel = CLWITNESS_CL(clCreateKernel)(program, name, &error);
+  require(error, "create a kernel");
+  return kernel;
 }
 
 // calloc, since it leaves the pages of a large block untouched.
@@ -78,6 +117,10 @@ void* host_block(std::size_t bytes) {
   void* block = blocks.emplace_back(std::calloc(room, 1));
   if (block == nullptr) throw std::bad_alloc();
   return std::align(kAlignment, bytes, block, room);
+}
+
+bool takes_host_pointer(const PlanMemory& memory) {
+  return (memory.flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) != 0;
 }
 
 }  // namespace clwitness::live

@@ -3,12 +3,13 @@
 #include <cstdint>
 
 #include "tools/live/driver/live_device.h"
+#include "tools/live/plan/plan.h"
 
 namespace clwitness::live {
 
 struct MemoryObject {
   cl_mem mem = nullptr;
-  void* host = nullptr;  // the SVM, or what the object was made from
+  void* svm = nullptr;
   void* mapped = nullptr;
 };
 
@@ -24,7 +25,7 @@ class Session {
   // With profiling, unless the driver refuses that.
   cl_command_queue create_queue(const PlanQueue& queue);
   MemoryObject create_memory(const PlanMemory& memory);
-  cl_mem create_buffer(std::size_t bytes) { return create_memory({.extent = {bytes, 1, 1}}).mem; }
+  cl_event create_user_event();
   cl_program build(std::string_view source, const char* options = "");
   void build_kernels();
 
@@ -34,22 +35,24 @@ class Session {
 
  private:
   DeviceHandles handles_;
-  cl_context context_;
+  cl_context context_ = nullptr;
   cl_kernel empty_ = nullptr;
   cl_kernel spin_ = nullptr;
   cl_kernel long_spin_ = nullptr;
 };
 
-void set_argument(cl_kernel kernel, cl_uint index, auto value) {
-  CLWITNESS_CHECKED(clSetKernelArg, kernel, index, sizeof value, &value);
+cl_kernel create_kernel(cl_program program, const char* name);
+
+template <typename Value>
+void set_argument(cl_kernel kernel, cl_uint index, const Value& value) {
+  require(CLWITNESS_CL(clSetKernelArg)(kernel, index, sizeof value, &value),
+          "set a kernel's argument");
 }
 
 // Zeroed and aligned to a page, as drivers want for zero-copy. It lasts as long as the process.
 void* host_block(std::size_t bytes);
 
 // Whether the flags oblige the creator to pass host memory.
-inline bool takes_host_pointer(const PlanMemory& memory) {
-  return (memory.flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) != 0;
-}
+bool takes_host_pointer(const PlanMemory& memory);
 
 }  // namespace clwitness::live

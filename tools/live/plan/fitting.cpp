@@ -18,7 +18,7 @@ const char* obstacle_to(const Action& action, const Plan& plan, const LiveDevice
   });
   const Feature needs = operation_for(action.type).needs;
   for (const Feature feature : {needs, has_image ? Feature::kImages : needs}) {
-    if (!device.features.contains(feature)) return "the device does not support it";
+    if (!device.supports(feature)) return "the device does not support it";
     if (!device.has(feature)) return "--without leaves it out";
   }
   return nullptr;

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string_view>
+
+#include "tools/live/driver/operations.h"
+
+namespace clwitness::live {
+
+inline constexpr CommandType kCommandBuffer = 0x12A8;
+
+// Records one launch of the kernel in a new command buffer, and enqueues that. A buffer of its own
+// spares each command the rules on reuse, which differ between versions of the extension.
+cl_int enqueue_command_buffer(const Operands& operands);
+
+// The same function, for a reproducer.
+extern const std::string_view kCommandBufferInC;
+
+}  // namespace clwitness::live
