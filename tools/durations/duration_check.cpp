@@ -233,6 +233,7 @@ void DurationCheck::conclude(FileVerdict& file) {
   const std::size_t first_finding = file.findings.size();
   for (std::size_t device = 0; device < work_.size(); ++device) suspect_shortfalls(device, file);
   const std::map<const Row*, WrongReads> wrong_reads = readings_.wrong_reads(file);
+  const std::map<const Row*, std::string> across_clocks = readings_.reads_across_clocks(file);
   for (const Row& row : index_.rows()) {
     if (row.inner) continue;
     DurationRow result = result_of(row, file);
@@ -240,6 +241,8 @@ void DurationCheck::conclude(FileVerdict& file) {
       result.reads.wrong = wrong->second.count;
       result.reads.wrong_durations = wrong->second.durations;
       result.reads.rule = wrong->second.rule;
+    } else if (const auto across = across_clocks.find(&row); across != across_clocks.end()) {
+      result.reads.two_clocks = across->second;
     }
     if (result.count > 0) file.durations.push_back(std::move(result));
   }

@@ -9,8 +9,6 @@
 
 namespace clwitness::durations {
 
-inline constexpr CounterMask kDurationCounters = bit(kStart) | bit(kEnd);
-
 // A command, and what the program read of it.
 struct ReadCommand {
   const Series* series = nullptr;  // null when the command did not run

@@ -9,34 +9,33 @@ constexpr std::size_t kMaxListed = 1U << 17;
 
 CounterMask unrepaired(const ReadCommand& command) { return command.read & ~command.repaired; }
 
-// Which of the counters `read` the finding makes useless on a command that it covers.
-CounterMask spoilt(CounterMask read, const Finding& finding, const Row& row,
-                   const TrustTable& trust) {
-  const auto cells = trust.find(row.type);
-  CounterMask wrong = 0;
-  for (const Counter counter : finding.counters) {
-    if (cells == trust.end() || cells->second[counter].wrong > 0) wrong |= bit(counter);
+// Whether a program that read these counters of a covered command got a wrong time from them.
+bool misleads(CounterMask read, const Coverage& cover) {
+  switch (cover.effect) {
+    case Effect::kWrong:
+    case Effect::kScaled:
+      return (read & cover.counters) != 0;
+    case Effect::kShifted:
+      // START and END that moved together still give the duration. A marker has only its place.
+      return (read & kExecutionCounters) != 0 &&
+             ((read & kHostCounters) != 0 || class_of(cover.type) == CommandClass::kSync);
+    case Effect::kOtherClock:
+      return class_of(cover.type) == CommandClass::kSync && read != 0;
   }
-  // START and END that moved together still give the duration.
-  const bool only_duration = (read & ~bit(kComplete)) == kDurationCounters;
-  if (only_duration && (wrong & kDurationCounters) != 0 && wrong_durations(finding, row) == 0 &&
-      row.command_class != CommandClass::kSync) {
-    return 0;
-  }
-  return read & wrong;
+  return false;
+}
+
+// A program that read a whole duration beside the other clock's counters may never compare them.
+bool surely_misleads(CounterMask read, const Coverage& cover) {
+  const bool has_duration = (read & kDurationCounters) == kDurationCounters;
+  return misleads(read, cover) && (cover.effect != Effect::kShifted || !has_duration ||
+                                   class_of(cover.type) == CommandClass::kSync);
 }
 
 }  // namespace
 
 std::uint64_t wrong_durations(const Finding& finding, const Row& row) {
   if (finding.device != row.device || finding.level == Level::kAdvice) return 0;
-  if (finding.wrong_durations.empty()) {
-    const bool touched =
-        std::ranges::count(finding.command_types, row.type) > 0 &&
-        std::ranges::count(finding.counters, kStart) + std::ranges::count(finding.counters, kEnd) >
-            0;
-    return touched ? finding.count : 0;
-  }
   const auto found = finding.wrong_durations.find({row.type, row.name});
   return found != finding.wrong_durations.end() ? found->second : 0;
 }
@@ -62,38 +61,39 @@ void Readings::add(const ReadCommand& command) {
   sums.windows += static_cast<double>(command.done - command.entered);
 }
 
-std::map<const Row*, WrongReads> Readings::covered_by(const Finding& finding,
-                                                      const TrustTable& trust) const {
+std::map<const Row*, WrongReads> Readings::covered_by(const Finding& finding, Test test) const {
   std::map<const Row*, WrongReads> covered;
-  for (const CommandId id : finding.commands) {
-    const auto command = std::ranges::lower_bound(listed_, id, {}, &ReadCommand::id);
-    if (command == listed_.end() || command->id != id) continue;
-    const CounterMask counters = spoilt(unrepaired(*command), finding, command->row(), trust);
-    if (counters == 0) continue;
-    WrongReads& wrong = covered[&command->row()];
+  std::map<CommandType, std::vector<const Coverage*>> by_type;
+  for (const Coverage& cover : finding.covers) by_type[cover.type].push_back(&cover);
+  for (const ReadCommand& command : listed_) {
+    const Row& row = command.row();
+    const CounterMask read = unrepaired(command);
+    const auto misled = [&](const Coverage* cover) {
+      return test(read, *cover) && cover->contains(command.id, row.type, row.name);
+    };
+    if (row.device != finding.device || std::ranges::none_of(by_type[row.type], misled)) continue;
+    WrongReads& wrong = covered[&row];
     ++wrong.count;
-    wrong.counters |= unrepaired(*command);
-    wrong.listed.push_back(&*command);
+    wrong.counters |= read;
+    wrong.listed.push_back(&command);
   }
-  const bool lists_meet = finding.commands.size() < kListedCommands &&
-                          (listed_.size() < kMaxListed || finding.commands.empty() ||
-                           finding.commands.back() <= listed_.back().id);
-  if (lists_meet) return covered;
+  if (listed_.size() < kMaxListed) return covered;
 
-  // Past the end of either list, the program may have read any command that the finding covers.
+  // Past the end of the list, the program may have read any command that the finding covers.
   for (const RowReads& reads : rows_) {
     const Row* row = reads.row;
-    if (row == nullptr || row->device != finding.device ||
-        std::ranges::count(finding.command_types, row->type) == 0) {
-      continue;
-    }
+    if (row == nullptr || row->device != finding.device) continue;
+    const std::uint64_t durations = wrong_durations(finding, *row);
     std::uint64_t count = 0;
     for (CounterMask read = 1; read <= kEveryCounter; ++read) {
-      if (reads.by_unrepaired[read] == 0 || spoilt(read, finding, *row, trust) == 0) continue;
+      const auto misled = [&](const Coverage* cover) {
+        return test(read, *cover) &&
+               (durations > 0 || !spoils_duration(cover->effect, cover->counters));
+      };
+      if (reads.by_unrepaired[read] == 0 || std::ranges::none_of(by_type[row->type], misled)) continue;
       count += reads.by_unrepaired[read];
       covered[row].counters |= read;
     }
-    const std::uint64_t durations = wrong_durations(finding, *row);
     if (count > 0) covered[row].count = std::min(count, durations > 0 ? durations : finding.count);
   }
   return covered;
@@ -103,7 +103,7 @@ std::map<const Row*, WrongReads> Readings::wrong_reads(const FileVerdict& file) 
   std::map<const Row*, WrongReads> by_row;
   for (const Finding& finding : file.findings) {
     if (finding.level == Level::kAdvice) continue;
-    for (auto& [row, wrong] : covered_by(finding, file.devices[finding.device].trust)) {
+    for (auto& [row, wrong] : covered_by(finding, surely_misleads)) {
       wrong.rule = finding.rule;
       wrong.durations =
           wrong_durations(finding, *row) > 0 && (wrong.counters & kDurationCounters) != 0;
@@ -114,6 +114,14 @@ std::map<const Row*, WrongReads> Readings::wrong_reads(const FileVerdict& file) 
     }
   }
   return by_row;
+}
+
+std::map<const Row*, std::string> Readings::reads_across_clocks(const FileVerdict& file) const {
+  std::map<const Row*, std::string> rules;
+  for (const Finding& finding : file.findings) {
+    for (const auto& [row, reads] : covered_by(finding, misleads)) rules[row] = finding.rule;
+  }
+  return rules;
 }
 
 Reads Readings::reads(const Row& row, const Confirmation& driver) const {

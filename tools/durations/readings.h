@@ -26,6 +26,9 @@ class Readings {
   // For each row, by the finding that covers most of what the program was given unrepaired.
   std::map<const Row*, WrongReads> wrong_reads(const FileVerdict& file) const;
 
+  // Beyond those, the rows of which it read counters from two clocks, with the rule that shows it.
+  std::map<const Row*, std::string> reads_across_clocks(const FileVerdict& file) const;
+
   // As if no finding covered any. `driver` is the evidence on the driver's own durations.
   Reads reads(const Row& row, const Confirmation& driver) const;
 
@@ -47,8 +50,8 @@ class Readings {
     Repaired warm;
   };
 
-  std::map<const Row*, WrongReads> covered_by(const Finding& finding,
-                                              const TrustTable& trust) const;
+  using Test = bool (*)(CounterMask read, const Coverage& cover);
+  std::map<const Row*, WrongReads> covered_by(const Finding& finding, Test test) const;
 
   std::vector<RowReads> rows_;
   std::vector<ReadCommand> listed_;  // the first that were read, in order

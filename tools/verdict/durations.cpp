@@ -35,7 +35,7 @@ void Confirmation::merge(const Confirmation& other) {
 ReadingsState Reads::state() const {
   if (commands == 0) return ReadingsState::kNone;
   if (wrong > 0) return ReadingsState::kWrong;
-  return confirmation.doubt == Doubt::kNone ? ReadingsState::kConfirmed
+  return confirmation.doubt == Doubt::kNone && two_clocks.empty() ? ReadingsState::kConfirmed
                                             : ReadingsState::kUnconfirmed;
 }
 
@@ -44,6 +44,7 @@ void Reads::merge(const Reads& other) {
   if (commands == 0) confirmation = other.confirmation;
   confirmation.merge(other.confirmation);
   if (rule.empty()) rule = other.rule;
+  if (two_clocks.empty()) two_clocks = other.two_clocks;
   wrong_durations |= other.wrong_durations;
   commands += other.commands;
   durations += other.durations;

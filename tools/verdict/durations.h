@@ -53,6 +53,8 @@ struct Reads {
   std::string rule;              // of the finding behind `wrong`
   bool wrong_durations = false;  // END - START is among what is wrong
   Confirmation confirmation;     // of the values that it was given
+  // The rule which shows that it read QUEUED or SUBMIT from another clock than its durations.
+  std::string two_clocks;
 
   ReadingsState state() const;
   void merge(const Reads& other);

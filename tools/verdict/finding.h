@@ -51,6 +51,12 @@ struct Coverage {
   Effect effect = Effect::kWrong;
   std::uint64_t count = 0;
   CommandSet commands;
+  // Stands in for `commands` when they were too many to keep.
+  std::optional<std::string> every_launch_of;
+
+  bool contains(CommandId id, CommandType command_type, std::string_view name) const {
+    return command_type == type && (every_launch_of == name || commands.contains(id));
+  }
 };
 
 inline constexpr std::size_t kListedCommands = 4096;
@@ -78,7 +84,7 @@ struct Finding {
   // The commands touched, in order. From kListedCommands on, some may be missing. Only in a
   // FileVerdict.
   std::vector<CommandId> commands;
-  // All of them. When empty, the finding makes the counters of `commands` wrong.
+  // All of them, for a finding against the driver.
   std::vector<Coverage> covers;
 };
 

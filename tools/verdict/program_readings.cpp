@@ -45,12 +45,10 @@ struct RowGroups {
   RowGroup wrong;
 
   void add(const DurationRow& row, const Reads& reads) {
-    const ReadingsState state = reads.state();
-    if (state == ReadingsState::kNone) return;
+    if (reads.commands == 0) return;
     all.add(row, reads);
-    if (state == ReadingsState::kConfirmed) confirmed.add(row, reads);
-    if (state == ReadingsState::kUnconfirmed) unconfirmed.add(row, reads);
-    if (state == ReadingsState::kWrong) wrong.add(row, reads);
+    RowGroup& sound = reads.confirmation.doubt == Doubt::kNone ? confirmed : unconfirmed;
+    (reads.wrong > 0 ? wrong : sound).add(row, reads);
   }
 
   // "They", or "Those of 20 kernels".
@@ -120,10 +118,10 @@ std::string wrong_text(const RunVerdict& run, const RowGroups& groups) {
   const bool driver_fault = cause != nullptr && cause->level != Level::kAdvice;
   if (driver_fault && !reads.wrong_durations && row.state != DurationState::kWrong &&
       class_of(row.type) != CommandClass::kSync && reads.durations > 0) {
-    subject = fmt::format("Their durations {}. But on {}, other differences between counters",
+    subject = fmt::format("The durations {}. But on {}, other differences between counters",
                           reads.confirmation.doubt == Doubt::kNone
                               ? "are " + confirmation_text(reads.confirmation)
-                              : "are contradicted by nothing",
+                              : "show no fault",
                           grouped(reads.wrong));
   }
   return fmt::format(" {} are {} ({}).{}{}", subject, how, reads.rule,
@@ -174,7 +172,11 @@ std::string readings_text(const RunVerdict& run, const RowGroups& read) {
       fmt::format("{} {} of {}.{}", run.from_tables ? "The table holds" : "Your program read",
                   reads.durations == reads.commands ? "the duration" : "counters",
                   read.all.commands_text(), judgement(run, read));
-  if (reads.wrong > 0 || run.from_tables) return text;
+  if (reads.wrong > 0) return text;
+  if (!reads.two_clocks.empty()) {
+    return text + fmt::format(" But do not subtract QUEUED or SUBMIT from START or END: they do not share a clock ({}).", reads.two_clocks);
+  }
+  if (run.from_tables) return text;
   if (const Finding* fault = unseen_submit_fault(run, read)) {
     return text + fmt::format(" If it also read command_submit, that is wrong ({}).", fault->rule);
   }

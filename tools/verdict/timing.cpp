@@ -36,19 +36,12 @@ std::optional<CounterMask> left_by(const Finding& finding, const Command& comman
                                    CounterMask counters) {
   std::optional<CounterMask> left;
   for (const Coverage& cover : finding.covers) {
-    if (cover.type != command.shape->type || !cover.commands.contains(command.id)) continue;
+    if (!cover.contains(command.id, command.shape->type, command.shape->name)) continue;
     if (cover.effect == Effect::kWrong) counters &= ~cover.counters;
     if (cover.effect == Effect::kShifted) counters &= kExecutionCounters;
     left = counters;
   }
-  if (!finding.covers.empty()) return left;
-
-  // When the finding lists too few commands, it may cover any of its types.
-  const bool listed = std::ranges::binary_search(finding.commands, command.id) ||
-                      (finding.commands.size() >= kListedCommands &&
-                       std::ranges::count(finding.command_types, command.shape->type) > 0);
-  for (const Counter counter : finding.counters) counters &= ~bit(counter);
-  return listed ? std::optional(counters) : std::nullopt;
+  return left;
 }
 
 // The counters that can be subtracted from each other. Sets the gravest finding on the way.

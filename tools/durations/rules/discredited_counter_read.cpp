@@ -5,7 +5,11 @@
 namespace clwitness::durations {
 namespace {
 
-Witness computed_from(const ReadCommand& command) {
+Witness computed_from(const ReadCommand& command, const WrongReads& wrong) {
+  if (!wrong.durations && command.has_duration() && command.row().command_class != CommandClass::kSync) {
+    return {fmt::format("For command {}, END - START is not affected, but its {} cannot be compared with those two.", command.id, has(command.read, kQueued) ? "QUEUED" : has(command.read, kSubmit) ? "SUBMIT" : "COMPLETE"),
+            {command.stamp(kStart), command.stamp(kEnd)}};
+  }
   const Counter from = command.from_counter();
   const Counter to = command.to_counter();
   if (from == to) {
@@ -31,9 +35,10 @@ std::vector<Finding> discredited_counter_read(const std::map<const Row*, WrongRe
     Finding& finding =
         by_device.try_emplace(row->device, finding_of(kDiscreditedCounterRead)).first->second;
     cover(finding, *row, wrong.counters, wrong.count);
+    finding.affects_durations |= wrong.durations;
     for (const ReadCommand* command : wrong.listed) {
       if (finding.commands.empty() || command->id < finding.commands.front()) {
-        finding.witness = computed_from(*command);
+        finding.witness = computed_from(*command, wrong);
       }
       list_command(finding, command->id);
     }
@@ -41,8 +46,8 @@ std::vector<Finding> discredited_counter_read(const std::map<const Row*, WrongRe
   std::vector<Finding> findings;
   for (auto& [device, finding] : by_device) {
     finding.message = fmt::format(
-        "The program read wrong counters of {}, so the times that it computed from them are wrong.",
-        covered_text(finding));
+        "The program read wrong counters of {}, so {} that it computed from them are wrong.",
+        covered_text(finding), finding.affects_durations ? "the times" : "any latencies");
     findings.push_back(std::move(finding));
   }
   return findings;

@@ -44,7 +44,15 @@ Finding duration_collapsed(const std::vector<Shortfall>& shortfalls) {
     const std::uint64_t count = whole ? samples.timed : shortfall.only.size();
     cover(finding, row, kDurationCounters, count);
     finding.wrong_durations[{row.type, row.name}] += count;
-    for (const CommandId id : whole ? samples.commands : shortfall.only) list_command(finding, id);
+    std::vector<CommandId> commands = whole ? samples.commands : shortfall.only;
+    std::ranges::sort(commands);
+    Coverage coverage{.type = row.type, .counters = kDurationCounters, .count = count};
+    if (commands.size() < count) coverage.every_launch_of = row.name;
+    for (const CommandId id : commands) {
+      list_command(finding, id);
+      coverage.commands.add(id);
+    }
+    finding.covers.push_back(std::move(coverage));
   }
   const Shortfall& plainest = *std::ranges::min_element(shortfalls, {}, [](const Shortfall& one) {
     return std::pair(one.sign, -one.example.idle());
