@@ -175,6 +175,8 @@ def test_names_stay_text(tmp_path):
 
     for copy in [trace, round_trip(tmp_path, trace)]:
         assert [row["name"] for row in exported_rows(copy)] == HOSTILE_NAMES
+    for kind in ("csv", "jsonl"):
+        assert "\x1b" not in clwitness("export", "--format", kind, trace).stdout
     cells = [
         cell for row in parse(export(tmp_path, "csv", trace).decode()) for cell in row.values()
     ]

@@ -48,11 +48,11 @@ def test_completion_offers_every_subcommand_and_option():
     ("words", "offered"),
     [
         (["ch"], {"check"}),
-        (["check", "--format", ""], {"text", "json"}),
+        (["check", "--format", ""], {"text", "json", "junit"}),
         (["check", "--fail-on", "s"], {"suspect"}),
         (["export", "--format", "=", "p"], {"perfetto"}),
         (["export", "--format", "="], {"perfetto", "csv", "jsonl"}),
-        (["run", "--attach", ""], {"auto", "layer", "icd"}),
+        (["run", "--attach", ""], {"auto", "layer", "icd", "replace"}),
         (["generate", ""], {"man", "bash"}),
         (["run", "--", "compge"], {"compgen"}),
         # No offer leaves the shell to complete a file name.

@@ -22,6 +22,9 @@ def on_simulator(tmp_path, script, *steps, env=None):
 def test_library_exports_only_its_entry_points():
     symbols = run("nm", "--dynamic", "--defined-only", "--format=just-symbols", LAYER).stdout
     assert set(symbols.split()) == {
+        "clwitness_mark_region",
+        "xptiTraceInit",
+        "xptiTraceFinish",
         "clGetLayerInfo",
         "clInitLayer",
         "clInitLayerWithProperties",
@@ -77,7 +80,7 @@ def test_every_enqueue_function_keeps_its_arguments_and_is_described(tmp_path):
     ]
     expected = json.loads(result.stdout)
     assert described[1:] == expected
-    assert {name for name in names.values() if "Enqueue" in name} == {
+    assert {name for name in names.values() if name.startswith("clEnqueue")} == {
         command["function"] for command in expected
     }
     assert len(records(trace, "completion")) == sum(command["timed"] for command in described)

@@ -290,7 +290,7 @@ def test_a_fault_beside_a_wrong_unit_is_named_for_itself(tmp_path):
 
 def test_kernels_of_no_duration_come_with_a_warning(tmp_path):
     result = report(simulate(tmp_path, "instant types=kernel", "kernel"))["device_time"]
-    assert "0 ns for 12 kernel runs" in answers(result, "timeless")[0]
+    assert "duration-collapsed" in answers(result, "host-bound")[0]
 
 
 def test_the_alignment_error_is_given_without_a_usable_end(tmp_path):

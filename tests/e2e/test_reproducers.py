@@ -187,5 +187,6 @@ def test_probe_replaces_only_files_that_it_wrote(tmp_path):
 
     (tmp_path / "fault.md").write_text("Written by clwitness 0.0\n")
     made = live("probe", tmp_path, env, "--reproducer", "fault.c")["reproducer"]
-    assert (made["commands"], made["report"]) == (2, "fault.md")
+    # A map and an unmap for each of the three kinds of memory that show the fault.
+    assert (made["commands"], made["report"]) == (6, "fault.md")
     assert "MAP_BUFFER" in run(built(tmp_path / "fault.c"), env=env, status=1).stdout

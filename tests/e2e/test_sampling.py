@@ -11,7 +11,7 @@ ENQUEUED = 16_144
 
 def sample(tmp_path, value):
     """For each kernel or function, whether each of its commands got an event; and the run."""
-    env = driver("sim", tmp_path, "kernel-base=0 latency=0") | {"CLWITNESS_SAMPLE": value}
+    env = driver("sim", tmp_path, "kernel-base=1us latency=0") | {"CLWITNESS_SAMPLE": value}
     result = record(tmp_path / "out", PROGRAMS / "kernel_mix", env=env)
     trace = only_trace(tmp_path / "out")
     names = function_names(trace)

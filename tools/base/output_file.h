@@ -19,6 +19,8 @@ class OutputFile {
   void write(std::string_view bytes);
   void commit();
   std::FILE* stream() const { return stream_; }
+  // False for standard output, a pipe or a device, any of which may lead to a terminal.
+  bool is_regular_file() const { return !temporary_.empty(); }
 
  private:
   [[noreturn]] void fail(std::string_view reason) const;

@@ -3,26 +3,22 @@
 #include <memory>
 
 #include "tools/base/output_file.h"
-#include "tools/cli/library_options.h"
+#include "tools/cli/recording_options.h"
 #include "tools/cli/subcommand.h"
-#include "tools/launch/attach.h"
-#include "tools/launch/search_path.h"
-#include "tools/launch/sycl.h"
+#include "tools/os/program.h"
 
 namespace clwitness::cli {
 namespace {
 
 struct EnvOptions {
-  std::string output = "clwitness-traces";
+  RecordingRequest request;
   std::string format = "sh";
-  bool sycl = false;
-  os::EnvironmentChanges settings;
 };
 
 std::string as_shell_commands(const os::EnvironmentChanges& changes) {
   std::string text;
   for (const auto& [name, value] : changes) {
-    text += value ? fmt::format("export {}={}\n", name, shell_word(*value))
+    text += value ? fmt::format("export {}={}\n", name, os::shell_word(*value))
                   : fmt::format("unset {}\n", name);
   }
   return text;
@@ -37,22 +33,15 @@ std::string as_variable_list(const os::EnvironmentChanges& changes) {
 
 Action define_env(CLI::App& app) {
   const auto options = std::make_shared<EnvOptions>();
-  app.add_option("-o,--output", options->output, "Directory for the traces, made if missing")
-      ->type_name("DIR")
-      ->envname("CLWITNESS_OUTPUT")
-      ->capture_default_str();
+  add_recording_options(app, options->request);
   app.add_option("--format", options->format,
                  "Shell commands, or entries that each end in a zero byte: NAME=VALUE to set, "
                  "NAME to unset")
       ->check(CLI::IsMember({"sh", "null"}))
       ->capture_default_str();
-  app.add_flag("--sycl", options->sycl, "Record at the SYCL runtime too");
-  add_library_options(app, options->settings);
   app.footer("To record all that a shell runs from now on: eval \"$(clwitness env)\"");
   return [options] {
-    os::EnvironmentChanges changes = options->settings;
-    changes.merge(attach_environment(options->output));
-    if (options->sycl) changes.merge(sycl_environment());
+    const os::EnvironmentChanges changes = recording_environment(options->request);
     OutputFile output("");
     output.write(options->format == "sh" ? as_shell_commands(changes) : as_variable_list(changes));
     output.commit();

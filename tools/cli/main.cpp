@@ -12,14 +12,20 @@ namespace clwitness::cli {
 namespace {
 
 constexpr char kEnvironmentHelp[] = R"(Environment of a recorded program:
-  OPENCL_LAYERS         libclwitness.so, to attach it as a layer
-  OCL_ICD_FILENAMES     libclwitness.so, to attach it as a shim ICD
-  CLWITNESS_OUTPUT      Directory for the traces (clwitness-traces)
-  CLWITNESS_SAMPLE      Add an event to about one command in N (1)
-  CLWITNESS_MAX_SIZE    Stop recording at this size (500M)
-  CLWITNESS_WRITE_MODE  auto, map or write (auto)
-  CLWITNESS_VENDORS     The drivers that a lone shim offers, named as in OCL_ICD_VENDORS
-  CLWITNESS_LOG         debug, info, warn or off (warn))";
+  OPENCL_LAYERS           libclwitness.so, to attach it as a layer
+  OCL_ICD_FILENAMES       libclwitness.so, to attach it as a shim ICD
+  CLWITNESS_OUTPUT        Directory for the traces (clwitness-traces)
+  CLWITNESS_SAMPLE        Add an event to about one command in N (1)
+  CLWITNESS_BUDGET        The most time that recording may add, in percent
+  CLWITNESS_KEEP_LAST     Keep only this much of the newest records, such as 8M
+  CLWITNESS_MAX_SIZE      Stop recording at this size (500M)
+  CLWITNESS_SERIALIZE     1 to run and time each command alone
+  CLWITNESS_REPAIR        A profile from `probe`, to give the program right counters
+  CLWITNESS_CALL_SITES    1 to record the line that enqueued each command
+  CLWITNESS_WRITE_MODE    auto, map or write (auto)
+  CLWITNESS_VENDORS       The drivers that a lone shim offers, named as in OCL_ICD_VENDORS
+  CLWITNESS_REAL_LIBRARY  The vendor's library that the replacement forwards to
+  CLWITNESS_LOG           debug, info, warn or off (warn))";
 
 int report_error(const std::string& message) {
   std::fprintf(stderr, "clwitness: %s\n", printable(message).c_str());
@@ -27,7 +33,7 @@ int report_error(const std::string& message) {
 }
 
 int dispatch(int argc, char** argv) {
-  CLI::App app("Proves which OpenCL profiling counters are bogus, and shows where the time went.",
+  CLI::App app("Tells whether OpenCL and SYCL timings can be trusted, and where the time went.",
                "clwitness");
   app.set_version_flag("--version", "clwitness " CLWITNESS_VERSION);
   app.require_subcommand(0, 1);

@@ -1,12 +1,11 @@
 #include <fmt/core.h>
 
-#include <map>
 #include <memory>
 #include <optional>
 
 #include "tools/base/text.h"
 #include "tools/check/check.h"
-#include "tools/cli/library_options.h"
+#include "tools/cli/recording_options.h"
 #include "tools/cli/subcommand.h"
 #include "tools/launch/recording.h"
 #include "tools/os/program.h"
@@ -35,7 +34,7 @@ std::string run_summary(const Recording& recording, const std::filesystem::path&
            "To see the loader and its drivers:\n  $ clwitness doctor\n";
   }
   return fmt::format(
-      "{0}Recorded {1}. Next: `clwitness check {2}` or `clwitness report {2}`\n",
+      "{0}Recorded {1}. To see where the time went: $ clwitness report {2}\n",
       verdict_text(check_files(recording.traces), Detail::kBrief, Palette::for_stream(stderr)),
       counted(recording.traces.size(), "trace"), printable(traces_argument(recording, output)));
 }
@@ -68,26 +67,9 @@ int run_and_judge(const RecordingRequest& request, bool reprobe) {
   return os::imitate(recording.end);
 }
 
-const std::map<std::string, Attach> kWays{{"auto", Attach::kAuto},
-                                          {"layer", Attach::kLayer},
-                                          {"icd", Attach::kIcd},
-                                          {"replace", Attach::kReplace}};
-
 Action define_run(CLI::App& app) {
   auto request = std::make_shared<RecordingRequest>();
-  auto way = std::make_shared<std::string>("auto");
-  request->output = "clwitness-traces";
-  app.add_option("-o,--output", request->output, "Directory for the traces, made if missing")
-      ->type_name("DIR")
-      ->envname("CLWITNESS_OUTPUT")
-      ->default_str("clwitness-traces");
-  app.add_option("--attach", *way,
-                 "Attach as a loader layer, as a shim ICD, in place of the OpenCL library, or in "
-                 "whichever way the program needs")
-      ->type_name("WAY")
-      ->check(CLI::IsMember(kWays))
-      ->capture_default_str();
-  add_library_options(app, request->settings);
+  add_recording_options(app, *request);
   const CLI::Option* reprobe =
       app.add_flag("--reprobe", "Probe the devices again, in place of the results that were kept")
           ->needs("--repair");
@@ -98,8 +80,7 @@ Action define_run(CLI::App& app) {
   app.footer(
       "Child processes are recorded too. Signals are passed on, and the exit status is the "
       "program's, whatever the verdict; 126 or 127 if it cannot be started.");
-  return [request, way, reprobe] {
-    request->way = kWays.at(*way);
+  return [request, reprobe] {
     return run_and_judge(*request, reprobe->count() != 0);
   };
 }

@@ -31,7 +31,7 @@ struct Row {
 struct Series {
   std::size_t index = 0;  // dense, from 0
   const Row* row = nullptr;
-  bool has_work = true;  // its work size is not zero
+  bool has_work = true;  // its work size is not zero, and it is no mix of kernels
   std::uint64_t launches = 0;
 };
 

@@ -46,9 +46,11 @@ struct PlainCell {
 struct CsvCell : PlainCell {
   using PlainCell::operator();
 
+  bool exact;  // a file keeps every character, so that it imports as it was
+
   void operator()(std::monostate) const {}
   void operator()(std::string_view text) const {
-    if (std::ranges::all_of(text, is_plain)) return append_text_cell(line, text);
+    if (exact || std::ranges::all_of(text, is_plain)) return append_text_cell(line, text);
     append_text_cell(line, printable_lines(text));
   }
   void operator()(std::span<const std::uint64_t> values) const { append_list(values, ' '); }
@@ -96,7 +98,7 @@ class CsvSink : public RowSink {
  private:
   void append(const Cells& cells) {
     for (const Cell& cell : cells.values) {
-      std::visit(CsvCell{{pending_}}, cell);
+      std::visit(CsvCell{{pending_}, output_.is_regular_file()}, cell);
       pending_ += ',';
     }
     pending_.back() = '\n';

@@ -58,12 +58,9 @@ std::optional<std::string> filenames_with(const std::string& library) {
   return joined_list(drivers);
 }
 
-// Once OCL_ICD_FILENAMES is set, ocl-icd 2.3.5 takes nothing but a directory for OCL_ICD_VENDORS.
-// The loaders that need the first never took anything else.
+// The loaders that need OCL_ICD_FILENAMES take nothing but a directory for OCL_ICD_VENDORS anyway.
 bool adding_to_filenames_is_harmless() {
-  const std::string vendors = os::environment_value("OCL_ICD_VENDORS").value_or("");
-  std::error_code ignored;
-  return vendors.empty() || fs::is_directory(vendors, ignored) ||
+  return leaves_room_for_filenames(os::environment_value("OCL_ICD_VENDORS")) ||
          !os::list_in_variable("OCL_ICD_FILENAMES").empty();
 }
 

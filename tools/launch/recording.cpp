@@ -8,6 +8,7 @@
 
 #include "layer/core/milestone.h"
 #include "tools/launch/silence.h"
+#include "tools/launch/sycl.h"
 #include "tools/os/supervise.h"
 
 namespace clwitness {
@@ -49,6 +50,9 @@ os::EnvironmentChanges environment_for(const RecordingRequest& request,
                                        const std::optional<OpenclLibrary>& library) {
   os::EnvironmentChanges changes =
       attach_environment(request.output, request.way, library, request.program());
+  if (request.sycl ? *request.sycl : links_sycl_runtime(request.program())) {
+    changes.merge(sycl_environment());
+  }
   for (const auto& [name, value] : request.settings) changes[name] = value;
   return changes;
 }

@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <algorithm>
 #include <sstream>
 #include <vector>
 
 #include "tools/base/error.h"
 #include "tools/launch/attach.h"
+#include "tools/os/program.h"
 #include "tools/os/system.h"
 
 namespace clwitness {
@@ -25,12 +27,17 @@ std::string list_ending_in(const std::filesystem::path& last, const std::string&
   return fmt::format("{}", fmt::join(entries, ","));
 }
 
+// libsycl.so.8, libsycl-preview.so.8, sycl8.dll
+bool is_sycl_runtime(const os::LinkedLibrary& library) {
+  return library.name.starts_with("libsycl") ||
+         (library.name.starts_with("sycl") && library.name.ends_with(".dll"));
+}
+
 }  // namespace
 
-bool is_sycl_runtime(std::string_view library) {
-  // libsycl.so.8, libsycl-preview.so.8, sycl8.dll
-  return library.starts_with("libsycl") ||
-         (library.starts_with("sycl") && library.ends_with(".dll"));
+bool links_sycl_runtime(const std::string& program) {
+  const auto file = program.empty() ? std::nullopt : os::find_program(program);
+  return file && std::ranges::any_of(os::linked_libraries(*file), is_sycl_runtime);
 }
 
 os::EnvironmentChanges sycl_environment() {

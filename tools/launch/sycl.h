@@ -1,13 +1,13 @@
 #pragma once
 
-#include <string_view>
+#include <string>
 
 #include "tools/os/environment.h"
 
 namespace clwitness {
 
-// By a library's file name.
-bool is_sycl_runtime(std::string_view library);
+// `program` is looked up in PATH, and may be empty.
+bool links_sycl_runtime(const std::string& program);
 
 // What makes a SYCL runtime tell the library of its calls. Keeps the dispatcher, the subscribers
 // and the layers that this process's environment selects.

@@ -61,6 +61,9 @@ class CounterPlaceholder : public Rule {
         fmt::format("The driver gives a placeholder ({}) instead of a time for {} on {}.", values_,
                     counters_text(finding), commands_text(finding));
     finding.remedy = remedy_for(finding, finding.remedy);
+    if (values_.find(',') != std::string::npos) {
+      finding.witness.argument += fmt::format(" One command's counters read {}.", values_);
+    }
   }
 
  private:

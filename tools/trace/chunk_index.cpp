@@ -75,9 +75,13 @@ class ChunkScanner {
     integrity.overwritten = std::min(header.overwritten_commands(), limits::kTimeSpan);
     index_.overwritten_until = header.overwritten_until();
     closed_ = integrity.ending == Integrity::Ending::kClosed;
-    if (closed_ && header.unrecorded_commands() != 0) {
+    if (closed_ && header.unrecorded_commands() != 0) note_damage(integrity, 0);
+    // Only a ring, or a file that was truncated while it was written, has lost its beginning.
+    if ((integrity.overwritten != 0) && index_.overwritten_until == 0) {
       note_damage(integrity, 0);
-    } else {
+      integrity.overwritten = 0;
+    }
+    if (!closed_) {
       index_.unrecorded_commands = std::min(header.unrecorded_commands(), limits::kTimeSpan);
     }
   }

@@ -16,10 +16,15 @@ std::string time_text(std::int64_t nanoseconds) {
   return duration_text(static_cast<double>(nanoseconds));
 }
 
-// To the nanosecond, while that is short enough to read.
+// To the nanosecond, so that a reader can check the subtraction, unless it runs to days.
 std::string exact_text(std::int64_t nanoseconds) {
-  if (nanoseconds <= -10'000'000 || nanoseconds >= 10'000'000) return time_text(nanoseconds);
-  return fmt::format("{}{} ns", nanoseconds < 0 ? "-" : "", grouped(std::abs(nanoseconds)));
+  constexpr std::int64_t kDay = 86'400'000'000'000;
+  const double size = std::abs(static_cast<double>(nanoseconds));
+  const char* sign = nanoseconds < 0 ? "-" : "";
+  if (size > 730 * kDay) return fmt::format("{}{:.0f} years", sign, size / kDay / 365.25);
+  if (size > 2 * kDay) return fmt::format("{}{:.0f} days", sign, size / kDay);
+  const std::string exact = fmt::format("{}{} ns", sign, grouped(std::abs(nanoseconds)));
+  return size < 1e6 ? exact : fmt::format("{} ({})", exact, time_text(nanoseconds));
 }
 
 std::string stamp_text(const WitnessStamp& stamp) {

@@ -1,10 +1,33 @@
-#include "tools/cli/library_options.h"
+#include "tools/cli/recording_options.h"
 
 #include <fmt/core.h>
 
+#include <map>
+
 namespace clwitness::cli {
 
-void add_library_options(CLI::App& app, os::EnvironmentChanges& settings) {
+void add_recording_options(CLI::App& app, RecordingRequest& request) {
+  static const std::map<std::string, Attach> kWays{{"auto", Attach::kAuto},
+                                                   {"layer", Attach::kLayer},
+                                                   {"icd", Attach::kIcd},
+                                                   {"replace", Attach::kReplace}};
+  request.output = "clwitness-traces";
+  app.add_option("-o,--output", request.output, "Directory for the traces, made if missing")
+      ->type_name("DIR")
+      ->envname("CLWITNESS_OUTPUT")
+      ->default_str("clwitness-traces");
+  app.add_option_function<std::string>(
+         "--attach", [&request](const std::string& way) { request.way = kWays.at(way); },
+         "Attach as a loader layer, as a shim ICD, in place of the OpenCL library, or in "
+         "whichever way the program needs")
+      ->type_name("WAY")
+      ->check(CLI::IsMember(kWays))
+      ->default_str("auto");
+  app.add_flag_function(
+      "--sycl,!--no-sycl", [&request](std::int64_t count) { request.sycl = count > 0; },
+      "Record at the SYCL runtime too. The default for a program that links it");
+
+  os::EnvironmentChanges& settings = request.settings;
   const auto flag = [&](const char* name, const char* variable, const char* help) {
     return app.add_flag_callback(
         name, [&settings, variable] { settings[variable] = "1"; }, help);
