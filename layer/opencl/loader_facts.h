@@ -105,12 +105,6 @@ inline std::string vendor_place(const LoaderFacts& loader, const VendorSettings&
   return names_file_there ? (directory / chosen).string() : chosen;
 }
 
-// Whether ocl-icd 2.3.5 still heeds this OCL_ICD_VENDORS once OCL_ICD_FILENAMES is set.
-inline bool leaves_room_for_filenames(const std::optional<std::string>& vendors) {
-  std::error_code ignored;
-  return !vendors || vendors->empty() || std::filesystem::is_directory(*vendors, ignored);
-}
-
 // What the loader finds there.
 inline std::vector<DriverEntry> vendor_drivers(const LoaderFacts& loader,
                                                const VendorSettings& settings) {

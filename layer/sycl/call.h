@@ -91,6 +91,7 @@ struct History {
     Handle device = nullptr;
     SubmitTime latest;
     std::uint32_t unclaimed = 0;  // readings since the last command that took one
+    bool waited = false;          // since then
   } timer;
   std::array<RecentKernel, 64> kernels;
 };

@@ -83,8 +83,8 @@ void prepare_command(Call& call) {
   call.shape = shape_of(call);
   call.waits = call.shape.blocking;
   look_up_events(call);
-  call.only_counted = call.in_gap() &&
-                      treatment_in_gap(thread, kind_of(call.shape, *queue)) != Treatment::kRecord;
+  call.only_counted =
+      call.in_gap() && treatment_in_gap(thread, kind_of(call.shape, *queue)) != Treatment::kRecord;
   if (!call.only_counted) {
     if (thread.recording.settings.call_sites) note_caller(thread.annotations);
     call.shape.event = choose_event(call);

@@ -15,7 +15,8 @@ struct Device : DeviceState {
 
   Handle handle = nullptr;
   bool supports_profiling = false;
-  // --serialize and --repair act beneath the runtime, so only the OpenCL recorder knows their result.
+  // --serialize and --repair act beneath the runtime, so only the OpenCL recorder knows their
+  // result.
   bool left_to_opencl = false;
   // How far the runtime takes the device's clock to be ahead of the driver's host clock.
   std::atomic<std::uint64_t> clock_offset{0};

@@ -30,6 +30,7 @@ void note_timer(Call& call) {
   timer.device = handle;
   timer.latest = value ? SubmitTime{call.times.entered, *value} : SubmitTime{};
   ++timer.unclaimed;
+  timer.waited = false;
 }
 
 }  // namespace
@@ -41,10 +42,15 @@ const Hook kReadTimer{
 SubmitTime claim_submit_time(const Call& call) {
   auto& timer = call.history->timer;
   const Timing timing = call.signature->function->timing;
-  if (timing == Timing::kInternal) return {};
+  if (timing == Timing::kInternal) {
+    // It may prepare a buffer for the kernel that the reading was taken for.
+    if (timer.unclaimed == 1) timer.unclaimed = 0;
+    return {};
+  }
   // Several readings in a row belong to commands that were put off, or time a host task.
   if (timer.unclaimed > 1 || timer.device != call.queue->device->handle) timer = {};
-  const SubmitTime submit = timer.latest;
+  const SubmitTime submit =
+      !timer.waited || call.has(Parameter::kKernel) ? timer.latest : SubmitTime{};
   timer.unclaimed = 0;
   // The kernel that this transfer prepares may follow, from the same submission.
   if (timing != Timing::kBuffer) timer = {};

@@ -10,7 +10,11 @@ namespace clwitness::layer::sycl {
 // that is in doubt, as for a command that waited for a host task.
 SubmitTime claim_submit_time(const Call& call);
 
-// A wait ends a submission.
-inline void forget_submit_time(const Call& call) { call.history->timer = {}; }
+// A wait ends a submission, unless it is the runtime's own, for a transfer that a kernel needs.
+inline void forget_submit_time(const Call& call) {
+  auto& timer = call.history->timer;
+  if (timer.unclaimed > 0) timer = {};
+  timer.waited = true;
+}
 
 }  // namespace clwitness::layer::sycl

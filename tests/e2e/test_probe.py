@@ -128,9 +128,7 @@ def test_measures_launch_cost_by_the_kernels_clock(real, case):
     assert run["scheduling_faults"] == ["marker-passes-barrier", "cancelled-command-completes"]
 
 
-@pytest.mark.parametrize(
-    ("case", "memory"), [("pocl", "CL_MEM_USE_HOST_PTR"), ("oclgrind", None)]
-)
+@pytest.mark.parametrize(("case", "memory"), [("pocl", "CL_MEM_USE_HOST_PTR"), ("oclgrind", None)])
 def test_says_whether_handshakes_worked(real, case, memory):
     (run,) = real[case].result()[1]["runs"]
 
@@ -207,7 +205,14 @@ def test_text_shows_the_trust_table_and_keeps_earlier_traces(tmp_path):
         "probe", "-o", earlier.parent, "--reproducer", tmp_path / "f.c", env=env
     ).stdout
 
-    for part in ["QUEUED", "COPY_BUFFER", "Launch latency", "No handshake", "probe-gpu-2.clwt", "No reproducer"]:
+    for part in [
+        "QUEUED",
+        "COPY_BUFFER",
+        "Launch latency",
+        "No handshake",
+        "probe-gpu-2.clwt",
+        "No reproducer",
+    ]:
         assert part in text
     assert earlier.read_text() == "earlier"
     assert len(list(earlier.parent.iterdir())) == 2

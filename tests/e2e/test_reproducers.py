@@ -19,7 +19,7 @@ FAULTS = {
     "swap types=kernel": ("counter-order", WORKLOAD, 1),
     "recycled=5 types=kernel every=9": ("counter-stale", WORKLOAD, 2),
     "late counters=end,complete types=write every=50": ("outside-host-window", WORKLOAD, 1),
-    "ignore-waits types=marker": ("dependency-order", WORKLOAD, 2),
+    "ignore-waits types=marker": ("dependency-order", WORKLOAD, 3),
     "rate=3/125": ("clock-rate", WORKLOAD, 1),
     "jump only=100": ("clock-step", WORKLOAD, 2),
     "idle-stop=10ms": ("clock-stops-when-idle", WORKLOAD, 4),
@@ -106,7 +106,11 @@ def reported_arguments(directory):
     ("name", "version", "variants"),
     [
         ("rusticl", "22.3", ["QUEUED is 0", "SUBMIT is 1", "START is 2", "END is 3"]),
-        ("intel", "2026", [f"{t}: {c} is 0" for t in ("MARKER", "BARRIER") for c in ("QUEUED", "SUBMIT")]),
+        (
+            "intel",
+            "2026",
+            [f"{t}: {c} is 0" for t in ("MARKER", "BARRIER") for c in ("QUEUED", "SUBMIT")],
+        ),
     ],
 )
 def test_reproducer_shows_each_variant_of_a_real_fault_beside_pocl(

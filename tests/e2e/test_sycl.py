@@ -16,9 +16,9 @@ from harness import (
     accusations,
     check,
     clwitness,
+    driver,
     optional_path,
     run,
-    vendor_directory,
 )
 from trace_format import parse
 
@@ -57,8 +57,10 @@ def on_sim(name):
 def dpctl(tmp_path):
     """The interpreter, and its environment."""
     prefix = optional_path("CLWITNESS_TEST_DPCTL")
-    vendors = vendor_directory(tmp_path / "icd", prefix / "lib/libintelocl.so")
-    return prefix / "bin/python", {"OCL_ICD_VENDORS": vendors, "LD_LIBRARY_PATH": prefix / "lib"}
+    env = driver("intel", tmp_path)
+    return prefix / "bin/python", env | {
+        "LD_LIBRARY_PATH": f"{prefix}/lib:{env['LD_LIBRARY_PATH']}"
+    }
 
 
 def witness(tmp_path, *command, options=(), env):
@@ -263,6 +265,7 @@ def test_call_of_another_release_is_passed_on_with_one_warning(tmp_path):
 def test_users_own_subscriber_still_sees_the_calls(program, tmp_path):
     collector = optional_path("CLWITNESS_TEST_SYCL") / "lib/libsycl_ur_trace_collector.so"
     env = backend("level-zero") | {"XPTI_SUBSCRIBERS": collector, "SYCL_TRACE_UR_ENABLE": 1}
+    env["SYCL_TRACE_PRINT_FORMAT"] = "compact"
     result = witness(tmp_path, program, "usm", env=env)
     assert result.stdout.count("urEnqueueKernelLaunch") >= 10
     assert_all_timed(check(tmp_path / "traces"))

@@ -410,7 +410,8 @@ void process_state(const Session& session) {
   for (int signal = 1; signal < SIGRTMIN; ++signal) {
     struct sigaction action {};
     // The layer chains a handler for SIGBUS, to outlive the truncation of its trace.
-    if (signal != SIGBUS && sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_DFL) {
+    if (signal != SIGBUS && sigaction(signal, nullptr, &action) == 0 &&
+        action.sa_handler != SIG_DFL) {
       show("handled", signal);
     }
   }

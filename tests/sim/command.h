@@ -60,7 +60,7 @@ struct Command {
   Moment unhindered_start = 0;    // had it ignored its wait list and its fences
   Moment horizon = 0;             // when its successors may start
   Moment visible = 0;             // when the host can see it complete
-  mutable Moment first_seen = 0;  // when a wait or a status query first did
+  mutable Moment first_seen = 0;  // when a wait or a query first did
 
   std::optional<Moments> recycled;
   std::optional<Counters> counters;

@@ -140,6 +140,7 @@ Answer Engine::query(Command& command, Counter counter) {
   if (!command.done(now_for(command)) || withheld) {
     return {CL_PROFILING_INFO_NOT_AVAILABLE};
   }
+  command.see(now_for(command));
   return answer_query(command, counter);
 }
 

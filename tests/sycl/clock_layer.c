@@ -14,9 +14,7 @@ enum { kMostStops = 1024 };
 static const cl_icd_dispatch* next;
 static const char* fault;
 
-static struct {
-  cl_ulong from, until;
-} stops[kMostStops];
+static struct { cl_ulong from, until; } stops[kMostStops];
 static int stop_count;
 static cl_ulong idle_since;
 

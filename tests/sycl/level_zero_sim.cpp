@@ -77,7 +77,9 @@ ze_result_t wait_until(const std::uint64_t& time, std::uint64_t timeout) {
   }
 }
 
-ze_result_t wait_for_engine(std::uint64_t timeout) { return wait_until(engine.busy_until, timeout); }
+ze_result_t wait_for_engine(std::uint64_t timeout) {
+  return wait_until(engine.busy_until, timeout);
+}
 
 // Objects without a state only need distinct handles.
 template <typename Handle, typename Object = char>
@@ -99,7 +101,8 @@ constexpr auto kListNone = [](auto /*object*/, std::uint32_t* count, auto /*item
   return kOk;
 };
 
-ze_result_t allocate(ze_memory_type_t type, std::size_t size, std::size_t alignment, void** memory) {
+ze_result_t allocate(ze_memory_type_t type, std::size_t size, std::size_t alignment,
+                     void** memory) {
   if (posix_memalign(memory, std::max<std::size_t>(alignment, 4096), size) != 0) {
     return ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
   }
@@ -110,7 +113,7 @@ ze_result_t allocate(ze_memory_type_t type, std::size_t size, std::size_t alignm
 
 }  // namespace
 
-#define TABLE(Name, name)                                                     \
+#define TABLE(Name, name)                                                         \
   extern "C" ze_result_t zeGet##Name##ProcAddrTable(ze_api_version_t /*version*/, \
                                                     ze_##name##_dditable_t* table)
 
@@ -203,7 +206,8 @@ TABLE(Mem, mem) {
     const std::lock_guard locked(engine.lock);
     const auto* byte = static_cast<const char*>(address);
     const auto below = engine.allocations.lower_bound(byte);
-    const bool ours = below != engine.allocations.end() && byte < below->first + below->second.first;
+    const bool ours =
+        below != engine.allocations.end() && byte < below->first + below->second.first;
     properties->type = ours ? below->second.second : ZE_MEMORY_TYPE_UNKNOWN;
     properties->pageSize = 4096;
     std::uint32_t count = 0;
@@ -253,8 +257,8 @@ TABLE(CommandList, command_list) {
   };
   // zeCommandListHostSynchronize is newer than Debian's headers, and next in the table.
   using Synchronize = ze_result_t (*)(ze_command_list_handle_t, std::uint64_t);
-  *reinterpret_cast<Synchronize*>(&table->pfnAppendImageCopyFromMemoryExt + 1) =
-      [](auto, auto timeout) { return wait_for_engine(timeout); };
+  *reinterpret_cast<Synchronize*>(&table->pfnAppendImageCopyFromMemoryExt +
+                                  1) = [](auto, auto timeout) { return wait_for_engine(timeout); };
   table->pfnAppendMemoryFill = [](auto, void* to, auto pattern, auto period, auto size, auto signal,
                                   auto, auto) {
     for (std::size_t at = 0; at < size; at += period) {
@@ -321,4 +325,3 @@ TABLE(Kernel, kernel) {
   };
   return kOk;
 }
-

@@ -68,7 +68,8 @@ class RootCause {
     std::ranges::copy_if(kAllCounters, std::back_inserter(finding.counters),
                          [&](Counter counter) { return has(counters, counter); });
     std::ranges::sort(finding.commands);
-    finding.commands.erase(std::unique(finding.commands.begin(), finding.commands.end()), finding.commands.end());
+    finding.commands.erase(std::unique(finding.commands.begin(), finding.commands.end()),
+                           finding.commands.end());
     finding.commands.resize(std::min(finding.commands.size(), kListedCommands));
     rule_.describe(finding);
     return finding;

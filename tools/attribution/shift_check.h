@@ -31,7 +31,8 @@ class ShiftCheck {
     if (!is_known(times.done) || backlog.until <= times.done) return;
 
     // Slight overlap is honest.
-    const std::int64_t slack = std::min(backlog.shift_size / 2, (backlog.until - backlog.from) / 16);
+    const std::int64_t slack =
+        std::min(backlog.shift_size / 2, (backlog.until - backlog.from) / 16);
     if (backlog.shift != nullptr && backlog.until - times.done <= slack + 2 * clock.tick()) return;
     if (backlog.shift != nullptr) ++backlog.shift->overfull;
     backlog = {};

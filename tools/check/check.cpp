@@ -28,7 +28,8 @@ class DeviceSurvey {
     const bool after_gap = std::exchange(stretch_, command.stretch) != command.stretch;
     // A command on another clock still shows that the device had work.
     for (std::size_t index = 0; index < surveys_.size(); ++index) {
-      surveys_[index].add(timed.times.only(index == timed.clock.index ? ~timed.split : 0), after_gap);
+      surveys_[index].add(timed.times.only(index == timed.clock.index ? ~timed.split : 0),
+                          after_gap);
     }
   }
 

@@ -19,11 +19,13 @@ bool bounds_the_unit(const ClockDescription& clock) {
 std::string reason_for_doubt(const DeviceVerdict& device, const DeviceFacts& facts) {
   if (device.commands.timed == 0) return "No command was timed, so there was nothing to check.";
   if (!facts.commands_comparable()) {
-    return "The tool that wrote this file moved the counters onto the host's clock, so each command "
+    return "The tool that wrote this file moved the counters onto the host's clock, so each "
+           "command "
            "was checked only against itself.";
   }
   if (device.clock.first_reading == 0) {
-    return "Every counter is 0 or all ones. That looks like a placeholder, but it takes a longer run "
+    return "Every counter is 0 or all ones. That looks like a placeholder, but it takes a longer "
+           "run "
            "to prove it.";
   }
   if (device.clock.anchors.empty()) {
@@ -50,7 +52,8 @@ DeviceCheck::DeviceCheck(const DeviceFacts& facts)
 void DeviceCheck::Readings::add(const CommandTimes& times) {
   if (times.usable == 0) return;
   if (types.empty()) first = times.pin().value;
-  if (std::ranges::find(types, times.label->type) == types.end()) types.push_back(times.label->type);
+  if (std::ranges::find(types, times.label->type) == types.end())
+    types.push_back(times.label->type);
   sample.add(times);
 }
 

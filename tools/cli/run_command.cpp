@@ -80,9 +80,7 @@ Action define_run(CLI::App& app) {
   app.footer(
       "Child processes are recorded too. Signals are passed on, and the exit status is the "
       "program's, whatever the verdict; 126 or 127 if it cannot be started.");
-  return [request, reprobe] {
-    return run_and_judge(*request, reprobe->count() != 0);
-  };
+  return [request, reprobe] { return run_and_judge(*request, reprobe->count() != 0); };
 }
 
 const Subcommand kRun(10, "run", "Record a program, then print the verdict on standard error",

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "tools/clock/stamp.h"
-#include "tools/clock/tick_history.h"
 #include "tools/clock/system_clocks.h"
+#include "tools/clock/tick_history.h"
 
 namespace clwitness {
 

@@ -13,13 +13,15 @@ constexpr std::int64_t kNearSystemClock = 2'000'000'000;
 // How much a rate that fits the whole run may differ from the rate of one moment.
 constexpr double kRateWander = 2e-6;
 
-bool interrupted(HostTime from, HostTime to, const ClockModel& clock, const OffsetHistory& history) {
+bool interrupted(HostTime from, HostTime to, const ClockModel& clock,
+                 const OffsetHistory& history) {
   return history.jump_between(from, to) != nullptr || clock.system_clocks().upset(from, to);
 }
 
 // The longest run of commands with no jump or disturbance in it.
 std::span<const CommandTimes> calmest_stretch(std::span<const CommandTimes> commands,
-                                              const ClockModel& clock, const OffsetHistory& history) {
+                                              const ClockModel& clock,
+                                              const OffsetHistory& history) {
   std::span<const CommandTimes> longest;
   std::size_t start = 0;
   for (std::size_t i = 0; i < commands.size(); ++i) {
@@ -76,8 +78,7 @@ std::vector<ClockAnchor> make_anchors(std::span<const CommandTimes> commands,
   std::vector<ClockAnchor> anchors;
   anchors.reserve(pins.size());
   for (const Stamp& pin : pins) {
-    anchors.push_back(
-        {pin.earliest + pin.width() / 2, pin.value, pin.width() / 2 + clock.tick()});
+    anchors.push_back({pin.earliest + pin.width() / 2, pin.value, pin.width() / 2 + clock.tick()});
   }
   std::ranges::sort(anchors, {}, &ClockAnchor::host);
   return anchors;
@@ -102,7 +103,8 @@ std::uint64_t distance_from(const SystemClockName& system, const ClockAnchor& an
   const ClockSnapshot& before = next == snapshots.begin() ? *next : next[-1];
   const std::uint64_t by_before = before.*system.reading + (anchor.host - before.after);
   const std::uint64_t by_after = after.*system.reading + (anchor.host - after.after);
-  const std::uint64_t spread = std::min({by_before - by_after, by_after - by_before, std::uint64_t{1} << 60});
+  const std::uint64_t spread =
+      std::min({by_before - by_after, by_after - by_before, std::uint64_t{1} << 60});
   return distance(by_before, static_cast<std::int64_t>(spread) + (before.after - before.before) +
                                  (after.after - after.before));
 }

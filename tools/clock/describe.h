@@ -2,9 +2,9 @@
 
 #include <span>
 
-#include "tools/clock/offset_history.h"
 #include "tools/clock/clock_description.h"
 #include "tools/clock/clock_model.h"
+#include "tools/clock/offset_history.h"
 
 namespace clwitness {
 

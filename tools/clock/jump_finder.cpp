@@ -90,8 +90,7 @@ void JumpFinder::choose_seed() {
   };
   const Pin& first = voters.front();
   const Pin& winner = *std::ranges::max_element(voters, {}, votes);
-  const auto outlier =
-      std::ranges::find_if(voters, [&](const Pin& v) { return !agree(first, v); });
+  const auto outlier = std::ranges::find_if(voters, [&](const Pin& v) { return !agree(first, v); });
   // The first few are right too if the offset then changes for good, in a way that has a cause.
   const auto change_is_credible = [&] {
     const std::size_t before = outlier - voters.begin();
@@ -198,7 +197,7 @@ bool JumpFinder::expose_recent_pins() {
 }
 
 JumpFinder::Loss JumpFinder::loss_between(const Pin& before, const Pin& pin,
-                                              const Conflict& conflict) const {
+                                          const Conflict& conflict) const {
   const std::int64_t lost = -jump_size(conflict, clock_).estimate;
   // A clock that stops never reads less than it did.
   if (lost <= 0 || clock_.precedes(pin.stamp, before.stamp)) return Loss::kNone;

@@ -14,7 +14,7 @@ struct Jump {
   HostTime from = 0;      // it happened between these two
   HostTime to = 0;
   std::int64_t size = 0;  // by how much the device's clock gained
-  bool idle = false;  // time that went missing while the device had no work
+  bool idle = false;      // time that went missing while the device had no work
 };
 
 struct JumpSummary {

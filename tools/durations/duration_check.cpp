@@ -142,6 +142,8 @@ void DurationCheck::on_query(const ProfilingQuery& query) {
   const Command& command = *query.command;
   if (command.shape->queue.id == 0 || command.shape->inner) return;
   log_.add(query);
+  // A SYCL runtime refuses a query that is not allowed before the recorder sees it.
+  if (info_->devices[command.shape->queue.device].api == Api::kSycl) return;
   const bool sound = command.shape->queue.profiling == Queue::Profiling::kAsked &&
                      is_known(command.seen_done) && command.seen_done <= query.entered;
   if (sound) return;

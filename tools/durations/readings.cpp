@@ -90,7 +90,8 @@ std::map<const Row*, WrongReads> Readings::covered_by(const Finding& finding, Te
         return test(read, *cover) &&
                (durations > 0 || !spoils_duration(cover->effect, cover->counters));
       };
-      if (reads.by_unrepaired[read] == 0 || std::ranges::none_of(by_type[row->type], misled)) continue;
+      if (reads.by_unrepaired[read] == 0 || std::ranges::none_of(by_type[row->type], misled))
+        continue;
       count += reads.by_unrepaired[read];
       covered[row].counters |= read;
     }

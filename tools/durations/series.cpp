@@ -48,9 +48,10 @@ Series& SeriesIndex::find_series(const Shape& shape) {
   const Row& row = find_row(shape);
   std::pair key(row.index, variant_of(shape));
   if (series_.size() >= kMaxSeries && !series_.contains(key)) key.second = 0;
-  const Series fresh{.index = series_.size(),
-                     .row = &row,
-                     .has_work = row.name == shape.name && std::ranges::count(shape.global_size, 0) == 0};
+  const Series fresh{
+      .index = series_.size(),
+      .row = &row,
+      .has_work = row.name == shape.name && std::ranges::count(shape.global_size, 0) == 0};
   return series_.try_emplace(key, fresh).first->second;
 }
 

@@ -14,7 +14,7 @@ PerfettoWriter::ProcessTrack PerfettoWriter::add_process(std::uint32_t pid,
                                                          const std::string& name) {
   perfetto::TrackDescriptor::Process& process = *next_track().mutable_process();
   process.set_pid(free_number(pid));
-  process.set_name(printable(name));
+  process.set_name(text_of(name));
   return {last_track_, process.pid()};
 }
 
@@ -23,14 +23,14 @@ PerfettoWriter::TrackId PerfettoWriter::add_thread(const ProcessTrack& process, 
   perfetto::TrackDescriptor::Thread& thread = *next_track().mutable_thread();
   thread.set_pid(process.pid);
   thread.set_tid(tid == pid ? process.pid : free_number(tid));
-  if (!name.empty()) thread.set_name(printable(name));
+  if (!name.empty()) thread.set_name(text_of(name));
   return last_track_;
 }
 
 PerfettoWriter::TrackId PerfettoWriter::add_track(TrackId parent, const std::string& name) {
   perfetto::TrackDescriptor& track = next_track();
   track.set_parent_uuid(parent);
-  track.set_name(printable(name));
+  track.set_name(text_of(name));
   return last_track_;
 }
 
@@ -59,7 +59,7 @@ void PerfettoWriter::annotate(std::string_view name, std::int64_t value) {
 }
 
 void PerfettoWriter::annotate(std::string_view name, std::string_view text) {
-  next_annotation(name).set_string_value(printable(text));
+  next_annotation(name).set_string_value(text_of(text));
 }
 
 std::uint64_t PerfettoWriter::begin_flow() {
@@ -82,6 +82,11 @@ perfetto::TrackDescriptor& PerfettoWriter::next_track() {
   next_packet();
   packet_->mutable_track_descriptor()->set_uuid(++last_track_);
   return *packet_->mutable_track_descriptor();
+}
+
+// Even this format may be sent to a terminal.
+std::string PerfettoWriter::text_of(std::string_view text) const {
+  return output_.is_regular_file() ? std::string(text) : printable(text);
 }
 
 void PerfettoWriter::next_packet() {
@@ -122,7 +127,7 @@ std::uint64_t PerfettoWriter::intern(Interned& known, EntriesOf entries, std::st
   if (const auto found = known.find(text); found != known.end()) return found->second;
   perfetto::InternedData::Entry& entry = *(packet_->mutable_interned_data()->*entries)()->Add();
   entry.set_iid(known.size() + 1);
-  entry.set_text(printable(text));
+  entry.set_text(text_of(text));
   known.emplace(text, entry.iid());
   return entry.iid();
 }

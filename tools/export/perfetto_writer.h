@@ -53,6 +53,7 @@ class PerfettoWriter {
 
   std::int32_t free_number(std::uint32_t wanted);
   perfetto::TrackDescriptor& next_track();
+  std::string text_of(std::string_view text) const;
   void next_packet();
   void next_event(perfetto::TrackEvent::Type type, TrackId track, std::uint64_t time);
   void name_event(std::string_view category, std::string_view name);

@@ -63,6 +63,20 @@ bool is_steady(const Sample& commands, const ClockModel& clock) {
   return agreeing > 0 && 3 * agreeing >= 2 * (commands.size() - 1);
 }
 
+// Whether the readings fall behind more than once, never run backwards, and never gain.
+bool keeps_losing_time(const Sample& commands, const ClockModel& clock) {
+  std::size_t losses = 0;
+  for (std::size_t i = 1; i < commands.size(); ++i) {
+    const Stamp from = loose_pin(commands[i - 1]);
+    const Stamp to = loose_pin(commands[i]);
+    if (!clock.conflict(from, to)) continue;
+    if (!clock.overrun(to, from) || device_gap(commands[i - 1].last().value, to.value) < 0)
+      return false;
+    ++losses;
+  }
+  return losses >= 2;
+}
+
 // How many commands have a gap at this place, and only there.
 struct SplitCount {
   std::size_t examined = 0;
@@ -93,6 +107,10 @@ CounterMask find_split(const Sample& commands, const ClockModel& clock, CounterM
     const Sample executions = part_of(commands, kExecutionCounters);
     // Durations need the wrong unit put right, so that clock is then the one to follow.
     if (find_wrong_rate(executions, clock)) return far_split = kHostCounters;
+    if (keeps_losing_time(executions, clock) &&
+        is_steady(part_of(commands, kHostCounters), clock)) {
+      return kHostCounters;
+    }
     if (!is_steady(executions, clock)) return 0;
     if (execution.is_far() && far_split == 0) far_split = kExecutionCounters;
     return kExecutionCounters;
@@ -205,8 +223,15 @@ ClockDomains find_clock_domains(std::vector<Sample> by_type, const ClockModel& c
 
   ClockDomains found{.types = std::vector<TypeClocks>(by_type.size())};
   for (std::size_t type = 0; type < by_type.size(); ++type) {
+    found.types[type].split =
+        find_split(by_type[type], corrected(clock, device_rate), found.far_split);
+  }
+  // A lone command cannot show a split. Its QUEUED would side against the clock that is followed.
+  const bool follows_execution =
+      std::ranges::count(found.types, kHostCounters, &TypeClocks::split) > 0;
+  for (std::size_t type = 0; type < by_type.size(); ++type) {
     CounterMask& split = found.types[type].split;
-    split = find_split(by_type[type], corrected(clock, device_rate), found.far_split);
+    if (follows_execution && by_type[type].size() == 1) split = kHostCounters;
     by_type[type] = part_of(by_type[type], ~split);
   }
 
@@ -217,7 +242,8 @@ ClockDomains find_clock_domains(std::vector<Sample> by_type, const ClockModel& c
   found.domains.resize(std::max<std::size_t>(clustering.clusters().size(), 1));
   for (std::size_t index = 0; index < clustering.clusters().size(); ++index) {
     const Clustering::Cluster& cluster = clustering.clusters()[index];
-    found.domains[index].rate = device_rate ? device_rate : find_wrong_rate(cluster.commands, clock);
+    found.domains[index].rate =
+        device_rate ? device_rate : find_wrong_rate(cluster.commands, clock);
     found.domains[index].apart = cluster.apart;
   }
   return found;

@@ -79,7 +79,8 @@ Constants ConstantFinder::finish(const ClockModel& clock, bool tick_is_advertise
 const ConstantFinder::Run* ConstantFinder::unchanging_end() const {
   for (const Runs& runs : by_type_) {
     const Run& end = runs[kEnd];
-    if (end.only_one && end.length >= 3 && !end.first.bounded() && !is_blank(end.value)) return &end;
+    if (end.only_one && end.length >= 3 && !end.first.bounded() && !is_blank(end.value))
+      return &end;
   }
   return nullptr;
 }

@@ -17,7 +17,8 @@ class FactFinder {
   [[nodiscard]] ClockDomains finish(const SystemClocks& system_clocks, const Integrity& integrity);
 
   // Whether the rules were right to assume a clock that counts nanoseconds and is never stuck.
-  // Second clocks and shared counters never come without a contradiction, so the rules notice those.
+  // Second clocks and shared counters never come without a contradiction, so the rules notice
+  // those.
   bool is_plain(const ClockDomains& clocks) const;
 
  private:

@@ -19,7 +19,8 @@ const Prerequisite* Prerequisites::find(const Command& command, std::size_t doma
   for (const EventRef& event : command.wait_list) {
     if (event.user_event || awaitable_.empty()) continue;
     const std::optional<Ended>& ended = awaitable_[event.id % kAwaitable];
-    if (ended && ended->what.end.command == event.id) consider(ended, Reason::kWaitList, command, domain);
+    if (ended && ended->what.end.command == event.id)
+      consider(ended, Reason::kWaitList, command, domain);
   }
 
   const Shape& shape = *command.shape;
@@ -66,7 +67,8 @@ void Prerequisites::add(const Command& command, const Stamp& end, std::size_t do
     awaitable_[command.id % kAwaitable] = ended;
   }
   std::optional<Ended>& latest = queues_[shape.queue.id].latest;
-  if (!latest || device_gap(latest->what.end.value, end.value) > 0 || latest->what.domain != domain ||
+  if (!latest || device_gap(latest->what.end.value, end.value) > 0 ||
+      latest->what.domain != domain ||
       history.jump_between(latest->what.end.earliest, end.latest) != nullptr) {
     latest = ended;
   }

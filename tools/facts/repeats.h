@@ -22,7 +22,8 @@ class Repeats {
     } else {
       for (std::uint64_t at = newest; at != 0 && added_ - at < kRemembered; at = entry(at).older) {
         const CommandTimes& other = entry(at).times;
-        if (other.values[kStart] == start && other.values[kEnd] == times.values[kEnd]) return &other;
+        if (other.values[kStart] == start && other.values[kEnd] == times.values[kEnd])
+          return &other;
       }
     }
     if (entries_.size() < kRemembered) entries_.emplace_back();

@@ -25,8 +25,8 @@ struct RunningClock {
 struct TimedCommand {
   const Command& command;
   const RunningClock& clock;
-  // `usable` leaves out what is fixed, stale or shared by a batch. It shrinks further as rules blame
-  // counters, so that one cause gives one finding.
+  // `usable` leaves out what is fixed, stale or shared by a batch. It shrinks further as rules
+  // blame counters, so that one cause gives one finding.
   CommandTimes times;
   CounterMask given = 0;  // the counters that the driver gave
   CounterMask fixed = 0;  // of those, the ones that are blank or constant

@@ -58,10 +58,18 @@ std::optional<std::string> filenames_with(const std::string& library) {
   return joined_list(drivers);
 }
 
-// The loaders that need OCL_ICD_FILENAMES take nothing but a directory for OCL_ICD_VENDORS anyway.
-bool adding_to_filenames_is_harmless() {
-  return leaves_room_for_filenames(os::environment_value("OCL_ICD_VENDORS")) ||
-         !os::list_in_variable("OCL_ICD_FILENAMES").empty();
+// Once OCL_ICD_FILENAMES is set, ocl-icd 2.3.5 finds no driver unless OCL_ICD_VENDORS is a
+// directory. The loaders that need the first never took anything else.
+bool adding_to_filenames_is_harmless(const std::optional<OpenclLibrary>& expected,
+                                     const std::string& program) {
+  if (!os::list_in_variable("OCL_ICD_FILENAMES").empty()) return true;
+  const std::string vendors = os::environment_value("OCL_ICD_VENDORS").value_or("");
+  std::error_code ignored;
+  if (!vendors.empty() && !fs::is_directory(vendors, ignored)) return false;
+  if (!expected || !can_attach_as_layer(expected->facts)) return true;
+  // The program may yet set that variable itself. PyOpenCL's wheels bring this loader.
+  const bool is_python = fs::path(program).filename().string().starts_with("python");
+  return !is_python && !(expected->facts.is_ocl_icd && expected->facts.reads_filenames);
 }
 
 // The directory outlives the run, since a child that does so too would otherwise lose its drivers.
@@ -108,7 +116,7 @@ os::EnvironmentChanges attach_environment(const fs::path& output, Attach way,
                            !can_attach_as_layer(expected->facts);
   const bool as_layer = fits_in_list && (way == Attach::kLayer || spare_layer);
   const bool in_filenames = automatic && as_layer && way == Attach::kLayer && has_shim() &&
-                            adding_to_filenames_is_harmless();
+                            adding_to_filenames_is_harmless(expected, program);
 
   const fs::path directory = make_writable_directory(output);
   os::EnvironmentChanges changes{

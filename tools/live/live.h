@@ -6,8 +6,8 @@
 
 #include "tools/live/experiment.h"
 #include "tools/live/probe/probe_figures.h"
-#include "tools/live/reproducer/reproducer.h"
 #include "tools/live/probe/scheduling.h"
+#include "tools/live/reproducer/reproducer.h"
 #include "tools/verdict/known_faults.h"
 
 // The two subcommands that run work on a live driver.

@@ -64,8 +64,10 @@ extern const RuleEntry kClockRate = rule_entry<ClockRate>({
                    "rank correctly.",
     .remedy = "Multiply every difference of two counters by the factor in the finding. clwitness "
               "report does so, and labels the result.",
-    .inference = "The specification sets no bound on drift. 1% is our own, far above any crystal's.",
-    .example = "On Apple silicon a kernel of 42 ms reports 1 ms: the driver counts ticks of 24 MHz.",
+    .inference =
+        "The specification sets no bound on drift. 1% is our own, far above any crystal's.",
+    .example =
+        "On Apple silicon a kernel of 42 ms reports 1 ms: the driver counts ticks of 24 MHz.",
     .scope = RulePage::Scope::kClock,
 });
 

@@ -50,8 +50,8 @@ class ClockStep : public JumpRule {
   void describe(Finding& finding) const override {
     std::vector<std::string> sentences;
     if (!wrap_.empty()) {
-      sentences.push_back(fmt::format("START and END wrap at {}, while QUEUED and SUBMIT go on.",
-                                      wrap_));
+      sentences.push_back(
+          fmt::format("START and END wrap at {}, while QUEUED and SUBMIT go on.", wrap_));
     }
     if (split_) {
       const CounterMask split = facts_.clocks.far_split;
@@ -60,7 +60,8 @@ class ClockStep : public JumpRule {
                                       has(split, kStart) ? "QUEUED and SUBMIT" : "START and END"));
     }
     if (other_domains_) {
-      sentences.emplace_back("The driver stamps some command types from another clock than the rest.");
+      sentences.emplace_back(
+          "The driver stamps some command types from another clock than the rest.");
     }
     if (sentences.empty()) {
       count_jumps(finding);

@@ -33,7 +33,8 @@ extern const RuleEntry kClockStopsWhenIdle = rule_entry<ClockStopsWhenIdle>({
                    "short, and the device seems busy all the time.",
     .remedy = "Keep using END - START of one command. Take the time between commands from the "
               "host's clock.",
-    .example = "The program sleeps for 10 s between two kernels, and their counters are 0.1 ms apart.",
+    .example =
+        "The program sleeps for 10 s between two kernels, and their counters are 0.1 ms apart.",
     .scope = RulePage::Scope::kClock,
 });
 

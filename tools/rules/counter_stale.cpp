@@ -28,7 +28,8 @@ class CounterStale : public Rule {
     const Reading& first = command.counters[query.counter];
     // Some drivers answer before completion, with values that are still to change.
     if (command.outcome != Outcome::kTimed || query.entered < command.seen_done) return;
-    if (!first.has_value() || !query.answer.has_value() || query.answer.value == first.value) return;
+    if (!first.has_value() || !query.answer.has_value() || query.answer.value == first.value)
+      return;
 
     Evidence::Kind kind{.counters = bit(query.counter)};
     if (std::exchange(last_changed_, command.id) == command.id) kind.blamed_before = rank_;
@@ -43,13 +44,14 @@ class CounterStale : public Rule {
   }
 
   void describe(Finding& finding) const override {
-    finding.message =
-        !copies_ ? fmt::format("The driver changes {} between queries on {}.",
-                               counters_text(finding), commands_text(finding))
-                 : fmt::format("The driver gives {} stale counters: those of a command that was "
-                               "already over{}.",
-                               commands_text(finding),
-                               last_changed_ ? ", or ones that change between queries" : "");
+    finding.message = !copies_
+                          ? fmt::format("The driver changes {} between queries on {}.",
+                                        counters_text(finding), commands_text(finding))
+                          : fmt::format(
+                                "The driver gives {} stale counters: those of a command that was "
+                                "already over{}.",
+                                commands_text(finding),
+                                last_changed_ ? ", or ones that change between queries" : "");
   }
 
  private:
@@ -67,10 +69,12 @@ extern const RuleEntry kCounterStale = rule_entry<CounterStale>({
     .proof = "A command had exactly the START and END of one that ended before it was enqueued. Or "
              "two queries of one counter of a complete command gave different values. Commands "
              "that were in flight together may share their counters.",
-    .consequence = "A driver that reuses events gives plausible durations that belong to other work.",
+    .consequence =
+        "A driver that reuses events gives plausible durations that belong to other work.",
     .remedy = "Read each counter once, and drop a command whose START equals an earlier one's. "
               "Holding on to events keeps some drivers from reusing them.",
-    .inference = "A counter records a past moment, so it cannot change once the command is complete.",
+    .inference =
+        "A counter records a past moment, so it cannot change once the command is complete.",
     .example = "Kernels 20 to 40 all report the START and END of kernel 19.",
 });
 

@@ -61,9 +61,9 @@ class CounterUnavailable : public Rule {
     if (!flag_works_ && evidence.empty()) {
       evidence = std::move(refusals_);
     } else {
-      end.notes.push_back(fmt::format("The driver refused profiling on a queue, so {} not timed.",
-                                      counted(refused_commands_, "command") +
-                                          (refused_commands_ == 1 ? " was" : " were")));
+      end.notes.push_back(fmt::format(
+          "The driver refused profiling on a queue, so {} not timed.",
+          counted(refused_commands_, "command") + (refused_commands_ == 1 ? " was" : " were")));
     }
   }
 

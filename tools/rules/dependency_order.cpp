@@ -38,9 +38,9 @@ class DependencyOrder : public Rule {
   }
 
   void describe(Finding& finding) const override {
-    finding.message = fmt::format(
-        "By the driver's counters, {} did not wait for what they had to: see {}.",
-        commands_text(finding), counters_text(finding));
+    finding.message =
+        fmt::format("By the driver's counters, {} did not wait for what they had to: see {}.",
+                    commands_text(finding), counters_text(finding));
     finding.remedy = remedy_for(finding, finding.remedy);
   }
 

@@ -47,7 +47,8 @@ extern const RuleEntry kDurationTooShort = rule_entry<DurationTooShort>({
     .consequence = "Kernels look faster than they are, and nothing in an ordinary run shows it.",
     .remedy = "Do not trust this driver's kernel durations. Time each kernel alone on the host, or "
               "use clwitness run --serialize.",
-    .inference = "A kernel that answers the host is executing. The bound of 1% on drift is our own.",
+    .inference =
+        "A kernel that answers the host is executing. The bound of 1% on drift is our own.",
     .example = "A kernel answers the host twice, 20 ms apart, and reports 2 ms.",
 });
 

@@ -15,8 +15,9 @@ bool is_torn(const TimedCommand& timed) {
   const ClockModel& clock = timed.clock.model;
   return clock.find_inversion(times, times.usable) ||
          std::ranges::any_of(kAllCounters, [&](Counter counter) {
-           return timed.usable(counter) && (clock.conflict(times.pin(), times.stamp(counter)) ||
-                                            timed.clock.track.conflict(times.stamp(counter), clock));
+           return timed.usable(counter) &&
+                  (clock.conflict(times.pin(), times.stamp(counter)) ||
+                   timed.clock.track.conflict(times.stamp(counter), clock));
          });
 }
 

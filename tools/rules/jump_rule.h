@@ -12,7 +12,8 @@ class JumpRule : public Rule {
   void finish(const RunEnd& end) override;
 
  protected:
-  JumpRule(const DeviceFacts& facts, std::size_t rank, bool idle) : Rule(facts, rank), idle_(idle) {}
+  JumpRule(const DeviceFacts& facts, std::size_t rank, bool idle)
+      : Rule(facts, rank), idle_(idle) {}
 
   // Makes the finding one about the jumps, rather than about the commands across them.
   void count_jumps(Finding& finding) const;

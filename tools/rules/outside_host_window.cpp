@@ -49,7 +49,8 @@ class OutsideHostWindow : public Rule {
       }
       if (!conflict) conflict = conflict_with_others(stamp, checked.clock);
       if (conflict) {
-        if (wrong == 0 || strength_of(*conflict) / 2 > strength_of(strongest)) strongest = *conflict;
+        if (wrong == 0 || strength_of(*conflict) / 2 > strength_of(strongest))
+          strongest = *conflict;
         wrong |= bit(counter);
       } else if (!first_sound) {
         first_sound = stamp;
@@ -76,7 +77,8 @@ class OutsideHostWindow : public Rule {
       latest.reset();
     }
     if (!is_known(times.done) || last_of(times.usable) < kEnd) return;
-    if (!latest || times.done + clock.span(times.last().value, latest->last().value) < latest->done) {
+    if (!latest ||
+        times.done + clock.span(times.last().value, latest->last().value) < latest->done) {
       latest = times;
     }
   }
@@ -105,7 +107,8 @@ class OutsideHostWindow : public Rule {
  private:
   using Latest = std::optional<CommandTimes>;
 
-  void blame_late_end(const CommandTimes& times, const Conflict& conflict, const ClockModel& clock) {
+  void blame_late_end(const CommandTimes& times, const Conflict& conflict,
+                      const ClockModel& clock) {
     const Stamp& last = conflict.second;
     const bool end_too = has(times.usable, kEnd) && times.values[kEnd] == last.value;
     Evidence::Kind kind{.counters = bit(last.counter)};
@@ -137,9 +140,10 @@ extern const RuleEntry kOutsideHostWindow = rule_entry<OutsideHostWindow>({
     .consequence = "A fast command looks slow, and people optimise the wrong thing.",
     .remedy = "Time these commands on the host, from the enqueue call to the return of the wait. "
               "clwitness report shows that upper bound instead of the driver's number.",
-    .inference = "QUEUED lies inside the enqueue call, and the other counters between that call and "
-                 "the moment when the host sees the command complete. The bound of 1% on drift is "
-                 "our own.",
+    .inference =
+        "QUEUED lies inside the enqueue call, and the other counters between that call and "
+        "the moment when the host sees the command complete. The bound of 1% on drift is "
+        "our own.",
     .example = "A write reports 80 ms, but the host waited only 0.2 ms for it.",
 });
 

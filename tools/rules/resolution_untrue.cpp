@@ -42,7 +42,8 @@ class ResolutionUntrue : public Rule {
     const auto& tick = std::get<CoarseTick>(*finding.witness.contradiction);
     const auto text = [](std::int64_t time) { return duration_text(static_cast<double>(time)); };
     finding.message = fmt::format(
-        "The device advertises a timer resolution of {} ns, but its counters move in ticks of {}{}.",
+        "The device advertises a timer resolution of {} ns, but its counters move in ticks of "
+        "{}{}.",
         tick.advertised_ns, text(tick.observed_ns),
         grown_from_ ? fmt::format(", up from {} at the start", text(*grown_from_)) : "");
   }
@@ -60,9 +61,10 @@ extern const RuleEntry kResolutionUntrue = rule_entry<ResolutionUntrue>({
     .summary = "The clock is much coarser than it advertises.",
     .specification = "CL_DEVICE_PROFILING_TIMER_RESOLUTION is the number of nanoseconds that pass "
                      "before the timer is incremented.",
-    .proof = "The counters move in ticks over ten times as long as advertised. Or the tick grows as "
-             "the process runs, as it does when times pass through a float. The other rules allow "
-             "for the observed tick.",
+    .proof =
+        "The counters move in ticks over ten times as long as advertised. Or the tick grows as "
+        "the process runs, as it does when times pass through a float. The other rules allow "
+        "for the observed tick.",
     .consequence = "A short command reads as 0 or as one whole tick, so single samples mislead.",
     .remedy = "Time work that lasts a hundred ticks or more, or average over many launches.",
     .example = "The resolution is given as 1 ns, and every counter is a whole millisecond.",

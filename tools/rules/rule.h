@@ -59,8 +59,8 @@ class Rule {
 
   // The same for counters that are out of place by at least `size`. The command keeps its duration
   // if one shift of START and END explains that.
-  Evidence::Group& blame_misplaced(CheckedCommand& checked, Evidence::Kind kind, bool shift_explains,
-                                   std::int64_t size);
+  Evidence::Group& blame_misplaced(CheckedCommand& checked, Evidence::Kind kind,
+                                   bool shift_explains, std::int64_t size);
 
   const DeviceFacts& facts_;
   const std::size_t rank_;

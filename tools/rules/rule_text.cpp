@@ -36,8 +36,7 @@ std::string rule_page_text(const RulePage& page, const Palette& paint) {
   std::string text = fmt::format("{} ({})\n{}", paint(Style::kBold, page.id),
                                  level_name(page.level), wrapped(page.summary, 2));
   for (const auto& [heading, body] : sections_of(page)) {
-    text += fmt::format("\n{}\n{}", paint(Style::kBold, heading),
-                        wrapped(body, 2));
+    text += fmt::format("\n{}\n{}", paint(Style::kBold, heading), wrapped(body, 2));
   }
   return text;
 }

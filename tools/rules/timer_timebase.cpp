@@ -63,9 +63,10 @@ extern const RuleEntry kTimerTimebase = rule_entry<TimerTimebase>({
     .summary = "Events and clGetDeviceAndHostTimer read different clocks.",
     .specification = "The device value of clGetDeviceAndHostTimer has the same time base as the "
                      "events' counters.",
-    .proof = "A reading of the timer contradicts the commands enqueued around it, while those agree "
-             "with each other. The call is timed on the host; the driver's own host value is not "
-             "used. The finding counts readings.",
+    .proof =
+        "A reading of the timer contradicts the commands enqueued around it, while those agree "
+        "with each other. The call is timed on the host; the driver's own host value is not "
+        "used. The finding counts readings.",
     .consequence = "Tools that align device and host timelines by the timer draw every command in "
                    "the wrong place.",
     .remedy = "Keep using END - START: it is not affected. Align the timelines by QUEUED and the "

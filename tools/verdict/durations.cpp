@@ -36,7 +36,7 @@ ReadingsState Reads::state() const {
   if (commands == 0) return ReadingsState::kNone;
   if (wrong > 0) return ReadingsState::kWrong;
   return confirmation.doubt == Doubt::kNone && two_clocks.empty() ? ReadingsState::kConfirmed
-                                            : ReadingsState::kUnconfirmed;
+                                                                  : ReadingsState::kUnconfirmed;
 }
 
 void Reads::merge(const Reads& other) {

@@ -174,7 +174,10 @@ std::string readings_text(const RunVerdict& run, const RowGroups& read) {
                   read.all.commands_text(), judgement(run, read));
   if (reads.wrong > 0) return text;
   if (!reads.two_clocks.empty()) {
-    return text + fmt::format(" But do not subtract QUEUED or SUBMIT from START or END: they do not share a clock ({}).", reads.two_clocks);
+    return text + fmt::format(
+                      " But do not subtract QUEUED or SUBMIT from START or END: they do not share "
+                      "a clock ({}).",
+                      reads.two_clocks);
   }
   if (run.from_tables) return text;
   if (const Finding* fault = unseen_submit_fault(run, read)) {

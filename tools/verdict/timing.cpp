@@ -22,7 +22,8 @@ bool duration_fits(const Command& command, const ClockDescription& clock) {
       scaled_gap(command.counters[kStart].value, command.counters[kEnd].value, clock.scale);
   const std::int64_t slack = 2 * clock.reading_error + std::abs(duration) / 100;
   const bool bounded = is_known(command.entered) && is_known(command.seen_done);
-  return duration >= -slack && (!bounded || duration - slack <= command.seen_done - command.entered);
+  return duration >= -slack &&
+         (!bounded || duration - slack <= command.seen_done - command.entered);
 }
 
 // How much a finding matters to a command that it covers.

@@ -37,11 +37,11 @@ Json witness_json(const Witness& witness) {
     stamps.push_back(stamp_json(stamp, witness.host_origin));
   }
   Json json = {{"argument", witness.argument},
-          {"stamps", stamps},
-          {"device_ns", or_null(witness.device_ns)},
-          {"host_min_ns", or_null(witness.host_min_ns)},
-          {"host_max_ns", or_null(witness.host_max_ns)},
-          {"file", witness.file}};
+               {"stamps", stamps},
+               {"device_ns", or_null(witness.device_ns)},
+               {"host_min_ns", or_null(witness.host_min_ns)},
+               {"host_max_ns", or_null(witness.host_max_ns)},
+               {"file", witness.file}};
   if (witness.contradiction) json.update(terms_json(*witness.contradiction));
   return json;
 }

@@ -51,8 +51,8 @@ Witness span_between(const WitnessStamp& from, const WitnessStamp& to) {
 
 // Told in the order in which the host saw the two, when it saw any.
 Witness overrun(const WitnessStamp& first, const WitnessStamp& second, const Tolerance& tolerance) {
-  const bool too_short = second.latest < first.earliest ||
-                         device_gap(first.reading.value, second.reading.value) <= 0;
+  const bool too_short =
+      second.latest < first.earliest || device_gap(first.reading.value, second.reading.value) <= 0;
   Witness witness = too_short ? span_between(second, first) : span_between(first, second);
   const std::int64_t counts = *witness.device_ns;
   const std::optional<std::int64_t> bound = too_short ? witness.host_min_ns : witness.host_max_ns;
@@ -93,9 +93,9 @@ Witness tell(const ChangedCounter& changed) {
 }
 
 Witness tell(const WrongOrder& order) {
-  constexpr std::string_view kReasons[] = {
-      "", ", which is in its wait list", ", although a barrier lies between them",
-      ", although it must wait for all earlier commands"};
+  constexpr std::string_view kReasons[] = {"", ", which is in its wait list",
+                                           ", although a barrier lies between them",
+                                           ", although it must wait for all earlier commands"};
   const auto& [earlier, later, reason, tolerance] = order;
   const std::string_view why = kReasons[static_cast<std::size_t>(reason)];
   const std::int64_t lead = device_gap(later.reading.value, earlier.reading.value);
@@ -123,16 +123,15 @@ Witness tell(const FixedValue& fixed) {
   const WitnessStamp& from = witness.stamps[0];
   const WitnessStamp& to = witness.stamps[1];
   if (*witness.device_ns == 0) {
-    witness.argument =
-        fmt::format("{} and {} are both {}, but the host saw at least {} between them.",
-                    stamp_text(from), stamp_text(to), value_text(to),
-                    exact_text(witness.host_min_ns.value_or(0)));
+    witness.argument = fmt::format(
+        "{} and {} are both {}, but the host saw at least {} between them.", stamp_text(from),
+        stamp_text(to), value_text(to), exact_text(witness.host_min_ns.value_or(0)));
   } else {
     const auto& [blank, other] =
         is_blank(from.reading.value) ? std::tie(from, to) : std::tie(to, from);
-    witness.argument = fmt::format("{} is {}, but the clock stood far from that: {} is {}.",
-                                   stamp_text(blank), value_text(blank), stamp_text(other),
-                                   value_text(other));
+    witness.argument =
+        fmt::format("{} is {}, but the clock stood far from that: {} is {}.", stamp_text(blank),
+                    value_text(blank), stamp_text(other), value_text(other));
   }
   return witness;
 }
@@ -166,15 +165,16 @@ Witness tell(const UnexplainedWait& wait) {
 
 Witness tell(const CloseMarkers& markers) {
   Witness witness = span_between(markers.first, markers.second);
-  witness.argument = fmt::format("From {} to {} the driver counts {}. The work between them took {}.",
-                                 stamp_text(markers.first), stamp_text(markers.second),
-                                 exact_text(*witness.device_ns), time_text(markers.work_ns));
+  witness.argument =
+      fmt::format("From {} to {} the driver counts {}. The work between them took {}.",
+                  stamp_text(markers.first), stamp_text(markers.second),
+                  exact_text(*witness.device_ns), time_text(markers.work_ns));
   return witness;
 }
 
 Witness tell(const CoarseTick& tick) {
-  return {.argument = fmt::format("Readings lie a whole number of {} apart.",
-                                  exact_text(tick.observed_ns)),
+  return {.argument =
+              fmt::format("Readings lie a whole number of {} apart.", exact_text(tick.observed_ns)),
           .device_ns = tick.observed_ns};
 }
 

@@ -3,10 +3,10 @@
 #include <random>
 
 #include "tests/unit/live/plans.h"
-#include "tools/live/replay/excerpt.h"
-#include "tools/live/plan/fitting.h"
-#include "tools/live/replay/memory_pool.h"
 #include "tools/live/driver/operations.h"
+#include "tools/live/plan/fitting.h"
+#include "tools/live/replay/excerpt.h"
+#include "tools/live/replay/memory_pool.h"
 
 namespace clwitness::live {
 namespace {

@@ -6,8 +6,14 @@ namespace clwitness::durations {
 namespace {
 
 Witness computed_from(const ReadCommand& command, const WrongReads& wrong) {
-  if (!wrong.durations && command.has_duration() && command.row().command_class != CommandClass::kSync) {
-    return {fmt::format("For command {}, END - START is not affected, but its {} cannot be compared with those two.", command.id, has(command.read, kQueued) ? "QUEUED" : has(command.read, kSubmit) ? "SUBMIT" : "COMPLETE"),
+  if (!wrong.durations && command.has_duration() &&
+      command.row().command_class != CommandClass::kSync) {
+    return {fmt::format("For command {}, END - START is not affected, but its {} cannot be "
+                        "compared with those two.",
+                        command.id,
+                        has(command.read, kQueued)   ? "QUEUED"
+                        : has(command.read, kSubmit) ? "SUBMIT"
+                                                     : "COMPLETE"),
             {command.stamp(kStart), command.stamp(kEnd)}};
   }
   const Counter from = command.from_counter();

@@ -67,8 +67,9 @@ class LastEventWatch {
       return;
     }
     read_rows_.insert(&command.row());
-    const bool times_work =
-        command_class == CommandClass::kKernel || command_class == CommandClass::kSync;
+    // A program that reads a marker's SUBMIT as well prints all it can get, or subtracts markers.
+    const bool times_work = command_class == CommandClass::kKernel ||
+                            (command_class == CommandClass::kSync && !has(command.read, kSubmit));
     if (command.has_duration() && times_work) {
       ++durations_read_;
       if (since_read_.count > 0 && since_read_.time >= static_cast<double>(command.duration) / 4) {

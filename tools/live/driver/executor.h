@@ -5,8 +5,8 @@
 #include <map>
 
 #include "tools/live/driver/live_device.h"
-#include "tools/live/plan/plan.h"
 #include "tools/live/driver/synthetic_kernels.h"
+#include "tools/live/plan/plan.h"
 #include "tools/trace/handshakes.h"
 
 namespace clwitness::live {

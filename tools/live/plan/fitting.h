@@ -1,8 +1,8 @@
 #pragma once
 
-#include "tools/live/plan/deviations.h"
 #include "tools/live/driver/live_device.h"
 #include "tools/live/driver/synthetic_kernels.h"
+#include "tools/live/plan/deviations.h"
 
 namespace clwitness::live {
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "tools/live/driver/operations.h"
 #include "tools/live/replay/excerpt.h"
 #include "tools/live/replay/memory_pool.h"
-#include "tools/live/driver/operations.h"
 #include "tools/trace/replay.h"
 #include "tools/verdict/timing.h"
 

@@ -9,8 +9,8 @@
 #include "tools/base/text.h"
 #include "tools/live/driver/handshake.h"
 #include "tools/live/driver/operations.h"
-#include "tools/live/reproducer/c_text.h"
 #include "tools/live/driver/session.h"
+#include "tools/live/reproducer/c_text.h"
 
 namespace clwitness::live {
 namespace {

@@ -3,8 +3,8 @@
 #include <string>
 
 #include "tools/live/driver/live_device.h"
-#include "tools/live/reproducer/shrink.h"
 #include "tools/live/driver/synthetic_kernels.h"
+#include "tools/live/reproducer/shrink.h"
 #include "tools/os/system.h"
 
 namespace clwitness::live {

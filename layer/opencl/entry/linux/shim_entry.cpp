@@ -78,12 +78,6 @@ void join_vendors(const Loader& loader, Libraries libraries) {
   if (!layer_follows) patch_platforms(open_platforms(loader, libraries));
 }
 
-// A program may choose its driver after this library was put into OCL_ICD_FILENAMES.
-bool displaces_vendors(const Loader& loader, const Libraries& filenames) {
-  return loader.is_ocl_icd && filenames.size() == 1 && os::names_own_library(filenames.front()) &&
-         !leaves_room_for_filenames(os::environment_value("OCL_ICD_VENDORS"));
-}
-
 // Returns the platforms that the loader would not find by itself.
 VendorPlatforms attach_to_drivers(const Loader& loader) {
   Libraries libraries;
@@ -94,15 +88,9 @@ VendorPlatforms attach_to_drivers(const Loader& loader) {
   if (vendors.size() == 1 && os::names_own_library(vendors.front())) {
     return stand_in_for_vendors(loader, libraries);
   }
-  const bool displaced = displaces_vendors(loader, libraries);
   libraries.insert(libraries.end(), vendors.begin(), vendors.end());
   join_vendors(loader, std::move(libraries));
-  if (!displaced) return {};
-  VendorPlatforms platforms = open_platforms(loader, vendors);
-  for (const VendorPlatform& platform : platforms) {
-    add_suffix_lookup(platform.info(CL_PLATFORM_ICD_SUFFIX_KHR), platform.lookup);
-  }
-  return platforms;
+  return {};
 }
 
 // A loader asks for the number of platforms and then, on the same thread, for the list.
