@@ -71,7 +71,8 @@ Action define_run(CLI::App& app) {
   auto request = std::make_shared<RecordingRequest>();
   add_recording_options(app, *request);
   const CLI::Option* reprobe =
-      app.add_flag("--reprobe", "Probe the devices again, in place of the results that were kept")
+      app.add_flag("--reprobe")
+          ->description("Probe the devices again, in place of the results that were kept")
           ->needs("--repair");
   app.add_option("PROGRAM", request->command, "The program and its arguments, after --")
       ->type_name("")

@@ -32,7 +32,7 @@ const Prerequisite* Prerequisites::find(const Command& command, std::size_t doma
     const bool waits_for_all = (shape.type == kMarker || shape.type == kBarrier) &&
                                !command.has_wait_list && (shape.queue.in_order || !from_table_);
     if (waits_for_all) consider(queue.latest, Reason::kAllEarlier, command, domain);
-    if (queue.gate) consider(queue.gate, Reason::kBarrier, command, domain);
+    if (queue.gate) consider(queue.gate, Reason::kBarrierBetween, command, domain);
     if (shape.type == kBarrier && found_) {
       queue.gate = Ended{*found_, command.returned, queued_of(command)};
     }

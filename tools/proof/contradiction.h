@@ -59,7 +59,7 @@ struct WrongOrder {
   enum class Reason : std::uint8_t {
     kStates,      // they are counters of one command
     kWaitList,    // the earlier command is in the later one's wait list
-    kBarrier,     // a barrier lies between the two
+    kBarrierBetween,     // a barrier lies between the two
     kAllEarlier,  // the later one is a marker or barrier without a wait list
   };
 

@@ -78,7 +78,7 @@ std::string refusal_of(const live::Experiment& probe) {
           finding.rule);
     }
   }
-  if (probe.verdict.devices.front().commands.timed == 0) {
+  if (probe.verdict.devices.front().commands.timed == 0 && probe.verdict.findings.empty()) {
     return "the driver completed none of the probe's commands with an event";
   }
   return {};

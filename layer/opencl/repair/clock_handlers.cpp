@@ -26,7 +26,8 @@ Answer answer_for(cl_event event, std::size_t counter) {
   }
   settle();
   state = graph.find(event);
-  if (state.failed) return {};
+  // Neither has times to repair, so the program gets what the bare driver says.
+  if (state.failed || (state.held && !state.counters)) return {};
   if (!state.counters) return {Answer::Kind::kNotYet};
   return {Answer::Kind::kRepaired, (*state.counters)[counter]};
 }

@@ -66,6 +66,7 @@ struct EventState {
   bool failed = false;
   bool awaited = false;
   std::optional<CounterValues> counters;
+  bool held = false;
 };
 
 // The unfinished commands of the process, and what each waits for. A command is *held* while it

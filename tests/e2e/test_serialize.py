@@ -1,0 +1,79 @@
+"""`run --serialize` times each command on the host. It changes no result, and never deadlocks."""
+
+import json
+import sys
+
+import pytest
+from attaching import same_as_bare
+from bent_durations import kernel_rows
+from harness import PROGRAMS, ROOT, accusations, check, clwitness, driver, record
+from repairs import SCENES, SERIALIZE
+
+OPTIONS = {
+    "sim": ["counts"],
+    "pocl": [],
+    "rusticl": ["reckless"],
+    "oclgrind": ["valid-waits"],
+    "pocl7": [],
+    "intel": ["valid-waits"],
+}
+# What needs a driver that really runs kernels, native ones too.
+MORE_SCENES = {"pocl": ["late-callback", "native-kernel", "shared-flag", "threads"]}
+
+
+@pytest.mark.parametrize("name", OPTIONS)
+def test_random_calls_give_the_bare_answers(tmp_path, name):
+    command = (PROGRAMS / "differential", 1, 10, 300, *OPTIONS[name])
+    _, report = same_as_bare("layer", driver(name, tmp_path) | SERIALIZE, tmp_path, *command)
+    assert report["commands"]["lost"] == 0
+
+
+@pytest.mark.parametrize("way", ["layer", "shim"])
+@pytest.mark.parametrize(
+    "name", [pytest.param("sim", marks=pytest.mark.sanitize), "pocl", "rusticl", "intel"]
+)
+def test_no_deadlock(tmp_path, name, way):
+    command = (PROGRAMS / "standoffs", *SCENES, *MORE_SCENES.get(name, []))
+    env = driver(name, tmp_path) | SERIALIZE
+    _, report = same_as_bare(way, env, tmp_path, *command, timeout=120)
+    assert any("Not isolated" in note for note in report["devices"][0]["notes"])
+
+
+@pytest.mark.parametrize("script", ["constants", "refuse-profiling", "stretch=0 types=kernel"])
+def test_batch_is_timed_without_the_drivers_counters(tmp_path, script):
+    env = driver("sim", tmp_path, script)
+    program = (PROGRAMS / "workload", "--spin=20000000", "--burst=5", "--rounds=2", "kernels")
+    result = clwitness("run", "--serialize", "-o", tmp_path / "traces", "--", *program, env=env)
+    assert "--serialize was on" in result.stderr
+
+    exported = clwitness("export", "--format", "jsonl", tmp_path / "traces").stdout
+    rows = [json.loads(line) for line in exported.splitlines()]
+    assert [row["basis"] for row in rows] == ["isolated"] * 10
+    assert min(row["duration"] for row in rows) == pytest.approx(20_000_000, rel=0.05)
+    for kind in ("text", "json", "html"):
+        assert "--serialize" in clwitness("report", "--format", kind, tmp_path / "traces").stdout
+
+
+def test_kernels_on_rusticl_get_figures_of_their_own(tmp_path):
+    env = driver("rusticl", tmp_path) | SERIALIZE
+    output = record(
+        tmp_path / "traces", sys.executable, ROOT / "tests/programs/autotune.py", 3, env=env
+    ).stdout
+    exported = clwitness("export", "--format", "jsonl", tmp_path / "traces").stdout
+    rows = [json.loads(line) for line in exported.splitlines()]
+    for candidate in json.loads(output):
+        size = str(candidate["items"])
+        timed = min(row["duration"] for row in rows if row["global_size"] == size) / 1e6
+        assert timed <= min(candidate["truth"])
+        assert timed == pytest.approx(min(candidate["truth"]), rel=0.5)
+
+
+def test_it_confirms_what_a_late_wait_leaves_open(tmp_path):
+    def states(name, env):
+        record(tmp_path / name, PROGRAMS / "wait_shapes", "late", 10, env=env)
+        assert not accusations(check(tmp_path / name))
+        return kernel_rows(tmp_path / name)["heavy"]["state"]
+
+    env = driver("sim", tmp_path, "kernel-unit=3ns")
+    assert states("plain", env) == "unconfirmed"
+    assert states("serialized", env | SERIALIZE) == "confirmed"
