@@ -2,12 +2,11 @@
 #include <new>
 
 #include "layer/core/lifetime.h"
-
-#pragma GCC visibility push(default)
+#include "layer/os/export.h"
 
 // What include/clwitness.h and the Python package call, perhaps before any loader has started the
 // library. Enters a region, or leaves the innermost when `name` is null.
-extern "C" void clwitness_mark_region(const char* name) noexcept {
+CLWITNESS_EXPORT void clwitness_mark_region(const char* name) noexcept {
   using namespace clwitness::layer;
   const os::ErrnoKeeper errno_keeper;
   ThreadState* thread = nullptr;
@@ -26,5 +25,3 @@ extern "C" void clwitness_mark_region(const char* name) noexcept {
     if (thread != nullptr) thread->recording.file.stop(ENOMEM);
   }
 }
-
-#pragma GCC visibility pop

@@ -2,6 +2,7 @@
 #include <new>
 #include <string_view>
 
+#include "layer/os/export.h"
 #include "layer/core/log.h"
 #include "layer/os/library.h"
 #include "layer/os/process.h"
@@ -69,9 +70,7 @@ void start_stream(const char* stream) {
 }  // namespace
 }  // namespace clwitness::layer::sycl
 
-#pragma GCC visibility push(default)
-
-extern "C" void xptiTraceInit(unsigned /*major_version*/, unsigned /*minor_version*/,
+CLWITNESS_EXPORT void xptiTraceInit(unsigned /*major_version*/, unsigned /*minor_version*/,
                               const char* /*version*/, const char* stream) noexcept try {
   const clwitness::layer::os::ErrnoKeeper errno_keeper;
   if (stream != nullptr) clwitness::layer::sycl::start_stream(stream);
@@ -80,6 +79,4 @@ extern "C" void xptiTraceInit(unsigned /*major_version*/, unsigned /*minor_versi
 }
 
 // The trace outlasts the stream, since OpenCL calls may follow.
-extern "C" void xptiTraceFinish(const char* /*stream*/) noexcept {}
-
-#pragma GCC visibility pop
+CLWITNESS_EXPORT void xptiTraceFinish(const char* /*stream*/) noexcept {}

@@ -14,7 +14,9 @@ from harness import BUILD, ROOT, driver, run
 
 FILES = {
     "bin/clwitness",
+    "include/clwitness.h",
     "lib/clwitness/libclwitness.so",
+    "lib/clwitness/replacement/libOpenCL.so",
     "share/bash-completion/completions/clwitness",
     "share/clwitness/proto/clwitness/v1/trace.proto",
     "share/doc/clwitness/copyright",

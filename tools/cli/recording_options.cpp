@@ -4,6 +4,9 @@
 
 #include <map>
 
+#include "tools/base/text.h"
+#include "tools/repair/profile.h"
+
 namespace clwitness::cli {
 
 void add_recording_options(CLI::App& app, RecordingRequest& request) {
@@ -44,6 +47,9 @@ void add_recording_options(CLI::App& app, RecordingRequest& request) {
        "Run each command alone and time it on the host. Slows the program down");
   flag("--repair", "CLWITNESS_REPAIR",
        "Give the program right counters where the driver's are wrong");
+  app.add_flag("--reprobe", request.reprobe,
+               "Probe the devices again, in place of the results that were kept")
+      ->needs("--repair");
   flag("--call-sites", "CLWITNESS_CALL_SITES", "Record the line that enqueued each command");
   number("--sample", "CLWITNESS_SAMPLE", std::uint32_t{},
          "Add an event to about one command in N, or with 0 to none. Host times and the "
@@ -57,6 +63,19 @@ void add_recording_options(CLI::App& app, RecordingRequest& request) {
          "Keep only the newest SIZE of the trace, such as 8M")
       ->type_name("SIZE")
       ->transform(CLI::AsSizeValue(false).description(""));
+}
+
+RecordingRequest with_repair_profile(RecordingRequest request) {
+  const char* variable = "CLWITNESS_REPAIR";
+  if (request.settings.contains(variable) || os::environment_value(variable) == "1") {
+    request.settings[variable] =
+        repair::prepare_profile(request.output, request.reprobe, print_note).string();
+  }
+  return request;
+}
+
+void print_note(const std::string& note) {
+  std::fputs(fmt::format("clwitness: {}\n", printable(note)).c_str(), stderr);
 }
 
 }  // namespace clwitness::cli

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <memory>
-#include <optional>
 
 #include "tools/base/text.h"
 #include "tools/check/check.h"
@@ -11,15 +10,10 @@
 #include "tools/os/program.h"
 #include "tools/os/supervise.h"
 #include "tools/os/system.h"
-#include "tools/repair/profile.h"
 #include "tools/verdict/verdict_text.h"
 
 namespace clwitness::cli {
 namespace {
-
-void print_run_note(const std::string& note) {
-  std::fputs(fmt::format("clwitness: {}\n", printable(note)).c_str(), stderr);
-}
 
 // A TRACE argument for this run alone, though the directory may hold others.
 std::string traces_argument(const Recording& recording, const std::filesystem::path& output) {
@@ -39,22 +33,12 @@ std::string run_summary(const Recording& recording, const std::filesystem::path&
       counted(recording.traces.size(), "trace"), printable(traces_argument(recording, output)));
 }
 
-// CLWITNESS_REPAIR=1 asks for the profile of this machine's devices. Any other value names a file.
-Recording record_with_profile(RecordingRequest request, bool reprobe) {
-  const char* variable = "CLWITNESS_REPAIR";
-  std::optional<repair::RunProfile> profile;
-  if (request.settings.contains(variable) || os::environment_value(variable) == "1") {
-    request.settings[variable] = profile.emplace(reprobe, print_run_note).file().string();
-  }
-  return record_program(request);
-}
-
-int run_and_judge(const RecordingRequest& request, bool reprobe) {
+int run_and_judge(const RecordingRequest& request) {
   Recording recording;
   try {
-    recording = record_with_profile(request, reprobe);
+    recording = record_program(request);
   } catch (const os::LaunchError& error) {
-    print_run_note(error.what());
+    print_note(error.what());
     return error.exit_code;
   }
   // From here on, nothing may change the exit status.
@@ -62,7 +46,7 @@ int run_and_judge(const RecordingRequest& request, bool reprobe) {
   try {
     std::fputs(run_summary(recording, request.output).c_str(), stderr);
   } catch (const std::exception& error) {
-    print_run_note(fmt::format("cannot judge the traces: {}", error.what()));
+    print_note(fmt::format("cannot judge the traces: {}", error.what()));
   }
   return os::imitate(recording.end);
 }
@@ -70,10 +54,6 @@ int run_and_judge(const RecordingRequest& request, bool reprobe) {
 Action define_run(CLI::App& app) {
   auto request = std::make_shared<RecordingRequest>();
   add_recording_options(app, *request);
-  const CLI::Option* reprobe =
-      app.add_flag("--reprobe")
-          ->description("Probe the devices again, in place of the results that were kept")
-          ->needs("--repair");
   app.add_option("PROGRAM", request->command, "The program and its arguments, after --")
       ->type_name("")
       ->required();
@@ -81,7 +61,7 @@ Action define_run(CLI::App& app) {
   app.footer(
       "Child processes are recorded too. Signals are passed on, and the exit status is the "
       "program's, whatever the verdict; 126 or 127 if it cannot be started.");
-  return [request, reprobe] { return run_and_judge(*request, reprobe->count() != 0); };
+  return [request] { return run_and_judge(with_repair_profile(*request)); };
 }
 
 const Subcommand kRun(10, "run", "Record a program, then print the verdict on standard error",

@@ -33,12 +33,16 @@ void save(std::span<const v1::DeviceRepair> repairs, const fs::path& file) {
   output.commit();
 }
 
+std::string hashed_name(std::string_view key) {
+  return fmt::format("{:016x}.repair", XXH3_64bits(key.data(), key.size()));
+}
+
 // Another release may choose better, and another layer can change what the driver seems to do.
 fs::path cache_file(const Device& device) {
   const std::string key = fmt::format("{}\n{}\n{}\n{}\n{}\n{}", CLWITNESS_VERSION, device.platform,
                                       device.name, device.version, device.driver,
                                       os::environment_value("OPENCL_LAYERS").value_or(""));
-  return os::cache_directory() / fmt::format("{:016x}.repair", XXH3_64bits(key.data(), key.size()));
+  return os::cache_directory() / hashed_name(key);
 }
 
 std::optional<v1::DeviceRepair> cached_repair(const Device& device) {
@@ -95,19 +99,20 @@ void write_profile(std::span<const live::Experiment> probes, const fs::path& fil
   save(repairs, file);
 }
 
-RunProfile::RunProfile(bool reprobe, const Notify& notify) {
+fs::path prepare_profile(const fs::path& directory, bool reprobe, const Notify& notify) {
   const std::vector<v1::DeviceRepair> repairs = repairs_of_all_devices(reprobe, notify);
   for (const v1::DeviceRepair& repair : repairs) notify(describe(repair));
   if (std::ranges::none_of(repairs, &std::string::empty, &v1::DeviceRepair::refusal)) {
     throw InputError("no device can be repaired, so the program was not run");
   }
-  directory_ = os::make_unique_directory(fs::absolute(fs::temp_directory_path()), "clwitness-");
-  save(repairs, file());
-}
-
-RunProfile::~RunProfile() {
+  // Named by its contents, since runs on other drivers may share the directory.
+  std::string contents;
+  for (const v1::DeviceRepair& repair : repairs) contents += repair.SerializeAsString();
+  const fs::path file = fs::absolute(directory) / ("." + hashed_name(contents));
   std::error_code ignored;
-  fs::remove_all(directory_, ignored);
+  fs::create_directories(directory, ignored);
+  save(repairs, file);
+  return file;
 }
 
 }  // namespace clwitness::repair

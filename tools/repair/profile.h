@@ -18,20 +18,10 @@ using Notify = std::function<void(const std::string&)>;
 void write_profile(std::span<const live::Experiment> probes, const std::filesystem::path& file,
                    const Notify& notify);
 
-// The profile for one `run --repair`, in a file that lasts as long as this object.
-class RunProfile {
- public:
-  // Probes the devices that are not in the cache, or with `reprobe` all. When none of them can be
-  // repaired, that is an InputError.
-  RunProfile(bool reprobe, const Notify& notify);
-  RunProfile(const RunProfile&) = delete;
-  RunProfile& operator=(const RunProfile&) = delete;
-  ~RunProfile();
-
-  std::filesystem::path file() const { return directory_ / "profile"; }
-
- private:
-  std::filesystem::path directory_;
-};
+// Writes the profile of this machine's devices into `directory`, and returns the file. Probes the
+// devices that are not in the cache, or with `reprobe` all. When none of them can be repaired, that
+// is an InputError.
+std::filesystem::path prepare_profile(const std::filesystem::path& directory, bool reprobe,
+                                      const Notify& notify);
 
 }  // namespace clwitness::repair
