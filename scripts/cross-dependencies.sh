@@ -85,6 +85,24 @@ build_libraries() {
     -Dprotobuf_{BUILD_TESTS,BUILD_PROTOC_BINARIES,WITH_ZLIB}=OFF
 }
 
+# Zig has no frameworks. Apple's is OpenCL 1.2, so a stub with those names serves the linker.
+write_framework_stub() {
+  local names
+  names=$(echo '#include <CL/cl_gl.h>' |
+    cpp -DCL_TARGET_OPENCL_VERSION=120 - | grep -oP '^ *\Kcl[A-Z]\w+(?<!KHR)(?<!INTEL) *(?=\()' | sort -u)
+  mkdir OpenCL.framework
+  cat >OpenCL.framework/OpenCL.tbd <<STUB
+--- !tapi-tbd
+tbd-version: 4
+targets: [ x86_64-macos, arm64-macos ]
+install-name: /System/Library/Frameworks/OpenCL.framework/Versions/A/OpenCL
+exports:
+  - targets: [ x86_64-macos, arm64-macos ]
+    symbols: [ $(xargs printf '_%s\n' <<<"$names" | paste -sd,) ]
+...
+STUB
+}
+
 # Fills $cache/TOOLCHAIN with the project's dependencies, in the versions that Debian has.
 prepare_prefix() {
   once sources download_sources fmtlib libuv1 protobuf

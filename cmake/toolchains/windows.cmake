@@ -3,4 +3,6 @@ set(CMAKE_SYSTEM_PROCESSOR AMD64)
 set(CMAKE_C_COMPILER x86_64-w64-mingw32-gcc-posix)
 set(CMAKE_CXX_COMPILER x86_64-w64-mingw32-g++-posix)
 set(CMAKE_RC_COMPILER x86_64-w64-mingw32-windres)
+# A unity build has more sections than the usual object format can number.
+set(CMAKE_CXX_FLAGS_INIT -Wa,-mbig-obj)
 include(${CMAKE_CURRENT_LIST_DIR}/own_prefix.cmake)

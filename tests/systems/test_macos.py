@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from foreign import CACHE
 from harness import ROOT, run
 
 BUILD = ROOT / "build-macos"
@@ -29,7 +30,7 @@ def test_they_need_only_what_every_mac_has(architecture):
 def test_every_function_of_the_framework_is_interposed(architecture):
     bound = inspect(LIBRARY, architecture, "--bind")
     interposed = set(re.findall(r"__interpose .* OpenCL +_(cl\w+)", bound))
-    offered = (ROOT / "cmake/toolchains/OpenCL.framework/OpenCL.tbd").read_text()
+    offered = (CACHE / "frameworks/OpenCL.framework/OpenCL.tbd").read_text()
     assert interposed == set(re.findall(r"\b_(cl\w+)", offered))
     assert {"clEnqueueNDRangeKernel", "clGetEventProfilingInfo"} <= interposed
     assert "clSVMAlloc" not in interposed
