@@ -89,7 +89,8 @@ build_libraries() {
 write_framework_stub() {
   local names
   names=$(echo '#include <CL/cl_gl.h>' |
-    cpp -DCL_TARGET_OPENCL_VERSION=120 - | grep -oP '^ *\Kcl[A-Z]\w+(?<!KHR)(?<!INTEL) *(?=\()' | sort -u)
+    cpp -DCL_TARGET_OPENCL_VERSION=120 -DCL_USE_DEPRECATED_OPENCL_1_0_APIS - |
+    grep -oP '^ *\Kcl[A-Z]\w+(?<!KHR)(?<!INTEL) *(?=\()' | sort -u)
   mkdir OpenCL.framework
   cat >OpenCL.framework/OpenCL.tbd <<STUB
 --- !tapi-tbd
