@@ -32,8 +32,8 @@ typedef void (*clwitness_detail_mark)(const char* name);
 
 static inline void clwitness_detail_ignore(const char* name) { (void)name; }
 
-/* From the library, if `variable` lists it. */
-static inline clwitness_detail_mark clwitness_detail_find(const char* variable) {
+/* From the library, if `variable` lists it under a path that holds `part`. */
+static inline clwitness_detail_mark clwitness_detail_find(const char* variable, const char* part) {
   char list[8192] = "";
   char* path = list;
   clwitness_detail_mark mark = NULL;
@@ -52,7 +52,7 @@ static inline clwitness_detail_mark clwitness_detail_find(const char* variable) 
     char* end = path + strcspn(path, separator);
     char* next = *end ? end + 1 : end;
     *end = '\0';
-    if (strstr(path, "clwitness")) {
+    if (strstr(path, part)) {
 #ifdef _WIN32
       HMODULE library = LoadLibraryA(path);
       FARPROC symbol = library ? GetProcAddress(library, "clwitness_mark_region") : NULL;
@@ -75,9 +75,9 @@ static inline void clwitness_detail_call(const char* name) {
 #endif
   if (!mark) {
     const int error = errno;
-    mark = clwitness_detail_find("CLWITNESS_LIBRARY");
-    if (!mark) mark = clwitness_detail_find("OPENCL_LAYERS");
-    if (!mark) mark = clwitness_detail_find("OCL_ICD_FILENAMES");
+    mark = clwitness_detail_find("CLWITNESS_LIBRARY", "");
+    if (!mark) mark = clwitness_detail_find("OPENCL_LAYERS", "clwitness");
+    if (!mark) mark = clwitness_detail_find("OCL_ICD_FILENAMES", "clwitness");
     if (!mark) mark = clwitness_detail_ignore;
     errno = error;
   }

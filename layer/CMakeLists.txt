@@ -8,13 +8,16 @@ target_include_directories(
 target_compile_definitions(clwitness_layer_settings INTERFACE FMT_USE_FLOAT=0 FMT_USE_DOUBLE=0
                                                               FMT_USE_LONG_DOUBLE=0)
 # Unoptimised hooks would distort the timings that the tests look at.
-target_compile_options(clwitness_layer_settings INTERFACE $<$<CONFIG:Debug>:-O1> -ffunction-sections
-                                                          -fdata-sections)
+if(CMAKE_BUILD_TYPE STREQUAL Debug OR (CMAKE_CROSSCOMPILING AND CMAKE_CXX_FLAGS_RELEASE MATCHES -O0))
+  target_compile_options(clwitness_layer_settings INTERFACE -O1)
+endif()
+target_compile_options(clwitness_layer_settings INTERFACE -ffunction-sections -fdata-sections)
 target_link_libraries(clwitness_layer_settings INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
 
 if(WIN32)
   target_compile_definitions(clwitness_layer_settings INTERFACE NOMINMAX)
   target_link_options(clwitness_layer_settings INTERFACE -static LINKER:--gc-sections)
+  target_link_libraries(clwitness_layer_settings INTERFACE ntdll)
 elseif(APPLE)
   target_link_options(clwitness_layer_settings INTERFACE LINKER:-dead_strip)
 else()

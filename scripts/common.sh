@@ -13,7 +13,7 @@ build_packages=(
 driver_packages=(pocl-opencl-icd mesa-opencl-icd)
 test_packages=(
   oclgrind clpeak chromium openmpi-bin binutils groff-base time
-  python3-pytest python3-pyopencl python3-pandas python3-protobuf python3-xxhash
+  python3-pytest python3-pyopencl python3-pandas python3-ipykernel python3-protobuf python3-xxhash
 )
 lint_packages=(git clang clang-format clang-tidy shellcheck jq python3-venv)
 ci_packages=(ccache libclang-rt-dev dpkg-dev file)

@@ -22,14 +22,15 @@ void begin_or_end_gap(ThreadState& thread, HostTime now, bool boundary) {
 
 }  // namespace
 
-Treatment reconsider_gap(ThreadState& thread, bool rare) {
+Treatment reconsider_gap(ThreadState& thread, Rarity rarity) {
   constexpr std::uint32_t kCommandsBetweenClocks = 64;
   thread.skipped.until_clock = kCommandsBetweenClocks;
   const HostTime now = thread.stamp();
   thread.skipped.write_if_due(thread.writer, thread.shapes, now);
   begin_or_end_gap(thread, now, false);
   const Budget& budget = thread.recording.budget;
-  const bool recorded = !budget.in_gap() || (rare && budget.affords_exception(now));
+  const bool recorded = !budget.in_gap() || rarity == Rarity::kNew ||
+                        (rarity == Rarity::kRare && budget.affords_exception(now));
   return recorded ? Treatment::kRecord : Treatment::kCountAndTime;
 }
 

@@ -19,13 +19,14 @@ enum class Treatment : std::uint8_t {
 };
 
 // Reads the clock, and may end the gap.
-Treatment reconsider_gap(ThreadState& thread, bool rare);
+Treatment reconsider_gap(ThreadState& thread, Rarity rarity);
 
 // For an enqueue call in a gap, before it is forwarded.
 inline Treatment treatment_in_gap(ThreadState& thread, std::uint64_t kind) {
-  const bool rare = thread.skipped.is_rare(kind);
-  return !rare && thread.skipped.until_clock-- != 0 ? Treatment::kCount
-                                                    : reconsider_gap(thread, rare);
+  const Rarity rarity = thread.skipped.rarity_of(kind);
+  return rarity == Rarity::kCommon && thread.skipped.until_clock-- != 0
+             ? Treatment::kCount
+             : reconsider_gap(thread, rarity);
 }
 
 // For a call that was to be counted and has succeeded. `describe` is as for write_command. False

@@ -8,15 +8,19 @@
 
 namespace clwitness::layer {
 
+// A kind of command is new its first few times, and then rare ever more seldom.
+enum class Rarity : std::uint8_t { kCommon, kRare, kNew };
+
 // The commands that one thread has only counted, by shape, until they are written.
 class SkippedCommands {
  public:
-  // Notes a command of some kind. True its first few times, and ever more seldom afterwards.
-  bool is_rare(std::uint64_t kind) {
-    constexpr std::uint64_t kAlwaysRare = 5;
+  // Notes a command of some kind.
+  Rarity rarity_of(std::uint64_t kind) {
+    constexpr std::uint64_t kStillNew = 5;
     if (kind != latest_kind_) look_up_kind(kind);
     const std::uint64_t times = ++*latest_times_seen_;
-    return times <= kAlwaysRare || (times & (times - 1)) == 0;
+    if (times <= kStillNew) return Rarity::kNew;
+    return (times & (times - 1)) == 0 ? Rarity::kRare : Rarity::kCommon;
   }
 
   // False when the shape is new; it then needs add().

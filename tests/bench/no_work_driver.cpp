@@ -15,6 +15,7 @@ namespace {
 
 cl_icd_dispatch dispatch;
 const bool kStalled = std::getenv("CLWITNESS_NO_WORK_STALL") != nullptr;
+const bool kFreshAddresses = std::getenv("CLWITNESS_NO_WORK_FRESH_ADDRESSES") != nullptr;
 
 struct Object {
   const cl_icd_dispatch* table = &dispatch;
@@ -42,7 +43,8 @@ cl_int retain(Handle handle) {
 
 template <typename Handle>
 cl_int release(Handle handle) {
-  if (--object(handle).references == 0) delete &object(handle);
+  const bool is_kept = kFreshAddresses && !std::is_same_v<Handle, cl_event>;
+  if (--object(handle).references == 0 && !is_kept) delete &object(handle);
   return CL_SUCCESS;
 }
 

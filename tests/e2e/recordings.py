@@ -28,6 +28,11 @@ def no_work(tmp_path):
     return {"OCL_ICD_VENDORS": vendor_directory(tmp_path / "no-work-icd", NO_WORK)}
 
 
+def require_no_proof(report):
+    """That driver's kernels take 1 ns, which is rightly suspect."""
+    assert [one["rule"] for one in report["findings"] if one["level"] == "proven"] == []
+
+
 def parse(path):
     trace = schema().Trace()
     data = path.read_bytes()

@@ -7,3 +7,6 @@ foreach(source IN LISTS programs)
   target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name} PRIVATE OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()
+
+# For the test of call sites.
+target_compile_options(regions PRIVATE -g)

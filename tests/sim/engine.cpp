@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <thread>
 #include <utility>
 
@@ -124,7 +125,15 @@ cl_int Engine::wait(const Command& command) {
 }
 
 cl_int Engine::status(const Command& command) {
-  const Lock lock(mutex_);
+  Lock lock(mutex_);
+  if (command.mode(Mode::kStatusFlushes) && !command.submitted) {
+    std::puts("a status query flushed the queue");
+    submit_all();
+  }
+  if (command.mode(Mode::kStatusBlocks) && command.scheduled &&
+      now_for(command) >= command.moments[kStart]) {
+    await(lock, command);
+  }
   const Moment now = now_for(command);
   if (command.done(now)) {
     command.see(now);

@@ -56,6 +56,8 @@ const Words<ModeWord> kModeWords = {
     {"rosy-callbacks", {Mode::kRosyCallbacks}},
     {"rosy-queries", {Mode::kRosyQueries}},
     {"rosy-status", {Mode::kRosyStatus}},
+    {"status-blocks", {Mode::kStatusBlocks}},
+    {"status-flushes", {Mode::kStatusFlushes}},
     {"refuse-events", {Mode::kRefuseEvents}},
     {"reject", {Mode::kReject, CL_OUT_OF_RESOURCES}},
     {"fail", {Mode::kFail, CL_OUT_OF_RESOURCES}},

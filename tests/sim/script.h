@@ -63,6 +63,8 @@ struct Mode {
     kRosyCallbacks,
     kRosyQueries,
     kRosyStatus,
+    kStatusBlocks,
+    kStatusFlushes,
     kRefuseEvents,
     kReject,
     kFail,

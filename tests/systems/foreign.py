@@ -25,11 +25,14 @@ def verdict_of(result):
 
 def require_main_job(tool, traces):
     """`tool` runs the foreign program. It must read its own traces and this system's."""
-    assert "Kernels" in tool("report", traces).stdout
+    assert "kernel runs took" in tool("report", traces).stdout
     assert "<html" in tool("report", "--format", "html", traces).stdout
     assert tool("export", "--format", "jsonl", traces).stdout.count("NDRANGE_KERNEL") > 0
     tool("diff", traces, traces)
 
-    for known, rules in (("nvidia-h100.clwt", {"counter-placeholder"}), ("tables/honest-loop.csv", set())):
+    for known, rules in (
+        ("nvidia-h100.clwt", {"counter-placeholder"}),
+        ("tables/honest-loop.csv", set()),
+    ):
         result = tool("check", "--format", "json", ROOT / "tests/data" / known, status=len(rules))
         assert verdict_of(result)[1] == rules

@@ -43,7 +43,7 @@ std::array<ProcessTotal, kRunTotals> totals_of(const Analysis& analysis) {
     return known ? TotalBasis::kMeasured : TotalBasis::kUnknown;
   };
   const bool has_calls = analysis.wall.shows_waits;
-  return {{{budget.total()},
+  return {{{budget.total(), known_if(budget.total() > 0)},
            busy_total(analysis),
            {analysis.wall.host_blocked, known_if(has_calls && budget[RunPart::kUnrecorded] == 0)},
            {budget[RunPart::kBuilds], known_if(has_calls)}}};

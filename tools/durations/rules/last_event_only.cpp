@@ -45,7 +45,7 @@ struct Omissions {
     finding.message = fmt::format("{} ({}).", message, counted(finding.count, "time"));
     finding.witness = {
         .argument = fmt::format("On average it read {}, and missed {}: the whole took {}. It timed "
-                                "command {}, for example, but not {} before it.",
+                                "command {}, for example, but not the {} before it.",
                                 each(read), each(missed), each(read + missed), last.id,
                                 counted(unread.count, "kernel")),
         .stamps = {unread.longest.stamp(kStart), last.stamp(kStart), last.stamp(kEnd)},

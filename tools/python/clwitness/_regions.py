@@ -14,9 +14,9 @@ _VARIABLES = ("CLWITNESS_LIBRARY", "OPENCL_LAYERS", "OCL_ICD_FILENAMES")
 
 
 @functools.lru_cache(maxsize=1)
-def _find_mark(*lists: str) -> _Mark:
-    for path in os.pathsep.join(lists).split(os.pathsep):
-        if "clwitness" in path:
+def _find_mark(library: str, *lists: str) -> _Mark:
+    for path in [library, *os.pathsep.join(lists).split(os.pathsep)]:
+        if path and (path == library or "clwitness" in path):
             with contextlib.suppress(OSError, AttributeError):
                 # PyDLL keeps the interpreter's lock, which could take milliseconds to get back.
                 mark = ctypes.PyDLL(path).clwitness_mark_region
