@@ -3,6 +3,7 @@
 
 import argparse
 import contextlib
+import json
 import os
 import statistics
 import subprocess
@@ -12,7 +13,7 @@ import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-PARTS = ("no-work", "pocl", "gpu", "memory", "check")
+PARTS = ("no-work", "pocl", "gpu", "memory", "growth", "ring", "check")
 # Threads, and launches between two clFinish calls.
 PATTERNS = {"batches of 100": (1, 100), "enqueue, then wait": (1, 1), "two threads": (2, 100)}
 
@@ -49,8 +50,18 @@ class Launches:
             env |= {"OCL_ICD_VENDORS": f"{alone}/", "CLWITNESS_VENDORS": env["OCL_ICD_VENDORS"]}
         if way.startswith("layer"):
             env["OPENCL_LAYERS"] = layer
+        if way == "earlier layer":
+            env["OPENCL_LAYERS"] = options.earlier / "lib/libclwitness.so"
         if "sample" in way:
             env["CLWITNESS_SAMPLE"] = way.split()[-1]
+        if "budget" in way:
+            env["CLWITNESS_BUDGET"] = way.split()[-1]
+        if way.endswith("call sites"):
+            env["CLWITNESS_CALL_SITES"] = "1"
+        if way.endswith("ring"):
+            env["CLWITNESS_KEEP_LAST"] = "8M"
+        if way.endswith("serialize"):
+            env["CLWITNESS_SERIALIZE"] = "1"
         if way.endswith("write mode"):
             env["CLWITNESS_WRITE_MODE"] = "write"
         if way == "peer":
@@ -131,7 +142,8 @@ def interleave(options, driver, ways, pattern, commands):
 
 
 def compare(options, name, driver, commands, extra_ways=(), patterns=tuple(PATTERNS)[:2]):
-    ways = ["bare", "floor", "floor, clocked", "layer", "shim", "layer, sample 32", *extra_ways]
+    ways = ["bare", "floor", "floor, clocked", "layer", "shim", "layer, budget 2", *extra_ways]
+    ways += ["earlier layer"] if options.earlier else []
     ways += ["peer"] if options.peer else []
     bases = [way for way in ("bare", "floor", "peer") if way in ways]
     for pattern in patterns:
@@ -169,6 +181,42 @@ def measure_memory(options, driver):
     print_table(f"memory after {options.commands:,} launches", ["MB over bare"], rows)
 
 
+def measure_growth(options, driver):
+    """The scenes of tests/programs/resources.cpp, at a usual size and at ten times that."""
+    simulator = options.build / "tests/lib/libclwitness_sim.so"
+    scenes = [
+        ("queues", driver, options.commands),
+        ("kernels", driver, options.commands),
+        ("cancellations", simulator, 8000),
+    ]
+    rows = []
+    for scene, library, most in scenes:
+        for count in (most // 10, most):
+            costs = []
+            for layers in ("", options.build / "lib/libclwitness.so"):
+                with tempfile.TemporaryDirectory(dir=options.scratch) as scratch:
+                    env = {"OCL_ICD_VENDORS": library, "OPENCL_LAYERS": layers}
+                    env |= {"CLWITNESS_OUTPUT": scratch, "CLWITNESS_KEEP_LAST": "8M"}
+                    env["CLWITNESS_NO_WORK_FRESH_ADDRESSES"] = "1"
+                    command = [options.build / "tests/bin/resources", scene, str(count)]
+                    costs.append(list(map(int, subprocess.check_output(command, env=env).split())))
+            memory, _, processor = (traced - bare for bare, traced in zip(*costs, strict=True))
+            rows.append([f"{count:,} {scene}", f"{processor / count:,.0f}", f"{memory / 1e6:.1f}"])
+    print_table("over bare", ["ns each", "MB"], rows)
+
+
+def measure_ring(options, driver):
+    with tempfile.TemporaryDirectory(dir=options.scratch) as scratch:
+        program = Launches(options, scratch, driver, "layer, ring")
+        program.run(1, 100, 10 * options.commands)
+        size = program.close() * program.commands
+        check = [options.build / "bin/clwitness", "check", "--format=json", program.traces]
+        report = json.loads(subprocess.check_output(check))
+    counts = [f"{report['commands'][key]:,}" for key in ("enqueued", "timed", "lost")]
+    row = ["8M", f"{size:,.0f}", *counts, str(report["damaged"])]
+    print_table("ring", ["bytes", "enqueued", "timed", "lost", "damaged"], [row])
+
+
 def cost_of(*command):
     """Wall seconds, processor seconds and peak resident bytes."""
     start = time.perf_counter()
@@ -181,33 +229,32 @@ def cost_of(*command):
 
 
 def measure_check(options, driver):
+    """Each build judges its own library's trace, in turns."""
+    builds = {"layer": options.build} | (
+        {"earlier layer": options.earlier} if options.earlier else {}
+    )
     rows = []
     for commands in (options.commands // 10, options.commands):
         with tempfile.TemporaryDirectory(dir=options.scratch) as scratch:
-            program = Launches(options, scratch, driver, "layer")
-            program.run(1, 100, commands)
-            program.close()
-            (trace,) = program.traces.iterdir()
-            parses, checks = [], []
-            for _ in range(options.processes):
-                parses.append(cost_of(options.build / "tests/bin/parse_only", trace))
-                checks.append(cost_of(options.build / "bin/clwitness", "check", trace))
-        parse, check = (
-            [statistics.median(column) for column in zip(*costs, strict=True)]
-            for costs in (parses, checks)
-        )
-        ratios = [median_ratio([c[i] for c in checks], [p[i] for p in parses]) for i in (0, 1)]
-        figures = [parse[0], check[0], *ratios]
-        rows.append(
-            [
-                f"{commands:,}",
-                *(f"{figure:.2f}" for figure in figures),
-                f"{check[0] / commands * 1e9:.0f}",
-                f"{check[2] / 1e6:.0f}",
+            jobs = {}
+            for way, build in builds.items():
+                program = Launches(options, scratch, driver, way)
+                program.run(1, 100, commands)
+                program.close()
+                (trace,) = program.traces.iterdir()
+                jobs.setdefault("parse", (options.build / "tests/bin/parse_only", trace))
+                jobs[way.replace("layer", "check")] = (build / "bin/clwitness", "check", trace)
+            turns = [
+                {name: cost_of(*job) for name, job in jobs.items()}
+                for _ in range(options.processes)
             ]
-        )
-    heads = ["parse, s", "check, s", "x parse", "x parse, CPU", "ns a command", "MB"]
-    print_table("commands", heads, rows)
+        for name in jobs:
+            wall, processor, peak = zip(*(turn[name] for turn in turns), strict=True)
+            parsing = [turn["parse"][0] for turn in turns]
+            figures = [*map(statistics.median, (wall, processor)), median_ratio(wall, parsing)]
+            cells = [*(f"{figure:.2f}" for figure in figures), f"{max(peak) / 1e6:.0f}"]
+            rows.append([f"{name}, {commands:,}", *cells])
+    print_table("commands", ["s", "CPU s", "x parse", "MB"], rows)
 
 
 def installed_driver(pattern):
@@ -222,6 +269,7 @@ def parse_options():
     add("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; all by default")
     add("--build", type=Path, default=ROOT / "build", help="an optimised build directory")
     add("--peer", type=Path, help="libOpenCL.so of Intel's OpenCL Intercept Layer")
+    add("--earlier", type=Path, help="the build directory of another version, to compare with")
     add("--gpu", default=installed_driver("nvidia*.icd"), help="a GPU driver's library")
     add("--processes", type=int, default=5, help="fresh processes for each figure")
     add("--slices", type=int, default=4, help="timed slices in each process")
@@ -240,15 +288,24 @@ def main():
     drivers = {"pocl": installed_driver("pocl*.icd"), "gpu": options.gpu}
     for part in options.parts or PARTS:
         if part == "no-work":
-            compare(
-                options, part, no_work, 40_000, ["layer and shim", "layer, write mode"], PATTERNS
-            )
+            ways = ["layer, sample 32", "layer, ring", "layer, call sites", "layer, write mode"]
+            compare(options, part, no_work, 40_000, ways, PATTERNS)
         elif part == "memory":
             measure_memory(options, no_work)
+        elif part == "growth":
+            measure_growth(options, no_work)
+        elif part == "ring":
+            measure_ring(options, no_work)
         elif part == "check":
             measure_check(options, no_work)
         elif drivers[part]:
-            compare(options, part, drivers[part], 5000, ["layer, sample 0", "floor, 1 in 32"])
+            compare(
+                options,
+                part,
+                drivers[part],
+                5000,
+                ["layer, budget 0", "layer, sample 32", "layer, serialize"],
+            )
         else:
             print(f"{part}: skipped, since no driver was found\n")
 

@@ -4,8 +4,7 @@
 // of its own, with clFinish after each BATCH (0: never). The reply is a line with the nanoseconds
 // a launch and the peak resident kilobytes. With the argument "floor", the program itself does the
 // least that any profiler must: it asks for an event, reads five counters and releases it.
-// With "floor, 1 in 32" it does so for one launch in 32. With "floor, clocked" it also reads the
-// host's clock around each launch, as any witness must.
+// With "floor, clocked" it also reads the host's clock around each launch, as any witness must.
 
 #include <CL/cl.h>
 
@@ -43,8 +42,7 @@ struct Lane {
 
 class Launcher {
  public:
-  // One launch in `stride` gets an event; none for 0.
-  Launcher(std::size_t stride, bool clocked) : stride_(stride), clocked_(clocked) {
+  Launcher(bool timed, bool clocked) : timed_(timed), clocked_(clocked) {
     cl_platform_id platform = nullptr;
     require(clGetPlatformIDs(1, &platform, nullptr), "finding a platform");
     require(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device_, nullptr), "finding a device");
@@ -75,8 +73,8 @@ class Launcher {
  private:
   void open(Lane& lane) {
     cl_int result = CL_SUCCESS;
-    lane.queue = clCreateCommandQueue(context_, device_,
-                                      stride_ != 0 ? CL_QUEUE_PROFILING_ENABLE : 0, &result);
+    lane.queue =
+        clCreateCommandQueue(context_, device_, timed_ ? CL_QUEUE_PROFILING_ENABLE : 0, &result);
     require(result, "making a queue");
     lane.kernel = clCreateKernel(program_, "nothing", &result);
     require(result, "making a kernel");
@@ -94,17 +92,14 @@ class Launcher {
   void run(Lane& lane, std::size_t batch, std::size_t commands) const {
     const std::size_t one = 1;
     const std::size_t step = batch != 0 ? batch : commands;
-    std::vector<cl_event> events(stride_ != 0 ? step : 0);
-    std::size_t countdown = stride_;
+    std::vector<cl_event> events(timed_ ? step : 0);
     const auto start = std::chrono::steady_clock::now();
     for (std::size_t done = 0; done < commands; done += step) {
       cl_event* next_event = events.data();
       for (std::size_t i = 0; i < step; ++i) {
-        const bool timed = --countdown == 0;
-        if (timed) countdown = stride_;
         if (clocked_) read_clock();
         require(clEnqueueNDRangeKernel(lane.queue, lane.kernel, 1, nullptr, &one, nullptr, 0,
-                                       nullptr, timed ? next_event++ : nullptr),
+                                       nullptr, timed_ ? next_event++ : nullptr),
                 "a launch");
         if (clocked_) read_clock();
       }
@@ -115,7 +110,7 @@ class Launcher {
     lane.nanoseconds = taken.count() / static_cast<double>(commands);
   }
 
-  std::size_t stride_;
+  bool timed_;
   bool clocked_;
   cl_device_id device_ = nullptr;
   cl_context context_ = nullptr;
@@ -139,8 +134,7 @@ long peak_resident_kilobytes() {
 
 int main(int argc, char** argv) {
   const std::string_view way = argc > 1 ? argv[1] : "";
-  const std::size_t stride = way == "floor, 1 in 32" ? 32 : way.starts_with("floor") ? 1 : 0;
-  Launcher launcher(stride, way == "floor, clocked");
+  Launcher launcher(way.starts_with("floor"), way == "floor, clocked");
   unsigned threads = 0;
   std::size_t batch = 0;
   std::size_t commands = 0;

@@ -19,6 +19,7 @@ def compiled(compiler, source, output, *arguments):
 
 def verdict_of(result):
     """The JSON of `check` or `probe`, and the rules that accuse the driver."""
+    assert result.stdout, result.stderr
     report = json.loads(result.stdout)
     return report, {finding["rule"] for finding in accusations(report)}
 

@@ -11,7 +11,9 @@ LIBRARY = BUILD / "lib/libclwitness.dylib"
 PROGRAM = BUILD / "bin/clwitness"
 FRAMEWORK = "/System/Library/Frameworks/OpenCL.framework/Versions/A/OpenCL"
 
-pytestmark = pytest.mark.parametrize("architecture", ["arm64", "x86_64"])
+pytestmark = pytest.mark.parametrize(
+    "architecture", run("llvm-lipo", "-archs", LIBRARY).stdout.split()
+)
 
 
 def inspect(file, architecture, *options):

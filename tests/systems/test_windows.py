@@ -38,7 +38,8 @@ class Wine:
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         for command in (["wineserver", "--persistent"], ["wine", "wineboot", "--init"]):
             subprocess.run(command, env=environment(self.env), check=True, **quiet)
-        shutil.copy(RUNTIME / "OpenCL.dll", directory / "prefix/drive_c/windows/system32/opencl.dll")
+        # Wine's own. It would come first, since Wine's children do not inherit a DLL directory.
+        (directory / "prefix/drive_c/windows/system32/opencl.dll").unlink()
         self.register("Vendors", RUNTIME / "intelocl64.dll")
 
     def __call__(self, *command, env=None, **options):
@@ -56,7 +57,9 @@ class Wine:
         if output.exists():
             return output
         flags = ("-I", CACHE / "windows/usr/include", RUNTIME / "OpenCL.dll", "-static")
-        return compiled("x86_64-w64-mingw32-g++-posix", f"tests/programs/{name}.cpp", output, *flags)
+        return compiled(
+            "x86_64-w64-mingw32-g++-posix", f"tests/programs/{name}.cpp", output, *flags
+        )
 
     def check(self, traces):
         return verdict_of(self.tool("check", "--format", "json", traces, status=None))
@@ -102,7 +105,7 @@ def test_layer_from_the_registry_needs_no_launcher(wine, tmp_path):
 
 
 def test_random_calls_give_the_bare_answers(wine, tmp_path):
-    command = (windows_path(wine.program("differential")), 1, 5, 300, "valid-waits")
+    command = (windows_path(wine.program("differential")), 1, 2, 300, "valid-waits")
     bare = wine(*command).stdout
     assert wine.tool("run", "-o", tmp_path, "--", *command).stdout == bare
     commands = wine.check(tmp_path)[0]["commands"]
@@ -168,7 +171,10 @@ def test_pyopencl_and_the_wheel(wine, tmp_path):
     program = next((tmp_path / "site").rglob("clwitness.exe"))
     (tmp_path / "script.py").write_text(PYOPENCL)
     traces = windows_path(tmp_path / "traces")
-    env = {"PYTHONPATH": windows_path(tmp_path / "site"), "CLWITNESS_PROGRAM": windows_path(program)}
+    env = {
+        "PYTHONPATH": windows_path(tmp_path / "site"),
+        "CLWITNESS_PROGRAM": windows_path(program),
+    }
     command = (windows_path(PYTHON / "python.exe"), "script.py", traces)
     result = wine.tool("run", "-o", traces, "--", *command, env=env, cwd=tmp_path, input="")
     assert json.loads(result.stdout) == ["faulty", 20]

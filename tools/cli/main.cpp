@@ -37,6 +37,8 @@ int dispatch(int argc, char** argv) {
                "clwitness");
   app.set_version_flag("--version", "clwitness " CLWITNESS_VERSION);
   app.require_subcommand(0, 1);
+  // A path may begin with a slash on Windows too.
+  app.allow_windows_style_options(false);
 
   std::ranges::sort(Subcommand::all(), {}, &Subcommand::position);
   std::map<const CLI::App*, Action> actions;

@@ -17,9 +17,9 @@ namespace {
 
 // A TRACE argument for this run alone, though the directory may hold others.
 std::string traces_argument(const Recording& recording, const std::filesystem::path& output) {
-  if (recording.other_traces == 0) return os::shell_word(output);
-  if (recording.traces.size() == 1) return os::shell_word(recording.traces.front());
-  return fmt::format("{}/*.{}.*clwt", os::shell_word(output), recording.mark);
+  if (recording.other_traces == 0) return os::shell_word(output.string());
+  if (recording.traces.size() == 1) return os::shell_word(recording.traces.front().string());
+  return fmt::format("{}/*.{}.*clwt", os::shell_word(output.string()), recording.mark);
 }
 
 std::string run_summary(const Recording& recording, const std::filesystem::path& output) {

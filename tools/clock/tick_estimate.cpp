@@ -57,8 +57,11 @@ bool confirms(const Gaps& sorted, std::int64_t tick, bool has_ties) {
   const auto is_multiple = [tick](std::int64_t gap) { return gap % tick == 0; };
   if (std::ranges::all_of(small, is_multiple)) return std::ranges::all_of(sorted, is_multiple);
 
-  // Near misses are no evidence unless many different gaps all miss as narrowly.
-  if (std::set(small.begin(), small.end()).size() < kGapsToConfirm) return false;
+  // Near misses are no evidence unless many different gaps all miss as narrowly. A slow loop is
+  // that steady too, and no system clock is so coarse.
+  if (std::set(small.begin(), small.end()).size() < kGapsToConfirm || tick > kCoarsestTick) {
+    return false;
+  }
   double length = 0;
   double ticks = 0;
   for (const std::int64_t gap : small) {

@@ -5,6 +5,10 @@
 
 namespace clwitness {
 
+// A little over the 15.6 ms of the coarsest system clock in use. One that seems coarser has
+// stopped.
+inline constexpr std::int64_t kCoarsestTick = 20'000'000;
+
 // The coarsest tick that some readings of a clock allow.
 struct TickEstimate {
   std::int64_t tick = 0;  // 0 when all readings were equal

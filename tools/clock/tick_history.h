@@ -8,10 +8,6 @@
 
 namespace clwitness {
 
-// A little over the 15.6 ms of the coarsest system clock in use. One that seems coarser has
-// stopped.
-inline constexpr std::int64_t kCoarsestTick = 20'000'000;
-
 // Upper bounds on the ticks of a device's counters, and of the host times beside them.
 struct Ticks {
   std::int64_t device = 0;  // in device counts

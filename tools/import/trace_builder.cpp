@@ -129,7 +129,8 @@ std::uint32_t TableTraceBuilder::device_id(const Row& row) {
 }
 
 std::uint32_t TableTraceBuilder::queue_id(const Row& row) {
-  const bool timed = std::ranges::any_of(row.counters, &Row::Number::has_value);
+  const bool timed =
+      std::ranges::any_of(row.counters, [](const Row::Number& value) { return value.has_value(); });
   if (!timed && row.device.empty() && row.queue.empty()) return 0;
   const std::uint32_t device = device_id(row);
   if (!queues_.empty()) {

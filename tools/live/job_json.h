@@ -39,7 +39,9 @@ inline void to_json(nlohmann::json& json, const Action& action) {
 }
 
 inline void from_json(const nlohmann::json& json, Action& action) {
-  const nlohmann::json values = nlohmann::json::from_cbor(json.get_binary());
+  // As text, because libc++ has no character traits for unsigned bytes.
+  const auto& bytes = json.get_binary();
+  const nlohmann::json values = nlohmann::json::from_cbor(std::string(bytes.begin(), bytes.end()));
   auto value = values.begin();
   std::apply([&](auto&... field) { ((value++)->get_to(field), ...); }, action_fields(action));
 }

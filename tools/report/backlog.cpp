@@ -22,7 +22,7 @@ std::optional<CallSplit> Backlog::add(const CommandRow& row) {
          (unfinished.front().end <= command.entered || unfinished.size() > kDeepestBacklog)) {
     unfinished.pop_front();
   }
-  queue.greatest_depth = std::max(queue.greatest_depth, std::ssize(unfinished));
+  queue.greatest_depth = std::max<std::int64_t>(queue.greatest_depth, std::ssize(unfinished));
   std::optional<CallSplit> split;
   if (!row.blocking() && command.returned - command.entered >= kSlowEnqueue) {
     split = examine(row, queue);
