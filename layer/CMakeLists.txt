@@ -14,6 +14,12 @@ endif()
 target_compile_options(clwitness_layer_settings INTERFACE -ffunction-sections -fdata-sections)
 target_link_libraries(clwitness_layer_settings INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
 
+# GCC stops inlining in a unit and a function this large, before it reaches the hot path's parts.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  target_compile_options(clwitness_layer_settings INTERFACE --param=inline-unit-growth=200
+                                                            --param=large-function-growth=400)
+endif()
+
 if(WIN32)
   target_compile_definitions(clwitness_layer_settings INTERFACE NOMINMAX)
   target_link_options(clwitness_layer_settings INTERFACE -static LINKER:--gc-sections)

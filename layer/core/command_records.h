@@ -61,16 +61,18 @@ void write_completion(ChunkWriter& writer, HostTime seen, EventId event, std::in
 // The same bytes, for a complete command with five good counters.
 [[gnu::always_inline]] inline void write_usual_completion(ChunkWriter& writer, HostTime seen,
                                                           EventId event, const Counters& counters) {
-  writer.append(field::Record::kCompletion, seen, kNumbersOnlyBound, [&](Encoder& out) {
-    out.present_number(field::Completion::kEvent, writer.reference_to(event));
-    std::uint64_t previous = std::exchange(writer.last_queued(), counters.values[0]);
-    out.nested(field::Completion::kCounters, kCounters * kNumberBytes, [&] {
+  writer.append(
+      field::Record::kCompletion, seen,
+      kNumbersOnlyBound, [&](Encoder & out) __attribute__((always_inline)) {
+        out.present_number(field::Completion::kEvent, writer.reference_to(event));
+        std::uint64_t previous = std::exchange(writer.last_queued(), counters.values[0]);
+        out.nested(field::Completion::kCounters, kCounters * kNumberBytes, [&] {
 #pragma GCC unroll 5
-      for (const std::uint64_t value : counters.values) {
-        out.signed_varint(static_cast<std::int64_t>(value - std::exchange(previous, value)));
-      }
-    });
-  });
+          for (const std::uint64_t value : counters.values) {
+            out.signed_varint(static_cast<std::int64_t>(value - std::exchange(previous, value)));
+          }
+        });
+      });
 }
 
 }  // namespace clwitness::layer

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <span>
 #include <vector>
@@ -19,7 +20,7 @@ struct Extents {
   std::uint16_t dimensions = 0;
 };
 
-// All that tells one shape from another. It has no padding, and is compared as bytes.
+// All that tells one shape from another. It has no padding, and is hashed as bytes.
 struct Shape {
   using Sizes = std::array<std::uint64_t, 3>;
 
@@ -44,7 +45,23 @@ struct Shape {
     return offsetof(Shape, memory_ids) + memory_count * sizeof memory_ids[0];
   }
   std::uint64_t hash() const;
-  bool operator==(const Shape& other) const { return std::memcmp(this, &other, used_bytes()) == 0; }
+  // By fields: a wide load of bytes that were just stored one by one would stall.
+  [[gnu::always_inline]] bool operator==(const Shape& other) const {
+    std::uint64_t differences =
+        (kernel ^ other.kernel) | (bytes ^ other.bytes) | (flags ^ other.flags);
+#pragma GCC unroll 3
+    for (std::size_t i = 0; i < size.size(); ++i) {
+      differences |= (size[i] ^ other.size[i]) | (local_size[i] ^ other.local_size[i]);
+    }
+    return differences == 0 && queue == other.queue && function == other.function &&
+           event == other.event && blocking == other.blocking &&
+           command_type == other.command_type && failed == other.failed &&
+           host_clock_counters == other.host_clock_counters && outer_queue == other.outer_queue &&
+           extents.kind == other.extents.kind && extents.dimensions == other.extents.dimensions &&
+           memory_count == other.memory_count &&
+           (memory_count == 0 || std::equal(memory_ids.begin(), memory_ids.begin() + memory_count,
+                                            other.memory_ids.begin()));
+  }
 };
 static_assert(std::has_unique_object_representations_v<Shape>);
 

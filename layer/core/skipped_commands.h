@@ -24,7 +24,7 @@ class SkippedCommands {
   }
 
   // False when the shape is new; it then needs add().
-  bool count(const Shape& shape) {
+  [[gnu::always_inline]] bool count(const Shape& shape) {
     if ((latest_ == nullptr || !(latest_->shape == shape)) && !look_up_shape(shape)) return false;
     latest_->count.store(latest_->count.load(std::memory_order_relaxed) + 1,
                          std::memory_order_relaxed);

@@ -32,7 +32,7 @@ def require_main_job(tool, traces):
     tool("diff", traces, traces)
 
     for known, rules in (
-        ("nvidia-h100.clwt", {"counter-placeholder"}),
+        ("blame/pocl-cuda-7.1-h100.clwt", {"counter-order"}),
         ("tables/honest-loop.csv", set()),
     ):
         result = tool("check", "--format", "json", ROOT / "tests/data" / known, status=len(rules))

@@ -88,11 +88,11 @@ def require_intels_fault(wine, traces, kernel):
 
 
 def test_replacement_with_paths_outside_ascii(wine, tmp_path):
-    traces = tmp_path / "größe 測定"
+    traces = tmp_path / "größe 測定 \U0001f680"
     program = shutil.copy(wine.program("between_markers"), tmp_path / "prüfung.exe")
     result = wine.tool("run", "-o", windows_path(traces), "--", windows_path(program), 40_000_000)
     assert len(result.stdout.splitlines()) == 10
-    assert "größe 測定" in result.stderr
+    assert "größe 測定 \U0001f680" in result.stderr
     require_intels_fault(wine, traces, "spin")
     require_main_job(wine.tool, traces)
 

@@ -151,15 +151,17 @@ std::optional<std::uint64_t> Enqueue::hold_program_event(EventId id, std::uint8_
   return ordinal;
 }
 
-[[gnu::always_inline]] inline std::optional<std::uint64_t> Enqueue::hold_event(EventId id,
-                                                                               std::uint8_t flags) {
+[[gnu::always_inline]] inline void Enqueue::hold_event(EventId id, std::uint8_t flags,
+                                                       std::optional<std::uint64_t>& ordinal) {
   if (queue_->profiled()) flags |= Pending::kProfiled;
   if (shape_.host_clock_counters) flags |= Pending::kSpansQueues;
-  const auto ordinal = shape_.event == EventOrigin::kProgram
-                           ? hold_program_event(id, flags)
-                           : queue_->pending.add(event_, id, flags);
+  // Not returned, since copying an optional that was just made stalls the processor.
+  if (shape_.event == EventOrigin::kProgram) {
+    ordinal = hold_program_event(id, flags);
+  } else {
+    ordinal = queue_->pending.add(event_, id, flags);
+  }
   note_busy(*queue_);
-  return ordinal;
 }
 
 // Sees to it that the command's counters, and those of the commands before it, get collected.
@@ -174,7 +176,7 @@ std::optional<std::uint64_t> Enqueue::hold_program_event(EventId id, std::uint8_
     // The reference is for setting the callback, since another thread may collect the command.
     const bool watch = upkeep_due(*queue_, now) && do_upkeep(thread, *queue_, now) &&
                        !shape_.blocking && call_.next().clRetainEvent(event_) == CL_SUCCESS;
-    ordinal = hold_event(id, has_wait_list ? Pending::kGated : 0);
+    hold_event(id, has_wait_list ? Pending::kGated : 0, ordinal);
     if (watch) watch_command(thread, event_, {queue_, ordinal.value_or(0)});
   }
   const bool is_fence =

@@ -72,7 +72,7 @@ class Enqueue {
   void note_extents(EnqueueArguments arguments);
   void note_dependencies();
   ShapeDetails details(cl_kernel kernel) const;
-  std::optional<std::uint64_t> hold_event(EventId id, std::uint8_t flags);
+  void hold_event(EventId id, std::uint8_t flags, std::optional<std::uint64_t>& ordinal);
   std::optional<std::uint64_t> hold_program_event(EventId id, std::uint8_t flags);
   void follow_command(EventId id, bool has_wait_list);
   void write_uncounted(cl_kernel kernel, cl_int result);

@@ -56,7 +56,8 @@ inline void count_event_release(cl_event event) {
 inline std::atomic<std::uint64_t> kernel_generation{0};
 
 // Null for a kernel that the layer has not learnt. The thread's next lookup may change it.
-inline const SharedKernelName& find_kernel(ThreadState& thread, cl_kernel kernel) {
+[[gnu::always_inline]] inline const SharedKernelName& find_kernel(ThreadState& thread,
+                                                                  cl_kernel kernel) {
   RecentKernel& recent = thread.recent_kernels[hash_handle(kernel) % thread.recent_kernels.size()];
   const std::uint64_t generation = kernel_generation.load(std::memory_order_acquire);
   if (recent.handle != kernel || recent.generation != generation) {

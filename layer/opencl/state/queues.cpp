@@ -33,7 +33,7 @@ std::atomic<Queue*>& bucket_of(cl_command_queue handle) {
   return queue_buckets[hash_handle(handle) * queue_buckets.size() >> 32];
 }
 
-Queue* search_bucket(cl_command_queue handle) {
+[[gnu::always_inline]] inline Queue* search_bucket(cl_command_queue handle) {
   Queue* queue = bucket_of(handle).load(std::memory_order_acquire);
   while (queue != nullptr && queue->handle.load(std::memory_order_acquire) != handle) {
     queue = queue->next_in_bucket.load(std::memory_order_acquire);
