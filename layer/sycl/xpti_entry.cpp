@@ -2,8 +2,8 @@
 #include <new>
 #include <string_view>
 
-#include "layer/os/export.h"
 #include "layer/core/log.h"
+#include "layer/os/export.h"
 #include "layer/os/library.h"
 #include "layer/os/process.h"
 #include "layer/sycl/subscriber.h"
@@ -71,7 +71,7 @@ void start_stream(const char* stream) {
 }  // namespace clwitness::layer::sycl
 
 CLWITNESS_EXPORT void xptiTraceInit(unsigned /*major_version*/, unsigned /*minor_version*/,
-                              const char* /*version*/, const char* stream) noexcept try {
+                                    const char* /*version*/, const char* stream) noexcept try {
   const clwitness::layer::os::ErrnoKeeper errno_keeper;
   if (stream != nullptr) clwitness::layer::sycl::start_stream(stream);
 } catch (const std::bad_alloc&) {

@@ -17,6 +17,9 @@ PARTS = ("no-work", "pocl", "gpu", "memory", "growth", "ring", "check")
 # Threads, and launches between two clFinish calls.
 PATTERNS = {"batches of 100": (1, 100), "enqueue, then wait": (1, 1), "two threads": (2, 100)}
 
+# A budget is saved up while a process waits its turn, so these get long slices.
+BUDGETS = ["bare", "floor", "layer, budget 2", "layer, budget 0"]
+
 
 class Launches:
     """A running `launches` program, which does a timed slice of work when asked."""
@@ -141,10 +144,12 @@ def interleave(options, driver, ways, pattern, commands):
     return times, alone, sizes
 
 
-def compare(options, name, driver, commands, extra_ways=(), patterns=tuple(PATTERNS)[:2]):
-    ways = ["bare", "floor", "floor, clocked", "layer", "shim", "layer, budget 2", *extra_ways]
-    ways += ["earlier layer"] if options.earlier else []
-    ways += ["peer"] if options.peer else []
+def every_way(options, *more):
+    ways = ["bare", "floor", "floor, clocked", "layer", "shim", "layer, sample 32", *more]
+    return ways + ["earlier layer"] * bool(options.earlier) + ["peer"] * bool(options.peer)
+
+
+def compare(options, name, driver, commands, ways, patterns=tuple(PATTERNS)[:2]):
     bases = [way for way in ("bare", "floor", "peer") if way in ways]
     for pattern in patterns:
         times, alone, sizes = interleave(options, driver, ways, PATTERNS[pattern], commands)
@@ -288,8 +293,9 @@ def main():
     drivers = {"pocl": installed_driver("pocl*.icd"), "gpu": options.gpu}
     for part in options.parts or PARTS:
         if part == "no-work":
-            ways = ["layer, sample 32", "layer, ring", "layer, call sites", "layer, write mode"]
-            compare(options, part, no_work, 40_000, ways, PATTERNS)
+            more = ("layer, ring", "layer, call sites", "layer, write mode")
+            compare(options, part, no_work, 40_000, every_way(options, *more), PATTERNS)
+            compare(options, part, no_work, 4_000_000, BUDGETS)
         elif part == "memory":
             measure_memory(options, no_work)
         elif part == "growth":
@@ -299,13 +305,8 @@ def main():
         elif part == "check":
             measure_check(options, no_work)
         elif drivers[part]:
-            compare(
-                options,
-                part,
-                drivers[part],
-                5000,
-                ["layer, budget 0", "layer, sample 32", "layer, serialize"],
-            )
+            compare(options, part, drivers[part], 5000, every_way(options, "layer, serialize"))
+            compare(options, part, drivers[part], 100_000, BUDGETS)
         else:
             print(f"{part}: skipped, since no driver was found\n")
 

@@ -78,7 +78,9 @@ def test_flipped_bit_in_a_record_is_reported_as_damage(tmp_path, honest, count):
         assert report["damaged"], offset
 
 
-@pytest.mark.parametrize("bits", [[0], pytest.param(range(1, 8), marks=exhaustive)], ids=["low", "rest"])
+@pytest.mark.parametrize(
+    "bits", [[0], pytest.param(range(1, 8), marks=exhaustive)], ids=["low", "rest"]
+)
 def test_flipped_bit_in_the_framing_accuses_nobody_and_loses_nothing_silently(
     tmp_path, honest, bits
 ):

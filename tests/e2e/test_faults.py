@@ -1,10 +1,9 @@
 """Each fault of the simulated driver, recorded by the layer, gives its rule and no other."""
 
 import pytest
-from faults import BARRIERS, FAULTS, SPACED_KERNELS, SUSPECT_ONLY
+from faults import BARRIERS, FAULTS, LONG_KERNELS, SPACED_KERNELS, SUSPECT_ONLY
 from harness import accusations, check, clwitness, heavy
 from verdicts import judge_simulated, judge_together, rules_of, the_accusation
-
 
 
 @pytest.fixture(scope="module")

@@ -159,7 +159,11 @@ def test_text_behind_a_closing_quote_stays_in_the_cell(tmp_path):
 
 
 PEER_FILES = {
-    "log.txt": ["DevicePerformanceTimelineLogging", "DevicePerformanceTimeGWSTracking", "CallLogging"],
+    "log.txt": [
+        "DevicePerformanceTimelineLogging",
+        "DevicePerformanceTimeGWSTracking",
+        "CallLogging",
+    ],
     "trace.json": ["ChromePerformanceTiming", "ChromeCallLogging", "ChromeFlowEvents"],
 }
 

@@ -18,7 +18,9 @@ def test_wheel_records_and_judges(tmp_path):
         assert "libstdc++" not in run("objdump", "-p", file).stdout
 
     script = (venv / "bin/python", ROOT / "tests/programs/profile_loop.py")
-    result = run(venv / "bin/clwitness", "run", "--", *script, env=driver("pocl", tmp_path), cwd=tmp_path)
+    result = run(
+        venv / "bin/clwitness", "run", "--", *script, env=driver("pocl", tmp_path), cwd=tmp_path
+    )
     assert "Verdict: clean" in result.stderr
     reading = "import clwitness; print(clwitness.check('clwitness-traces').commands.timed)"
     assert run(venv / "bin/python", "-c", reading, cwd=tmp_path).stdout == result.stdout

@@ -41,7 +41,8 @@ Action define_env(CLI::App& app) {
       ->capture_default_str();
   app.footer("To record all that a shell runs from now on: eval \"$(clwitness env)\"");
   return [options] {
-    const os::EnvironmentChanges changes = recording_environment(with_repair_profile(options->request));
+    const os::EnvironmentChanges changes =
+        recording_environment(with_repair_profile(options->request));
     OutputFile output("");
     output.write(options->format == "sh" ? as_shell_commands(changes) : as_variable_list(changes));
     output.commit();

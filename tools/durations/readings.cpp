@@ -20,7 +20,7 @@ bool misleads(CounterMask read, const Coverage& cover) {
       return (read & kExecutionCounters) != 0 &&
              ((read & kHostCounters) != 0 || class_of(cover.type) == CommandClass::kSync);
     case Effect::kOtherClock:
-      return class_of(cover.type) == CommandClass::kSync && read != 0;
+      break;
   }
   return false;
 }

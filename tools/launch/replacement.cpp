@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 // and other runs can share it.
 fs::path directory_offering(const fs::path& replacement, const std::string& name,
                             const fs::path& output) {
-  const fs::path directory = output / ".replacement" / name;
+  fs::path directory = output / ".replacement" / name;
   fs::create_directories(directory);
   std::error_code ignored;
   if (fs::read_symlink(directory / name, ignored) != replacement) {

@@ -82,9 +82,9 @@ std::string explain_silence(const RecordingRequest& request, const os::ProcessEn
 
   const bool attached = reached(Milestone::kAttached);
   const bool found_device = reached(Milestone::kFoundDevice);
-  const std::string obstacle = !attached                  ? obstacle_to_attaching(request, library)
-                               : library && !found_device ? lack_of_drivers(library->facts)
-                                                          : "";
+  std::string obstacle = !attached                  ? obstacle_to_attaching(request, library)
+                         : library && !found_device ? lack_of_drivers(library->facts)
+                                                    : "";
   if (!obstacle.empty()) return obstacle;
   if (!found_device && (reached(Milestone::kFoundNoGpu) || reached(Milestone::kFoundNoDevice))) {
     return fmt::format(

@@ -122,7 +122,7 @@ std::string reproducer_text(const Reproducer& made, const Palette& paint) {
 }  // namespace
 
 std::string live_text(const LiveResult& result, const Palette& paint) {
-  std::string text = verdict_text(result.verdict.run, Detail::kFull, paint);
+  std::string text = driver_text(result.verdict.run, Detail::kFull, paint);
   for (std::size_t i = 0; i < result.experiments.size(); ++i) {
     text += experiment_text(result, i, paint);
   }

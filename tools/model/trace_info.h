@@ -94,7 +94,7 @@ struct Region {
   std::string name;
   RegionId parent = 0;
 
-  auto operator<=>(const Region&) const = default;
+  auto operator<=>(const Region&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 // Where the program made an enqueue call. Any part may be unknown.
@@ -105,7 +105,7 @@ struct CallSite {
   std::string module;  // for machine code: the executable or library, and the address in it
   std::uint64_t address = 0;
 
-  auto operator<=>(const CallSite&) const = default;
+  auto operator<=>(const CallSite&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 // How whole a trace is.

@@ -42,7 +42,7 @@ std::string bar_by_signature(const std::string& signature) {
 std::string bar_by_dyld(const std::string& program, const DyldQuestions& ask) {
   const std::string interpreter = interpreter_of(program);
   const std::string& executable = interpreter.empty() ? program : interpreter;
-  const std::string bar =
+  std::string bar =
       ask.is_protected(executable)
           ? "is under System Integrity Protection, which removes DYLD_INSERT_LIBRARIES for it and "
             "for all that it starts. Give clwitness the OpenCL program itself, or an interpreter "

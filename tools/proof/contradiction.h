@@ -57,10 +57,10 @@ struct ChangedCounter {
 //   earlier - later > tick + disturbance.
 struct WrongOrder {
   enum class Reason : std::uint8_t {
-    kStates,      // they are counters of one command
-    kWaitList,    // the earlier command is in the later one's wait list
-    kBarrierBetween,     // a barrier lies between the two
-    kAllEarlier,  // the later one is a marker or barrier without a wait list
+    kStates,          // they are counters of one command
+    kWaitList,        // the earlier command is in the later one's wait list
+    kBarrierBetween,  // a barrier lies between the two
+    kAllEarlier,      // the later one is a marker or barrier without a wait list
   };
 
   WitnessStamp earlier;

@@ -55,7 +55,7 @@ std::optional<v1::DeviceRepair> cached_repair(const Device& device) {
 
 // A probe that hung or saw too little may fare better next time, so its result is not kept.
 v1::DeviceRepair choose_and_cache(const live::Experiment& probe, const Notify& notify) {
-  const v1::DeviceRepair repair = choose_repair(probe);
+  v1::DeviceRepair repair = choose_repair(probe);
   if (!repair.refusal().empty()) return repair;
   if (repair.rules().empty() && !probe.verdict.devices.front().enough_evidence) {
     notify(fmt::format("the probe could not bound the clock of {}, and may have missed a fault.",
@@ -108,7 +108,7 @@ fs::path prepare_profile(const fs::path& directory, bool reprobe, const Notify& 
   // Named by its contents, since runs on other drivers may share the directory.
   std::string contents;
   for (const v1::DeviceRepair& repair : repairs) contents += repair.SerializeAsString();
-  const fs::path file = fs::absolute(directory) / ("." + hashed_name(contents));
+  fs::path file = fs::absolute(directory) / ("." + hashed_name(contents));
   std::error_code ignored;
   fs::create_directories(directory, ignored);
   save(repairs, file);

@@ -115,9 +115,10 @@ void Analyser::on_call(const Call& call) {
   deferred_.add(call);
   places_.add_call(call.region, 0, call.returned - call.entered);
   const Blocking blocking = calls_.add(call);
-  budget_.add_call(
-      call.function, call.entered, call.returned,
-      call.kind == Call::Kind::kBuild ? RunPart::kBuilds : part_of(blocking, call.entered));
+  budget_.add_call(call.function, call.entered, call.returned,
+                   call.kind == Call::Kind::kBuild || compiles_lazily(call.function)
+                       ? RunPart::kBuilds
+                       : part_of(blocking, call.entered));
   // A thread that polls is waiting, but not blocked.
   const bool blocked = blocking != Blocking::kNone && call.kind != Call::Kind::kPoll;
   if (blocked) wall_.add_blocked(call.entered, call.returned);

@@ -16,6 +16,9 @@
 // "Why does clEnqueueReadBuffer sometimes take ten times longer?": the host time of each call.
 namespace clwitness {
 
+// It is recorded only when it asks for binaries, which PoCL compiles then.
+inline bool compiles_lazily(std::string_view function) { return function == "clGetProgramInfo"; }
+
 // What identical calls have in common.
 struct CallSignature {
   enum class Mode : std::uint8_t { kOther, kBuild, kWait, kBlocking, kNonBlocking };

@@ -21,7 +21,7 @@ class Evidence {
     // The rule that had blamed these commands before, by its place in the precedence table.
     std::optional<std::size_t> blamed_before;
 
-    auto operator<=>(const Kind&) const = default;
+    auto operator<=>(const Kind&) const = default;  // NOLINT(modernize-use-nullptr)
   };
 
   struct Group {

@@ -55,7 +55,7 @@ std::string confirmation_text(const Confirmation& confirmation) {
     case Doubt::kPartlyTimed:
       return "only some were timed";
     case Doubt::kNoWork:
-      return "the host's clock can confirm only the duration of work";
+      return "only the duration of a kernel or a transfer can be confirmed";
     case Doubt::kNoHostTimes:
       return "no END had a host time to bound it";
     case Doubt::kOverlap:
@@ -96,7 +96,7 @@ std::string durations_table(const RunVerdict& run, std::size_t device, const Pal
     }
   }
   if (rows.size() == 1) return "";
-  const std::string table = columns(rows, "lrrrl", 2);
+  std::string table = columns(rows, "lrrrl", 2);
   if (left_out == 0) return table;
   return fmt::format("{}  and {}, which --format json lists\n", table,
                      counted(left_out, "shorter row"));

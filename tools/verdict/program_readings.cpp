@@ -139,9 +139,11 @@ std::string unconfirmed_text(const RunVerdict& run, const RowGroups& groups) {
   const RowGroup& group = groups.unconfirmed;
   const Confirmation& confirmation = group.longest_reads.confirmation;
   const bool several = group.longest_reads.commands < groups.all.reads.commands;
-  return fmt::format(" {} could not be confirmed: nothing contradicts them, but {}{}.{}",
-                     groups.subject(group), several ? "for " + row_label(*group.longest) + " " : "",
-                     confirmation_text(confirmation), way_to_confirm(run, confirmation.doubt));
+  return fmt::format(
+      " {} could not be confirmed: nothing contradicts them, but {}{}.{}", groups.subject(group),
+      several && confirmation.doubt != Doubt::kNoWork ? "for " + row_label(*group.longest) + " "
+                                                      : "",
+      confirmation_text(confirmation), way_to_confirm(run, confirmation.doubt));
 }
 
 std::string judgement(const RunVerdict& run, const RowGroups& groups) {
@@ -195,7 +197,7 @@ std::string no_readings_text(const RunVerdict& run) {
       kernels.add(row, every_duration(row));
     }
   }
-  const std::string text =
+  std::string text =
       run.from_tables ? "The table holds no counters." : "Your program read no profiling counters.";
   if (kernels.all.empty()) return text;
   return fmt::format("{} clwitness checked the driver's durations for {}.{}", text,

@@ -191,7 +191,8 @@ EventState CommandGraph::find(cl_event event) {
   if (known == events_.end() || known->second.command->device == nullptr) return {};
   const CommandPtr& command = known->second.command;
   const bool awaited = command->awaited || command->id <= command->lane->awaited_until;
-  return {command, command->evidence, command->failed, awaited, command->counters, command->holds != 0};
+  return {command, command->evidence, command->failed,
+          awaited, command->counters, command->holds != 0};
 }
 
 std::vector<CommandPtr> CommandGraph::find(std::span<const cl_event> events) {

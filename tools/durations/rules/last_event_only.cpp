@@ -81,7 +81,8 @@ class LastEventWatch {
 
   std::optional<Finding> conclude() {
     end_batch();
-    if (batches_.finding.count > 0) {
+    // A short kernel that only prepares the timed one is left out on purpose.
+    if (batches_.finding.count > 0 && batches_.missed >= batches_.read / 10) {
       return batches_.result(
           "The program ran several kernels between two waits, and read only the last one's "
           "counters");

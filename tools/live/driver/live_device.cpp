@@ -196,6 +196,7 @@ std::vector<LiveDevice> chosen_devices(const std::vector<LiveDevice>& devices,
 
 std::string device_list(const std::vector<LiveDevice>& devices) {
   std::vector<std::string> names;
+  names.reserve(devices.size());
   for (const LiveDevice& device : devices) {
     names.push_back(fmt::format("\"{}\" ({})", device.identity.name, device.identity.platform));
   }

@@ -29,7 +29,7 @@ std::vector<LinkedLibrary> linked_libraries(const std::filesystem::path& /*progr
 }
 
 std::string bar_to_attaching(const std::filesystem::path& program) {
-  const std::string bar = bar_by_identity(program);
+  std::string bar = bar_by_identity(program);
   return !bar.empty() ? bar : bar_by_dyld(program, {has_restricted_flag, displayed_signature});
 }
 

@@ -56,10 +56,13 @@ std::string commands_detail(const Analysis& analysis, RunPart part) {
 
 std::string calls_detail(const Analysis& analysis, RunPart part) {
   std::uint64_t builds = 0;
+  double late_compiling = 0;
   std::map<std::string, double> times;
   for (const auto& [call, group] : analysis.calls.groups) {
     if (call.mode == CallSignature::Mode::kBuild) {
       builds += group.durations.count();
+    } else if (compiles_lazily(call.function)) {
+      late_compiling += group.parts.driver;
     } else if (!call.function.empty()) {
       // Waits and enqueue calls may hold what first launches cost.
       const double launches =
@@ -67,8 +70,10 @@ std::string calls_detail(const Analysis& analysis, RunPart part) {
       times.try_emplace(call.function, -launches).first->second += group.parts.driver;
     }
   }
-  if (part == RunPart::kBuilds) return builds > 0 ? counted(builds, "build") : "";
-  return mostly(times, analysis.budget[part]);
+  if (part != RunPart::kBuilds) return mostly(times, analysis.budget[part]);
+  if (builds == 0) return "";
+  return counted(builds, "build") +
+         (late_compiling > analysis.budget[part] / 2 ? ", mostly when asked for the binaries" : "");
 }
 
 std::string detail_of(const Report& report, RunPart part) {
@@ -144,7 +149,10 @@ Table parts_table(const Report& report) {
   for (std::size_t index = 0; index < kRunParts; ++index) {
     const auto part = static_cast<RunPart>(index);
     const PartName name = name_of(report, part);
-    if (budget.total() == 0 || (!name.always && budget[part] == 0)) continue;
+    // Commands without usable counters did not take 0 ns: their time is under "waiting".
+    const bool unknown = (part == RunPart::kKernels || part == RunPart::kTransfers) &&
+                         budget[RunPart::kOtherWaits] > 0;
+    if (budget.total() == 0 || ((!name.always || unknown) && budget[part] == 0)) continue;
     table.add_row()
         .text("part", "", name.id)
         .text("label", "part", name.label)

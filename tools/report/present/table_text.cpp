@@ -60,7 +60,7 @@ std::string table_text(const Table& table, std::vector<std::size_t> shown, std::
       line.push_back((is_part && field.unit == Unit::kName ? "  " : "") + field.shown());
     }
   }
-  const std::string text = columns(cells, alignment, 2);
+  std::string text = columns(cells, alignment, 2);
   if (left_out == 0) return text;
   return text + fmt::format("  and {} (--rows 0)\n", counted(left_out, "more row"));
 }
