@@ -154,7 +154,7 @@ std::optional<WrongRate> find_wrong_rate(std::span<const CommandTimes> commands,
   // A line can be drawn through any two groups of commands, so one break alone may be a jump.
   const std::size_t breaks_needed = !straight ? 4 : known ? 1 : 2;
   const ClockModel corrected = steady.scaled(wrong.factor);
-  const bool explained = straight || 4 * count_breaks(commands, corrected) <= breaks;
+  const bool explained = straight || (known ? 2 : 4) * count_breaks(commands, corrected) <= breaks;
   if (breaks < breaks_needed || !explained) return std::nullopt;
 
   for (const std::int64_t allowed : {kProofDriftPpm, drift::kSuspicion}) {

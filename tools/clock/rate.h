@@ -16,7 +16,7 @@ struct RateFit {
   bool straight = false;
 };
 
-// Host nanoseconds in one device count. Describes the clock; convicts nobody. Absent when the
+// Host nanoseconds in one device count, as a description and never as evidence. Absent when the
 // windows do not bound it on both sides. Each window is widened by `tolerance`.
 std::optional<RateFit> fit_rate(std::span<const Stamp> stamps, std::int64_t tolerance);
 

@@ -31,6 +31,12 @@ std::int64_t approximate_divisor(const Gaps& sorted) {
     const std::int64_t difference = sorted[i] - sorted[i - 1];
     if (difference > rounding_in(sorted[i])) tick = std::min(tick, difference);
   }
+  // A difference of two gaps has the rounding of both. A gap of a few ticks tells the tick better.
+  const auto several = std::ranges::lower_bound(sorted, 3 * tick);
+  if (const std::int64_t ticks = several != sorted.end() ? ticks_in(*several, tick) : 0;
+      ticks > 0 && 8 * ticks < tick && std::abs(*several - ticks * tick) <= 2 * ticks) {
+    tick = ticks_in(*several, ticks);
+  }
   for (bool refined = true; refined;) {
     refined = false;
     for (const std::int64_t gap : sorted) {

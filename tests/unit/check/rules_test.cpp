@@ -54,6 +54,31 @@ void stamp_queued_late(Scenario& run) {
   run.finish();
 }
 
+// A kernel of 20 ms that the host saw running for all but 0.1 ms of it.
+Command& watched_kernel(Scenario& run) {
+  steady_run(run);
+  Command& kernel = run.enqueue(kNdRangeKernel, 20 * kMs);
+  kernel.running_from = device_gap(kEpoch, kernel.counters[kStart].value) + 50 * kUs;
+  kernel.running_until = device_gap(kEpoch, kernel.counters[kEnd].value) - 50 * kUs;
+  run.finish();
+  return kernel;
+}
+
+// Kernels between two markers, the first of which may be stamped only after the kernel.
+void time_by_markers(Scenario& run, bool late_first_marker) {
+  for (int i = 0; i < 5; ++i) {
+    Command& before = run.enqueue(kMarker, 0);
+    run.enqueue(kNdRangeKernel, kMs);
+    const Command& after = run.enqueue(kMarker, 0);
+    run.finish();
+    if (!late_first_marker) continue;
+    for (const Counter counter : {kStart, kEnd, kComplete}) {
+      before.counters[counter] = after.counters[counter];
+    }
+  }
+  steady_run(run);
+}
+
 const std::vector<RuleCase> kRuleCases = {
     {"counter-unavailable", "Error", 1,
      [](Scenario& run) {
@@ -301,6 +326,20 @@ const std::vector<RuleCase> kRuleCases = {
        shift(run.enqueue(kMarker, 0), {kStart}, -8 * kMs);
        run.finish();
        steady_run(run);
+     }},
+
+    {"markers-too-close", "FirstStampedWithTheSecond", 5,
+     [](Scenario& run) { time_by_markers(run, true); }, "MARKER"},
+    {"markers-too-close", "AroundTheirKernel", kSilent,
+     [](Scenario& run) { time_by_markers(run, false); }},
+
+    {"duration-too-short", "FivePercent", 1,
+     [](Scenario& run) {
+       shift(watched_kernel(run), {kEnd, kComplete}, -kMs);
+     }},
+    {"duration-too-short", "WithinTheDrift", kSilent,
+     [](Scenario& run) {
+       shift(watched_kernel(run), {kEnd, kComplete}, -200 * kUs);
      }},
 
     {"duration-collapsed", "NoTime", 12,

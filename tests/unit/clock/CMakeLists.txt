@@ -1,0 +1,1 @@
+clwitness_unit_test(clock clwitness_clock)
