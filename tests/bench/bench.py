@@ -206,8 +206,9 @@ def measure_growth(options, driver):
                     command = [options.build / "tests/bin/resources", scene, str(count)]
                     costs.append(list(map(int, subprocess.check_output(command, env=env).split())))
             memory, _, processor = (traced - bare for bare, traced in zip(*costs, strict=True))
-            rows.append([f"{count:,} {scene}", f"{processor / count:,.0f}", f"{memory / 1e6:.1f}"])
-    print_table("over bare", ["ns each", "MB"], rows)
+            each = [f"{cost / count:,.0f}" for cost in (costs[0][2], processor)]
+            rows.append([f"{count:,} {scene}", *each, f"{memory / 1e6:.1f}"])
+    print_table("growth", ["bare ns each", "added ns each", "added MB"], rows)
 
 
 def measure_ring(options, driver):

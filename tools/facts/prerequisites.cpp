@@ -5,9 +5,9 @@ namespace {
 
 constexpr std::size_t kAwaitable = 4096;
 
-std::optional<DeviceTime> queued_of(const Command& command) {
+DeviceTime queued_of(const Command& command) {
   const Reading& queued = command.counters[kQueued];
-  return queued.has_value() && !is_blank(queued.value) ? std::optional(queued.value) : std::nullopt;
+  return queued.has_value() ? queued.value : 0;
 }
 
 }  // namespace
@@ -47,8 +47,9 @@ void Prerequisites::consider(const std::optional<Ended>& ended, WrongOrder::Reas
   if (is_known(command.entered) && ended->returned > command.entered) return;
   // Without host times, rows may be listed in any order.
   if (!is_known(command.entered) && reason != WrongOrder::Reason::kWaitList) {
-    const auto queued = queued_of(command);
-    if (queued && ended->queued && device_gap(*ended->queued, *queued) < 0) return;
+    const DeviceTime queued = queued_of(command);
+    const bool both_known = !is_blank(queued) && !is_blank(ended->queued);
+    if (both_known && device_gap(ended->queued, queued) < 0) return;
   }
   if (!found_ || device_gap(found_->end.value, ended->what.end.value) > 0) {
     found_ = ended->what;
@@ -61,16 +62,24 @@ void Prerequisites::add(const Command& command, const Stamp& end, std::size_t do
   const Shape& shape = *command.shape;
   // The counters of markers and barriers have no defined meaning, so nothing is held to them.
   if (shape.command_class == CommandClass::kSync) return;
-  const Ended ended{{end, domain, shape.queue.id}, command.returned, queued_of(command)};
+  // Built where it is kept: a copy of a value that was just written stalls the processor.
+  const auto keep_in = [&](std::optional<Ended>& place) {
+    Ended& ended = place ? *place : place.emplace();
+    ended.what.end = end;
+    ended.what.domain = domain;
+    ended.what.queue = shape.queue.id;
+    ended.returned = command.returned;
+    ended.queued = queued_of(command);
+  };
   if (shape.event == Shape::Event::kProgram) {
     if (awaitable_.empty()) awaitable_.resize(kAwaitable);
-    awaitable_[command.id % kAwaitable] = ended;
+    keep_in(awaitable_[command.id % kAwaitable]);
   }
   std::optional<Ended>& latest = queues_[shape.queue.id].latest;
   if (!latest || device_gap(latest->what.end.value, end.value) > 0 ||
       latest->what.domain != domain ||
       history.jump_between(latest->what.end.earliest, end.latest) != nullptr) {
-    latest = ended;
+    keep_in(latest);
   }
 }
 

@@ -36,7 +36,7 @@ class Prerequisites {
     Prerequisite what;
     // It holds back only commands that were enqueued after this call, or after this QUEUED.
     HostTime returned = kNoTime;
-    std::optional<DeviceTime> queued;
+    DeviceTime queued = 0;  // blank when unknown
   };
   struct QueueState {
     std::optional<Ended> latest;  // the latest END of all
