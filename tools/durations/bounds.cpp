@@ -6,9 +6,8 @@ namespace clwitness::durations {
 namespace {
 
 constexpr std::size_t kTrackedQueues = 8;
-// Honest drivers overlap neighbours a little, and honest clocks run a little fast.
+// Honest drivers overlap neighbours a little.
 constexpr double kHonestOverlap = 0.1;
-constexpr double kHonestDrift = 0.01;
 
 }  // namespace
 
@@ -71,8 +70,8 @@ Confirmation RowBounds::confirmation(const Row& row, double tick) const {
     return (std::abs(std::min(room, evidence.windows) - evidence.reported) + ticks) /
            std::max(evidence.reported, 1.0);
   };
-  const double too_large =
-      std::max(overlap, total_ - covered_ - tick * static_cast<double>(timed_)) / total_;
+  const double surplus = std::max(overfill, total_ - covered_) - tick * static_cast<double>(timed_);
+  const double too_large = std::max(overlap, surplus) / total_;
   const double overall = error_of(all, std::min(all.room, std::max(covered_, total_)));
   const bool mostly_warm = 2 * warm.launches >= all.launches;
   const double excess =

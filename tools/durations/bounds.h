@@ -7,6 +7,8 @@
 
 namespace clwitness::durations {
 
+inline constexpr double kHonestDrift = kProofDriftPpm * 1e-6;
+
 // How long some launches took by the driver, and for how long the host leaves room.
 struct Evidence {
   std::uint64_t launches = 0;
@@ -45,6 +47,7 @@ class RowBounds {
   Evidence all;
   Evidence warm;          // first launches aside
   double overlap = 0;     // with neighbours on an in-order queue
+  double overfill = 0;    // by which its chains are longer than their host windows
   bool inferred = false;  // some neighbour was on another queue
 
  private:

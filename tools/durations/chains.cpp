@@ -3,8 +3,26 @@
 #include <span>
 
 namespace clwitness::durations {
+namespace {
+
+// More than the ends of commands, which overlap on many devices that run one at a time.
+bool has_overlapping_work(const BusyStretch& stretch) {
+  double total = 0;
+  double overlap = 0;
+  const Launch* latest = nullptr;
+  for (const Launch& launch : stretch.launches()) {
+    const std::int64_t lead = latest != nullptr ? -gap_between(*latest, launch) : 0;
+    total += static_cast<double>(launch.duration);
+    overlap += static_cast<double>(std::clamp<std::int64_t>(lead, 0, launch.duration));
+    if (lead <= launch.duration) latest = &launch;
+  }
+  return 16 * overlap > total;
+}
+
+}  // namespace
 
 void Chains::add(const BusyStretch& stretch) {
+  concurrent_ = concurrent_ || (!stretch.has_one_queue() && has_overlapping_work(stretch));
   memberships_.resize(bounds_.size());
   for (const Launch& launch : stretch.launches()) {
     if (Chain* chain = chain_for(launch)) {
@@ -37,7 +55,7 @@ Chains::Chain* Chains::chain_for(const Launch& launch) {
     std::int64_t gap = gap_between(last, launch);
     if (follows_on_queue(last, launch)) {
       if (gap <= launch.duration / 16) return &chain;
-    } else if (gap < -std::min(last.duration, launch.duration) / 32 ||
+    } else if (concurrent_ || gap < -std::min(last.duration, launch.duration) / 32 ||
                gap > launch.done - last.ready) {
       continue;
     }
@@ -109,12 +127,15 @@ void Chains::charge_last(Chain& chain, double after, bool aside) {
 void Chains::close(Chain& chain) {
   charge_last(chain, 0, chain.last->first);
   const std::uint32_t bit = 1U << (&chain - chains_.data());
-  const auto outside = std::max(static_cast<double>(chain.done - chain.ready - chain.span), 0.0);
+  const auto window = static_cast<double>(chain.done - chain.ready);
+  const double outside = std::max(window - static_cast<double>(chain.span), 0.0);
+  const double overfill = static_cast<double>(chain.span) - window * (1 + kHonestDrift);
   const double warm_outside =
       outside - std::clamp(static_cast<double>(chain.warm_up), 0.0, outside);
   for (const std::size_t row : chain.rows) {
     Membership& membership = memberships_[row];
     bounds_[row].all.room += outside;
+    bounds_[row].overfill += std::max(overfill, 0.0);
     if ((membership.warm & bit) != 0) bounds_[row].warm.room += warm_outside;
     bounds_[row].inferred |= chain.inferred;
     membership = {membership.any & ~bit, membership.warm & ~bit};

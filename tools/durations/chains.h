@@ -15,8 +15,8 @@ namespace clwitness::durations {
 // that lies outside its first START and last END. So a kernel in a batch is bounded nearly as
 // tightly as one that was waited for alone, given that no neighbour is reported too long.
 //
-// An in-order queue makes a chain for certain. Across queues, commands are chained wherever their
-// counters do not overlap. That is a guess, which the gaps bear out only when they are small.
+// An in-order queue makes a chain for certain. Other commands are chained only on a device that
+// seems to run one at a time. That is a guess, which the gaps bear out only when they are small.
 class Chains {
  public:
   explicit Chains(std::vector<RowBounds>& bounds) : bounds_(bounds) {}
@@ -61,6 +61,8 @@ class Chains {
   std::vector<Membership> memberships_;
   std::array<Chain, kMaxOpen> chains_;
   std::size_t used_ = 0;  // the chains from here on are closed
+  // The device has run commands side by side, so one does not explain why another waited.
+  bool concurrent_ = false;
 };
 
 }  // namespace clwitness::durations

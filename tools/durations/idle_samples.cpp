@@ -39,6 +39,11 @@ class IdleMeter {
 
   bool watched() const { return placed_ && is_known(wait_began_); }
 
+  bool host_late() const {
+    return launch_.done - std::max({launch_.returned, launch_.ready, wait_began_}) <
+           launch_.window() / 2;
+  }
+
   std::optional<std::int64_t> before(const Launch* previous) const {
     if (launch_.held || (previous == nullptr && !placed_)) return std::nullopt;
     std::int64_t idle = previous != nullptr ? gap_between(*previous, launch_) : INT64_MAX;
@@ -79,7 +84,8 @@ IdleSample sample_of(const BusyStretch& stretch, std::ptrdiff_t index, bool ende
   const IdleMeter meter(launch, waits);
   IdleSample sample{.launch = launch,
                     .follows_command = previous.value_or(nullptr) != nullptr,
-                    .precedes_command = next.value_or(nullptr) != nullptr};
+                    .precedes_command = next.value_or(nullptr) != nullptr,
+                    .host_late = meter.host_late()};
   if (previous) sample.before = meter.before(*previous);
   if (next && !stretch.is_disturbed(launch)) {
     sample.after = meter.after(*next, previous && *previous == nullptr);

@@ -24,6 +24,8 @@ struct IdleSample {
   bool precedes_command = false;  // else `after` ended on the host
   // `after` lies inside a wait of the host, and no other queue can have used it.
   bool watched = false;
+  // The host spent most of the window elsewhere, so a short idle time says little.
+  bool host_late = false;
 
   std::int64_t idle() const { return before.value_or(0) + after.value_or(0); }
 };

@@ -1,5 +1,6 @@
 #include "tools/durations/shortfall.h"
 
+#include <functional>
 #include <map>
 #include <set>
 
@@ -83,6 +84,11 @@ std::vector<Idle> idle_times(const std::vector<Workload>& workloads, Side side, 
     Idle idle{&workload};
     std::ranges::copy_if(workload.samples, std::back_inserter(idle.samples),
                          [&](const IdleSample* sample) { return (sample->*side).has_value(); });
+    // Where the host is often late, the launches that remain would be the unlucky ones.
+    const auto is_late = std::mem_fn(&IdleSample::host_late);
+    if (3 * std::ranges::count_if(idle.samples, is_late) <= std::ssize(idle.samples)) {
+      std::erase_if(idle.samples, is_late);
+    }
     if (idle.samples.size() < kEnoughLaunches) continue;
     const auto time = [&](const IdleSample* sample) { return *(sample->*side); };
     const auto mostly = [&](bool IdleSample::*flag) {

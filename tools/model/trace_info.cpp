@@ -42,7 +42,8 @@ std::vector<std::string> caveats(const TraceInfo& info) {
   }
   if (integrity.overwritten > 0) {
     notes.push_back(
-        fmt::format("The trace holds the last {} of the run (--keep-last). It has overwritten {}.",
+        fmt::format("The trace holds the last {} of the run: it is a ring (--keep-last), or was "
+                    "truncated. It no longer has {}.",
                     duration_text(static_cast<double>(info.end - info.begin)),
                     counted(integrity.overwritten, "earlier command")));
   }

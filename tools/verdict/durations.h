@@ -27,7 +27,7 @@ enum class Doubt : std::uint8_t {
   kPartlyTimed,  // some launches have no counters
   kNoWork,       // markers and barriers, or counters that give no duration
   kNoHostTimes,
-  kOverlap,  // on an in-order queue
+  kOverlap,  // on an in-order queue, or with the ends of their host windows
   kShared,   // the driver timed whole batches
   kNotTimed,
 };

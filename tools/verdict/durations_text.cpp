@@ -59,7 +59,7 @@ std::string confirmation_text(const Confirmation& confirmation) {
     case Doubt::kNoHostTimes:
       return "no END had a host time to bound it";
     case Doubt::kOverlap:
-      return "they overlap on an in-order queue, so their sum is too large";
+      return "they overlap on an in-order queue, or add up to more than the host waited";
     case Doubt::kShared:
       return "the driver timed whole batches, not single commands";
     case Doubt::kNotTimed:
