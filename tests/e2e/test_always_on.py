@@ -183,7 +183,7 @@ def test_program_outlives_truncation(tmp_path, way, ring):
     newest = max(service.traces.glob("*.clwt"), key=lambda trace: trace.stat().st_mtime_ns)
     report = check(newest)
     assert report["commands"]["timed"] > 0
-    require_no_proof(report)
+    assert (report["verdict"], report["damaged"]) == ("clean", False)
 
 
 OWN_BUS_ERROR = """

@@ -55,15 +55,18 @@ void RecordDecoder::count_overwritten(std::uint64_t commands) {
 void RecordDecoder::on_chunk(std::uint32_t writer_id, const ChunkEntry& chunk) {
   if (writers_.size() <= writer_id) writers_.resize(writer_id + 1);
   Writer& writer = writers_[writer_id];
-  if (chunk.first_event > writer.next_event) {
-    // The ring was copied while this writer went on. From here on, commands lack their neighbours.
-    torn_ |= info_.integrity.ring && !is_overwritten(writer.last_time);
-    if (!info_.integrity.ring) {
+  // The header counts what came before a ring's start or a truncation.
+  const bool counted = is_known(overwritten_until_) && is_overwritten(writer.last_time);
+  if (chunk.first_event > writer.next_event && !counted) {
+    if (info_.integrity.ring) {
+      // It was copied while this writer went on. From here on, commands lack their neighbours.
+      torn_ |= is_known(writer.last_time);
+    } else {
       info_.commands.lost += chunk.first_event - writer.next_event;
       if (info_.integrity.damaged_parts == 0) note_damage(info_.integrity, chunk.begin);
     }
-    writer.next_event = chunk.first_event;
   }
+  writer.next_event = std::max(writer.next_event, chunk.first_event);
   writer.id = writer_id;
   writer.thread = chunk.thread;
   writer.last_queued = 0;
