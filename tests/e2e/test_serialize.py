@@ -67,6 +67,11 @@ def test_kernels_on_rusticl_get_figures_of_their_own(tmp_path):
         assert timed <= min(candidate["truth"])
         assert timed == pytest.approx(min(candidate["truth"]), rel=0.5)
 
+    # A query of the status waits for the kernel here, which must not count as doubt.
+    report = json.loads(clwitness("report", "--format", "json", tmp_path / "traces").stdout)
+    (row,) = report["device_time"]["kernels"]
+    assert row["error_ns"] < 0.9 * row["total_ns"]
+
 
 def test_it_confirms_what_a_late_wait_leaves_open(tmp_path):
     def states(name, env):

@@ -36,6 +36,8 @@ struct StagedDevice {
   // Its clFlush runs the commands itself, and so never returns while one of them is held back.
   std::atomic<bool> flush_blocks{false};
   std::atomic<std::uint32_t> flushing_thread{0};
+  // Rises when a query of the status does not return until the command has ended, and else falls.
+  std::atomic<int> blocked_polls{0};
 };
 
 }  // namespace clwitness::layer::repair

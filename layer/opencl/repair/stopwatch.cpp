@@ -24,8 +24,9 @@ constexpr HostTime kLeastRunningTime = 100 * kMicrosecond;
 
 }  // namespace
 
-Stopwatch::Stopwatch(const StagedDevice& device, cl_event event, HostTime began)
-    : cl_(device.driver),
+Stopwatch::Stopwatch(StagedDevice& device, cl_event event, HostTime began)
+    : device_(device),
+      cl_(device.driver),
       event_(event),
       spin_time_((device.device.record.type & CL_DEVICE_TYPE_CPU) != 0 ? kSpinOnCpu
                                                                        : kSpinElsewhere),
@@ -44,6 +45,7 @@ cl_int Stopwatch::await(bool overtakes) {
     const cl_int status = cl_.status_of(event_);
     ended_ = os::now();
     const HostTime patience = overtakes && status != CL_RUNNING ? kPatience / 10 : kPatience;
+    if (status == CL_COMPLETE) note_end(start, asked);
     if (status <= CL_COMPLETE || asked > start + patience) return status;
     last_unfinished_ = asked;
     if (status == CL_RUNNING) {
@@ -54,6 +56,19 @@ cl_int Stopwatch::await(bool overtakes) {
     }
     pause(ended_);
   }
+}
+
+// A command ends between two polls, unless a call of the driver's waits for it and so ends with it.
+// A thread that was descheduled in its last poll looks the same, but not most of the time.
+void Stopwatch::note_end(HostTime flushed, HostTime last_asked) {
+  constexpr int kHabit = 2;
+  if (ended_ - flushed >= kLeastRunningTime) {
+    const bool blocked = ended_ - last_asked > (ended_ - flushed) / 2;
+    device_.blocked_polls = std::clamp(device_.blocked_polls + (blocked ? 1 : -1), 0, 4 * kHabit);
+  }
+  const HostTime unfinished_at =
+      std::max(last_unfinished_, device_.flush_blocks ? flushed : queued_at_);
+  end_error_ = (device_.blocked_polls >= kHabit ? last_asked : ended_) - unfinished_at;
 }
 
 void Stopwatch::pause(HostTime now) const {
@@ -72,9 +87,7 @@ HostTiming Stopwatch::timing(LaunchCost empty) const {
     start = waiting_at_;
     error += first_running_ - waiting_at_;
   }
-  // It ended between the last two polls.
-  error += ended_ - std::max(last_unfinished_, queued_at_);
-  return {began_, ended_, {start - began_, error}};
+  return {began_, ended_, {start - began_, error + end_error_}};
 }
 
 }  // namespace clwitness::layer::repair

@@ -11,7 +11,7 @@ namespace clwitness::layer::repair {
 class Stopwatch {
  public:
   // `began` is the entry to the command's enqueue call.
-  Stopwatch(const StagedDevice& device, cl_event event, HostTime began);
+  Stopwatch(StagedDevice& device, cl_event event, HostTime began);
 
   // Before the flush. An enqueue call can take long, as when it compiles.
   void check_queued();
@@ -26,8 +26,10 @@ class Stopwatch {
   HostTiming timing(LaunchCost empty) const;
 
  private:
+  void note_end(HostTime flushed, HostTime last_asked);
   void pause(HostTime now) const;
 
+  StagedDevice& device_;
   OwnCalls cl_;
   cl_event event_;
   HostTime spin_time_;
@@ -38,6 +40,7 @@ class Stopwatch {
   HostTime last_running_ = 0;
   HostTime last_unfinished_ = 0;
   HostTime ended_ = 0;
+  HostTime end_error_ = 0;  // how much earlier it may have ended
 };
 
 }  // namespace clwitness::layer::repair
