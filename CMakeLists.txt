@@ -1,8 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
 project(
   clwitness
-  VERSION 0.1.0
-  DESCRIPTION "Proves which OpenCL profiling counters are bogus"
+  VERSION 0.2.0
+  DESCRIPTION "Tells whether OpenCL and SYCL timings can be trusted"
   LANGUAGES C CXX)
 
 option(CLWITNESS_BUILD_TOOLS "Build the clwitness program" ON)

@@ -12,7 +12,7 @@ build_packages=(
 )
 driver_packages=(pocl-opencl-icd mesa-opencl-icd)
 test_packages=(
-  oclgrind clpeak chromium openmpi-bin binutils groff-base time
+  oclgrind libze-dev clpeak chromium openmpi-bin binutils groff-base time
   python3-pytest python3-pyopencl python3-pandas python3-ipykernel python3-protobuf python3-xxhash
 )
 lint_packages=(git clang clang-format clang-tidy shellcheck jq python3-venv)
@@ -33,6 +33,15 @@ say() { printf '\n== %s\n' "$*"; }
 die() {
   printf '%s: %s\n' "$0" "$*" >&2
   exit 1
+}
+
+# in_turn DIRECTORY COMMAND...: for what CI's stages, which run side by side, must not do at once.
+in_turn() {
+  mkdir -p "$1"
+  (
+    flock 9
+    "${@:2}"
+  ) 9>"$1/.lock"
 }
 
 is_installed() {
@@ -59,9 +68,29 @@ install_packages() {
     as_root=(sudo)
   fi
   # One unreachable third-party source fails the update, though the packages may be had.
-  "${as_root[@]}" apt-get update -qq || echo "apt-get update failed; trying with the lists at hand"
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  in_turn "$cache" "${as_root[@]}" apt-get update -qq ||
+    echo "apt-get update failed; trying with the lists at hand"
+  in_turn "$cache" "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+make_once() {
+  local directory=$1
+  shift
+  [[ $(cat "$directory.done" 2>/dev/null) != "$*" ]] || return 0
+  say "Preparing $directory"
+  rm -rf "$directory" "$directory.done"
+  "$@"
+  echo "$*" >"$directory.done"
+}
+
+# once DIRECTORY COMMAND...: runs the command, unless it has already made the directory.
+once() { in_turn "$(dirname "$1")" make_once "$@"; }
+
+# make_venv DIRECTORY PACKAGE...
+make_venv() {
+  $python -m venv "$1"
+  "$1/bin/pip" install --quiet --no-compile "${@:2}"
 }
 
 # build PRESET [TARGET...]

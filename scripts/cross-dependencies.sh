@@ -4,19 +4,14 @@
 cache=$cache/cross
 root=$PWD
 
-# once NAME COMMAND...: runs the command in a fresh $cache/NAME, unless that has succeeded before.
-once() {
-  local directory=$cache/$1
-  shift
-  [[ $(cat "$directory/.made-by" 2>/dev/null) != "$*" ]] || return 0
-  say "Preparing $directory"
-  rm -rf "$directory"
-  mkdir -p "$directory"
-  (cd "$directory" && "$@") &
-  # Not part of a condition, which would switch off `set -e` inside the command.
-  wait $!
-  echo "$*" >"$directory/.made-by"
+inside() {
+  mkdir -p "$1"
+  cd "$1"
+  "${@:2}"
 }
+
+# prepare NAME COMMAND...: runs the command in a fresh $cache/NAME, unless that has succeeded before.
+prepare() { once "$cache/$1" inside "$cache/$1" "${@:2}"; }
 
 # apt-get for sources and for arm64, with lists of its own, so that the system's stay as they are.
 private_apt() {
@@ -37,19 +32,14 @@ download_sources() {
   private_apt source "$@" >/dev/null
 }
 
-make_environment() {
-  $python -m venv .
-  bin/pip install --quiet --no-compile "$@"
-}
-
 install_python_tools() {
-  once tools make_environment auditwheel==6.8.2 patchelf wheel
+  prepare tools make_venv . auditwheel==6.8.2 patchelf wheel
   PATH=$PATH:$cache/tools/bin
 }
 
 install_zig() {
   install_packages llvm
-  once zig make_environment ziglang==0.17.1
+  prepare zig make_venv . ziglang==0.17.1
   PATH=$(echo "$cache"/zig/lib/*/site-packages/ziglang):$PATH:$(llvm-config --bindir)
   export ZIG_GLOBAL_CACHE_DIR=$cache/zig/cache ZIG_LOCAL_CACHE_DIR=$cache/zig/cache
 }
@@ -106,7 +96,7 @@ STUB
 
 # Fills $cache/TOOLCHAIN with the project's dependencies, in the versions that Debian has.
 prepare_prefix() {
-  once sources download_sources fmtlib libuv1 protobuf
-  once "$1" build_libraries "$1" "$flags"
+  prepare sources download_sources fmtlib libuv1 protobuf
+  prepare "$1" build_libraries "$1" "$flags"
   link_headers "$cache/$1"
 }

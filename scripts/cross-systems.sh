@@ -25,9 +25,9 @@ unpack_windows_python() {
 
 install_system_windows() {
   install_packages wine wine64 unzip python3-pytest
-  once windows-runtime unpack_intel_runtime intel-{opencl-rt,cmplr-lib-rt}==2026.2.0 tbb
+  prepare windows-runtime unpack_intel_runtime intel-{opencl-rt,cmplr-lib-rt}==2026.2.0 tbb
   if command -v micromamba >/dev/null; then
-    once windows-python unpack_windows_python 3.12 pyopencl==2026.1.5 'numpy<2'
+    prepare windows-python unpack_windows_python 3.12 pyopencl==2026.1.5 'numpy<2'
   fi
 }
 
@@ -41,7 +41,7 @@ unpack_arm_packages() {
 
 install_system_aarch64() {
   install_packages qemu-user python3-pytest
-  once aarch64-root unpack_arm_packages pocl-opencl-icd ocl-icd-opencl-dev
+  prepare aarch64-root unpack_arm_packages pocl-opencl-icd ocl-icd-opencl-dev
 }
 
 install_system_macos() { install_packages python3-pytest; }

@@ -69,6 +69,22 @@ def test_second_clock_on_a_gpu_leaves_the_programs_durations_alone():
     clwitness("check", "--fail-on", "program", trace)
 
 
+@pytest.mark.parametrize(
+    ("name", "rules", "launches", "own_sum"),
+    [
+        ("pocl-cuda-7.1-h200.clwt", ["counter-order"], 300, 741_430_517),
+        ("pocl-remote-6.0.clwt", ["clock-step", "outside-host-window"], 20, 108_923_431),
+    ],
+)
+def test_kernel_total_is_what_the_program_printed(name, rules, launches, own_sum):
+    trace = DATA / "runs" / name
+    report = judge(trace)
+    assert [finding["rule"] for finding in accusations(report)] == rules
+    assert [row["state"] for row in report["durations"] if row["name"]] == ["confirmed"]
+    kernels = [row["duration"] for row in exported(trace) if row["name"]]
+    assert sum(kernels[-launches:]) == own_sum
+
+
 def test_two_clocks_are_no_jump():
     report = judge(BLAME / "pocl-remote-6.0.clwt")
     assert "jump" not in described(report["findings"])

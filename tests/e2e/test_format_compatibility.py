@@ -3,6 +3,9 @@
 tests/data/format-1/workload.clwt must never be recorded again. It holds two threads on the
 simulated driver, with `zero types=barrier unwritten types=marker only=2 counters=submit`.
 commands.csv beside it was decoded from the schema's comments, without the reader.
+
+Nor must those of format-1.1: `regions` under --repair and --serialize with `zero types=marker`, and
+1,000 kernels of 2 ms in a ring, under --repair with `rate=3/125`.
 """
 
 import csv
@@ -79,3 +82,19 @@ def test_unknown_fields_are_skipped(tmp_path, wire_type):
     report, original = check(later), check(TRACE)
     for key in ("verdict", "commands", "devices", "complete", "damaged"):
         assert report[key] == original[key]
+
+
+def test_regions_and_isolation_of_format_1_1():
+    rows = exported(DATA / "format-1.1/regions.clwt")
+    step = [("step", "isolated"), ("step/solve", "measured"), ("", "isolated")]
+
+    assert [(row["region"], row["basis"]) for row in rows] == [*step * 3, ("", "isolated")]
+
+
+def test_ring_and_repair_of_format_1_1():
+    report = check(DATA / "format-1.1/ring.clwt")
+
+    assert (report["commands"]["timed"], report["commands"]["lost"]) == (339, 661)
+    assert (report["damaged"], report["repaired"]) == (False, True)
+    (row,) = report["durations"]
+    assert (row["state"], row["total_ns"], row["repaired"]) == ("corrected", 678_678_000, 339)

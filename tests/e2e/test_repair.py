@@ -98,6 +98,13 @@ def test_honest_driver_is_left_alone(tmp_path):
     assert "changed no value" in result.stderr
 
 
+def test_fault_that_the_probe_missed_is_not_called_repaired(tmp_path):
+    program = (PROGRAMS / "workload", "--profile=1", "--spin=5000000", "read-times")
+    run_repaired(tmp_path, driver("sim", tmp_path, "zero types=marker"), "true")
+    run_repaired(tmp_path, driver("sim", tmp_path, "zero types=marker rate=3/125"), *program)
+    assert check(tmp_path / "traces")["program_readings"]["state"] == "wrong"
+
+
 def test_probe_is_kept_for_the_next_run(tmp_path):
     env = driver("sim", tmp_path, "rate=3/125")
     runs = [

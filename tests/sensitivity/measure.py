@@ -20,7 +20,7 @@ from pathlib import Path
 
 COUNTERS = ("queued", "submit", "start", "end", "complete")
 HOST_TIMES = ("host_enter", "host_return", "host_done")
-LENGTHS_S = (0.1, 1, 10, 60, 600)
+LENGTHS_S = (0.1, 1, 10, 60)
 PRECISION = 1.05
 ACCUSING = ("proven", "suspect")
 
@@ -77,7 +77,7 @@ FAULTS = [
         as_ppm,
         ACCUSING,
     ),
-    Fault("Step, mid-run", step, (1, -1), (100, 5e7), "clock-step", as_time),
+    Fault("Jump, mid-run", step, (1, -1), (100, 5e7), "clock-step", as_time),
     Fault("One END late", one_inflated, (1,), (100, 5e7), "outside-host-window", as_time),
     Fault("Every END late", all_inflated, (1,), (100, 5e7), "outside-host-window", as_time),
 ]
@@ -176,7 +176,7 @@ def print_table(examiner, rows, seconds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build directory")
-    parser.add_argument("--seconds", type=float, default=600, help="the longest run to measure")
+    parser.add_argument("--seconds", type=float, default=60, help="the longest run to measure")
     parser.add_argument("--pause-us", type=int, default=10_000, help="sleep after each kernel")
     parser.add_argument("--trace", type=Path, help="use this trace instead of recording one")
     arguments = parser.parse_args()

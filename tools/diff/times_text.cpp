@@ -91,7 +91,8 @@ std::string each_text(const TimeChange& time, const RunDiff& diff, const Palette
 std::vector<std::string> time_row(const TimeChange& time, const std::string& label,
                                   const RunDiff& diff, const Palette& paint) {
   // Where variants are listed, one median over all of them would only mislead.
-  const bool mixed = time.variants.size() > 1 && time.change <= Change::kTooFew;
+  const bool mixed = time.variants.size() > 1 &&
+                     (time.change <= Change::kTooFew || time.change == Change::kUnchanged);
   return {label, SideTotal(time, time.a, diff.a).text, SideTotal(time, time.b, diff.b).text,
           pair_text(count_text(time.a, diff.a), count_text(time.b, diff.b)),
           mixed ? "" : each_text(time, diff, paint)};

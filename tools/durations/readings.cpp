@@ -7,7 +7,15 @@ namespace {
 
 constexpr std::size_t kMaxListed = 1U << 17;
 
-CounterMask unrepaired(const ReadCommand& command) { return command.read & ~command.repaired; }
+// A repair that only moved START and END has passed on whatever is wrong with their difference.
+CounterMask unrepaired(const ReadCommand& command) {
+  const double counts = static_cast<double>(command.duration) / command.row().unit;
+  const auto given = static_cast<double>(device_gap(command.from, command.to));
+  const bool only_moved = command.timed && command.has_duration() &&
+                          command.row().command_class != CommandClass::kSync &&
+                          std::abs(given - counts) < 1;
+  return (command.read & ~command.repaired) | (only_moved ? kDurationCounters : 0);
+}
 
 // Whether a program that read these counters of a covered command got a wrong time from them.
 bool misleads(CounterMask read, const Coverage& cover) {

@@ -6,10 +6,10 @@ namespace clwitness {
 namespace {
 
 // What the first such call asked for.
-std::string request_text(const FailureCount& first) {
+std::string request_text(const FailureKind& kind, const FailureCount& first) {
   if (first.bytes > 0) return bytes_text(static_cast<double>(first.bytes));
   if (first.global_size.empty()) {
-    return first.program != 0 ? "program " + hash_text(first.program) : "";
+    return first.program != 0 && kind.kernel.empty() ? "program " + hash_text(first.program) : "";
   }
   return "global " + size_text(first.global_size) +
          (first.local_size.empty() ? "" : ", local " + size_text(first.local_size));
@@ -32,7 +32,7 @@ Section failures_section(const Report& report) {
         .text("error", "error", kind.error)
         .count("count", "count", failures.count)
         .text("stage", heading_if(!kind.refused, "failed in"), kind.refused ? "call" : "execution")
-        .text("request", "first asked for", request_text(failures))
+        .text("request", "first asked for", request_text(kind, failures))
         .time("first_ns", "first at", only_if(is_known(failures.first), failures.first));
   }
   table.sort_descending("count");
