@@ -6,7 +6,7 @@ root=$PWD
 
 inside() {
   mkdir -p "$1"
-  cd "$1"
+  cd "$1" || exit
   "${@:2}"
 }
 

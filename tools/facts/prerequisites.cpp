@@ -64,7 +64,7 @@ void Prerequisites::add(const Command& command, const Stamp& end, std::size_t do
   if (shape.command_class == CommandClass::kSync) return;
   // Built where it is kept: a copy of a value that was just written stalls the processor.
   const auto keep_in = [&](std::optional<Ended>& place) {
-    Ended& ended = place ? *place : place.emplace();
+    Ended& ended = place ? *place : place.emplace(Ended{});
     ended.what.end = end;
     ended.what.domain = domain;
     ended.what.queue = shape.queue.id;
