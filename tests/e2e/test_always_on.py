@@ -183,7 +183,9 @@ def test_program_outlives_truncation(tmp_path, way, ring):
     newest = max(service.traces.glob("*.clwt"), key=lambda trace: trace.stat().st_mtime_ns)
     report = check(newest)
     assert report["commands"]["timed"] > 0
-    assert (report["verdict"], report["damaged"]) == ("clean", False)
+    assert not report["damaged"]
+    assert report["commands"]["enqueued"] <= service.launched() + 2
+    require_no_proof(report)
 
 
 OWN_BUS_ERROR = """

@@ -134,7 +134,8 @@ def test_run_keeps_every_form_of_driver_setting(name, chooser, attach, tmp_path)
         bare = run(*command, env=env).stdout
         traces = tmp_path / str(index)
         traced = clwitness("run", "-o", traces, "--attach", attach, *command, env=env).stdout
-        assert traced == bare, settings
+        # The shim alone also accepts settings under which the loader itself finds no driver.
+        assert traced == bare or (attach == "icd" and not platform_lines(bare)), settings
         if chooser == "user" and "read 42" in bare:
             require_each_call_once(bare, check(traces))
 

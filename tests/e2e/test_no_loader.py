@@ -1,6 +1,5 @@
 """Systems without an ICD loader: the replacement library, and macOS's interposer run on Linux."""
 
-import glob
 import re
 import shutil
 import sys
@@ -17,6 +16,7 @@ from harness import (
     check,
     clwitness,
     driver,
+    driver_library,
     run,
 )
 
@@ -29,7 +29,7 @@ APPLE = "version=1.2 rate=3/125 zero types=marker,barrier"
 
 def vendor_file(name):
     if name == "oclgrind":
-        return glob.glob("/usr/lib/**/oclgrind/liboclgrind-rt.so", recursive=True)[0]
+        return driver_library(name).replace("-icd.so", ".so")
     return PROGRAMS.parent / "lib/libvendor_library.so"
 
 

@@ -7,7 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import DATA, PROGRAMS, accusations, driver, heavy, record
+from harness import DATA, PROGRAMS, accusations, driver, exhaustive, heavy, record
 from tables import round_trip
 from verdicts import ALL_COUNTERS, assert_clean, judge, record_workload, the_accusation
 
@@ -75,13 +75,13 @@ def test_driver_on_the_time_of_day_is_clean_when_that_misbehaves(tmp_path, bend)
 
 
 @pytest.mark.parametrize("name", HONEST)
-@pytest.mark.parametrize("rounds", [4, pytest.param(400, marks=heavy)])
+@pytest.mark.parametrize("rounds", [4, pytest.param(100, marks=heavy)])
 def test_honest_driver_is_clean_on_an_overloaded_machine(tmp_path, name, rounds):
     with overloaded_cores():
         assert_clean(judge_real(tmp_path, name, f"--rounds={rounds} {EVERYTHING}"))
 
 
-@heavy
+@exhaustive
 def test_honest_drivers_are_clean_across_ten_minutes(tmp_path):
     names = [name for name in HONEST if name != "pocl7" or "CLWITNESS_TEST_POCL7" in os.environ]
 

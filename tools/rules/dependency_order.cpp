@@ -39,7 +39,7 @@ class DependencyOrder : public Rule {
 
   void describe(Finding& finding) const override {
     finding.message =
-        fmt::format("By the driver's counters, {} did not wait for what they had to: see {}.",
+        fmt::format("By the driver's counters, {} ran before a dependency had ended: see {}.",
                     commands_text(finding), counters_text(finding));
     finding.remedy = remedy_for(finding, finding.remedy);
   }

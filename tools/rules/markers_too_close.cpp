@@ -21,7 +21,8 @@ class MarkersTooClose : public Rule {
     if (!checked.is_sync()) return add_work(interval, checked);
 
     const bool believed = checked.usable(kEnd) && (shape.type == kMarker || shape.type == kBarrier);
-    if (believed && interval.opening && interval.domain == checked.clock.index) {
+    if (believed && interval.opening && interval.domain == checked.clock.index &&
+        !raced(interval.work_returned, checked)) {
       compare(interval, checked);
     }
     interval.opening.reset();
@@ -30,6 +31,7 @@ class MarkersTooClose : public Rule {
     if (!believed || checked.command.has_wait_list) return;
     interval.opening = checked.times.stamp(kEnd);
     interval.domain = checked.clock.index;
+    interval.opening_returned = checked.command.returned;
   }
 
   void finish(const RunEnd& /*end*/) override {
@@ -55,7 +57,14 @@ class MarkersTooClose : public Rule {
     std::size_t domain = 0;
     std::int64_t work = 0;
     std::optional<DeviceTime> busy_until;
+    HostTime opening_returned = kNoTime;
+    HostTime work_returned = kNoTime;
   };
+
+  // Of two enqueue calls that overlapped, either may have reached the queue first.
+  static bool raced(HostTime earlier_returned, const CheckedCommand& later) {
+    return is_known(later.command.entered) && earlier_returned > later.command.entered;
+  }
 
   // Only the part that overlaps no earlier work counts, since the marker may have waited for that.
   static void add_work(Interval& interval, const CheckedCommand& checked) {
@@ -66,7 +75,9 @@ class MarkersTooClose : public Rule {
     if (interval.busy_until) alone = std::min(alone, clock.span(*interval.busy_until, end));
     if (alone < 0) return;
     interval.busy_until = end;
-    if (interval.opening && alone > clock.resolution()) {
+    if (interval.opening && alone > clock.resolution() &&
+        !raced(interval.opening_returned, checked)) {
+      interval.work_returned = checked.command.returned;
       interval.work = std::min(interval.work + alone, std::int64_t{1} << 60);
     }
   }

@@ -114,7 +114,7 @@ std::string wrong_text(const RunVerdict& run, const RowGroups& groups) {
 
   std::string subject = reads.wrong == reads.commands
                             ? groups.subject(groups.wrong)
-                            : fmt::format("Those of {} of them", grouped(reads.wrong));
+                            : fmt::format("Those of {}", counted(reads.wrong, "command"));
   const bool driver_fault = cause != nullptr && cause->level != Level::kAdvice;
   if (driver_fault && !reads.wrong_durations && row.state != DurationState::kWrong &&
       class_of(row.type) != CommandClass::kSync && reads.durations > 0) {

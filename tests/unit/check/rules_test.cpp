@@ -333,6 +333,12 @@ const std::vector<RuleCase> kRuleCases = {
     {"markers-too-close", "AroundTheirKernel", kSilent,
      [](Scenario& run) { time_by_markers(run, false); }},
 
+    {"markers-too-close", "EnqueuedByRacingThreads", kSilent,
+     [](Scenario& run) {
+       time_by_markers(run, true);
+       for (CommandId id = 1; id < 15; id += 3) run[id].entered = run[id - 1].entered;
+     }},
+
     {"duration-too-short", "FivePercent", 1,
      [](Scenario& run) {
        shift(watched_kernel(run), {kEnd, kComplete}, -kMs);
