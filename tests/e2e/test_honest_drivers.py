@@ -211,7 +211,11 @@ def random_honest_script(choose):
         ["overlap", "overlap=30us types=write", "instant types=write", "slow=30 every=17"],
         ["late-complete", "late-status=300us every=2", "late-callbacks=1ms", "delay every=9"],
     ]
-    return " ".join(choose.choice(group) for group in groups if choose.random() < 0.5)
+    words = [choose.choice(group) for group in groups if choose.random() < 0.5]
+    # Markers with STARTs of their own and their batch's END do lie too close together.
+    if "batch" in words:
+        words = [word for word in words if not word.startswith("start-at-submit")]
+    return " ".join(words)
 
 
 @pytest.mark.parametrize("seed", range(300 if HEAVY else 6))

@@ -61,16 +61,27 @@ def test_kernels_on_rusticl_get_figures_of_their_own(tmp_path):
     ).stdout
     exported = clwitness("export", "--format", "jsonl", tmp_path / "traces").stdout
     rows = [json.loads(line) for line in exported.splitlines()]
+    times = {}
     for candidate in json.loads(output):
-        size = str(candidate["items"])
-        timed = min(row["duration"] for row in rows if row["global_size"] == size) / 1e6
-        assert timed <= min(candidate["truth"])
-        assert timed == pytest.approx(min(candidate["truth"]), rel=0.5)
+        size = candidate["items"]
+        times[size] = min(row["duration"] for row in rows if row["global_size"] == str(size)) / 1e6
+        assert 0 < times[size] <= min(candidate["truth"])
+    assert times[max(times)] > 3 * times[min(times)]
 
-    # A query of the status waits for the kernel here, which must not count as doubt.
+
+def test_status_query_that_waits_for_the_kernel_is_no_error(tmp_path):
+    env = driver("sim", tmp_path, "constants lazy status-blocks") | SERIALIZE
+    record(
+        tmp_path / "traces",
+        PROGRAMS / "workload",
+        "--spin=40000000",
+        "--rounds=20",
+        "kernel",
+        env=env,
+    )
     report = json.loads(clwitness("report", "--format", "json", tmp_path / "traces").stdout)
     (row,) = report["device_time"]["kernels"]
-    assert row["error_ns"] < 0.9 * row["total_ns"]
+    assert row["error_ns"] < 0.5 * row["total_ns"]
 
 
 def test_it_confirms_what_a_late_wait_leaves_open(tmp_path):

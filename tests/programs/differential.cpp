@@ -145,12 +145,16 @@ class Sequence {
          {CL_QUEUE_PRIORITY_KHR, CL_QUEUE_PRIORITY_MED_KHR, CL_QUEUE_PROPERTIES, bits, 0},
          {CL_QUEUE_SIZE, 1024, 0},
          {0x7777, 1, 0}});
+    // Taking the function's own address would stop the program from loading on OpenCL 1.2.
+    const CreateQueueFunction from_core = [](auto... arguments) {
+      return clCreateCommandQueueWithProperties(arguments...);
+    };
     const auto by_list =
-        one_in(2) && session_.has_version_2() ? clCreateCommandQueueWithProperties
+        one_in(2) && session_.has_version_2() ? from_core
         : one_in(2)
             ? session_.extension<CreateQueueFunction>("clCreateCommandQueueWithPropertiesKHR")
             : nullptr;
-    const bool reaches_driver = by_list != nullptr && by_list != clCreateCommandQueueWithProperties;
+    const bool reaches_driver = by_list != nullptr && by_list != from_core;
     cl_context context = reaches_driver ? session_.context : usually(session_.context);
     cl_device_id device = usually(session_.device);
     cl_int result = 777;

@@ -6,6 +6,29 @@
 
 namespace {
 
+// The simulated driver leaves it to a loader to refuse a call whose first handle is null.
+template <typename First, typename... Rest>
+bool lacks_handle(First first, Rest... /*rest*/) {
+  if constexpr (std::is_same_v<First, cl_event> || std::is_same_v<First, cl_command_queue> ||
+                std::is_same_v<First, cl_context> || std::is_same_v<First, cl_mem>) {
+    return first == nullptr;
+  }
+  return false;
+}
+bool lacks_handle(cl_uint count, const cl_event* events) {
+  return count == 0 || events == nullptr || events[0] == nullptr;
+}
+bool lacks_handle() { return false; }
+
+template <auto kSlot, typename Result, typename... Parameters>
+void check_handle(cl_icd_dispatch& table, Result (*unchecked)(Parameters...)) {
+  static const auto serve = clwitness::layer::or_refusal(unchecked);
+  table.*kSlot = [](Parameters... arguments) {
+    using Signature = clwitness::layer::Signature<Result (*)(Parameters...)>;
+    return lacks_handle(arguments...) ? Signature::refuse(arguments...) : serve(arguments...);
+  };
+}
+
 cl_icd_dispatch simulated_functions() {
   void* driver = dlopen("libclwitness_sim.so", RTLD_NOW);
   const auto lookup = reinterpret_cast<decltype(&clGetExtensionFunctionAddress)>(
@@ -22,6 +45,8 @@ cl_icd_dispatch simulated_functions() {
     const std::size_t one = 1;
     return clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &one, &one, waits, wait_list, event);
   };
+#define CHECK(name, arity) check_handle<&cl_icd_dispatch::name>(functions, functions.name);
+  CLWITNESS_OPENCL_1_2_FUNCTIONS(CHECK)
   return functions;
 }
 
