@@ -28,7 +28,7 @@ struct Record {
   };
 };
 struct Clock {
-  enum { kId = 1, kName = 2, kKind = 3, kUnitNumerator = 4, kUnitDenominator = 5, kTick = 6 };
+  enum { kId = 1, kName = 2, kKind = 3, kTick = 6 };
 };
 struct Process {
   enum {
@@ -81,9 +81,8 @@ struct ProfilingQuery {
   enum { kEvent = 1, kCounter = 2, kDuration = 3, kResult = 4, kValue = 5, kDelivered = 6 };
 };
 struct ClockSnapshot {
-  enum { kDuration = 1, kMonotonic = 2, kBoottime = 3, kRealtime = 4, kReadings = 5 };
+  enum { kDuration = 1, kMonotonic = 2, kBoottime = 3, kRealtime = 4 };
 };
-struct Reading { enum { kClock = 1, kValue = 2 }; };
 struct TimerSample { enum { kDevice = 1, kDuration = 2, kDeviceTime = 3, kDriverHostTime = 4 }; };
 // clang-format on
 

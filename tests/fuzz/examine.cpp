@@ -10,7 +10,7 @@
 #include "tools/base/error.h"
 #include "tools/base/text.h"
 #include "tools/check/check.h"
-#include "tools/trace/replay.h"
+#include "tools/trace/reader.h"
 #include "tools/verdict/merge.h"
 #include "tools/verdict/verdict_text.h"
 
@@ -72,9 +72,9 @@ void require(bool holds, std::string_view promise) {
   std::abort();
 }
 
-bool replay_bytes(std::string_view trace) try {
+bool read_bytes(std::string_view trace) try {
   PromiseKeeper keeper;
-  replay_trace(file_holding(trace), keeper);
+  read_trace(file_holding(trace), keeper);
   return true;
 } catch (const InputError&) {
   return false;

@@ -10,9 +10,9 @@ namespace clwitness::fuzz {
 // Aborts, which libFuzzer reports with the input, unless the promise holds.
 void require(bool holds, std::string_view promise);
 
-// Replays `trace`, and aborts if the replay breaks a promise of TraceObserver. False when the
+// Reads `trace`, and aborts if the reader breaks a promise of TraceObserver. False when the
 // trace is refused.
-bool replay_bytes(std::string_view trace);
+bool read_bytes(std::string_view trace);
 
 // Checks `trace` and prints the verdict to nowhere. Absent when the trace is refused.
 std::optional<RunVerdict> check_bytes(std::string_view trace);

@@ -55,6 +55,6 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t s
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace clwitness::fuzz;
   const std::string_view trace = as_text(data, size);
-  if (replay_bytes(trace)) require(check_bytes(trace).has_value(), "what replays can be checked");
+  if (read_bytes(trace)) require(check_bytes(trace).has_value(), "what is read can be checked");
   return 0;
 }

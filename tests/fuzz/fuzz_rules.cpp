@@ -1,5 +1,5 @@
-// Replay and rules, on well-formed traces. No driver may crash them, and an honest one may never
-// be proven faulty.
+// The reader and the rules, on well-formed traces. No driver may crash them, and an honest one may
+// never be proven faulty.
 //
 // CLWITNESS_FUZZ_KEEP=FILE saves the trace of each input, to look into a failure.
 

@@ -8,7 +8,7 @@
 #include "tools/clock/offset_survey.h"
 #include "tools/facts/fact_finder.h"
 #include "tools/facts/labels.h"
-#include "tools/trace/replay.h"
+#include "tools/trace/reader.h"
 #include "tools/trace/trace_files.h"
 #include "tools/verdict/merge.h"
 
@@ -188,7 +188,7 @@ FileVerdict check_file(const std::filesystem::path& file, Progress* progress) {
   bool again = false;
   return check_trace([&](TraceObserver& observer) {
     if (std::exchange(again, true) && progress != nullptr) progress->extend(total_size({file}));
-    return replay_trace(file, observer, progress);
+    return read_trace(file, observer, progress);
   });
 }
 

@@ -16,7 +16,7 @@ class Exporter {
  public:
   virtual ~Exporter() = default;
 
-  // Replays the selected part of `file`, on which `verdict` was reached, into the output.
+  // Reads the selected part of `file`, on which `verdict` was reached, into the output.
   virtual void add(const std::filesystem::path& file, const FileVerdict& verdict,
                    const Selector& selector, Progress& progress) = 0;
   virtual void finish() = 0;

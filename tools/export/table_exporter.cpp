@@ -9,7 +9,7 @@
 #include "tools/clock/system_clocks.h"
 #include "tools/model/error_name.h"
 #include "tools/model/shape_text.h"
-#include "tools/trace/replay.h"
+#include "tools/trace/reader.h"
 
 namespace clwitness {
 namespace {
@@ -41,7 +41,7 @@ SystemClocks system_clocks_of(const std::filesystem::path& file) {
     SystemClocks clocks;
     void on_snapshot(const ClockSnapshot& snapshot) override { clocks.add(snapshot); }
   } observer;
-  replay_trace(file, observer);
+  read_trace(file, observer);
   return std::move(observer.clocks);
 }
 
@@ -57,7 +57,7 @@ class TableExporter : public Exporter, private TraceObserver {
     first_id_ = next_id_;
     system_clocks_ = system_clocks_of(file);
     relabel_from(kNoTime);
-    replay_trace(file, *this, &progress);
+    read_trace(file, *this, &progress);
   }
 
   void finish() override { sink_->finish(); }

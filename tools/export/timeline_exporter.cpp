@@ -12,7 +12,7 @@
 #include "tools/model/kernel_name.h"
 #include "tools/model/shape_text.h"
 #include "tools/report/command_kinds.h"
-#include "tools/trace/replay.h"
+#include "tools/trace/reader.h"
 
 namespace clwitness {
 namespace {
@@ -223,7 +223,7 @@ class TimelineExporter : public Exporter {
   void add(const std::filesystem::path& file, const FileVerdict& verdict, const Selector& selector,
            Progress& progress) override {
     FileTimeline timeline(writer_, verdict, selector, origin_of(verdict.info.process));
-    replay_trace(file, timeline, &progress);
+    read_trace(file, timeline, &progress);
   }
 
   void finish() override { writer_.finish(); }

@@ -6,7 +6,7 @@
 #include "tools/import/row.h"
 
 // Host times are the witness against the driver, so a table whose host times are wrong would
-// convict an honest driver. These checks throw a TableError instead.
+// accuse an honest driver. These checks throw a TableError instead.
 namespace clwitness {
 
 // The host times of one row must be in order among themselves.

@@ -109,7 +109,7 @@ struct Command {
   // Each may be kNoTime; the first two only in an imported table.
   HostTime entered = kNoTime;
   HostTime returned = kNoTime;
-  // When the host first saw this very command complete. Only this may convict a driver.
+  // When the host first saw this very command complete. Only this may prove a fault.
   HostTime seen_done = kNoTime;
   // The earliest return of a call that implies completion: a finish, or a wait or blocking call on
   // this command or on a later one of its in-order queue. Never after seen_done, when that is

@@ -24,7 +24,7 @@ struct Call {
   };
 
   Kind kind = Kind::kOther;
-  std::string_view function;  // valid until the replay ends
+  std::string_view function;  // valid until the file has been read
   std::uint32_t thread = 0;
   std::uint32_t queue = 0;  // a Queue::id, or 0
   std::int32_t result = 0;
@@ -39,7 +39,7 @@ struct Call {
   std::string name;           // of the kernel that the call was about
 };
 
-// The program's own clGetEventProfilingInfo on a command that the replay still knows.
+// The program's own clGetEventProfilingInfo on a command that the reader still knows.
 struct ProfilingQuery {
   const Command* command = nullptr;  // valid during on_query only
   Counter counter = kQueued;
@@ -93,13 +93,13 @@ struct ClockSnapshot {
 //
 // Commands, calls, queries, gaps and skipped commands come in the order in which they returned, and
 // a command comes once, with all that later became known of it. The exception is a command that
-// outlasts the replay's window: it comes late, when it ends. Timer samples, snapshots and region
+// outlasts the reader's window: it comes late, when it ends. Timer samples, snapshots and region
 // spans come ahead of their time.
 class TraceObserver {
  public:
   virtual ~TraceObserver() = default;
 
-  // Comes first. `info` is filled in as the replay goes on, and stays valid through on_end.
+  // Comes first. `info` is filled in as reading goes on, and stays valid through on_end.
   virtual void on_begin(const TraceInfo& /*info*/) {}
   virtual void on_command(const Command& /*command*/) {}
   virtual void on_call(const Call& /*call*/) {}

@@ -115,7 +115,7 @@ struct Integrity {
   Ending ending = Ending::kUnfinished;
   int error_number = 0;  // behind kWriteFailed
   bool cut = false;
-  std::uint64_t damaged_parts = 0;  // left out of the replay
+  std::uint64_t damaged_parts = 0;  // left out by the reader
   std::uint64_t first_damage = 0;   // a byte offset
   std::uint64_t unknown_records = 0;
   bool ring = false;

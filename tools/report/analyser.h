@@ -58,7 +58,7 @@ class Analyser : public TraceObserver {
   void on_gap(const Gap& gap) override;
   void on_region(const RegionSpan& span) override;
 
-  // Each may be called once, after the replay.
+  // Each may be called once, after the trace has been read.
   Analysis analysis();
   std::optional<Timeline> timeline();
 

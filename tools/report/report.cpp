@@ -3,7 +3,7 @@
 #include "tools/base/parallel.h"
 #include "tools/check/check.h"
 #include "tools/report/analyser.h"
-#include "tools/trace/replay.h"
+#include "tools/trace/reader.h"
 #include "tools/trace/trace_files.h"
 #include "tools/verdict/merge.h"
 
@@ -21,7 +21,7 @@ FileReport report_on_file(const std::filesystem::path& file, const Selection& se
                           bool with_timeline, Progress& progress) {
   FileReport report{check_file(file, &progress)};
   Analyser analyser(report.verdict, selection, with_timeline);
-  replay_trace(file, analyser, &progress);
+  read_trace(file, analyser, &progress);
   report.analysis = analyser.analysis();
   report.timeline = analyser.timeline();
   return report;

@@ -170,7 +170,7 @@ class ChunkScanner {
     return true;
   }
 
-  // A chunk that stands twice would replay its commands twice, and seem to turn time back.
+  // A chunk that stands twice would deliver its commands twice, and seem to turn time back.
   void put_in_sequence(std::vector<ChunkEntry>& chunks) {
     std::ranges::stable_sort(chunks, {}, &ChunkEntry::sequence);
     const auto twin = std::ranges::adjacent_find(chunks, {}, &ChunkEntry::sequence);

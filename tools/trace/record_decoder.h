@@ -78,7 +78,7 @@ class RecordDecoder : public RecordSink {
   HostTime overwritten_until_;  // kNoTime when nothing was
   std::vector<Writer> writers_;
   std::uint64_t empty_slots_ = 0;
-  // Shared, since an observer may keep a shape for longer than the replay lasts.
+  // Shared, since an observer may keep a shape for longer than the reader lasts.
   std::shared_ptr<std::size_t> shape_bytes_ = std::make_shared<std::size_t>();
   bool torn_ = false;
   bool table_has_origin_ = false;

@@ -79,7 +79,6 @@ struct Action {
   ActionId id = 0;
 
   bool is_command() const { return kind == Kind::kCommand; }
-  bool waits_for(ActionId other) const { return std::ranges::count(events, other) > 0; }
   // How many a kernel's launch needs.
   unsigned dimensions() const { return extent[2] > 1 ? 3 : extent[1] > 1 ? 2 : 1; }
   // A rough figure for any device.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tools/trace/replay.h"
+#include "tools/trace/reader.h"
 #include "tools/verdict/timing.h"
 
 namespace clwitness::live {
@@ -44,7 +44,7 @@ class FigureCollector : public TraceObserver {
 ProbeFigures probe_figures(const FileVerdict& file) {
   ProbeFigures figures;
   FigureCollector collector(file, figures);
-  replay_trace(file.info.path, collector);
+  read_trace(file.info.path, collector);
   return figures;
 }
 

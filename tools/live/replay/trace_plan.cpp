@@ -5,7 +5,7 @@
 #include "tools/live/driver/operations.h"
 #include "tools/live/replay/excerpt.h"
 #include "tools/live/replay/memory_pool.h"
-#include "tools/trace/replay.h"
+#include "tools/trace/reader.h"
 #include "tools/verdict/timing.h"
 
 namespace clwitness::live {
@@ -236,7 +236,7 @@ class TracePlanner : public TraceObserver {
 
 TracePlan plan_from_trace(const FileVerdict& file, std::size_t device, Nanoseconds time_limit) {
   TracePlanner planner(file, device, time_limit);
-  replay_trace(file.info.path, planner);
+  read_trace(file.info.path, planner);
   return std::move(planner).result();
 }
 

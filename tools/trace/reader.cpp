@@ -1,4 +1,4 @@
-#include "tools/trace/replay.h"
+#include "tools/trace/reader.h"
 
 #include <google/protobuf/stubs/logging.h>
 
@@ -10,8 +10,8 @@
 
 namespace clwitness {
 
-TraceInfo replay_trace(const std::filesystem::path& file, TraceObserver& observer,
-                       Progress* progress) try {
+TraceInfo read_trace(const std::filesystem::path& file, TraceObserver& observer,
+                     Progress* progress) try {
   // What protobuf cannot parse is reported as damage, in our own words.
   const google::protobuf::LogSilencer quiet;
   if (InputFile original(file); !original.is_substitute() && is_open_ring(original)) {

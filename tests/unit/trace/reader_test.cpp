@@ -1,4 +1,4 @@
-#include "tools/trace/replay.h"
+#include "tools/trace/reader.h"
 
 #include <fmt/core.h>
 #include <google/protobuf/text_format.h>
@@ -27,9 +27,9 @@ struct Collector : TraceObserver {
   TraceInfo info;
 };
 
-Collector replayed(const std::vector<std::string>& chunks,
-                   const std::string& header = encode_header(v1::ENDING_CLOSED, 0)) {
-  const std::string path = testing::TempDir() + "replay_test." + std::to_string(getpid()) +
+Collector read_chunks(const std::vector<std::string>& chunks,
+                      const std::string& header = encode_header(v1::ENDING_CLOSED, 0)) {
+  const std::string path = testing::TempDir() + "reader_test." + std::to_string(getpid()) +
                            testing::UnitTest::GetInstance()->current_test_info()->name();
   OutputFile file(path);
   file.write(header);
@@ -40,13 +40,13 @@ Collector replayed(const std::vector<std::string>& chunks,
   }
   file.commit();
   Collector collector;
-  collector.info = replay_trace(path, collector);
+  collector.info = read_trace(path, collector);
   std::filesystem::remove(path);
   return collector;
 }
 
-TEST(Replay, KeepsZeroFailedUnwrittenAndAbsentApart) {
-  const Collector trace = replayed({std::string(kPreamble) + R"(
+TEST(Reader, KeepsZeroFailedUnwrittenAndAbsentApart) {
+  const Collector trace = read_chunks({std::string(kPreamble) + R"(
     records { time_delta: 100 enqueue { duration: 30 } }
     records { time_delta: 50 completion { event: 2 counters: [0, 0, 0, -1] results: [0, -7, 0, 0] unwritten: 4 } })"});
   ASSERT_EQ(trace.commands.size(), 1);
@@ -60,8 +60,8 @@ TEST(Replay, KeepsZeroFailedUnwrittenAndAbsentApart) {
   EXPECT_EQ(command.counters[kComplete].state, Reading::State::kAbsent);
 }
 
-TEST(Replay, MergesWritersByTimeAndResolvesReferencesBetweenThem) {
-  const Collector trace = replayed(
+TEST(Reader, MergesWritersByTimeAndResolvesReferencesBetweenThem) {
+  const Collector trace = read_chunks(
       {R"(writer: 1 start_time: 200 thread: 8 records { completion { event: 1 counters: [5, 1, 1, 1] } })",
        std::string(kPreamble) + "thread: 7 records { time_delta: 100 enqueue {} }"});
   ASSERT_EQ(trace.commands.size(), 1);
@@ -70,8 +70,8 @@ TEST(Replay, MergesWritersByTimeAndResolvesReferencesBetweenThem) {
   EXPECT_EQ(trace.commands[0].counters[kEnd].value, 8);
 }
 
-TEST(Replay, AFinishImpliesOnlyWhatWasEnqueuedBeforeItBegan) {
-  const Collector trace = replayed(
+TEST(Reader, AFinishImpliesOnlyWhatWasEnqueuedBeforeItBegan) {
+  const Collector trace = read_chunks(
       {std::string(kPreamble) + R"(records { time_delta: 10 enqueue { shape: 1 } }
                                   records { time_delta: 40 enqueue { shape: 1 } })",
        "writer: 1 start_time: 90 records { call { kind: KIND_FINISH queue: 1 duration: 70 } }"});
@@ -81,8 +81,8 @@ TEST(Replay, AFinishImpliesOnlyWhatWasEnqueuedBeforeItBegan) {
   EXPECT_FALSE(is_known(trace.commands[1].implied_done));
 }
 
-TEST(Replay, AUserEventReleasesItsCommandsWhenItsCallIsEntered) {
-  const Collector trace = replayed({std::string(kPreamble) + R"(
+TEST(Reader, AUserEventReleasesItsCommandsWhenItsCallIsEntered) {
+  const Collector trace = read_chunks({std::string(kPreamble) + R"(
     records { call { kind: KIND_CREATE_USER_EVENT } }
     records { time_delta: 10 enqueue { wait_list: 2 } }
     records { time_delta: 90 call { kind: KIND_SET_USER_EVENT events: 4 duration: 5 } })"});
@@ -91,14 +91,14 @@ TEST(Replay, AUserEventReleasesItsCommandsWhenItsCallIsEntered) {
   EXPECT_EQ(trace.commands[0].outcome, Outcome::kPending);
 }
 
-TEST(Replay, ACommandThatOutlastsTheWindowIsStillTimed) {
+TEST(Reader, ACommandThatOutlastsTheWindowIsStillTimed) {
   constexpr int kPerChunk = 20'000;
   std::string others;
   for (int i = 0; i < kPerChunk; ++i) others += "records { time_delta: 1 enqueue { shape: 1 } }";
   const Collector trace =
-      replayed({std::string(kPreamble) + "records { enqueue {} }" + others,
-                std::string(kPreamble) + "sequence: 1 first_event: 20001 start_time: 20000 " +
-                    others + "records { completion { event: 1 counters: [5, 1, 1, 1] } }"});
+      read_chunks({std::string(kPreamble) + "records { enqueue {} }" + others,
+                   std::string(kPreamble) + "sequence: 1 first_event: 20001 start_time: 20000 " +
+                       others + "records { completion { event: 1 counters: [5, 1, 1, 1] } }"});
   EXPECT_EQ(trace.info.commands.timed, 1);
   EXPECT_EQ(trace.info.commands.untimed, 2 * kPerChunk);
   EXPECT_EQ(trace.commands.size(), 2 * kPerChunk + 1);
@@ -109,8 +109,8 @@ TEST(Text, BytesFromAProgramCannotSteerATerminal) {
   EXPECT_EQ(valid_utf8("\n\xed\xa0\x80"), "\n\\xed\\xa0\\x80");
 }
 
-TEST(Replay, RegionsNestAndEndWithTheTrace) {
-  const Collector trace = replayed({std::string(kPreamble) + R"(
+TEST(Reader, RegionsNestAndEndWithTheTrace) {
+  const Collector trace = read_chunks({std::string(kPreamble) + R"(
     records { time_delta: 10 regions { names: ["step", "solve"] } }
     records { time_delta: 10 regions { names: ["step", "solve"] } }
     records { time_delta: 10 enqueue { shape: 1 } }
@@ -123,14 +123,14 @@ TEST(Replay, RegionsNestAndEndWithTheTrace) {
   EXPECT_EQ(trace.spans[1].left - trace.spans[1].entered, 40);
 }
 
-TEST(Replay, ReadsClocksInTheirOwnUnits) {
-  const Collector trace = replayed({R"(
+TEST(Reader, ReadsClocksInTheirOwnUnits) {
+  const Collector trace = read_chunks({R"(
     records { process { clocks { id: 7 kind: KIND_BOOTTIME unit_numerator: 125 unit_denominator: 3 } } }
     records { clock_snapshot { readings { clock: 7 value: 300000000000000003 } } })"});
   EXPECT_EQ(trace.snapshot.boottime, 12'500'000'000'000'000'125U);
 }
 
-TEST(Replay, CountsTheCommandsOfDevicesPastTheLimit) {
+TEST(Reader, CountsTheCommandsOfDevicesPastTheLimit) {
   std::string chunk;
   for (int id = 1; id <= 300; ++id) {
     chunk += fmt::format(
@@ -138,7 +138,7 @@ TEST(Replay, CountsTheCommandsOfDevicesPastTheLimit) {
         "records {{ shape {{ queue: {0} }} }} records {{ enqueue {{}} }}",
         id);
   }
-  const Collector trace = replayed({chunk});
+  const Collector trace = read_chunks({chunk});
   EXPECT_EQ(trace.info.devices.size(), 256);
   EXPECT_EQ(trace.info.commands.untimed, 300);
   EXPECT_TRUE(trace.info.integrity.devices_left_out);
@@ -162,17 +162,17 @@ std::string ring_chunk(int sequence, int first_event, int start_time) {
                      "enqueue { shape: 1 } }");
 }
 
-TEST(Replay, WhatARingOverwroteIsLostAndNoDamage) {
+TEST(Reader, WhatARingOverwroteIsLostAndNoDamage) {
   const Collector trace =
-      replayed({ring_chunk(6, 42, 200), ring_chunk(5, 40, 100)}, open_ring_header(40, 115));
+      read_chunks({ring_chunk(6, 42, 200), ring_chunk(5, 40, 100)}, open_ring_header(40, 115));
   EXPECT_EQ(trace.commands.size(), 3);
   EXPECT_EQ(trace.info.commands.lost, 41);
   EXPECT_EQ(trace.info.integrity.damaged_parts, 0);
 }
 
-TEST(Replay, ARingIsReadUpToAChunkThatItsCopyMissed) {
+TEST(Reader, ARingIsReadUpToAChunkThatItsCopyMissed) {
   const Collector trace =
-      replayed({ring_chunk(7, 44, 300), ring_chunk(5, 40, 100)}, open_ring_header(40, 90));
+      read_chunks({ring_chunk(7, 44, 300), ring_chunk(5, 40, 100)}, open_ring_header(40, 90));
   EXPECT_EQ(trace.commands.size(), 2);
 }
 
