@@ -92,7 +92,7 @@ class ChromeReader {
 
 bool opens_as_json(LineReader& lines) {
   std::string text(lines.next_block());
-  std::erase_if(text, [](char c) { return c >= 0 && c <= ' '; });
+  std::erase_if(text, [](char c) { return static_cast<unsigned char>(c) <= ' '; });
   return (text.starts_with("[{\"") || text.starts_with("{\"")) &&
          text.find("\"ph\":") != std::string::npos;
 }
