@@ -98,3 +98,14 @@ def test_ring_and_repair_of_format_1_1():
     assert (report["damaged"], report["repaired"]) == (False, True)
     (row,) = report["durations"]
     assert (row["state"], row["total_ns"], row["repaired"]) == ("corrected", 678_678_000, 339)
+
+
+@pytest.mark.parametrize(
+    ("name", "verdict", "timed"),
+    [("windows-intel-2026.2", "faulty", 31), ("aarch64-pocl-3.1", "clean", 53)],
+)
+def test_trace_from_another_system(name, verdict, timed):
+    report = check(DATA / f"runs/{name}.clwt")
+
+    assert (report["verdict"], report["commands"]["timed"]) == (verdict, timed)
+    assert report["complete"]
