@@ -9,3 +9,6 @@ foreach(suite IN LISTS suites)
                                 --junitxml=${PROJECT_BINARY_DIR}/results/${name}.xml ${suite})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT CLWITNESS_TEST_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
+
+# These mostly sleep, so they start first and others run beside them.
+set_tests_properties(e2e.reproducers e2e.repair PROPERTIES COST 100)
