@@ -64,6 +64,22 @@ bool shows_as_well(const Finding& finding, const Finding& original) {
          (excess == 0 || excess >= plain);
 }
 
+struct Frequency {
+  std::uint64_t struck;
+  std::uint64_t commands;
+};
+
+Frequency frequency_of(const Finding& finding, const FileVerdict& verdict) {
+  return {finding.count, verdict.info.commands.enqueued()};
+}
+
+// Nor must it wear a frequent fault down to one that needs an accident of scheduling. A fault that
+// strikes a set number of times is not expected to strike more often in a longer run.
+bool strikes_as_often(const Frequency& now, const Frequency& original) {
+  return 2 * now.struck * original.commands >=
+         original.struck * std::min(now.commands, original.commands);
+}
+
 struct Target {
   const Experiment* experiment = nullptr;
   const Finding* finding = nullptr;
@@ -112,6 +128,7 @@ ShrinkGoal goal_for(const Finding& finding, Nanoseconds time_limit) {
 Shrunk shrink_fault(const Experiment& experiment, const Sighting& first, Nanoseconds time_limit,
                     Runner& runner) {
   Progress progress("shrinking", time_limit);
+  const Frequency original = frequency_of(first.finding, experiment.verdict);
   const auto trial = [&](const Plan& plan,
                          const Repetition& repetition) -> std::optional<Sighting> {
     const auto [run, execution] = runner.run(plan, repetition, experiment.device, experiment.speed);
@@ -120,7 +137,8 @@ Shrunk shrink_fault(const Experiment& experiment, const Sighting& first, Nanosec
     if (!run.finished() || !run.trace || !execution.refusals.empty()) return std::nullopt;
     const FileVerdict verdict = check_file(*run.trace);
     for (const Finding& finding : verdict.findings) {
-      if (shows_as_well(finding, first.finding)) {
+      if (shows_as_well(finding, first.finding) &&
+          (is_of_clock(finding) || strikes_as_often(frequency_of(finding, verdict), original))) {
         return Sighting{finding, execution.rounds, variants_of(finding, verdict)};
       }
     }
