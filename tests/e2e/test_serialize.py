@@ -4,9 +4,9 @@ import json
 import sys
 
 import pytest
-from attaching import same_as_bare
+from attaching import attached, same_as_bare
 from bent_durations import kernel_rows
-from harness import PROGRAMS, ROOT, accusations, check, clwitness, driver, record
+from harness import PROGRAMS, ROOT, accusations, check, clwitness, driver, record, run
 from repairs import SCENES, SERIALIZE
 
 OPTIONS = {
@@ -18,7 +18,7 @@ OPTIONS = {
     "intel": ["valid-waits"],
 }
 # What needs a driver that really runs kernels, native ones too.
-MORE_SCENES = {"pocl": ["late-callback", "native-kernel", "shared-flag", "threads"]}
+MORE_SCENES = {"pocl": ["native-kernel", "shared-flag", "threads"]}
 
 
 @pytest.mark.parametrize("name", OPTIONS)
@@ -37,6 +37,13 @@ def test_no_deadlock(tmp_path, name, way):
     env = driver(name, tmp_path) | SERIALIZE
     _, report = same_as_bare(way, env, tmp_path, *command, timeout=120)
     assert any("Not isolated" in note for note in report["devices"][0]["notes"])
+
+
+@pytest.mark.parametrize("way", ["layer", "shim"])
+def test_callback_set_under_its_own_lock_does_not_deadlock(tmp_path, way):
+    # Not compared with a bare run, which deadlocks whenever its kernel wins the race.
+    env = attached(way, driver("pocl", tmp_path) | SERIALIZE, tmp_path)
+    assert run(PROGRAMS / "standoffs", "late-callback", env=env).stdout == "late-callback 1\n"
 
 
 @pytest.mark.parametrize("script", ["constants", "refuse-profiling", "stretch=0 types=kernel"])
