@@ -83,7 +83,7 @@ TEST(Shrink, CopesWithAFaultThatSparesHalfOfAllRuns) {
   }
 }
 
-TEST(Shrink, TakesBackAActionThatWasLuck) {
+TEST(Shrink, TakesBackAReductionThatWasLuck) {
   int lucky_runs = 2;
   const Shrunk result = shrink_probe([&](const Plan& plan, auto) {
     const bool plain =
@@ -92,6 +92,18 @@ TEST(Shrink, TakesBackAActionThatWasLuck) {
            (!plain || (plan.actions.size() == 2 && lucky_runs-- > 0));
   });
   EXPECT_LT(lucky_runs, 0);
+  EXPECT_EQ(result.shown, 5);
+}
+
+// As when a burst of load makes any plan show the fault, for as long as the search takes.
+TEST(Shrink, StartsAgainWhenAllItsReductionsWereLuck) {
+  int runs_of_one_command = 0;
+  const Shrunk result = shrink_probe([&](const Plan& plan, auto) {
+    if (plan.commands().size() == 1) ++runs_of_one_command;
+    return runs_of_one_command <= 2 || count_of(plan, kBarrier) >= 2;
+  });
+  EXPECT_EQ(count_of(result.plan, kBarrier), 2);
+  EXPECT_EQ(result.plan.commands().size(), 2);
   EXPECT_EQ(result.shown, 5);
 }
 

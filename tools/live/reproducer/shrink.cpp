@@ -17,10 +17,20 @@ struct Effort {
   std::uint64_t commands;
 };
 
+// What a smaller plan must do to be adopted: show the fault within `attempts` runs, and then in
+// each of `repeats` more.
+struct Standard {
+  int attempts;
+  int repeats;
+};
+
 constexpr int kFinalRuns = 5;
-constexpr std::size_t kPlansKept = 4;
+constexpr std::size_t kPlansKept = 5;
+constexpr Standard kUsual = {1, 1};
+// Once luck has led to a plan that seldom shows the fault.
+constexpr Standard kStrict = {1, kFinalRuns - 1};
 // For a fault that spares whole runs.
-constexpr int kPatientAttempts = 5;
+constexpr Standard kPatient = {5, 0};
 constexpr Nanoseconds kSpread = 100 * kMillisecond;
 
 class Shrinker {
@@ -36,14 +46,10 @@ class Shrinker {
         best_{plan, std::move(first)} {}
 
   Shrunk run() && {
-    if (!guess_all_variants()) guess();
-    reduce();
+    search();
     if (confirm() || !has_time()) return std::move(best_);
     effort_ = std::min(effort_ + 1, efforts_.size() - 1);
-    if (!is_steady(best_.plan) && !go_back()) {
-      attempts_ = kPatientAttempts;
-      reduce();
-    }
+    if (!is_steady(best_.plan)) recover();
     confirm();
     return std::move(best_);
   }
@@ -52,6 +58,26 @@ class Shrinker {
   using Clock = std::chrono::steady_clock;
 
   bool has_time() const { return Clock::now() < deadline_; }
+
+  void search() {
+    if (!guess_all_variants()) guess();
+    reduce();
+  }
+
+  // Reductions may have been luck, and have cost the plan something that the fault needs. If no
+  // earlier plan is steady either, the fault itself comes and goes.
+  void recover() {
+    const auto steady =
+        std::ranges::find_if(earlier_, [&](const Shrunk& state) { return is_steady(state.plan); });
+    if (steady == earlier_.end()) {
+      standard_ = kPatient;
+      reduce();
+    } else {
+      best_ = *steady;
+      standard_ = kStrict;
+      search();
+    }
+  }
 
   // If one of these guesses shows every variant, each later plan has to as well.
   bool guess_all_variants() {
@@ -120,32 +146,25 @@ class Shrinker {
     adopt(plan);
   }
 
-  // Asks a steady fault to show twice, lest luck lead to a plan that seldom shows it.
   bool adopt(const Plan& plan) {
     if (plan.commands().empty()) return false;
     std::optional<Sighting> sighting;
-    for (int attempt = 0; attempt < attempts_ && !sighting && has_time(); ++attempt) {
+    for (int attempt = 0; attempt < standard_.attempts && !sighting && has_time(); ++attempt) {
       sighting = try_once(plan);
     }
-    if (!sighting || (attempts_ == 1 && !try_once(plan))) return false;
+    if (!sighting || !always_shows(plan, standard_.repeats)) return false;
     earlier_.push_front(std::exchange(best_, {plan, std::move(*sighting)}));
-    if (earlier_.size() > kPlansKept) earlier_.pop_back();
+    if (earlier_.size() > kPlansKept) earlier_.erase(earlier_.end() - 2);
     return true;
   }
 
-  bool is_steady(const Plan& plan) const {
-    for (int run = 0; run < kFinalRuns; ++run) {
+  bool is_steady(const Plan& plan) const { return always_shows(plan, kFinalRuns); }
+
+  bool always_shows(const Plan& plan, int runs) const {
+    for (int run = 0; run < runs; ++run) {
       if (!has_time() || !try_once(plan)) return false;
     }
     return true;
-  }
-
-  // The last reductions may have been luck, and have cost the plan something that the fault needs.
-  bool go_back() {
-    const auto steady =
-        std::ranges::find_if(earlier_, [&](const Shrunk& state) { return is_steady(state.plan); });
-    if (steady != earlier_.end()) best_ = *steady;
-    return steady != earlier_.end();
   }
 
   // Counts how often the fault shows, and returns whether it always did.
@@ -173,11 +192,11 @@ class Shrinker {
   const Trial& trial_;
   std::array<Effort, 3> efforts_;
   std::size_t effort_ = 0;
-  int attempts_ = 1;
+  Standard standard_ = kUsual;
   Clock::time_point deadline_;
   Variants wanted_;
   Shrunk best_;
-  std::deque<Shrunk> earlier_;  // the latest first
+  std::deque<Shrunk> earlier_;  // the latest few, newest first, and then the whole plan
 };
 
 }  // namespace
