@@ -93,7 +93,8 @@ def test_status_query_that_waits_for_the_kernel_is_no_error(tmp_path):
 
 def test_it_confirms_what_a_late_wait_leaves_open(tmp_path):
     def states(name, env):
-        record(tmp_path / name, PROGRAMS / "wait_shapes", "late", 10, env=env)
+        # Kernels so long that a busy machine adds little to their host times.
+        record(tmp_path / name, PROGRAMS / "wait_shapes", "late", 8, 40_000_000, env=env)
         assert not accusations(check(tmp_path / name))
         return kernel_rows(tmp_path / name)["heavy"]["state"]
 

@@ -122,7 +122,7 @@ void one_kernel(Lane& lane, std::size_t /*at*/) {
 void wait_late(Lane& lane, std::size_t at) {
   lane.launch(at);
   lane.flush();
-  std::this_thread::sleep_for(std::chrono::milliseconds(at % 2 == 0 ? 30 : 6));
+  std::this_thread::sleep_for(std::chrono::milliseconds(at % 2 == 0 ? 300 : 60));
   lane.finish();
 }
 

@@ -79,6 +79,10 @@ def registered_layer(wine):
     wine("reg", "delete", rf"{KHRONOS}\Layers", "/f")
 
 
+# So long that a busy machine does not leave the kernel unconfirmed.
+LONG_SPIN = 160_000_000
+
+
 def require_intels_fault(wine, traces, kernel):
     report, rules = wine.check(traces)
     assert report["commands"]["timed"] == report["commands"]["enqueued"]
@@ -90,7 +94,7 @@ def require_intels_fault(wine, traces, kernel):
 def test_replacement_with_paths_outside_ascii(wine, tmp_path):
     traces = tmp_path / "größe 測定 \U0001f680"
     program = shutil.copy(wine.program("between_markers"), tmp_path / "prüfung.exe")
-    result = wine.tool("run", "-o", windows_path(traces), "--", windows_path(program), 40_000_000)
+    result = wine.tool("run", "-o", windows_path(traces), "--", windows_path(program), LONG_SPIN)
     assert len(result.stdout.splitlines()) == 10
     assert "größe 測定 \U0001f680" in result.stderr
     require_intels_fault(wine, traces, "spin")
@@ -100,7 +104,7 @@ def test_replacement_with_paths_outside_ascii(wine, tmp_path):
 @pytest.mark.usefixtures("registered_layer")
 def test_layer_from_the_registry_needs_no_launcher(wine, tmp_path):
     output = {"CLWITNESS_OUTPUT": windows_path(tmp_path)}
-    wine(wine.program("between_markers"), 40_000_000, env=output)
+    wine(wine.program("between_markers"), LONG_SPIN, env=output)
     require_intels_fault(wine, tmp_path, "spin")
 
 
