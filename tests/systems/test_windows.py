@@ -155,7 +155,7 @@ PYOPENCL = """
 import json, sys, clwitness, numpy, pyopencl as cl
 context = cl.Context(cl.get_platforms()[0].get_devices())
 queue = cl.CommandQueue(context, properties=cl.command_queue_properties.PROFILING_ENABLE)
-source = "kernel void spin(global float* x) { for (int i = 0; i < 20000000; ++i) *x = *x / 2 + 1; }"
+source = "kernel void spin(global float* x) { for (int i = 0; i < 80000000; ++i) *x = *x / 2 + 1; }"
 spin, data = cl.Program(context, source).build().spin, cl.Buffer(context, 1, 4)
 with clwitness.region("steps"):
     for _ in range(10):

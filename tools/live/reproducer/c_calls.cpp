@@ -90,7 +90,7 @@ class RoundWriter {
         return line(fmt::format("cl_event {} = CREATE(clCreateUserEvent(context, &error));",
                                 gates_[action.id]));
       case Action::Kind::kSetUserEvent:
-        stamp("released", [&](const Action& command) { return names(command, action.events[0]); });
+        stamp("ready", [&](const Action& command) { return names(command, action.events[0]); });
         return line(
             fmt::format("CHECK(clSetUserEventStatus({}, CL_COMPLETE));", gates_[action.events[0]]));
     }

@@ -49,7 +49,7 @@ static void CL_CALLBACK do_nothing(void *arguments) { (void)arguments; }
     {"require_released", R"(
 /* The command was queued before its call returned, and could not go on until it was released. */
 static void require_released(struct command *c, int k) {
-  long long span = c->counter[k] - c->counter[QUEUED], least = c->released - c->returned;
+  long long span = c->counter[k] - c->counter[QUEUED], least = c->ready - c->returned;
   if (span < 0.99 * least - 2.0 * tick && accuse(c, QUEUED, c, k))
     printf("  That is %lld ns, but it waited for a user event for %lld ns.\n", span, least);
 }
@@ -79,19 +79,20 @@ static void require_order(struct command *a, int j, struct command *b, int k) {
 /* The span between two readings must fit the host's, give or take two ticks and 1% of drift. */
 static void compare(struct command *a, int j, struct command *b, int k) {
   long long span = b->counter[k] - a->counter[j];
-  long long least = b->entered - latest(a, j), most = latest(b, k) - a->entered;
+  long long least = earliest(b, k) - latest(a, j), most = latest(b, k) - earliest(a, j);
   double slack = 2.0 * tick + 0.01 * llabs(span < least ? least : most);
   if ((span < least - slack || span > most + slack) && accuse(a, j, b, k))
     printf("  The driver puts them %lld ns apart, the host %lld to %lld ns.\n", span, least, most);
 }
 )"},
     {"accuse", R"(
+static long long earliest(struct command *c, int k) { return k >= END ? c->ready : c->entered; }
 static long long latest(struct command *c, int k) { return k == QUEUED ? c->returned : c->done; }
 static int accuse(struct command *a, int j, struct command *b, int k) {
   if (!(BLAMED >> k & 1 ? blame(b, k) : blame(a, j))) return 0;
   for (int i = 0; i < 2; i++, a = b, j = k)
     printf("%s: %s is %llu, between host times %lld and %lld\n", a->name, counter_names[j],
-        (unsigned long long)a->counter[j], a->entered - all->entered, latest(a, j) - all->entered);
+      (unsigned long long)a->counter[j], earliest(a, j) - all->entered, latest(a, j) - all->entered);
   return 1;
 }
 )"},

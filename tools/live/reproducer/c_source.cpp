@@ -25,7 +25,7 @@ constexpr std::string_view kCHead =
 #include <string.h>
 #define CHECK(call) (error = call, check(NULL, #call))
 #define CREATE(call) check(call, #call)
-#define ENQUEUE(c, type, call) (c.name = type, c.entered = now(), CHECK(call), c.returned = now())
+#define ENQUEUE(c, t, f) (c.name = t, c.ready = c.entered = now(), CHECK(f), c.returned = now())
 
 enum {{ ROUNDS = {rounds}, COMMANDS = {commands}, TOTAL = ROUNDS * COMMANDS }};
 enum {{ QUEUED, SUBMIT, START, END, COMPLETE, BLAMED = {blamed} }};
@@ -33,8 +33,8 @@ enum {{ QUEUED, SUBMIT, START, END, COMPLETE, BLAMED = {blamed} }};
   const char *name;
   cl_event event;
   cl_ulong counter[5], wrong;
-  long long entered, returned, done; /* host time around the enqueue call, and after the wait */
-{released}{held}}} all[TOTAL];
+  long long entered, returned, ready, done; /* host times: enqueue, user event set, wait over */
+{held}}} all[TOTAL];
 static cl_platform_id platform;
 static cl_device_id device;
 {resolution}static cl_int error, faults, COUNTERS = {counters};
@@ -43,8 +43,6 @@ static cl_device_id device;
 constexpr std::string_view kCNames =
     "static const char *counter_names[] = {\"QUEUED\", \"SUBMIT\", \"START\", \"END\", "
     "\"COMPLETE\"};\n";
-constexpr std::string_view kCReleased =
-    "  long long released; /* just before its user event is set */\n";
 constexpr std::string_view kCHeld = "  long long held; /* how long the host saw it running */\n";
 constexpr std::string_view kCTick =
     "static cl_ulong previous, tick = 10000000; /* the least step between readings */\n";
@@ -185,7 +183,6 @@ class CSource {
         fmt::arg("commands", fault_.shrunk.plan.commands().size()),
         fmt::arg("blamed", blamed_mask()),
         fmt::arg("names", only_if(uses("counter_names"), kCNames)),
-        fmt::arg("released", only_if(uses("released"), kCReleased)),
         fmt::arg("held", only_if(uses("held"), kCHeld)), fmt::arg("counters", complete_ ? 5 : 4),
         fmt::arg("version_text", only_if(needs_version(), "static char version[1024];\n")),
         fmt::arg("resolution", only_if(needs_resolution(), "static size_t resolution;\n")),
