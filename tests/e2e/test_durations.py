@@ -87,6 +87,17 @@ def test_zeros_on_a_fine_timer_are_suspect():
     assert (report["verdict"], rules_of(report)) == ("suspect", ["duration-collapsed"])
 
 
+@pytest.mark.parametrize(
+    ("command", "rules"), [("NDRANGE_KERNEL", ["duration-collapsed"]), ("NATIVE_KERNEL", [])]
+)
+def test_only_a_native_kernel_may_take_no_time(tmp_path, command, rules):
+    starts = [1_000_000 + 256 * 1001 * launch**2 for launch in range(1, 9)]
+    rows = [f"{command},256,{start - 1024},{start - 512},{start},{start}\n" for start in starts]
+    table = tmp_path / "table.csv"
+    table.write_text("command,resolution,queued,submit,start,end\n" + "".join(rows))
+    assert rules_of(check(table)) == rules
+
+
 def test_diff_doubts_a_fall_to_zero():
     text = clwitness("diff", CASES / "diff-before.csv", CASES / "diff-after-zero.csv").stdout
     assert "faster" not in text

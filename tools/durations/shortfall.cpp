@@ -155,6 +155,8 @@ class ShortfallFinder {
   }
 
   bool takes_no_time(const SeriesSamples& series) const {
+    // A function on the host can return within nanoseconds.
+    if (series.series->row->type == kNativeKernel) return false;
     const std::uint64_t timeless = series.timeless - std::min(series.timeless, series.excused);
     if (tick_ <= kNoTimeAtAll) return timeless >= 3 && 4 * timeless >= 3 * series.timed;
     // On a coarser clock a short kernel often reads 0, but not every time.

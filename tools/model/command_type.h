@@ -11,6 +11,7 @@ namespace clwitness {
 using CommandType = std::uint32_t;
 
 inline constexpr CommandType kNdRangeKernel = 0x11F0;
+inline constexpr CommandType kNativeKernel = 0x11F2;
 inline constexpr CommandType kMarker = 0x11FE;
 inline constexpr CommandType kBarrier = 0x1205;
 inline constexpr CommandType kSvmFree = 0x1209;
