@@ -132,8 +132,10 @@ cl_int get_event_info(Call& call, decltype(&clGetEventInfo) real, cl_event event
   }
 
   call.record([&] { collect_event(call.thread(), event_table.get(event).place()); });
+  // Before the call, since another thread may collect the event just after the driver's answer.
+  const bool held = event_table.get(event).held;
   const cl_int result = call.forward(real, event, name, room, value, size);
-  if (result == CL_SUCCESS && event_table.get(event).held) {
+  if (result == CL_SUCCESS && held) {
     store<cl_uint>(value, std::max(load<cl_uint>(value), 2U) - 1);
   }
   return result;

@@ -78,13 +78,21 @@ Word get_status(ProgramCall& call) {
       });
 }
 
+// Another thread may let go of a reference during the call. A count that is then too low is the
+// safer error, for a program that releases an event as often as the count says.
 Word get_reference_count(ProgramCall& call) {
+  cl_uint own = 0;
   return forward_between(
-      call, [&] { return stage_state().graph.find(call.argument<cl_event>(0)).command; },
+      call,
+      [&] {
+        CommandPtr command = stage_state().graph.find(call.argument<cl_event>(0)).command;
+        if (command) own = command->own_references;
+        return command;
+      },
       [&](const CommandPtr& command, Word result) {
         if (!command || !succeeded(result)) return;
         void* value = call.argument<void*>(3);
-        const cl_uint own = command->own_references;
+        own = std::max<cl_uint>(own, command->own_references);
         store<cl_uint>(value, std::max(load<cl_uint>(value), own + 1) - own);
       });
 }
