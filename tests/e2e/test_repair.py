@@ -57,12 +57,14 @@ def test_second_recorder_above_the_repair_finds_no_fault(from_above, case):
     assert not accusations(above), described(accusations(above)) + result.stderr
 
 
-def misreadings(output):
-    """For each candidate, its least reading over its least true time. Load raises both least."""
+# Milliseconds for which a busy machine can keep the host from seeing that a kernel has ended.
+TIME_SLICE = 4
+
+
+def least_times(output):
+    """Each candidate's least reading, and its least true time. Load raises these least."""
     candidates = json.loads(output)
-    fastest = min(candidates, key=lambda one: min(one["read"]))
-    assert fastest["items"] == min(one["items"] for one in candidates)
-    return [min(one["read"]) / min(one["truth"]) for one in candidates]
+    return ([min(one[key]) for one in candidates] for key in ("read", "truth"))
 
 
 @pytest.mark.parametrize(
@@ -70,7 +72,9 @@ def misreadings(output):
 )
 def test_autotuner_reads_the_truth_over_real_timings(tmp_path, lie):
     result = run_repaired(tmp_path, driver("pocl", tmp_path) | LYING_LAYER | lie, *AUTOTUNE, 9)
-    assert misreadings(result.stdout) == pytest.approx([1] * 6, rel=0.15)
+    read, truth = least_times(result.stdout)
+    assert read == [pytest.approx(time, abs=max(0.15 * time, TIME_SLICE)) for time in truth]
+    assert truth[read.index(min(read))] <= min(truth) + TIME_SLICE
 
     report = check(tmp_path / "traces")
     assert accusations(report)
@@ -81,7 +85,9 @@ def test_autotuner_reads_the_truth_over_real_timings(tmp_path, lie):
 def test_autotuner_on_rusticl(tmp_path):
     result = run_repaired(tmp_path, driver("rusticl", tmp_path), *AUTOTUNE, 9)
     # The truth is another run of the kernel here, so load on the machine can part the two.
-    assert all(0.1 < ratio < 10 for ratio in misreadings(result.stdout))
+    read, truth = least_times(result.stdout)
+    assert all(0.1 < one / other < 10 for one, other in zip(read, truth, strict=True))
+    assert max(read) > 3 * min(read)
 
 
 @pytest.mark.parametrize("script", ["zero types=marker,barrier", "rocm-marker"])
