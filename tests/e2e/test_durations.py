@@ -91,10 +91,13 @@ def test_zeros_on_a_fine_timer_are_suspect():
     ("command", "rules"), [("NDRANGE_KERNEL", ["duration-collapsed"]), ("NATIVE_KERNEL", [])]
 )
 def test_only_a_native_kernel_may_take_no_time(tmp_path, command, rules):
-    starts = [1_000_000 + 256 * 1001 * launch**2 for launch in range(1, 9)]
-    rows = [f"{command},256,{start - 1024},{start - 512},{start},{start}\n" for start in starts]
     table = tmp_path / "table.csv"
-    table.write_text("command,resolution,queued,submit,start,end\n" + "".join(rows))
+    with table.open("w") as file:
+        file.write("command,resolution,host_enter,host_return,host_done,queued,submit,start,end\n")
+        for launch in range(1, 9):
+            base = 256 * (1000 * launch + launch**2)
+            times = (base + offset for offset in (0, 900, 3000, 256, 768, 2048, 2048))
+            print(command, 256, *times, sep=",", file=file)
     assert rules_of(check(table)) == rules
 
 
