@@ -88,17 +88,26 @@ def test_zeros_on_a_fine_timer_are_suspect():
 
 
 @pytest.mark.parametrize(
-    ("command", "rules"), [("NDRANGE_KERNEL", ["duration-collapsed"]), ("NATIVE_KERNEL", [])]
+    ("command", "tick", "wait", "launches", "suspect"),
+    [
+        ("NDRANGE_KERNEL", 256, 3000, 8, True),
+        ("NATIVE_KERNEL", 256, 3000, 8, False),
+        ("NDRANGE_KERNEL", 8192, 70_000, 8, False),
+        ("NDRANGE_KERNEL", 8192, 70_000, 80, True),
+        ("NDRANGE_KERNEL", 8192, 300_000, 8, True),
+    ],
 )
-def test_only_a_native_kernel_may_take_no_time(tmp_path, command, rules):
+def test_zeros_pass_where_an_honest_clock_could_give_them(
+    tmp_path, command, tick, wait, launches, suspect
+):
     table = tmp_path / "table.csv"
     with table.open("w") as file:
         file.write("command,resolution,host_enter,host_return,host_done,queued,submit,start,end\n")
-        for launch in range(1, 9):
-            base = 256 * (1000 * launch + launch**2)
-            times = (base + offset for offset in (0, 900, 3000, 256, 768, 2048, 2048))
-            print(command, 256, *times, sep=",", file=file)
-    assert rules_of(check(table)) == rules
+        for launch in range(1, launches + 1):
+            base = tick * (1000 * launch + launch * (launch + 1) // 2)
+            times = (base + offset for offset in (0, 900, wait, 0, 0, tick, tick))
+            print(command, tick, *times, sep=",", file=file)
+    assert rules_of(check(table)) == (["duration-collapsed"] if suspect else [])
 
 
 def test_diff_doubts_a_fall_to_zero():

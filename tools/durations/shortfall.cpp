@@ -161,10 +161,14 @@ class ShortfallFinder {
     if (tick_ <= kNoTimeAtAll) return timeless >= 3 && 4 * timeless >= 3 * series.timed;
     // On a coarser clock a short kernel often reads 0, but not every time.
     if (timeless <= kEnoughLaunches || timeless < series.timed) return false;
-    return tick_ <= kUs || (series.random.size() >= kEnoughLaunches &&
-                            std::ranges::all_of(series.random, [&](const IdleSample& sample) {
-                              return sample.idle() >= 4 * tick_;
-                            }));
+    if (tick_ <= kUs) return true;
+    // A few can all miss a tick by chance, and then launch cost must not pass for their work.
+    const bool many = static_cast<std::int64_t>(timeless) * kUs >= 8 * tick_;
+    const std::int64_t least_idle = std::max(4 * tick_, many ? 0 : kLaunchCost);
+    return series.random.size() >= kEnoughLaunches &&
+           std::ranges::all_of(series.random, [&](const IdleSample& sample) {
+             return sample.idle() >= least_idle;
+           });
   }
 
   void find_constant(std::int64_t duration, const std::vector<const SeriesSamples*>& alike) {
