@@ -151,7 +151,7 @@ def test_bad_profile_is_named_and_harmless(tmp_path, content):
 
 
 FAULTY = {
-    "sim": ("constants", {}, ["counts"]),
+    "sim": ("constants", {}, ["late-counts"]),
     "rusticl": ("", {}, ["reckless"]),
     "pocl": ("", LYING_LAYER | {"DURATION_SCALE": 0}, []),
     "intel": ("", {}, ["valid-waits"]),

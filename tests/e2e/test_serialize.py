@@ -10,7 +10,7 @@ from harness import PROGRAMS, ROOT, accusations, check, clwitness, driver, recor
 from repairs import SCENES, SERIALIZE
 
 OPTIONS = {
-    "sim": ["counts"],
+    "sim": ["late-counts"],
     "pocl": [],
     "rusticl": ["reckless"],
     "oclgrind": ["valid-waits"],

@@ -1,13 +1,15 @@
 // Makes a seeded random sequence of valid and invalid calls, and prints every answer that does not
 // depend on timing. The output must be the same bare and traced.
 //
-//   differential FIRST_SEED SEEDS STEPS [reckless] [counts] [valid-waits]
+//   differential FIRST_SEED SEEDS STEPS [reckless] [counts|late-counts] [valid-waits]
 //
 // `reckless` also passes what only some drivers survive: handles of the wrong kind, null regions
 // and kernels, absurd dimensions. `counts` also prints events' reference counts, which only some
-// drivers keep steady. `valid-waits` is for a driver that a bad wait list corrupts.
+// drivers keep steady; `late-counts` first gives a tool's own callback time to return.
+// `valid-waits` is for a driver that a bad wait list corrupts.
 
 #include <atomic>
+#include <chrono>
 #include <cstring>
 #include <random>
 #include <set>
@@ -25,6 +27,7 @@ std::atomic<int> callbacks_due;
 struct Options {
   bool reckless = false;
   bool counts = false;
+  bool late_counts = false;
   bool valid_waits = false;
 };
 
@@ -317,6 +320,15 @@ class Sequence {
     return event;
   }
 
+  static void await_sole_reference(cl_event event) {
+    for (int tries = 0; tries < 1000; ++tries) {
+      cl_uint count = 0;
+      clGetEventInfo(event, CL_EVENT_REFERENCE_COUNT, sizeof count, &count, nullptr);
+      if (count <= 1) return;
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+  }
+
   void query_event() {
     const auto name = any_of<cl_uint>({CL_EVENT_COMMAND_TYPE, CL_EVENT_COMMAND_EXECUTION_STATUS,
                                        CL_EVENT_REFERENCE_COUNT, CL_EVENT_CONTEXT, 0x7777});
@@ -325,8 +337,9 @@ class Sequence {
     if (name == CL_EVENT_REFERENCE_COUNT) {
       settle();
       // A driver holds an event until some time after its callback has returned.
-      steady = options_.counts && !had_callback_.contains(event);
+      steady = (options_.counts || options_.late_counts) && !had_callback_.contains(event);
       while (steady && callbacks_due > 0) std::this_thread::yield();
+      if (steady && options_.late_counts) await_sole_reference(event);
     }
     show_query("event", clGetEventInfo, event, name, steady);
   }
@@ -382,6 +395,7 @@ int main(int argc, char** argv) {
   for (int i = 4; i < argc; ++i) {
     options.reckless |= std::strcmp(argv[i], "reckless") == 0;
     options.counts |= std::strcmp(argv[i], "counts") == 0;
+    options.late_counts |= std::strcmp(argv[i], "late-counts") == 0;
     options.valid_waits |= std::strcmp(argv[i], "valid-waits") == 0;
   }
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
