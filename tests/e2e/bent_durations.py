@@ -132,6 +132,10 @@ def broken_promise(row: dict[str, Any], truth: int) -> str | None:
         return f"at most {row['at_most_ns']} ns, but it took {truth}"
     if row["at_least_ns"] is not None and row["at_least_ns"] > truth:
         return f"at least {row['at_least_ns']} ns, but it took {truth}"
-    if row["state"] == "confirmed" and not 2 / 3 < row["total_ns"] / truth < 3 / 2:
-        return f"{row['total_ns']} ns confirmed, but it took {truth}"
+    if row["state"] != "confirmed":
+        return None
+    if row["excess"] < row["at_most_ns"] / row["total_ns"] - 1 - 1e-9:
+        return f"an excess of {row['excess']} is less than its own bound allows"
+    if truth > row["total_ns"] * (1 + row["excess"]):
+        return f"{row['total_ns']} ns confirmed within {row['excess']}, but it took {truth}"
     return None

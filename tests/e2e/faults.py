@@ -136,11 +136,6 @@ FAULTS = {
     ],
     "duration-collapsed": [
         fault("stretch=0 types=kernel", LONG_KERNELS, command_types=[KERNEL]),
-        fault(
-            "stretch=1/2000 types=kernel",
-            "--spin=50000000 --rounds=8 kernel",
-            command_types=[KERNEL],
-        ),
     ],
 }
 SUSPECT_ONLY = ("wait-billed-as-work", "markers-too-close", "duration-collapsed")

@@ -36,13 +36,13 @@ def test_honest_rest_is_at_worst_unconfirmed(tmp_path, script):
     report = judge_simulated(tmp_path, script, "--profile=1 --spin=16000 --rounds=60 read-times")
     assert_clean(report)
     assert report["program_readings"]["state"] == "unconfirmed"
-    assert "--serialize" in report["program_readings"]["message"]
+    assert "--serialize" not in report["program_readings"]["message"]
 
 
 @pytest.mark.parametrize(
     ("script", "state", "row", "words"),
     [
-        ("", "confirmed", "confirmed", "They are right to within"),
+        ("", "confirmed", "confirmed", "agree with the host's clock to within"),
         ("rate=3/125", "wrong", "corrected", "41.7 times too small"),
         ("stretch=0", "wrong", "wrong", "duration-collapsed"),
         ("zero counters=submit", "confirmed", "confirmed", "does not affect them"),
@@ -94,7 +94,7 @@ def test_zeros_on_a_fine_timer_are_suspect():
         ("NATIVE_KERNEL", 256, 3000, 8, False),
         ("NDRANGE_KERNEL", 8192, 70_000, 8, False),
         ("NDRANGE_KERNEL", 8192, 70_000, 80, True),
-        ("NDRANGE_KERNEL", 8192, 300_000, 8, True),
+        ("NDRANGE_KERNEL", 8192, 300_000, 8, False),
     ],
 )
 def test_zeros_pass_where_an_honest_clock_could_give_them(

@@ -133,9 +133,10 @@ def test_a_cancelled_command_that_is_called_complete_is_not_judged(tmp_path):
     assert accusations(judge(round_trip(tmp_path, tmp_path / "traces"))) == []
 
 
-@pytest.mark.parametrize(("cause", "rules"), [("nothing", ["duration-collapsed"]), ("release", [])])
-def test_a_long_wait_with_a_cause_is_no_collapsed_duration(tmp_path, cause, rules):
-    env = driver("sim", tmp_path, "instant late-status=12ms")
+@pytest.mark.parametrize("cause", ["nothing", "release", "callback"])
+@pytest.mark.parametrize(("mode", "rules"), [("", []), ("instant", ["duration-collapsed"])])
+def test_no_time_is_suspect_and_a_long_wait_is_not(tmp_path, cause, mode, rules):
+    env = driver("sim", tmp_path, f"{mode} late-status=30ms")
     record(tmp_path / "traces", PROGRAMS / "slow_waits", cause, env=env)
 
     assert [finding["rule"] for finding in accusations(judge(tmp_path / "traces"))] == rules

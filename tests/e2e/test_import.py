@@ -270,7 +270,7 @@ CONSTANTS = [dict(zip(COUNTERS, [0, 1, 2, 3, 3]))] * 5
 @pytest.mark.parametrize(
     ("rows", "remark"),
     [
-        (NEAR_MISSES["no host_done"], "no END had a host time"),
+        (NEAR_MISSES["no host_done"], "no host time bounds it"),
         (NEAR_MISSES["no host_enter"], "No command has host times both before and after"),
         (CONSTANTS, "END is 3 on all 5"),
     ],

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <cstdlib>
-#include <unordered_set>
 
 #include "tools/base/error.h"
 #include "tools/base/text.h"
@@ -25,44 +24,33 @@ std::filesystem::path file_holding(std::string_view bytes) {
   return fmt::format("/proc/self/fd/{}", descriptor);
 }
 
-class PromiseKeeper : public TraceObserver {
- public:
-  void on_begin(const TraceInfo& info) override { info_ = &info; }
-
-  void on_command(const Command& command) override {
-    require(delivered_.insert(command.id).second, "a command comes once");
-    const Shape& shape = *command.shape;
-    require(shape.queue.id == 0 || shape.queue.device < info_->devices.size(),
+void require_promises(const Table& table) {
+  const TraceInfo& info = table.info;
+  for (CommandId id = 0; id < table.commands.size; ++id) {
+    const Shape& shape = table.shape_of(id);
+    require(shape.queue.id == 0 || shape.queue.device < info.devices.size(),
             "a known queue has a known device");
     require(valid_utf8(shape.name) == shape.name, "text is UTF-8");
-    for (const EventRef& event : command.wait_list) {
-      require(event.user_event || event.id < command.id, "a command waits only for earlier ones");
+    for (const EventRef& event : table.wait_list(id)) {
+      require(event.user_event || event.id < id, "a command waits only for earlier ones");
     }
   }
-
-  void on_call(const Call& call) override {
-    require(call.entered <= call.returned, "a call returns after it is entered");
+  for (std::uint64_t index = 0; index < table.calls.size; ++index) {
+    require(table.calls.entered[index] <= table.calls.returned[index],
+            "a call returns after it is entered");
   }
-
-  void on_query(const ProfilingQuery& query) override {
-    require(query.command->shape != nullptr && query.counter < kCounterCount,
-            "a query names a command and a counter");
+  for (std::uint64_t index = 0; index < table.queries.size; ++index) {
+    const std::optional<EventRef> event = table.query(index).event;
+    require(!event || event->user_event || event->id < table.commands.size,
+            "a query names a command of the table");
   }
-
-  void on_timer_sample(const TimerSample& sample) override {
-    require(sample.device < info_->devices.size(), "a timer sample has a known device");
+  for (const TimerSample& sample : table.timer_samples) {
+    require(sample.device < info.devices.size(), "a timer sample has a known device");
   }
-
-  void on_end() override {
-    require(info_->commands.enqueued() >= delivered_.size() &&
-                info_->commands.enqueued() - info_->commands.lost <= delivered_.size(),
-            "every command is accounted for");
-  }
-
- private:
-  const TraceInfo* info_ = nullptr;
-  std::unordered_set<CommandId> delivered_;
-};
+  require(info.commands.enqueued() >= table.commands.size &&
+              info.commands.enqueued() - info.commands.lost <= table.commands.size,
+          "every command is accounted for");
+}
 
 }  // namespace
 
@@ -73,8 +61,7 @@ void require(bool holds, std::string_view promise) {
 }
 
 bool read_bytes(std::string_view trace) try {
-  PromiseKeeper keeper;
-  read_trace(file_holding(trace), keeper);
+  require_promises(read_trace(file_holding(trace)));
   return true;
 } catch (const InputError&) {
   return false;
@@ -82,7 +69,7 @@ bool read_bytes(std::string_view trace) try {
 
 std::optional<RunVerdict> check_bytes(std::string_view trace) try {
   VerdictMerger merger;
-  merger.add(check_file(file_holding(trace)));
+  merger.add(JudgedTrace(read_trace(file_holding(trace))).verdict());
   RunVerdict run = merger.result();
   for (const Finding& finding : run.findings) {
     require(finding.device < run.devices.size(), "a finding names a device");

@@ -10,7 +10,7 @@ namespace clwitness::fuzz {
 // Aborts, which libFuzzer reports with the input, unless the promise holds.
 void require(bool holds, std::string_view promise);
 
-// Reads `trace`, and aborts if the reader breaks a promise of TraceObserver. False when the
+// Reads `trace`, and aborts if the reader breaks a promise. False when the
 // trace is refused.
 bool read_bytes(std::string_view trace);
 

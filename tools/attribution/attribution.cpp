@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "tools/findings/witness.h"
 #include "tools/proof/verify.h"
 #include "tools/rules/precedence.h"
-#include "tools/verdict/witness.h"
 
 namespace clwitness {
 namespace {
@@ -67,10 +67,7 @@ class RootCause {
     finding.command_types.assign(types.begin(), types.end());
     std::ranges::copy_if(kAllCounters, std::back_inserter(finding.counters),
                          [&](Counter counter) { return has(counters, counter); });
-    std::ranges::sort(finding.commands);
-    finding.commands.erase(std::unique(finding.commands.begin(), finding.commands.end()),
-                           finding.commands.end());
-    finding.commands.resize(std::min(finding.commands.size(), kListedCommands));
+    list_covered_commands(finding);
     rule_.describe(finding);
     return finding;
   }
@@ -133,13 +130,7 @@ class RootCause {
   static void cover(Finding& finding, const Kind& kind, const Group& group) {
     if (group.count == 0) return;
     finding.covers.push_back({*kind.type, kind.counters, kind.effect, group.count, group.commands});
-    finding.commands.insert(finding.commands.end(), group.first_commands.begin(),
-                            group.first_commands.end());
-    if (!spoils_duration(kind)) return;
-    finding.affects_durations = true;
-    for (const auto& [label, count] : group.by_label) {
-      finding.wrong_durations[{label->type, label->name}] += count;
-    }
+    finding.affects_durations |= spoils_duration(kind);
   }
 
   const Rule& rule_;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 
-#include "tools/facts/per_queue.h"
 #include "tools/rules/rule.h"
 
 namespace clwitness {
@@ -49,7 +49,7 @@ class ShiftCheck {
     std::int64_t shift_size = 0;
   };
 
-  PerQueue<Backlog> backlogs_;
+  std::map<std::uint32_t, Backlog> backlogs_;  // by queue
 };
 
 }  // namespace clwitness

@@ -1,1 +1,1 @@
-clwitness_library(check clwitness_attribution clwitness_trace)
+clwitness_library(check clwitness_attribution clwitness_import clwitness_mistakes clwitness_verdict)

@@ -1,21 +1,33 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
-#include <string>
-#include <vector>
 
 #include "tools/base/progress.h"
-#include "tools/durations/durations.h"
+#include "tools/timing/timings.h"
 #include "tools/verdict/known_faults.h"
+#include "tools/verdict/verdict.h"
 
 namespace clwitness {
 
-// Takes one pass when the timing is sound, and three when blame has to be placed.
-FileVerdict check_trace(const TraceSource& source);
+// One trace with all that is concluded from it, which is what every view starts from.
+class JudgedTrace {
+ public:
+  explicit JudgedTrace(Table decoded);
+  // Of a trace, a table or a log. `progress` advances by the bytes read.
+  explicit JudgedTrace(const std::filesystem::path& file, Progress* progress = nullptr);
+  JudgedTrace(const JudgedTrace&) = delete;
+  JudgedTrace& operator=(const JudgedTrace&) = delete;
 
-// `progress` should expect the file's size; further passes extend it.
-FileVerdict check_file(const std::filesystem::path& file, Progress* progress = nullptr);
+  const Table& table() const { return table_; }
+  const FileVerdict& verdict() const { return verdict_; }
+  const Timings& timings() const { return *timings_; }
+
+ private:
+  Table table_;
+  FileVerdict verdict_;
+  std::vector<Finding> faults_;  // the rules' findings, which `timings_` points into
+  std::optional<Timings> timings_;
+};
 
 // Checks the files in parallel, showing progress on a terminal, and merges the verdicts.
 RunVerdict check_files(const std::vector<std::filesystem::path>& files,

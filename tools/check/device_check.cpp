@@ -81,8 +81,8 @@ void DeviceCheck::examine(CheckedCommand& checked) {
   if (facts_.commands_comparable()) readings.own.add(times.only(~checked.split));
 }
 
-void DeviceCheck::on_query(const ProfilingQuery& query, const Label& label) {
-  for (const auto& rule : rules_) rule->on_query(query, label);
+void DeviceCheck::on_query(const ProfilingQuery& query, const Command& command) {
+  for (const auto& rule : rules_) rule->on_query(query, command);
 }
 
 void DeviceCheck::on_timer_sample(const TimerSample& sample) {

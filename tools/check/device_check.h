@@ -3,7 +3,7 @@
 #include "tools/attribution/shift_check.h"
 #include "tools/check/trust_ledger.h"
 #include "tools/facts/fact_stream.h"
-#include "tools/verdict/verdict.h"
+#include "tools/findings/device_verdict.h"
 
 namespace clwitness {
 
@@ -18,12 +18,10 @@ class DeviceCheck {
   explicit DeviceCheck(const DeviceFacts& facts);
 
   // Each command goes through both, in turn.
-  TimedCommand with_facts(const Command& command, const Label& label) {
-    return stream_.next(command, label);
-  }
+  TimedCommand with_facts(const Command& command) { return stream_.next(command); }
   void examine(CheckedCommand& checked);
 
-  void on_query(const ProfilingQuery& query, const Label& label);
+  void on_query(const ProfilingQuery& query, const Command& command);
   void on_timer_sample(const TimerSample& sample);
 
   // At the end of the trace. Returns whether the rules would like another pass with all facts.

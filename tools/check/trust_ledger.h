@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "tools/clock/clock_model.h"
-#include "tools/verdict/verdict.h"
+#include "tools/findings/device_verdict.h"
 
 namespace clwitness {
 
@@ -18,25 +18,14 @@ class TrustLedger {
   TrustTable table(std::int64_t tick, std::span<const Finding> findings) const;
 
  private:
-  // Counts amounts to within an eighth.
-  class Histogram {
-   public:
-    void add(std::int64_t amount);
-    std::int64_t median() const;
-
-   private:
-    std::array<std::uint64_t, 512> counts_ = {};
-  };
-
   struct Row {
     CommandType type = 0;
     std::array<std::uint64_t, kEveryCounter + 1> by_present = {};
     CounterMask bracketed = 0;
-    Histogram call_widths;
-    Histogram unaccounted;
+    std::array<std::int64_t, kCounterCount> largest_error = {};
   };
 
-  std::vector<std::unique_ptr<Row>> rows_;  // by Label::type_index
+  std::vector<std::unique_ptr<Row>> rows_;  // by CommandKind::type_index
 };
 
 }  // namespace clwitness

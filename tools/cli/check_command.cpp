@@ -6,7 +6,7 @@
 #include "tools/cli/junit.h"
 #include "tools/cli/subcommand.h"
 #include "tools/cli/verdict_options.h"
-#include "tools/import/inputs.h"
+#include "tools/trace/trace_files.h"
 #include "tools/verdict/verdict_json.h"
 #include "tools/verdict/verdict_text.h"
 
@@ -18,7 +18,7 @@ struct CheckOptions : VerdictOptions {
 };
 
 int run_check(const CheckOptions& options) {
-  const RunVerdict run = check_files(open_inputs(options.traces), options.known);
+  const RunVerdict run = check_files(find_traces(options.traces), options.known);
   OutputFile output("-");
   output.write(options.format == "junit" ? junit_text(run, options)
                : options.format == "json"

@@ -1,8 +1,9 @@
 #include <memory>
 
 #include "tools/base/output_file.h"
+#include "tools/check/rule_pages.h"
+#include "tools/check/rule_text.h"
 #include "tools/cli/subcommand.h"
-#include "tools/rules/rule_text.h"
 
 namespace clwitness::cli {
 namespace {

@@ -6,7 +6,6 @@
 #include "tools/base/text.h"
 #include "tools/cli/selection_options.h"
 #include "tools/export/export.h"
-#include "tools/import/inputs.h"
 #include "tools/os/files.h"
 #include "tools/trace/trace_files.h"
 
@@ -24,7 +23,7 @@ int run_export(const ExportOptions& options) {
   const ExportFormat format = options.format == "perfetto" ? ExportFormat::kPerfetto
                               : options.format == "csv"    ? ExportFormat::kCsv
                                                            : ExportFormat::kJsonLines;
-  const std::vector<std::filesystem::path> files = open_inputs(options.traces);
+  const std::vector<std::filesystem::path> files = find_traces(options.traces);
   refuse_to_overwrite_trace(options.output);
   OutputFile output(options.output);
   if (format == ExportFormat::kPerfetto && os::is_terminal(output.stream())) {

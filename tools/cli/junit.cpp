@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "tools/base/text.h"
-#include "tools/rules/rule_page.h"
+#include "tools/check/rule_pages.h"
 
 namespace clwitness::cli {
 namespace {

@@ -5,9 +5,9 @@
 #include <nlohmann/json.hpp>
 
 #include "tools/base/error.h"
+#include "tools/check/rule_pages.h"
 #include "tools/import/cells.h"
 #include "tools/import/text_reader.h"
-#include "tools/rules/rule_page.h"
 
 namespace clwitness::cli {
 namespace {

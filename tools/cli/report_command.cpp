@@ -5,7 +5,6 @@
 #include "tools/base/output_file.h"
 #include "tools/cli/selection_options.h"
 #include "tools/html/report_html.h"
-#include "tools/import/inputs.h"
 #include "tools/report/present/report_json.h"
 #include "tools/report/present/report_text.h"
 #include "tools/trace/trace_files.h"
@@ -36,7 +35,7 @@ std::string report_text(const Report& report, const ReportOptions& options, cons
 }
 
 int run_report(const ReportOptions& options) {
-  const std::vector<std::filesystem::path> files = open_inputs(options.traces);
+  const std::vector<std::filesystem::path> files = find_traces(options.traces);
   const std::string format = report_format(options);
   refuse_to_overwrite_trace(options.output);
   OutputFile output(options.output);

@@ -5,6 +5,7 @@
 #include "tools/clock/clock_description.h"
 #include "tools/clock/clock_model.h"
 #include "tools/clock/offset_history.h"
+#include "tools/model/trace_info.h"
 
 namespace clwitness {
 

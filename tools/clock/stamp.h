@@ -23,20 +23,13 @@ inline constexpr CounterMask kDurationCounters = bit(kStart) | bit(kEnd);
 inline constexpr CounterMask kExecutionCounters = kDurationCounters | bit(kComplete);
 inline constexpr CounterMask kHostCounters = bit(kQueued) | bit(kSubmit);
 
-// What a witness calls a command.
-struct Label {
-  CommandType type = 0;
-  std::string name;
-  std::size_t type_index = 0;  // dense among the types of one file
-};
-
 // A device reading, with the host window in which its moment must lie.
 struct Stamp {
   DeviceTime value = 0;
   HostTime earliest = kNoTime;
   HostTime latest = kNoTime;
   CommandId command = 0;
-  const Label* label = nullptr;  // null for a reading of the device's timer
+  const CommandKind* label = nullptr;  // null for a reading of the device's timer
   std::uint32_t thread = 0;
   Counter counter = kQueued;
 
@@ -51,7 +44,7 @@ struct CommandTimes {
   HostTime returned = kNoTime;
   HostTime done = kNoTime;
   CommandId id = 0;
-  const Label* label = nullptr;
+  const CommandKind* label = nullptr;
   std::uint32_t thread = 0;
   CounterMask usable = 0;
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "tools/clock/stamp.h"
-#include "tools/model/observer.h"
+#include "tools/model/call.h"
 
 namespace clwitness {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tools/import/inputs.h"
+#include "tools/trace/trace_files.h"
 
 namespace clwitness {
 namespace {
@@ -100,7 +100,7 @@ RunSummary summarise_run(const std::string& path, const Selection& selection) {
       }
     }
   };
-  Report report = make_report(open_inputs({path}), {.selection = selection, .on_file = add_file});
+  Report report = make_report(find_traces({path}), {.selection = selection, .on_file = add_file});
   run.verdict = std::move(report.verdict);
   run.commands = std::move(report.analysis.commands);
   add_up(repeats, run);

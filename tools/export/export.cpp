@@ -26,15 +26,15 @@ std::vector<std::string> export_traces(const std::vector<std::filesystem::path>&
                                        ExportFormat format, const Selection& selection,
                                        OutputFile& output) {
   const std::unique_ptr<Exporter> exporter = exporter_for(format, output);
-  // Each file is read twice: what to believe of a command depends on all the others.
-  Progress progress("exporting", 2 * total_size(files));
+  Progress progress("exporting", total_size(files));
   std::vector<std::string> notes;
   std::uint64_t note_count = 0;
   RegionCheck regions(selection);
   for (const std::filesystem::path& file : files) {
-    const FileVerdict verdict = check_file(file, &progress);
+    const JudgedTrace trace(file, &progress);
+    const FileVerdict& verdict = trace.verdict();
     regions.add(verdict.info);
-    exporter->add(file, verdict, Selector(selection, verdict.info), progress);
+    exporter->add(trace, Selector(selection, verdict.info));
     for (const std::string& caveat : caveats(verdict.info)) {
       if (++note_count > kMaxExportNotes) continue;
       notes.push_back(fmt::format("{}: {}", file.string(), caveat));

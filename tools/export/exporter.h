@@ -6,8 +6,9 @@
 #include <vector>
 
 #include "tools/base/progress.h"
+#include "tools/check/check.h"
 #include "tools/report/selection.h"
-#include "tools/verdict/timing.h"
+#include "tools/timing/timings.h"
 
 namespace clwitness {
 
@@ -16,17 +17,10 @@ class Exporter {
  public:
   virtual ~Exporter() = default;
 
-  // Reads the selected part of `file`, on which `verdict` was reached, into the output.
-  virtual void add(const std::filesystem::path& file, const FileVerdict& verdict,
-                   const Selector& selector, Progress& progress) = 0;
+  // Writes the selected part of the trace.
+  virtual void add(const JudgedTrace& trace, const Selector& selector) = 0;
   virtual void finish() = 0;
 };
-
-// The finding against the driver that covers a command, as opposed to advice.
-inline const Finding* accusation_of(const Timing& timing) {
-  const Finding* finding = timing.finding;
-  return finding != nullptr && finding->level != Level::kAdvice ? finding : nullptr;
-}
 
 // The queue's label in an imported table, or else "q1".
 inline std::string queue_label(const TraceInfo& info, const Queue& queue) {
@@ -53,11 +47,5 @@ class PlaceNames {
   std::vector<std::string> regions_;
   std::vector<std::string> call_sites_;
 };
-
-// Empty for an unknown one.
-constexpr std::string_view exported_basis(Timing::Basis basis) {
-  constexpr std::string_view kNames[] = {"", "measured", "corrected", "host-bound", "isolated"};
-  return kNames[static_cast<std::size_t>(basis)];
-}
 
 }  // namespace clwitness

@@ -19,7 +19,7 @@ using Cell = std::variant<std::monostate, std::uint64_t, bool, std::string_view,
 struct Cells {
   std::array<Cell, kColumnNames.size()> values;
 
-  Cell& operator[](Column column) { return values[static_cast<std::size_t>(column)]; }
+  Cell& operator[](CsvColumn column) { return values[static_cast<std::size_t>(column)]; }
 };
 
 // Writes a timing table in one syntax.

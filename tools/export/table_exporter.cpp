@@ -9,7 +9,7 @@
 #include "tools/clock/system_clocks.h"
 #include "tools/model/error_name.h"
 #include "tools/model/shape_text.h"
-#include "tools/trace/reader.h"
+#include "tools/table/observer.h"
 
 namespace clwitness {
 namespace {
@@ -36,28 +36,21 @@ constexpr std::string_view outcome_word(Outcome outcome) {
   return kNames[static_cast<std::size_t>(outcome)];
 }
 
-SystemClocks system_clocks_of(const std::filesystem::path& file) {
-  struct : TraceObserver {
-    SystemClocks clocks;
-    void on_snapshot(const ClockSnapshot& snapshot) override { clocks.add(snapshot); }
-  } observer;
-  read_trace(file, observer);
-  return std::move(observer.clocks);
-}
-
 class TableExporter : public Exporter, private TraceObserver {
  public:
   explicit TableExporter(std::unique_ptr<RowSink> sink) : sink_(std::move(sink)) {}
 
-  void add(const std::filesystem::path& file, const FileVerdict& verdict, const Selector& selector,
-           Progress& progress) override {
+  void add(const JudgedTrace& trace, const Selector& selector) override {
+    const FileVerdict& verdict = trace.verdict();
     selector_ = &selector;
     places_ = PlaceNames(verdict.info);
     verdict_ = &verdict;
     first_id_ = next_id_;
-    system_clocks_ = system_clocks_of(file);
+    timings_ = &trace.timings();
+    system_clocks_ = {};
+    for (const ClockSnapshot& snapshot : trace.table().snapshots) system_clocks_.add(snapshot);
     relabel_from(kNoTime);
-    read_trace(file, *this, &progress);
+    walk(trace.table());
   }
 
   void finish() override { sink_->finish(); }
@@ -65,26 +58,26 @@ class TableExporter : public Exporter, private TraceObserver {
  private:
   void on_command(const Command& command) override {
     const Shape& shape = *command.shape;
-    const Timing timing = timing_of(command, *verdict_);
+    const Timing timing = timings_->of(command.id);
     // The SYCL command around an inner one stands for it.
-    if (shape.inner || !selector_->has_command(command, timing)) return;
+    if (shape.inner || !selector_->has_command(command, timings_->place(command.id))) return;
     const std::string type = short_type_name(shape.type);
     const std::string global_size = size_text(shape.global_size);
     const std::string local_size = size_text(shape.local_size);
     const std::string program = hash_text(shape.program);
     const std::string error = error_name(command);
     Cells cells;
-    cells[Column::kCommand] = type;
-    cells[Column::kName] = shape.name;
-    cells[Column::kFunction] = shape.function;
-    if (shape.bytes != 0) cells[Column::kBytes] = shape.bytes;
-    cells[Column::kOutcome] = outcome_word(command.outcome);
-    cells[Column::kGlobalSize] = global_size;
-    cells[Column::kLocalSize] = local_size;
-    cells[Column::kProgramHash] = program;
-    cells[Column::kError] = error;
-    cells[Column::kRegion] = places_.region(command.region);
-    cells[Column::kCallSite] = places_.call_site(command.call_site);
+    cells[CsvColumn::kCommand] = type;
+    cells[CsvColumn::kName] = shape.name;
+    cells[CsvColumn::kFunction] = shape.function;
+    if (shape.bytes != 0) cells[CsvColumn::kBytes] = shape.bytes;
+    cells[CsvColumn::kOutcome] = outcome_word(command.outcome);
+    cells[CsvColumn::kGlobalSize] = global_size;
+    cells[CsvColumn::kLocalSize] = local_size;
+    cells[CsvColumn::kProgramHash] = program;
+    cells[CsvColumn::kError] = error;
+    cells[CsvColumn::kRegion] = places_.region(command.region);
+    cells[CsvColumn::kCallSite] = places_.call_site(command.call_site);
     fill_disturbance(command, cells);
     fill_queue(shape, cells);
     fill_raw_times(command, cells);
@@ -105,7 +98,7 @@ class TableExporter : public Exporter, private TraceObserver {
   void fill_disturbance(const Command& command, Cells& cells) {
     const HostTime until = std::max({command.returned, command.seen_done, labelled_since_});
     const bool disturbed = system_clocks_.allowance(command.entered, until) > 0;
-    cells[Column::kClockDisturbed] = disturbed;
+    cells[CsvColumn::kClockDisturbed] = disturbed;
     if (!disturbed && system_clocks_.allowance(labelled_since_, until) > 0) {
       relabel_from(command.entered);
     }
@@ -122,10 +115,10 @@ class TableExporter : public Exporter, private TraceObserver {
     }
     std::string& label = queue_labels_[queue.id];
     if (label.empty()) label = queues_.take(queue_label(verdict_->info, queue));
-    cells[Column::kDevice] = device_label;
-    cells[Column::kQueue] = label;
-    cells[Column::kInOrder] = queue.in_order;
-    if (device.resolution) cells[Column::kResolution] = *device.resolution;
+    cells[CsvColumn::kDevice] = device_label;
+    cells[CsvColumn::kQueue] = label;
+    cells[CsvColumn::kInOrder] = queue.in_order;
+    if (device.resolution) cells[CsvColumn::kResolution] = *device.resolution;
   }
 
   void fill_raw_times(const Command& command, Cells& cells) const {
@@ -133,11 +126,11 @@ class TableExporter : public Exporter, private TraceObserver {
       if (!is_known(time)) return {};
       return verdict_->info.process.host_origin + static_cast<std::uint64_t>(time);
     };
-    cells[Column::kHostEnter] = raw(command.entered);
-    cells[Column::kHostReturn] = raw(command.returned);
+    cells[CsvColumn::kHostEnter] = raw(command.entered);
+    cells[CsvColumn::kHostReturn] = raw(command.returned);
     if (command.outcome == Outcome::kFailed) return;
-    cells[Column::kHostDone] = raw(command.seen_done);
-    if (std::holds_alternative<std::monostate>(cells[Column::kDevice])) return;
+    cells[CsvColumn::kHostDone] = raw(command.seen_done);
+    if (std::holds_alternative<std::monostate>(cells[CsvColumn::kDevice])) return;
     for (const Counter counter : kAllCounters) {
       const Reading& reading = command.counters[counter];
       if (reading.has_value()) cells[column_of(counter)] = reading.value;
@@ -152,25 +145,25 @@ class TableExporter : public Exporter, private TraceObserver {
       if (event.user_event || command.outcome == Outcome::kFailed) continue;
       wait_list_.push_back(first_id_ + event.id);
     }
-    cells[Column::kId] = first_id_ + command.id;
-    cells[Column::kWaitList] = wait_list_;
+    cells[CsvColumn::kId] = first_id_ + command.id;
+    cells[CsvColumn::kWaitList] = wait_list_;
     next_id_ = std::max(next_id_, first_id_ + command.id + 1);
   }
 
   static void fill_judgement(const Timing& timing, Cells& cells) {
     if (timing.basis != Timing::Basis::kUnknown) {
-      cells[Column::kDuration] = static_cast<std::uint64_t>(timing.duration);
-      cells[Column::kBasis] = exported_basis(timing.basis);
+      cells[CsvColumn::kDuration] = static_cast<std::uint64_t>(timing.duration);
+      cells[CsvColumn::kBasis] = basis_name(timing.basis);
     }
-    if (const Finding* finding = accusation_of(timing)) cells[Column::kFinding] = finding->rule;
+    if (const Finding* finding = timing.finding) cells[CsvColumn::kFinding] = finding->rule;
   }
 
   void fill_origin(const Command& command, Cells& cells) const {
     const Process& process = verdict_->info.process;
-    cells[Column::kProgram] = process.program;
-    if (process.pid != 0) cells[Column::kPid] = std::uint64_t{process.pid};
-    if (process.rank) cells[Column::kRank] = std::uint64_t{*process.rank};
-    if (command.thread != 0) cells[Column::kThread] = std::uint64_t{command.thread};
+    cells[CsvColumn::kProgram] = process.program;
+    if (process.pid != 0) cells[CsvColumn::kPid] = std::uint64_t{process.pid};
+    if (process.rank) cells[CsvColumn::kRank] = std::uint64_t{*process.rank};
+    if (command.thread != 0) cells[CsvColumn::kThread] = std::uint64_t{command.thread};
   }
 
   std::unique_ptr<RowSink> sink_;
@@ -181,6 +174,7 @@ class TableExporter : public Exporter, private TraceObserver {
 
   // Of the current file.
   const FileVerdict* verdict_ = nullptr;
+  const Timings* timings_ = nullptr;
   const Selector* selector_ = nullptr;
   PlaceNames places_;
   std::uint64_t first_id_ = 0;

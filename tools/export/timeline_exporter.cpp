@@ -12,7 +12,7 @@
 #include "tools/model/kernel_name.h"
 #include "tools/model/shape_text.h"
 #include "tools/report/command_kinds.h"
-#include "tools/trace/reader.h"
+#include "tools/table/observer.h"
 
 namespace clwitness {
 namespace {
@@ -24,19 +24,21 @@ constexpr std::uint64_t kMadeUpOrigin = 1'000'000'000'000;
 class FileTimeline : public TraceObserver {
  public:
   // `origin` is the timestamp of HostTime 0.
-  FileTimeline(PerfettoWriter& writer, const FileVerdict& verdict, const Selector& selector,
+  FileTimeline(PerfettoWriter& writer, const JudgedTrace& trace, const Selector& selector,
                std::uint64_t origin)
       : writer_(writer),
-        verdict_(verdict),
+        verdict_(trace.verdict()),
+        timings_(&trace.timings()),
         selector_(selector),
-        places_(verdict.info),
+        places_(verdict_.info),
         origin_(origin),
-        tracks_(writer, verdict.info) {}
+        tracks_(writer, verdict_.info) {}
 
   void on_command(const Command& command) override {
-    const Timing timing = timing_of(command, verdict_);
+    const Timing timing = timings_->of(command.id);
     // The SYCL command around an inner one stands for it.
-    if (command.shape->inner || !selector_.has_command(command, timing)) return;
+    if (command.shape->inner || !selector_.has_command(command, timings_->place(command.id)))
+      return;
     const std::optional<Drawing> drawing = drawing_of(command, timing);
     std::optional<std::uint64_t> flow;
     if (is_known(command.entered)) {
@@ -54,7 +56,7 @@ class FileTimeline : public TraceObserver {
     if (drawing) draw_command(command, timing, *drawing, flow);
   }
 
-  void on_region(const RegionSpan& stay) override {
+  void on_region(const RegionSpan& stay) {
     const std::vector<Region>& regions = verdict_.info.regions;
     if (stay.region >= regions.size() ||
         !selector_.has_span(stay.region, stay.entered, stay.left)) {
@@ -76,15 +78,18 @@ class FileTimeline : public TraceObserver {
   }
 
   void on_query(const ProfilingQuery& query) override {
-    if (!selector_.has_span(query.command->region, query.entered, query.returned)) return;
+    if (!query.event || query.event->user_event || query.counter >= kCounterCount) return;
+    if (!selector_.has_span(timings_->table().commands.region[query.event->id], query.entered,
+                            query.returned))
+      return;
     const HostSpan span = {query.entered, query.returned};
     draw(tracks_.call(query.thread, span), span, "call", "clGetEventProfilingInfo", [&] {
-      writer_.annotate("id", query.command->id);
+      writer_.annotate("id", query.event->id);
       annotate_reading(query.counter, query.answer);
     });
   }
 
-  void on_end() override {
+  void on_end() {
     for (const OpenCall& call : verdict_.info.open_calls) {
       const HostSpan span = {call.entered, std::max(call.entered, verdict_.info.end)};
       draw(tracks_.call(call.thread, span), span, "call", call.function + " (never returned)",
@@ -106,9 +111,10 @@ class FileTimeline : public TraceObserver {
     const Queue& queue = command.shape->queue;
     if (queue.id == 0 || queue.device >= verdict_.info.devices.size()) return std::nullopt;
     if (timing.basis == Timing::Basis::kUnknown) return std::nullopt;
-    if (timing.basis != Timing::Basis::kHostBound && is_known(timing.at[kStart])) {
+    if (timing.basis != Timing::Basis::kHostBound &&
+        is_known(timings_->place(command.id).at[kStart])) {
       // The alignment error must not put a command before its call, and so reverse the arrow.
-      const HostTime begin = std::max(timing.at[kStart], command.entered);
+      const HostTime begin = std::max(timings_->place(command.id).at[kStart], command.entered);
       return Drawing{{begin, begin + timing.duration}};
     }
     // The bounds of the commands that sampling skipped would bury the others.
@@ -121,17 +127,18 @@ class FileTimeline : public TraceObserver {
   void draw_command(const Command& command, const Timing& timing, const Drawing& drawing,
                     std::optional<std::uint64_t> flow) {
     const Shape& shape = *command.shape;
-    const Finding* finding = accusation_of(timing);
+    const Finding* finding = timing.finding;
     std::string name = label_of(command);
     if (finding != nullptr) name += fmt::format(" [{}]", finding->rule);
     const auto place = tracks_.command(shape.queue, drawing.host_bound, drawing.span);
     draw(place, drawing.span, drawing.host_bound ? "host-bound" : "command", name, [&] {
       if (flow) writer_.end_flow(*flow);
       writer_.annotate("id", command.id);
-      writer_.annotate("basis", exported_basis(timing.basis));
+      writer_.annotate("basis", basis_name(timing.basis));
       if (finding != nullptr) writer_.annotate("finding", finding->rule);
       if (!place.fits || drawing.host_bound) writer_.annotate("duration", timing.duration);
-      if (!drawing.host_bound) writer_.annotate("alignment_error", timing.alignment_error);
+      if (!drawing.host_bound)
+        writer_.annotate("alignment_error", timings_->place(command.id).alignment_error);
       for (const Counter counter : kAllCounters) {
         annotate_reading(counter, command.counters[counter]);
       }
@@ -208,6 +215,7 @@ class FileTimeline : public TraceObserver {
 
   PerfettoWriter& writer_;
   const FileVerdict& verdict_;
+  const Timings* timings_ = nullptr;
   const Selector& selector_;
   PlaceNames places_;
   CommandKinds kinds_;
@@ -220,10 +228,12 @@ class TimelineExporter : public Exporter {
  public:
   explicit TimelineExporter(OutputFile& output) : writer_(output) {}
 
-  void add(const std::filesystem::path& file, const FileVerdict& verdict, const Selector& selector,
-           Progress& progress) override {
-    FileTimeline timeline(writer_, verdict, selector, origin_of(verdict.info.process));
-    read_trace(file, timeline, &progress);
+  void add(const JudgedTrace& trace, const Selector& selector) override {
+    const FileVerdict& verdict = trace.verdict();
+    FileTimeline timeline(writer_, trace, selector, origin_of(verdict.info.process));
+    for (const RegionSpan& span : trace.table().region_spans) timeline.on_region(span);
+    timeline.walk(trace.table());
+    timeline.on_end();
   }
 
   void finish() override { writer_.finish(); }

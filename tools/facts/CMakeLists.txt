@@ -1,1 +1,1 @@
-clwitness_library(facts clwitness_clock)
+clwitness_library(facts clwitness_clock clwitness_table)

@@ -25,11 +25,11 @@ struct TypeClocks {
 struct ClockDomains {
   // The first is the kernels', if there are any.
   std::vector<ClockDomain> domains = {{}};
-  std::vector<TypeClocks> types;  // by Label::type_index
+  std::vector<TypeClocks> types;  // by CommandKind::type_index
   // Counters that, for some type, lie too far from the rest for the clocks to be meant as one.
   CounterMask far_split = 0;
 
-  TypeClocks of(const Label& label) const {
+  TypeClocks of(const CommandKind& label) const {
     return label.type_index < types.size() ? types[label.type_index] : TypeClocks{};
   }
 };

@@ -5,14 +5,18 @@
 #include "tools/facts/constants.h"
 #include "tools/model/command_set.h"
 #include "tools/model/trace_info.h"
+#include "tools/table/table.h"
 
 namespace clwitness {
 
 // What holds for one device over a whole trace. During the first pass it is only what the trace
 // states: one clock, which counts nanoseconds and never jumps.
 struct DeviceFacts {
-  DeviceFacts(Device described, Process traced)
-      : device(std::move(described)), process(std::move(traced)), ticks(from_table()) {}
+  DeviceFacts(const Table& trace, std::size_t device_index)
+      : table(trace),
+        device(trace.info.devices[device_index]),
+        process(trace.info.process),
+        ticks(from_table()) {}
 
   bool from_table() const { return process.source == Process::Source::kTable; }
   // A tool that moved the counters onto the host's clock may have moved each command differently.
@@ -30,8 +34,9 @@ struct DeviceFacts {
     return nominal_clock().scaled(domain.rate ? domain.rate->scale() : 1);
   }
 
-  Device device;
-  Process process;
+  const Table& table;
+  const Device& device;
+  const Process& process;
   SystemClocks system_clocks;
   TickHistory ticks;
   Constants constants;

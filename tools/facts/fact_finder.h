@@ -24,7 +24,7 @@ class FactFinder {
  private:
   DeviceFacts& facts_;
   ConstantFinder constants_;
-  std::vector<CommandSample> samples_;  // by Label::type_index
+  std::vector<CommandSample> samples_;  // by CommandKind::type_index
   std::optional<Stamp> first_reading_;
 };
 

@@ -3,7 +3,7 @@
 namespace clwitness {
 namespace {
 
-CommandTimes times_of(const Command& command, const Label& label) {
+CommandTimes times_of(const Command& command, const CommandKind& label) {
   CommandTimes times{.entered = command.entered,
                      .returned = command.returned,
                      .done = command.seen_done,
@@ -37,8 +37,7 @@ std::optional<Conflict> stale_conflict(const TimedCommand& timed, const CommandT
   return conflict;
 }
 
-FactStream::FactStream(const DeviceFacts& facts)
-    : facts_(facts), prerequisites_(facts.from_table()) {
+FactStream::FactStream(const DeviceFacts& facts) : facts_(facts), prerequisites_(facts.table) {
   for (const ClockDomain& domain : facts.clocks.domains) {
     const ClockModel model = facts.clock_of(domain);
     clocks_.push_back({.index = clocks_.size(), .domain = domain, .model = model});
@@ -47,7 +46,8 @@ FactStream::FactStream(const DeviceFacts& facts)
   }
 }
 
-TimedCommand FactStream::next(const Command& command, const Label& label) {
+TimedCommand FactStream::next(const Command& command) {
+  const CommandKind& label = *command.shape->kind;
   const TypeClocks type = facts_.clocks.of(label);
   RunningClock& clock = clocks_[type.domain];
   const std::vector<Jump>& jumps = clock.domain.history.jumps;

@@ -13,7 +13,7 @@ class FactStream {
   explicit FactStream(const DeviceFacts& facts);
 
   // For each command in turn. What the result points to is valid until the next call.
-  TimedCommand next(const Command& command, const Label& label);
+  TimedCommand next(const Command& command);
 
   // Holds later commands to the counters of this one that are still usable.
   void believe(const TimedCommand& timed);

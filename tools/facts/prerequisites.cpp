@@ -3,8 +3,6 @@
 namespace clwitness {
 namespace {
 
-constexpr std::size_t kAwaitable = 4096;
-
 DeviceTime queued_of(const Command& command) {
   const Reading& queued = command.counters[kQueued];
   return queued.has_value() ? queued.value : 0;
@@ -17,20 +15,26 @@ const Prerequisite* Prerequisites::find(const Command& command, std::size_t doma
   if (command.outcome == Outcome::kFailed) return nullptr;
   found_.reset();
   for (const EventRef& event : command.wait_list) {
-    if (event.user_event || awaitable_.empty()) continue;
-    const std::optional<Ended>& ended = awaitable_[event.id % kAwaitable];
-    if (ended && ended->what.end.command == event.id)
-      consider(ended, Reason::kWaitList, command, domain);
+    if (event.user_event || end_domains_[event.id] != domain + 1) continue;
+    const Command awaited = table_.command(event.id);
+    const Stamp end = {awaited.counters[kEnd].value,
+                       awaited.entered,
+                       awaited.seen_done,
+                       awaited.id,
+                       awaited.shape->kind,
+                       awaited.thread,
+                       kEnd};
+    consider(Ended{{end, domain, awaited.shape->queue.id}, awaited.returned, queued_of(awaited)},
+             Reason::kWaitList, command, domain);
   }
 
   const Shape& shape = *command.shape;
   QueueState& queue = queues_[shape.queue.id];
-  // A command that outlasted the reader's window comes after those that followed it.
-  if (command.id >= queue.next_id && !shape.queue.order_unknown) {
-    queue.next_id = command.id + 1;
+  if (!shape.queue.order_unknown) {
+    const bool from_table = table_.info.process.source == Process::Source::kTable;
     // A table does not say whether a marker on an out-of-order queue had a wait list.
     const bool waits_for_all = (shape.type == kMarker || shape.type == kBarrier) &&
-                               !command.has_wait_list && (shape.queue.in_order || !from_table_);
+                               !command.has_wait_list && (shape.queue.in_order || !from_table);
     if (waits_for_all) consider(queue.latest, Reason::kAllEarlier, command, domain);
     if (queue.gate) consider(queue.gate, Reason::kBarrierBetween, command, domain);
     if (shape.type == kBarrier && found_) {
@@ -62,24 +66,18 @@ void Prerequisites::add(const Command& command, const Stamp& end, std::size_t do
   const Shape& shape = *command.shape;
   // The counters of markers and barriers have no defined meaning, so nothing is held to them.
   if (shape.command_class == CommandClass::kSync) return;
-  // Built where it is kept: a copy of a value that was just written stalls the processor.
-  const auto keep_in = [&](std::optional<Ended>& place) {
-    Ended& ended = place ? *place : place.emplace(Ended{});
+  if (shape.event == Shape::Event::kProgram) end_domains_.set(command.id, domain + 1);
+  std::optional<Ended>& latest = queues_[shape.queue.id].latest;
+  if (!latest || device_gap(latest->what.end.value, end.value) > 0 ||
+      latest->what.domain != domain ||
+      history.jump_between(latest->what.end.earliest, end.latest) != nullptr) {
+    // Built where it is kept: a copy of a value that was just written stalls the processor.
+    Ended& ended = latest ? *latest : latest.emplace(Ended{});
     ended.what.end = end;
     ended.what.domain = domain;
     ended.what.queue = shape.queue.id;
     ended.returned = command.returned;
     ended.queued = queued_of(command);
-  };
-  if (shape.event == Shape::Event::kProgram) {
-    if (awaitable_.empty()) awaitable_.resize(kAwaitable);
-    keep_in(awaitable_[command.id % kAwaitable]);
-  }
-  std::optional<Ended>& latest = queues_[shape.queue.id].latest;
-  if (!latest || device_gap(latest->what.end.value, end.value) > 0 ||
-      latest->what.domain != domain ||
-      history.jump_between(latest->what.end.earliest, end.latest) != nullptr) {
-    keep_in(latest);
   }
 }
 

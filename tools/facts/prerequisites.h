@@ -1,10 +1,11 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
 #include "tools/clock/offset_history.h"
-#include "tools/facts/per_queue.h"
+#include "tools/table/table.h"
 
 namespace clwitness {
 
@@ -22,7 +23,7 @@ struct Prerequisite {
 // compared, and no order is assumed that the trace does not show.
 class Prerequisites {
  public:
-  explicit Prerequisites(bool from_table) : from_table_(from_table) {}
+  explicit Prerequisites(const Table& table) : table_(table) {}
 
   // For each command in turn. Null when there is none; valid until the next call.
   const Prerequisite* find(const Command& command, std::size_t domain);
@@ -41,15 +42,14 @@ class Prerequisites {
   struct QueueState {
     std::optional<Ended> latest;  // the latest END of all
     std::optional<Ended> gate;    // the latest END that a barrier waits for
-    CommandId next_id = 0;
   };
 
   void consider(const std::optional<Ended>& ended, WrongOrder::Reason reason,
                 const Command& command, std::size_t domain);
 
-  bool from_table_;
-  std::vector<std::optional<Ended>> awaitable_;  // by id
-  PerQueue<QueueState> queues_;
+  const Table& table_;
+  Column<std::uint8_t> end_domains_;            // from 1, of the commands whose END is believed
+  std::map<std::uint32_t, QueueState> queues_;  // by queue
   std::optional<Prerequisite> found_;
 };
 

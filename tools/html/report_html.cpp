@@ -7,10 +7,10 @@
 
 #include "page_template.h"
 #include "tools/base/text.h"
+#include "tools/findings/device_text.h"
 #include "tools/model/kernel_name.h"
 #include "tools/report/present/report_json.h"
 #include "tools/report/present/sections.h"
-#include "tools/verdict/device_text.h"
 #include "tools/verdict/verdict_json.h"
 
 // The page draws itself from one JSON value. JavaScript numbers hold only 53 bits, so raw counters
@@ -171,7 +171,7 @@ Json page_row(const ReportRow& row, const std::vector<std::size_t>& shown, std::
   return {{"cells", cells}, {"values", fields_json(row)}, {"parts", parts}};
 }
 
-Json page_table(const Table& table) {
+Json page_table(const Listing& table) {
   const std::vector<std::size_t> shown = table.shown_columns();
   Json columns = Json::array();
   for (const std::size_t column : shown) {
@@ -200,7 +200,7 @@ Json page_section(const Section& section) {
                        {"prominence", kProminences[static_cast<int>(answer.prominence)]}});
   }
   Json tables = Json::array();
-  for (const Table& table : section.tables) {
+  for (const Listing& table : section.tables) {
     if (!table.shown_columns().empty()) tables.push_back(page_table(table));
   }
   return {{"key", section.key},

@@ -24,9 +24,9 @@ void TableAudit::add(const Row& row) {
     if (value) device.rounding.add(row.line, column_of(counter), *value);
   }
   device.rounding.check_order(row);
-  if (row.host_enter) host_rounding_.add(row.line, Column::kHostEnter, *row.host_enter);
-  if (row.host_return) host_rounding_.add(row.line, Column::kHostReturn, *row.host_return);
-  if (row.host_done) host_rounding_.add(row.line, Column::kHostDone, *row.host_done);
+  if (row.host_enter) host_rounding_.add(row.line, CsvColumn::kHostEnter, *row.host_enter);
+  if (row.host_return) host_rounding_.add(row.line, CsvColumn::kHostReturn, *row.host_return);
+  if (row.host_done) host_rounding_.add(row.line, CsvColumn::kHostDone, *row.host_done);
   if (!exported_) device.host_clock.add(row);
 
   // An export lists a very slow command late, after those that overtook it.

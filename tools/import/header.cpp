@@ -12,7 +12,7 @@ namespace {
 constexpr std::uint64_t kMaxTitleLines = 200;
 
 struct ColumnTitle {
-  Column column;
+  CsvColumn column;
   std::string_view unit;
 };
 
@@ -21,12 +21,12 @@ std::optional<ColumnTitle> parse_title(std::string_view cell) {
   // folded() would drop a micro sign, and leave seconds.
   const bool micro = cell.find('\xb5') != cell.npos || cell.find("\xce\xbc") != cell.npos;
   const std::string title = folded(cell);
-  if (title == "commandtype") return ColumnTitle{Column::kCommand};
+  if (title == "commandtype") return ColumnTitle{CsvColumn::kCommand};
   for (std::size_t i = 0; i < kColumnNames.size(); ++i) {
-    const auto column = static_cast<Column>(i);
+    const auto column = static_cast<CsvColumn>(i);
     const std::string name = folded(kColumnNames[i]);
     if (title == name) return ColumnTitle{column};
-    if (column < Column::kResolution || column > Column::kComplete) continue;
+    if (column < CsvColumn::kResolution || column > CsvColumn::kComplete) continue;
     for (const char* prefix : {"", "command", "clprofilingcommand"}) {
       for (const char* unit : {"", "ns", "us", "ms", "s", "sec", "ticks", "cycles"}) {
         if (title == prefix + name + unit) return ColumnTitle{column, micro ? "us" : unit};
@@ -47,7 +47,7 @@ std::optional<ColumnTitle> parse_title(std::string_view cell, const Layout* layo
   return std::nullopt;
 }
 
-bool names_column(const TableHeader& header, Column column) {
+bool names_column(const TableHeader& header, CsvColumn column) {
   return std::ranges::any_of(header.cells, [&](const std::string& cell) {
     const std::optional<ColumnTitle> title = parse_title(cell, header.layout);
     return title && title->column == column;
@@ -76,7 +76,7 @@ void place_columns(TableHeader& header, std::uint64_t line) {
                                          cell));
     }
     std::optional<std::size_t>& place = header.place(title->column);
-    if (place && title->column < Column::kGlobalSize) {
+    if (place && title->column < CsvColumn::kGlobalSize) {
       throw TableError(line, fmt::format("columns {} and {} are both `{}`; remove or rename one",
                                          *place + 1, i + 1, column_name(title->column)));
     }
@@ -90,8 +90,8 @@ std::optional<TableHeader> header_in(const std::string& line, std::uint64_t numb
   for (const char separator : {',', ';', '\t', '|', ' '}) {
     if (!split_cells(line, separator, header.cells)) continue;
     if (separator == ' ' && !mostly_titles(header.cells)) continue;
-    const bool has_start = names_column(header, Column::kStart);
-    const bool has_end = names_column(header, Column::kEnd);
+    const bool has_start = names_column(header, CsvColumn::kStart);
+    const bool has_end = names_column(header, CsvColumn::kEnd);
     if (has_start && has_end) {
       header.separator = separator;
       place_columns(header, number);

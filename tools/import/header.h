@@ -22,14 +22,14 @@ struct TableHeader {
   std::array<std::optional<std::size_t>, kColumnNames.size()> places;
   std::vector<std::string> unknown_names;
 
-  std::optional<std::size_t>& place(Column column) {
+  std::optional<std::size_t>& place(CsvColumn column) {
     return places[static_cast<std::size_t>(column)];
   }
-  const std::optional<std::size_t>& place(Column column) const {
+  const std::optional<std::size_t>& place(CsvColumn column) const {
     return places[static_cast<std::size_t>(column)];
   }
   // Written by `clwitness export`, whose host times need no vetting.
-  bool exported() const { return place(Column::kBasis) && place(Column::kOutcome); }
+  bool exported() const { return place(CsvColumn::kBasis) && place(CsvColumn::kOutcome); }
 };
 
 // Reads up to the first row that names the columns `start` and `end`, with any separator. Without

@@ -14,7 +14,7 @@ constexpr double kWrongUnitRatio = 5;
 constexpr std::uint64_t kPlausibleCall = 1000;
 constexpr std::uint64_t kCoarseHostStep = 1000;
 
-void require_not_before(const Row& row, Column column, const Row::Number& time) {
+void require_not_before(const Row& row, CsvColumn column, const Row::Number& time) {
   if (!row.host_enter || !time || *time >= *row.host_enter) return;
   throw TableError(row.line, fmt::format("`{}` {} is before `host_enter` {}; read all host times "
                                          "from one monotonic clock, and leave an unknown one empty",
@@ -24,8 +24,8 @@ void require_not_before(const Row& row, Column column, const Row::Number& time) 
 }  // namespace
 
 void check_host_order(const Row& row) {
-  require_not_before(row, Column::kHostReturn, row.host_return);
-  require_not_before(row, Column::kHostDone, row.host_done);
+  require_not_before(row, CsvColumn::kHostReturn, row.host_return);
+  require_not_before(row, CsvColumn::kHostDone, row.host_done);
 }
 
 void check_row_order(const Row& before, const Row& row) {

@@ -55,7 +55,7 @@ std::vector<std::string> notes_on(const TableReader& reader, const TableTraceBui
                                 counted(header.unknown_names.size(), "unknown column"),
                                 listed(header.unknown_names)));
   }
-  if (!header.place(Column::kHostEnter)) {
+  if (!header.place(CsvColumn::kHostEnter)) {
     notes.emplace_back(
         "Without `host_enter`, the counters can only be checked against each other.");
   }

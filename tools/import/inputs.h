@@ -1,13 +1,13 @@
 #pragma once
 
 #include <filesystem>
-#include <string>
-#include <vector>
+
+#include "tools/base/progress.h"
+#include "tools/table/table.h"
 
 namespace clwitness {
 
-// As find_traces, but a table or a log among the arguments is imported, and from then on reads as
-// its trace. What import has to say of it goes to standard error.
-std::vector<std::filesystem::path> open_inputs(const std::vector<std::string>& arguments);
+// Reads a trace, or imports a table or a log. What import has to say goes to standard error.
+Table read_input(const std::filesystem::path& file, Progress* progress = nullptr);
 
 }  // namespace clwitness

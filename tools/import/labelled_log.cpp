@@ -17,13 +17,13 @@ namespace {
 // How many labelled numbers show the order in which the program prints them.
 constexpr std::size_t kOpeningLabels = 64;
 
-constexpr std::pair<std::string_view, Column> kLabelWords[] = {
-    {"queue", Column::kQueued},       {"queued", Column::kQueued},
-    {"enqueued", Column::kQueued},    {"submit", Column::kSubmit},
-    {"submitted", Column::kSubmit},   {"start", Column::kStart},
-    {"started", Column::kStart},      {"end", Column::kEnd},
-    {"ended", Column::kEnd},          {"complete", Column::kComplete},
-    {"completed", Column::kComplete}, {"resolution", Column::kResolution},
+constexpr std::pair<std::string_view, CsvColumn> kLabelWords[] = {
+    {"queue", CsvColumn::kQueued},       {"queued", CsvColumn::kQueued},
+    {"enqueued", CsvColumn::kQueued},    {"submit", CsvColumn::kSubmit},
+    {"submitted", CsvColumn::kSubmit},   {"start", CsvColumn::kStart},
+    {"started", CsvColumn::kStart},      {"end", CsvColumn::kEnd},
+    {"ended", CsvColumn::kEnd},          {"complete", CsvColumn::kComplete},
+    {"completed", CsvColumn::kComplete}, {"resolution", CsvColumn::kResolution},
 };
 constexpr std::string_view kFillerWords[] = {"time", "timestamp", "stamp", "at",
                                              "is",   "in",        "ns",    "nanoseconds"};
@@ -31,7 +31,7 @@ constexpr std::string_view kOtherUnits[] = {"us", "ms", "s", "sec", "seconds", "
 
 struct Labelled {
   std::uint64_t line;
-  Column column;
+  CsvColumn column;
   std::optional<std::uint64_t> nanoseconds;  // absent when the number is something else
 };
 
@@ -58,9 +58,9 @@ std::vector<std::string> words_of(std::string_view text) {
   return words;
 }
 
-std::optional<Column> column_called(std::string_view word) {
+std::optional<CsvColumn> column_called(std::string_view word) {
   const auto* found =
-      std::ranges::find(kLabelWords, word, &std::pair<std::string_view, Column>::first);
+      std::ranges::find(kLabelWords, word, &std::pair<std::string_view, CsvColumn>::first);
   return found != std::end(kLabelWords) ? std::optional(found->second) : std::nullopt;
 }
 
@@ -74,7 +74,8 @@ void add_if_labelled(std::string_view label, std::string_view number, std::strin
   bool in_nanoseconds = unit.empty() || !is_among(kOtherUnits, unit.front());
   for (; !words.empty() && is_among(kOtherUnits, words.back()); words.pop_back())
     in_nanoseconds = false;
-  const std::optional<Column> column = words.empty() ? std::nullopt : column_called(words.back());
+  const std::optional<CsvColumn> column =
+      words.empty() ? std::nullopt : column_called(words.back());
   if (!column || std::ranges::count_if(
                      words, [](const auto& word) { return column_called(word).has_value(); }) > 1)
     return;
@@ -110,15 +111,15 @@ void find_labelled(std::string_view text, std::uint64_t line, std::vector<Labell
 // The labels of one command, in the order in which they are printed. Of the longest runs without
 // a repeat, it is the first in the counters' own order, or else the one on the fewest lines: blank
 // lines and other output fall between commands.
-std::vector<Column> label_order(const std::vector<Labelled>& opening) {
-  std::vector<Column> best;
+std::vector<CsvColumn> label_order(const std::vector<Labelled>& opening) {
+  std::vector<CsvColumn> best;
   std::uint64_t best_lines = 0;
   for (auto first = opening.begin(); first != opening.end(); ++first) {
-    std::vector<Column> run;
+    std::vector<CsvColumn> run;
     auto next = first;
     for (; next != opening.end() && std::ranges::count(run, next->column) == 0; ++next)
       run.push_back(next->column);
-    if (std::ranges::count(run, Column::kStart) + std::ranges::count(run, Column::kEnd) < 2)
+    if (std::ranges::count(run, CsvColumn::kStart) + std::ranges::count(run, CsvColumn::kEnd) < 2)
       continue;
     const std::uint64_t lines = std::prev(next)->line - first->line;
     if (run.size() > best.size() ||
@@ -143,12 +144,12 @@ std::vector<Labelled> read_opening(LineReader& lines, std::size_t bytes) {
 // neighbour would put counters out of order.
 class CommandGatherer {
  public:
-  CommandGatherer(std::vector<Column> order, const RowConsumer& consume)
+  CommandGatherer(std::vector<CsvColumn> order, const RowConsumer& consume)
       : order_(std::move(order)), consume_(consume) {}
 
   void add(const Labelled& number) {
     if (std::ranges::count(order_, number.column) == 0) return;
-    if (number.line == unended_line_ && number.column != Column::kResolution &&
+    if (number.line == unended_line_ && number.column != CsvColumn::kResolution &&
         !gathered_.empty() &&
         seems_cut(number.nanoseconds.value_or(0), gathered_.back().nanoseconds.value_or(0))) {
       return;
@@ -165,7 +166,7 @@ class CommandGatherer {
   std::vector<std::string> finish() {
     skip_gathered();
     if (skipped_ == 0) return {};
-    std::erase(order_, Column::kResolution);
+    std::erase(order_, CsvColumn::kResolution);
     if (!std::ranges::is_sorted(order_)) {
       throw TableError(first_skipped_,
                        "it is not clear which counters belong to one command; start the file at a "
@@ -189,7 +190,7 @@ class CommandGatherer {
       for (const Counter counter : kAllCounters) {
         if (number.column == column_of(counter)) row.counters[counter] = number.nanoseconds;
       }
-      if (number.column == Column::kResolution) row.resolution = number.nanoseconds;
+      if (number.column == CsvColumn::kResolution) row.resolution = number.nanoseconds;
     }
     return row;
   }
@@ -199,7 +200,7 @@ class CommandGatherer {
     skipped_ += std::exchange(gathered_, {}).size();
   }
 
-  std::vector<Column> order_;
+  std::vector<CsvColumn> order_;
   const RowConsumer& consume_;
   std::vector<Labelled> gathered_;
   std::uint64_t unended_line_ = 0;

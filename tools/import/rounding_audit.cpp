@@ -32,7 +32,7 @@ constexpr double kOddsForColumn = 1e9;
 // Values that share a step this many times the grid's come from a coarse clock.
 constexpr std::uint64_t kCoarseClockSteps = 4;
 
-TableError rounded_error(std::uint64_t line, Column column, std::uint64_t value,
+TableError rounded_error(std::uint64_t line, CsvColumn column, std::uint64_t value,
                          std::string_view sign, const Grid& grid) {
   return {line, fmt::format("`{}` {} has lost digits: {} rounded to {}; write the table again with "
                             "64-bit integers, or pass --as-is if the clock really is that coarse",
@@ -53,7 +53,7 @@ bool RoundingAudit::keeps_tick(std::uint64_t value, std::uint64_t step) const {
   return tick_ > 2 * step && std::min(value % tick_, tick_ - value % tick_) <= step / 2;
 }
 
-void RoundingAudit::add(std::uint64_t line, Column column, std::uint64_t value) {
+void RoundingAudit::add(std::uint64_t line, CsvColumn column, std::uint64_t value) {
   for (std::size_t grid = 0; grid < kGridCount; ++grid) {
     for (Fit* fit : {&of_clock_[grid], &of_column_[static_cast<std::size_t>(column)][grid]}) {
       if (fit->refuted || value == fit->last) continue;

@@ -15,7 +15,7 @@ class RoundingAudit {
   // A grid that divides `tick`, the clock's known step, is no sign of rounding.
   explicit RoundingAudit(std::uint64_t tick) : tick_(tick) {}
 
-  void add(std::uint64_t line, Column column, std::uint64_t value);
+  void add(std::uint64_t line, CsvColumn column, std::uint64_t value);
 
   // Refuses two counters of a row that are out of order by less than rounding would explain.
   void check_order(const Row& row) const;
@@ -35,7 +35,7 @@ class RoundingAudit {
     std::uint64_t last = 0;
     // The first value on the grid.
     std::uint64_t line = 0;
-    Column column = Column::kStart;
+    CsvColumn column = CsvColumn::kStart;
     std::uint64_t value = 0;
   };
   using Fits = std::array<Fit, kGridCount>;
@@ -49,7 +49,7 @@ class RoundingAudit {
 
   std::uint64_t tick_;
   Fits of_clock_;
-  std::array<Fits, static_cast<std::size_t>(Column::kComplete) + 1> of_column_;
+  std::array<Fits, static_cast<std::size_t>(CsvColumn::kComplete) + 1> of_column_;
 };
 
 }  // namespace clwitness

@@ -15,7 +15,7 @@
 namespace clwitness {
 
 // The columns of a timing table, in the order in which they are exported.
-enum class Column : std::uint8_t {
+enum class CsvColumn : std::uint8_t {
   kDevice,
   kQueue,
   kCommand,
@@ -60,12 +60,12 @@ inline constexpr std::array kColumnNames = std::to_array<std::string_view>(
      "pid",         "rank",      "thread",      "global_size", "local_size", "region",
      "error",       "call_site", "program_hash"});
 
-constexpr std::string_view column_name(Column column) {
+constexpr std::string_view column_name(CsvColumn column) {
   return kColumnNames[static_cast<std::size_t>(column)];
 }
 
-constexpr Column column_of(Counter counter) {
-  return static_cast<Column>(static_cast<int>(Column::kQueued) + counter);
+constexpr CsvColumn column_of(Counter counter) {
+  return static_cast<CsvColumn>(static_cast<int>(CsvColumn::kQueued) + counter);
 }
 
 // One command, as a table tells it.

@@ -57,21 +57,21 @@ bool TableReader::next(Row& row) {
   check_shape();
   if (rows_++ == 0) reconsider_queue_column();
   row.line = line_;
-  row.device = without_formula_guard(cell(Column::kDevice));
-  row.queue = without_formula_guard(cell(Column::kQueue));
-  row.resolution = number(Column::kResolution);
-  row.host_enter = number(Column::kHostEnter);
-  row.host_return = number(Column::kHostReturn);
-  row.host_done = number(Column::kHostDone);
+  row.device = without_formula_guard(cell(CsvColumn::kDevice));
+  row.queue = without_formula_guard(cell(CsvColumn::kQueue));
+  row.resolution = number(CsvColumn::kResolution);
+  row.host_enter = number(CsvColumn::kHostEnter);
+  row.host_return = number(CsvColumn::kHostReturn);
+  row.host_done = number(CsvColumn::kHostDone);
   for (const Counter counter : kAllCounters) row.counters[counter] = number(column_of(counter));
-  if (truth(Column::kClockDisturbed) == true) row.counters = {};
-  row.in_order = truth(Column::kInOrder);
-  row.bytes = number(Column::kBytes);
+  if (truth(CsvColumn::kClockDisturbed) == true) row.counters = {};
+  row.in_order = truth(CsvColumn::kInOrder);
+  row.bytes = number(CsvColumn::kBytes);
   describe(row);
   const Row::Number& end = row.counters[kEnd];
   if (end && *end != 0 && end < row.counters[kStart]) ++backward_rows_;
-  if (header_.place(Column::kWaitList)) {
-    row.id = number(Column::kId);
+  if (header_.place(CsvColumn::kWaitList)) {
+    row.id = number(CsvColumn::kId);
     row.wait_list = wait_list();
   }
   if (lines_.line_end().empty()) check_last_cell(row);
@@ -95,17 +95,18 @@ std::vector<std::string> TableReader::notes() const {
 void TableReader::reconsider_queue_column() {
   constexpr std::uint64_t kHour = 3'600'000'000'000;
   constexpr std::uint64_t kLargestLabel = 100'000;
-  const std::uint64_t queue = parse_number(cell(Column::kQueue)).value;
-  const std::uint64_t start = parse_number(cell(Column::kStart)).value;
+  const std::uint64_t queue = parse_number(cell(CsvColumn::kQueue)).value;
+  const std::uint64_t start = parse_number(cell(CsvColumn::kStart)).value;
   const std::uint64_t distance = std::max(queue, start) - std::min(queue, start);
-  queue_holds_counter_ = !header_.place(Column::kQueued) && header_.layout == nullptr &&
+  queue_holds_counter_ = !header_.place(CsvColumn::kQueued) && header_.layout == nullptr &&
                          queue > kLargestLabel && distance < std::min(kHour, start / 2);
-  if (queue_holds_counter_) header_.place(Column::kQueue).swap(header_.place(Column::kQueued));
+  if (queue_holds_counter_)
+    header_.place(CsvColumn::kQueue).swap(header_.place(CsvColumn::kQueued));
 }
 
 void TableReader::describe(Row& row) {
-  const std::string_view command = trimmed(cell(Column::kCommand));
-  const std::string_view name = without_formula_guard(cell(Column::kName));
+  const std::string_view command = trimmed(cell(CsvColumn::kCommand));
+  const std::string_view name = without_formula_guard(cell(CsvColumn::kName));
   const std::string_view call = means_unknown(command) ? name : command;
   if (names_api_call(call)) {
     describe_by_name(call, row);
@@ -115,8 +116,8 @@ void TableReader::describe(Row& row) {
     row.type = command_type();
     row.name = name;
   }
-  row.global_size = parse_work_size(cell(Column::kGlobalSize));
-  row.local_size = parse_work_size(cell(Column::kLocalSize));
+  row.global_size = parse_work_size(cell(CsvColumn::kGlobalSize));
+  row.local_size = parse_work_size(cell(CsvColumn::kLocalSize));
 }
 
 bool TableReader::read_cells() {
@@ -177,16 +178,16 @@ void TableReader::check_last_cell(const Row& row) const {
   }
 }
 
-std::string_view TableReader::cell(Column column) const {
+std::string_view TableReader::cell(CsvColumn column) const {
   const std::optional<std::size_t>& place = header_.place(column);
   return place ? std::string_view(cells_[*place]) : std::string_view();
 }
 
-Row::Number TableReader::number(Column column) {
+Row::Number TableReader::number(CsvColumn column) {
   using State = ParsedNumber::State;
   const ParsedNumber parsed = parse_number(cell(column));
   if (parsed.state == State::kUnknown) return std::nullopt;
-  if (parsed.state == State::kFraction && column == Column::kResolution) return parsed.value;
+  if (parsed.state == State::kFraction && column == CsvColumn::kResolution) return parsed.value;
   if (parsed.state != State::kValue) throw bad_cell(column, fault_of(parsed.state));
   if (parsed.group_mark != 0 && !parsed.ambiguous) group_marks_.insert(parsed.group_mark);
   if (parsed.ambiguous && !doubts_.contains(parsed.group_mark)) {
@@ -199,20 +200,20 @@ Row::Number TableReader::number(Column column) {
 }
 
 CommandType TableReader::command_type() const {
-  const std::string_view text = trimmed(cell(Column::kCommand));
-  if (means_unknown(text)) return means_unknown(cell(Column::kName)) ? 0 : kNdRangeKernel;
+  const std::string_view text = trimmed(cell(CsvColumn::kCommand));
+  if (means_unknown(text)) return means_unknown(cell(CsvColumn::kName)) ? 0 : kNdRangeKernel;
   if (const std::optional<CommandType> type = type_by_name(std::string(text))) return *type;
   const ParsedNumber code = parse_number(text);
   if (code.state == ParsedNumber::State::kValue && code.value >= kNdRangeKernel &&
       code.value <= UINT16_MAX) {
     return static_cast<CommandType>(code.value);
   }
-  throw bad_cell(Column::kCommand,
+  throw bad_cell(CsvColumn::kCommand,
                  "is not a command type; use a CL_COMMAND_* name such as NDRANGE_KERNEL or "
                  "READ_BUFFER, or UNKNOWN");
 }
 
-std::optional<bool> TableReader::truth(Column column) const {
+std::optional<bool> TableReader::truth(CsvColumn column) const {
   const std::string_view text = cell(column);
   if (means_unknown(text)) return std::nullopt;
   const std::string word = folded(text);
@@ -227,22 +228,22 @@ std::optional<bool> TableReader::truth(Column column) const {
 
 std::vector<std::uint64_t> TableReader::wait_list() const {
   std::vector<std::uint64_t> ids;
-  const std::string_view text = cell(Column::kWaitList);
+  const std::string_view text = cell(CsvColumn::kWaitList);
   if (means_unknown(text)) return ids;
-  if (!header_.place(Column::kId)) throw bad_cell(Column::kWaitList, "needs a column `id`");
+  if (!header_.place(CsvColumn::kId)) throw bad_cell(CsvColumn::kWaitList, "needs a column `id`");
   std::vector<std::string> words;
   split_cells(text, ' ', words);
   for (const std::string& word : words) {
     const ParsedNumber id = parse_number(word);
     if (id.state != ParsedNumber::State::kValue || id.group_mark != 0) {
-      throw bad_cell(Column::kWaitList, "is not a list of ids separated by spaces");
+      throw bad_cell(CsvColumn::kWaitList, "is not a list of ids separated by spaces");
     }
     ids.push_back(id.value);
   }
   return ids;
 }
 
-TableError TableReader::bad_cell(Column column, std::string_view cause) const {
+TableError TableReader::bad_cell(CsvColumn column, std::string_view cause) const {
   const std::string_view text = cell(column);
   return {line_, fmt::format("`{}` \"{}{}\" {}", column_name(column),
                              printable(text.substr(0, kQuotedCellBytes)),

@@ -22,7 +22,7 @@ class TableReader {
   // What was read otherwise than its title says, or may have been misread.
   std::vector<std::string> notes() const;
   // The rows are a Level Zero list's, and the table does not say whether that ran in order.
-  bool has_unordered_list() const { return level_zero_ && !header_.place(Column::kInOrder); }
+  bool has_unordered_list() const { return level_zero_ && !header_.place(CsvColumn::kInOrder); }
 
   // False at the end. Until then, an ambiguity that a later row might settle is not reported.
   bool next(Row& row);
@@ -35,12 +35,12 @@ class TableReader {
   void describe(Row& row);
   void check_last_cell(const Row& row) const;
 
-  std::string_view cell(Column column) const;
-  Row::Number number(Column column);
+  std::string_view cell(CsvColumn column) const;
+  Row::Number number(CsvColumn column);
   CommandType command_type() const;
-  std::optional<bool> truth(Column column) const;
+  std::optional<bool> truth(CsvColumn column) const;
   std::vector<std::uint64_t> wait_list() const;
-  TableError bad_cell(Column column, std::string_view cause) const;
+  TableError bad_cell(CsvColumn column, std::string_view cause) const;
 
   LineReader& lines_;
   TableHeader header_;

@@ -16,7 +16,7 @@ constexpr std::uint64_t kProfilingProperty = 1 << 1;
 constexpr std::size_t kMaxTableQueues = 100'000;
 
 // A blank under a label may mean "the same" or "another", and a wrong guess mixes two clocks.
-void check_labelled_alike(const Row& row, Column column, bool blank, bool others_blank) {
+void check_labelled_alike(const Row& row, CsvColumn column, bool blank, bool others_blank) {
   if (blank == others_blank) return;
   throw TableError(row.line, fmt::format("`{}` is empty in some rows but not in others; fill it "
                                          "in on every row",
@@ -112,7 +112,7 @@ std::uint32_t TableTraceBuilder::device_id(const Row& row) {
                                            *row.resolution, known.line));
   }
   if (!devices_.empty()) {
-    check_labelled_alike(row, Column::kDevice, row.device.empty(), devices_.contains(""));
+    check_labelled_alike(row, CsvColumn::kDevice, row.device.empty(), devices_.contains(""));
   }
   if (devices_.size() == limits::kDevices) {
     throw TableError(row.line, fmt::format("there are over {} devices", limits::kDevices));
@@ -135,7 +135,7 @@ std::uint32_t TableTraceBuilder::queue_id(const Row& row) {
   const std::uint32_t device = device_id(row);
   if (!queues_.empty()) {
     const bool others_blank = queues_.begin()->first.second.empty();
-    check_labelled_alike(row, Column::kQueue, row.queue.empty(), others_blank);
+    check_labelled_alike(row, CsvColumn::kQueue, row.queue.empty(), others_blank);
   }
   const KnownQueue fresh = {static_cast<std::uint32_t>(queues_.size() + 1), true};
   const auto [place, is_new] = queues_.try_emplace({device, row.queue}, fresh);

@@ -7,9 +7,9 @@
 
 #include "tools/base/error.h"
 #include "tools/check/check.h"
+#include "tools/check/rule_pages.h"
 #include "tools/live/plan/fitting.h"
 #include "tools/os/files.h"
-#include "tools/rules/rule_page.h"
 #include "tools/verdict/merge.h"
 
 namespace clwitness::live {
@@ -49,7 +49,7 @@ void judge_run(Experiment& experiment, const TraceKeeping& keeping) {
   if (run.trace) {
     const bool keep = !keeping.directory.empty();
     if (keep) run.trace = keep_trace(*run.trace, experiment.device.identity, keeping);
-    verdict = check_file(*run.trace);
+    verdict = JudgedTrace(*run.trace).verdict();
     if (!keep) run.trace.reset();
   } else if (run.finished()) {
     throw InputError("nothing was recorded, so the library did not attach; see `clwitness doctor`");

@@ -2,9 +2,9 @@
 
 #include <array>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "tools/model/command_type.h"
@@ -36,9 +36,43 @@ struct Memory {
   std::uint32_t image_type = 0;  // 0 for a buffer
   std::vector<std::uint64_t> image_size;
   std::uint32_t image_pixel_bytes = 0;
+
+  bool operator==(const Memory&) const = default;
 };
 
-// What many commands have in common. Equal shapes need not be the same object.
+// What every output adds up by: one kernel name, or one other type of command, on one device.
+struct CommandKind {
+  std::size_t device = 0;
+  CommandType type = 0;
+  std::string name;    // the kernel's
+  bool inner = false;  // as in Shape
+
+  // Dense from 0 in one table, and no part of the kind's identity.
+  std::uint32_t id = 0;
+  std::uint32_t type_index = 0;
+
+  auto identity() const { return std::tie(device, type, name, inner); }
+  bool operator==(const CommandKind& other) const { return identity() == other.identity(); }
+  bool operator<(const CommandKind& other) const { return identity() < other.identity(); }
+
+  // An imported table need not say what its commands are.
+  bool is_kernel() const { return type == 0 || class_of(type) == CommandClass::kKernel; }
+  // The kernel's name, or "READ_BUFFER".
+  std::string label() const;
+  // For a sentence: "kernel `slow`", or "READ_BUFFER".
+  std::string phrase() const;
+};
+
+// What tells apart the launches of one kind. All of it may be unknown.
+struct Variant {
+  std::uint64_t program = 0;
+  std::vector<std::uint64_t> global_size;
+  std::vector<std::uint64_t> local_size;
+
+  auto operator<=>(const Variant&) const = default;  // NOLINT(modernize-use-nullptr)
+};
+
+// What many commands have in common.
 struct Shape {
   enum class Event : std::uint8_t { kNone, kProgram, kAdded, kRefused };
 
@@ -61,6 +95,15 @@ struct Shape {
   std::uint64_t bytes = 0;
   std::uint64_t flags = 0;     // map or migration flags
   std::vector<Memory> memory;  // the source comes first
+
+  // Table::intern fills these in. The numbers are dense from 0.
+  const CommandKind* kind = nullptr;  // null when the queue is unknown
+  std::uint32_t id = 0;
+  std::uint32_t variant = 0;  // of a kind
+  // What a driver may compile apart: one build of a kernel, at one size of work-group.
+  std::uint32_t binary = 0;
+
+  bool operator==(const Shape&) const = default;
 };
 
 // An entry of a wait list. Events that the layer did not know are left out.
@@ -78,8 +121,8 @@ enum class Outcome : std::uint8_t {
 };
 
 // An index into TraceInfo::regions or TraceInfo::call_sites, whose first entry stands for none.
-using RegionId = std::uint16_t;
-using CallSiteId = std::uint16_t;
+using RegionId = std::uint32_t;
+using CallSiteId = std::uint32_t;
 
 // The host's timing of a command that ran alone.
 struct Isolation {
@@ -92,7 +135,7 @@ struct Isolation {
 
 struct Command {
   CommandId id = 0;
-  std::shared_ptr<const Shape> shape;  // never null
+  const Shape* shape = nullptr;
   std::uint32_t thread = 0;
   std::int32_t result = 0;  // of the enqueue call
   std::int32_t status = 0;  // negative when the execution failed
@@ -101,19 +144,20 @@ struct Command {
   bool has_wait_list = false;
   // Its neighbour on an in-order queue has the same START and END: the driver timed a whole batch.
   bool shares_counters = false;
+  // The first launch of its Shape::binary, which may wait for a compiler.
+  bool first_launch = false;
   RegionId region = 0;  // the innermost
   CallSiteId call_site = 0;
-  // Rises at each Gap. Commands that differ in it may have had unrecorded ones between them.
-  std::uint32_t stretch = 0;
+  // Commands that differ in it may have had unrecorded ones between them.
+  std::uint32_t gaps_before = 0;
 
   // Each may be kNoTime; the first two only in an imported table.
   HostTime entered = kNoTime;
   HostTime returned = kNoTime;
   // When the host first saw this very command complete. Only this may prove a fault.
   HostTime seen_done = kNoTime;
-  // The earliest return of a call that implies completion: a finish, or a wait or blocking call on
-  // this command or on a later one of its in-order queue. Never after seen_done, when that is
-  // known.
+  // The earliest return of a call that implies completion: a finish, or a wait, blocking read or
+  // blocking map of this command or of a later one of its in-order queue. Never after seen_done.
   HostTime implied_done = kNoTime;
   // Entry to the last call that set a user event in the wait list.
   HostTime released = kNoTime;

@@ -105,6 +105,11 @@ std::string short_type_name(CommandType type) {
   return known != nullptr ? std::string(known->name) : fmt::format("0x{:X}", type);
 }
 
+bool hands_data_to_host(CommandType type) {
+  constexpr CommandType kReadsAndMaps[] = {0x11F3, 0x11F6, 0x1201, 0x11FB, 0x11FC, 0x120C};
+  return std::ranges::count(kReadsAndMaps, type) > 0;
+}
+
 std::string command_type_name(CommandType type) {
   return std::string(kTypePrefix) + short_type_name(type);
 }

@@ -26,6 +26,10 @@ enum class CommandClass {
 
 CommandClass class_of(CommandType type);
 
+// Reads and maps. Only when one of these blocks does its return show that the command is over: a
+// write need only have taken its data.
+bool hands_data_to_host(CommandType type);
+
 // "CL_COMMAND_READ_BUFFER"; "CL_COMMAND_0x4321" for a value without a name.
 std::string command_type_name(CommandType type);
 

@@ -60,6 +60,8 @@ std::vector<std::string> caveats(const TraceInfo& info) {
   if (integrity.cut) {
     notes.emplace_back(
         "The trace is incomplete: the file is cut short. It was read up to the cut.");
+  } else if (integrity.live) {
+    notes.emplace_back("The program is still running. This is its recording so far.");
   } else if (integrity.ending == Integrity::Ending::kUnfinished) {
     notes.emplace_back(
         "The trace is incomplete: the program was killed, crashed, skipped its exit handlers or is "

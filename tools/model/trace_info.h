@@ -114,6 +114,7 @@ struct Integrity {
 
   Ending ending = Ending::kUnfinished;
   int error_number = 0;  // behind kWriteFailed
+  bool live = false;     // its process is still running
   bool cut = false;
   std::uint64_t damaged_parts = 0;  // left out by the reader
   std::uint64_t first_damage = 0;   // a byte offset

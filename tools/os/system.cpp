@@ -23,6 +23,13 @@ std::string distribution_prefix() {
 
 int process_id() { return uv_os_getpid(); }
 
+bool is_running(const std::string& host, int process) {
+  char own[UV_MAXHOSTNAMESIZE] = "";
+  std::size_t size = sizeof own;
+  uv_os_gethostname(own, &size);
+  return host == own && process > 0 && uv_kill(process, 0) != UV_ESRCH;
+}
+
 std::filesystem::path own_executable() {
   std::size_t size = 32768;  // the longest path of any system
   std::string path(size, '\0');

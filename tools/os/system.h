@@ -23,6 +23,9 @@ void survive_failed_writes();
 
 int process_id();
 
+// Whether `host` is this machine, and has that process.
+bool is_running(const std::string& host, int process);
+
 std::filesystem::path own_executable();
 
 // The user's directory for what can be made again. It may not exist yet.

@@ -79,6 +79,16 @@ bool holds(const Suspicion& /*suspicion*/) {
 
 }  // namespace
 
+bool verify(const Endorsement& endorsement) {
+  const auto [total, at_most, at_least, uncertain, within_ppm] = endorsement;
+  const auto is_within = [allowed = Wide{total} * within_ppm](Wide error) {
+    return error * kMillion <= allowed;
+  };
+  return total > 0 && uncertain >= 0 && within_ppm <= kConfirmedPpm && at_least <= at_most &&
+         is_within(Wide{at_most} - total) && is_within(Wide{total} - at_most) &&
+         is_within(uncertain);
+}
+
 bool verify(const Contradiction& contradiction) {
   return std::visit([](const auto& kind) { return holds(kind); }, contradiction);
 }

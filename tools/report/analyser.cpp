@@ -29,17 +29,22 @@ void Analysis::merge(const Analysis& file, const std::vector<std::size_t>& devic
   not_isolated += file.not_isolated;
 }
 
-Analyser::Analyser(const FileVerdict& file, const Selection& selection, bool with_timeline)
-    : file_(file),
-      selector_(selection, file.info),
+Analyser::Analyser(const JudgedTrace& trace, const Selection& selection, bool with_timeline)
+    : timings_(trace.timings()),
+      file_(trace.verdict()),
+      selector_(selection, file_.info),
       dependencies_(kinds_),
-      budget_(file.info, selection, kinds_),
-      markers_(file, kinds_),
-      calls_(kinds_, dependencies_, process_label(file.info.process)),
+      budget_(file_.info, selection, kinds_),
+      markers_(file_, kinds_),
+      calls_(kinds_, dependencies_, process_label(file_.info.process)),
       deferred_(kinds_),
-      places_(file.info, kinds_),
-      wall_(file.info) {
-  if (with_timeline) timeline_.emplace(file, kinds_);
+      places_(file_.info, kinds_),
+      wall_(file_.info) {
+  if (with_timeline) timeline_.emplace(file_, kinds_);
+  for (const RegionSpan& span : trace.table().region_spans) on_region(span);
+  walk(trace.table());
+  for (const Skipped& skipped : trace.table().skipped) on_skipped(skipped);
+  for (const Gap& gap : trace.table().gaps) on_gap(gap);
 }
 
 // A trace that is still being written may have gained a device since it was checked.
@@ -58,7 +63,8 @@ void Analyser::on_command(const Command& command) {
     budget_.add_call(command.shape->function, command.entered, command.returned, RunPart::kDriver);
     return;
   }
-  const CommandRow row{command, timing_of(command, file_), kinds_.number_of(command.shape)};
+  const CommandRow row{command, timings_.of(command.id), kinds_.number_of(command.shape),
+                       timings_.place(command.id)};
   // Commands that are not selected still hold others back, and warm their kernels up.
   const HostTime ready = dependencies_.add(row);
   const bool cold = row.is_kernel() && first_launches_.is_cold(row);
@@ -68,7 +74,7 @@ void Analyser::on_command(const Command& command) {
   } else if (row.placed()) {
     other_regions_until_ = std::max(other_regions_until_, row.end());
   }
-  const bool selected = selector_.has_command(command, row.timing);
+  const bool selected = selector_.has_command(command, row.placement);
   if (selected) add_execution(row, ready, cold);
   const Blocking blocking = call_selected && row.has_call() ? add_enqueue(row) : Blocking::kNone;
   if (timeline_ && (selected || call_selected)) timeline_->add(row, blocking != Blocking::kNone);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "tools/check/check.h"
 #include "tools/report/command_table.h"
 #include "tools/report/deferred_starts.h"
 #include "tools/report/failures.h"
@@ -49,14 +50,14 @@ struct Analysis {
 // Feeds the selected part of one file to the analysis of each question.
 class Analyser : public TraceObserver {
  public:
-  Analyser(const FileVerdict& file, const Selection& selection, bool with_timeline);
+  Analyser(const JudgedTrace& trace, const Selection& selection, bool with_timeline);
 
   void on_command(const Command& command) override;
   void on_call(const Call& call) override;
   void on_query(const ProfilingQuery& query) override;
-  void on_skipped(const Skipped& skipped) override;
-  void on_gap(const Gap& gap) override;
-  void on_region(const RegionSpan& span) override;
+  void on_skipped(const Skipped& skipped);
+  void on_gap(const Gap& gap);
+  void on_region(const RegionSpan& span);
 
   // Each may be called once, after the trace has been read.
   Analysis analysis();
@@ -68,6 +69,7 @@ class Analyser : public TraceObserver {
   Blocking add_enqueue(const CommandRow& row);
   RunPart part_of(Blocking blocking, HostTime entered) const;
 
+  const Timings& timings_;
   const FileVerdict& file_;
   Selector selector_;
   CommandKinds kinds_;

@@ -38,7 +38,7 @@ std::optional<CallSplit> Backlog::add(const CommandRow& row) {
 std::optional<CallSplit> Backlog::examine(const CommandRow& row, QueueState& queue) {
   const HostTime entered = row.command.entered;
   const HostTime returned = row.command.returned;
-  const HostTime deadline = returned + row.timing.alignment_error;
+  const HostTime deadline = returned + row.placement.alignment_error;
   ended_.clear();
   for (const Stretch& stretch : queue.unfinished) {
     if (stretch.end > deadline) break;

@@ -4,14 +4,7 @@
 
 namespace clwitness {
 
-std::string CommandKind::label() const { return name.empty() ? short_type_name(type) : name; }
-
-std::string CommandKind::phrase() const {
-  if (name.empty()) return type == 0 ? "unnamed commands" : label();
-  return (is_kernel() ? "kernel" : short_type_name(type)) + " `" + short_name(name) + "`";
-}
-
-std::uint32_t CommandKinds::number_of(const std::shared_ptr<const Shape>& shape) {
+std::uint32_t CommandKinds::number_of(const Shape* shape) {
   if (const auto found = recent_.find(shape); found != recent_.end()) return found->second;
   CommandKind kind{shape->queue.device, shape->type, shape->name};
   const bool named_or_odd = !kind.name.empty() || class_of(kind.type) == CommandClass::kOther;

@@ -3,7 +3,8 @@
 #include <cstdint>
 
 #include "tools/report/command_kinds.h"
-#include "tools/verdict/timing.h"
+#include "tools/timing/timings.h"
+#include "tools/verdict/verdict.h"
 
 namespace clwitness {
 
@@ -12,6 +13,7 @@ struct CommandRow {
   const Command& command;
   Timing timing;
   std::uint32_t kind = 0;  // its number in the file's CommandKinds
+  Placement placement;
 
   const Shape& shape() const { return *command.shape; }
   std::uint32_t device() const { return shape().queue.device; }
@@ -37,8 +39,8 @@ struct CommandRow {
   }
   // Whether start() and end() say when it ran.
   bool placed() const { return has_duration() && is_known(start()) && is_known(end()); }
-  HostTime start() const { return timing.at[kStart]; }
-  HostTime end() const { return timing.at[kEnd]; }
+  HostTime start() const { return placement.at[kStart]; }
+  HostTime end() const { return placement.at[kEnd]; }
 
   // When the host first had reason to think it complete; may be kNoTime.
   HostTime done() const {

@@ -91,7 +91,7 @@ std::int64_t WindowCoverage::extend(const CommandRow& row) {
 }
 
 void CommandTableBuilder::Tally::add(const CommandRow& row, std::int64_t share) {
-  const auto& [command, timing, kind] = row;
+  const auto& [command, timing, kind, placement] = row;
   ++statistics.count;
   statistics.sampled_out += row.sampled_out();
   const auto& [queued, submit, start, end, complete] = command.counters;

@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "tools/base/distribution.h"
-#include "tools/model/observer.h"
 #include "tools/report/command_kinds.h"
 #include "tools/report/command_row.h"
+#include "tools/table/observer.h"
 
 // "Which kernel took the time?": durations by kernel and by transfer.
 namespace clwitness {
@@ -53,15 +53,6 @@ struct KindStatistics {
     return believed.total + believed.each.mean() * static_cast<double>(sampled_out);
   }
   void merge(const KindStatistics& other);
-};
-
-// What tells apart the launches of one kernel name. All of it may be unknown.
-struct Variant {
-  std::uint64_t program = 0;
-  std::vector<std::uint64_t> global_size;
-  std::vector<std::uint64_t> local_size;
-
-  auto operator<=>(const Variant&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 // Orders variants, and the shapes that stand for them.

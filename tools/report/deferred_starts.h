@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "tools/model/observer.h"
 #include "tools/report/command_row.h"
 #include "tools/report/recent_queues.h"
+#include "tools/table/observer.h"
 
 // A driver may hold commands back until their queue is flushed or waited for.
 namespace clwitness {

@@ -79,7 +79,7 @@ Dependencies::Link Dependencies::rival_of(const CommandRow& row) {
   if (!row.placed() || !is_known(entered) || last.end <= entered) return {};
   const std::int64_t handover = row.start() - last.end;
   const bool prompt = handover < (last.end - entered) / 4;
-  return prompt && handover >= -2 * row.timing.alignment_error ? last : Link{};
+  return prompt && handover >= -2 * row.placement.alignment_error ? last : Link{};
 }
 
 void Dependencies::visit_prerequisites(const Node& node, HostTime since) {

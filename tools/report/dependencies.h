@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "tools/model/observer.h"
 #include "tools/report/call_split.h"
 #include "tools/report/recent_queues.h"
+#include "tools/table/observer.h"
 
 namespace clwitness {
 

@@ -14,7 +14,7 @@ void Failures::add(const Command& command) {
 
 void Failures::add(const Call& call) {
   if (call.result == 0) return;
-  add({std::string(call.function), call.name, error_name(call.result)},
+  add({std::string(call.function), std::string(call.name), error_name(call.result)},
       {1, call.entered, call.program, call.bytes});
 }
 

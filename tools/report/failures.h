@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/model/observer.h"
+#include "tools/table/observer.h"
 
 // Calls that returned an error, and commands that ended in one. Programs often ignore both.
 namespace clwitness {

@@ -23,7 +23,7 @@ void LatencyBuilder::add(const CommandRow& row, HostTime ready, bool cold) {
   last = {};
   if (!row.is_kernel()) return;
 
-  const auto& at = row.timing.at;
+  const auto& at = row.placement.at;
   const HostTime enqueued = is_known(command.entered) ? command.entered : at[kQueued];
   const bool idle = !cold && is_known(enqueued) && ready <= enqueued;
   // Before OpenCL 2.0 there is no COMPLETE.
@@ -33,7 +33,7 @@ void LatencyBuilder::add(const CommandRow& row, HostTime ready, bool cold) {
   ++device.all.launches;
   device.idle.launches += idle;
   if (is_known(command.entered) && std::ranges::any_of(at, is_known)) {
-    device.alignment_errors.add(row.timing.alignment_error);
+    device.alignment_errors.add(row.placement.alignment_error);
   }
   note(last, kEntryToQueued, command.entered, at[kQueued]);
   note(last, kQueuedToSubmit, at[kQueued], at[kSubmit]);

@@ -5,9 +5,9 @@
 #include <map>
 
 #include "tools/base/distribution.h"
-#include "tools/model/observer.h"
 #include "tools/report/command_row.h"
 #include "tools/report/recent_queues.h"
+#include "tools/table/observer.h"
 
 // "What is the launch latency?": the stages of a kernel launch, and the rival definitions.
 namespace clwitness {

@@ -35,7 +35,7 @@ void MarkerIntervalsBuilder::add(const CommandRow& row) {
   if ((shape.type == kMarker && shape.event != Shape::Event::kNone) ||
       (shape.type == kBarrier && shape.event == Shape::Event::kProgram)) {
     if (openings.contains(shape.type)) close(openings[shape.type], row);
-    openings[shape.type] = {row.command.entered, row.command.counters[kEnd].value, row.timing};
+    openings[shape.type] = {row.command.entered, row.command.counters[kEnd].value, row.placement};
   }
   if (!row.works()) return;
   for (auto& [type, opening] : openings) {
@@ -77,12 +77,12 @@ void MarkerIntervalsBuilder::close(const Opening& opening, const CommandRow& mar
 // difference of the readings must agree with their places on the host's clock.
 std::optional<std::int64_t> MarkerIntervalsBuilder::believed_interval(
     const Opening& opening, const CommandRow& marker) const {
-  if (!is_known(opening.timing.at[kEnd]) || !is_known(marker.end())) return std::nullopt;
+  if (!is_known(opening.placement.at[kEnd]) || !is_known(marker.end())) return std::nullopt;
   const std::int64_t counts = device_gap(opening.reading, marker.command.counters[kEnd].value);
   const double claimed = static_cast<double>(counts) * file_.devices[marker.device()].clock.scale;
-  const auto placed = static_cast<double>(marker.end() - opening.timing.at[kEnd]);
+  const auto placed = static_cast<double>(marker.end() - opening.placement.at[kEnd]);
   const auto slack =
-      static_cast<double>(opening.timing.alignment_error + marker.timing.alignment_error);
+      static_cast<double>(opening.placement.alignment_error + marker.placement.alignment_error);
   if (std::abs(claimed - placed) > 2 * slack + std::abs(placed) / 100 + 2) return std::nullopt;
   return nearest_integer(claimed);
 }

@@ -53,7 +53,7 @@ class MarkerIntervalsBuilder {
   struct Opening {
     HostTime entered = kNoTime;
     DeviceTime reading = 0;
-    Timing timing;
+    Placement placement;
     std::optional<std::uint32_t> first_kind;
     bool mixed = false;
     bool all_timed = true;

@@ -16,18 +16,15 @@ struct FileReport {
   std::optional<Timeline> timeline;
 };
 
-// The first pass finds what can be believed, and the second adds it up.
 FileReport report_on_file(const std::filesystem::path& file, const Selection& selection,
                           bool with_timeline, Progress& progress) {
-  FileReport report{check_file(file, &progress)};
-  Analyser analyser(report.verdict, selection, with_timeline);
-  read_trace(file, analyser, &progress);
+  const JudgedTrace trace(file, &progress);
+  FileReport report{trace.verdict()};
+  Analyser analyser(trace, selection, with_timeline);
   report.analysis = analyser.analysis();
   report.timeline = analyser.timeline();
   return report;
 }
-
-constexpr std::uint64_t kPasses = 2;
 
 }  // namespace
 
@@ -35,7 +32,7 @@ Report make_report(const std::vector<std::filesystem::path>& files, const Report
   const Selection& selection = request.selection;
   const bool draw_now = request.with_timeline && files.size() == 1;
   const bool draw_later = request.with_timeline && !draw_now;
-  Progress progress("analysing", kPasses * total_size(files));
+  Progress progress("analysing", total_size(files));
   Report report{.selection = selection};
   VerdictMerger merger;
   RegionCheck regions(selection);
@@ -58,7 +55,7 @@ Report make_report(const std::vector<std::filesystem::path>& files, const Report
   if (!selection.is_whole()) report.verdict.notes.push_back(selection.note());
   if (draw_later) {
     const std::filesystem::path& file = report.processes.most_telling().file;
-    progress.extend(kPasses * total_size({file}));
+    progress.extend(total_size({file}));
     report.timeline = report_on_file(file, selection, true, progress).timeline;
   }
   return report;

@@ -51,8 +51,8 @@ bool Selector::has_span(RegionId region, HostTime entered, HostTime left) const 
   return has_region(region) && left >= selection_.from && entered < selection_.to;
 }
 
-bool Selector::has_command(const Command& command, const Timing& timing) const {
-  const HostTime moment = is_known(timing.at[kStart]) ? timing.at[kStart] : command.entered;
+bool Selector::has_command(const Command& command, const Placement& placement) const {
+  const HostTime moment = is_known(placement.at[kStart]) ? placement.at[kStart] : command.entered;
   return has_span(command.region, moment, moment);
 }
 

@@ -5,8 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "tools/model/observer.h"
-#include "tools/verdict/timing.h"
+#include "tools/table/observer.h"
+#include "tools/timing/timings.h"
+#include "tools/verdict/verdict.h"
 
 // --region, --from and --to: the part of a run to show. The verdict is always on the whole.
 namespace clwitness {
@@ -41,7 +42,7 @@ class Selector {
   bool has_span(RegionId region, HostTime entered, HostTime left) const;
   // A command belongs to the region that enqueued it, and to the time at which it started. Where
   // that is unknown, its enqueue call stands in.
-  bool has_command(const Command& command, const Timing& timing) const;
+  bool has_command(const Command& command, const Placement& placement) const;
 
  private:
   const Selection& selection_;

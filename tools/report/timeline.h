@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "tools/model/observer.h"
 #include "tools/report/command_row.h"
+#include "tools/table/observer.h"
 
 // One process's threads and queues, in a size that does not grow with the trace.
 namespace clwitness {

@@ -1,1 +1,1 @@
-clwitness_library(rules clwitness_facts clwitness_durations)
+clwitness_library(rules clwitness_facts clwitness_timing)

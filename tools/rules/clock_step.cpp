@@ -3,10 +3,10 @@
 #include <cmath>
 
 #include "tools/base/text.h"
+#include "tools/findings/device_text.h"
 #include "tools/rules/jump_rule.h"
 #include "tools/rules/terms.h"
 #include "tools/rules/wording.h"
-#include "tools/verdict/device_text.h"
 
 namespace clwitness {
 namespace {

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include "tools/base/text.h"
+#include "tools/findings/device_text.h"
 #include "tools/rules/rule.h"
 #include "tools/rules/terms.h"
 #include "tools/rules/wording.h"
-#include "tools/verdict/device_text.h"
 
 namespace clwitness {
 namespace {

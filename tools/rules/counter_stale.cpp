@@ -23,8 +23,8 @@ class CounterStale : public Rule {
     copies_ = true;
   }
 
-  void on_query(const ProfilingQuery& query, const Label& label) override {
-    const Command& command = *query.command;
+  void on_query(const ProfilingQuery& query, const Command& command) override {
+    const CommandKind& label = *command.shape->kind;
     const Reading& first = command.counters[query.counter];
     // Some drivers answer before completion, with values that are still to change.
     if (command.outcome != Outcome::kTimed || query.entered < command.seen_done) return;

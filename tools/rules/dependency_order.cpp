@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
-#include "tools/facts/per_queue.h"
+#include <map>
+
 #include "tools/rules/rule.h"
 #include "tools/rules/terms.h"
 #include "tools/rules/wording.h"
@@ -27,14 +28,14 @@ class DependencyOrder : public Rule {
         checked.clock.jumped(awaited->end.earliest, dependent.latest)) {
       return;
     }
-    OpenBreach& open = breach_on(checked);
+    OpenBreach& open = breaches_[checked.shape().queue.id];
     blame_dependent(open);
     open = Breach{*awaited, dependent, clock, shift_explains(checked, awaited->end)};
     ++open_breaches_;
   }
 
   void finish(const RunEnd& /*end*/) override {
-    breaches_.retire_all([this](OpenBreach& open) { blame_dependent(open); });
+    for (auto& [queue, open] : breaches_) blame_dependent(open);
   }
 
   void describe(Finding& finding) const override {
@@ -53,11 +54,6 @@ class DependencyOrder : public Rule {
     bool shifted;
   };
   using OpenBreach = std::optional<Breach>;
-
-  OpenBreach& breach_on(const CheckedCommand& checked) {
-    return breaches_.get(checked.shape().queue.id,
-                         [this](OpenBreach& open) { blame_dependent(open); });
-  }
 
   bool blame_early_release(CheckedCommand& checked, Counter counter) {
     if (!is_known(checked.command.released)) return false;
@@ -83,7 +79,7 @@ class DependencyOrder : public Rule {
   // If the next piece of work on an in-order queue also ends before the END that was waited for on
   // that queue, then that END is late, and the commands after it are innocent.
   void settle(const CheckedCommand& next) {
-    OpenBreach& open = breach_on(next);
+    OpenBreach& open = breaches_[next.shape().queue.id];
     if (!open) return;
     const Prerequisite& awaited = open->awaited;
     const Queue& queue = next.shape().queue;
@@ -114,7 +110,7 @@ class DependencyOrder : public Rule {
     --open_breaches_;
   }
 
-  PerQueue<OpenBreach> breaches_;
+  std::map<std::uint32_t, OpenBreach> breaches_;  // by queue
   std::size_t open_breaches_ = 0;
   std::optional<CommandId> late_end_;
 };

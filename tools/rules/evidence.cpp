@@ -4,13 +4,6 @@
 
 namespace clwitness {
 
-void Evidence::Group::add(CommandId id, const Label& label) {
-  ++count;
-  ++by_label[&label];
-  commands.add(id);
-  if (first_commands.size() < kListedCommands) first_commands.push_back(id);
-}
-
 const Contradiction* Evidence::best_contradiction() const {
   const Contradiction* best = nullptr;
   std::pair<bool, std::int64_t> best_rank;

@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "tools/verdict/finding.h"
+#include "tools/findings/finding.h"
 
 namespace clwitness {
 
@@ -27,14 +27,10 @@ class Evidence {
   struct Group {
     std::uint64_t count = 0;
     CommandSet commands;
-    std::vector<CommandId> first_commands;
-    std::map<const Label*, std::uint64_t> by_label;
     // How often an assumed shift left a queue with more work than time.
     std::uint64_t overfull = 0;
     std::optional<Contradiction> contradiction;
     std::int64_t strength = -1;
-
-    void add(CommandId id, const Label& label);
 
     // Takes make()'s contradiction if it is the first, or far stronger than the one held.
     template <typename Make>
@@ -47,10 +43,11 @@ class Evidence {
 
   bool empty() const { return groups.empty(); }
 
-  Group& add(CommandId id, const Label& label, Kind kind) {
+  Group& add(CommandId id, const CommandKind& label, Kind kind) {
     kind.type = label.type;
     Group& group = groups[kind];
-    group.add(id, label);
+    ++group.count;
+    group.commands.add(id);
     return group;
   }
 

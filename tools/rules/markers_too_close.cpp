@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
-#include "tools/facts/per_queue.h"
 #include "tools/rules/rule.h"
 #include "tools/rules/terms.h"
 #include "tools/rules/wording.h"
@@ -103,7 +103,7 @@ class MarkersTooClose : public Rule {
         });
   }
 
-  PerQueue<Interval> intervals_;
+  std::map<std::uint32_t, Interval> intervals_;  // by queue
   std::uint64_t pairs_ = 0;
   std::uint64_t close_pairs_ = 0;
   std::int64_t largest_shortfall_ = 0;

@@ -1,12 +1,5 @@
 #include "tools/rules/precedence.h"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-
-#include "tools/base/error.h"
-#include "tools/durations/pages.h"
-
 namespace clwitness {
 
 // Each is defined in the file of its name.
@@ -57,24 +50,6 @@ std::span<const Precedence> precedence_table() {
       {&kResolutionUntrue},
   };
   return table;
-}
-
-std::span<const RulePage* const> rule_pages() {
-  static const std::vector<const RulePage*> pages = [] {
-    std::vector<const RulePage*> all;
-    for (const Precedence& row : precedence_table()) all.push_back(&row.rule->page);
-    std::ranges::copy(duration_rule_pages(), std::back_inserter(all));
-    std::ranges::stable_sort(all, std::greater(), &RulePage::level);
-    return all;
-  }();
-  return pages;
-}
-
-const RulePage& rule_page(std::string_view id) {
-  const auto pages = rule_pages();
-  const auto found = std::ranges::find(pages, id, &RulePage::id);
-  if (found != pages.end()) return **found;
-  throw InputError(fmt::format("no rule is named '{}' (clwitness explain lists them)", id));
 }
 
 }  // namespace clwitness

@@ -5,9 +5,9 @@
 #include <type_traits>
 
 #include "tools/facts/timed_command.h"
-#include "tools/model/observer.h"
+#include "tools/findings/rule_page.h"
+#include "tools/model/call.h"
 #include "tools/rules/evidence.h"
-#include "tools/rules/rule_page.h"
 
 namespace clwitness {
 
@@ -42,7 +42,7 @@ class Rule {
   virtual void examine(CheckedCommand& /*checked*/) {}
   // Called once all rules have examined the command. What is still usable is believed.
   virtual void remember(const CheckedCommand& /*checked*/) {}
-  virtual void on_query(const ProfilingQuery& /*query*/, const Label& /*label*/) {}
+  virtual void on_query(const ProfilingQuery& /*query*/, const Command& /*command*/) {}
   virtual void finish(const RunEnd& /*end*/) {}
 
   // Whether what the first pass found could look different once the facts are known.

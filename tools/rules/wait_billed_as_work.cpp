@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
-#include "tools/facts/per_queue.h"
 #include "tools/rules/rule.h"
 #include "tools/rules/terms.h"
 #include "tools/rules/wording.h"
@@ -18,7 +18,7 @@ class WaitBilledAsWork : public Rule {
     const Shape& shape = checked.shape();
     const CommandTimes& times = checked.times;
     if (!shape.queue.in_order || !facts_.commands_comparable()) return;
-    Pile& pile = piles_.get(shape.queue.id, [this](Pile& old) { close(old); });
+    Pile& pile = piles_[shape.queue.id];
     // Overlap across a barrier, or with what a command waits for, is no mere suspicion.
     if (shape.type == kBarrier) return close(pile);
     if (!times.has_duration() || checked.is_sync()) return;
@@ -35,7 +35,7 @@ class WaitBilledAsWork : public Rule {
   }
 
   void finish(const RunEnd& /*end*/) override {
-    piles_.retire_all([this](Pile& pile) { close(pile); });
+    for (auto& [queue, pile] : piles_) close(pile);
     if (largest_excess_ < kConvincingExcess && billed_ < kConvincingCount) evidence = {};
   }
 
@@ -138,7 +138,7 @@ class WaitBilledAsWork : public Rule {
     return nullptr;
   }
 
-  PerQueue<Pile> piles_;
+  std::map<std::uint32_t, Pile> piles_;  // by queue
   std::uint64_t billed_ = 0;
   std::int64_t largest_excess_ = 0;
 };

@@ -5,14 +5,9 @@
 #include <algorithm>
 
 #include "tools/base/text.h"
-#include "tools/verdict/device_text.h"
+#include "tools/findings/device_text.h"
 
 namespace clwitness {
-
-std::string commands_text(const Finding& finding) {
-  const std::string types = types_text(finding.command_types);
-  return counted(finding.count, "command") + (types.empty() ? "" : " (" + types + ")");
-}
 
 std::string counters_text(const Finding& finding) {
   CounterMask counters = 0;

@@ -3,13 +3,10 @@
 #include <string>
 #include <string_view>
 
-#include "tools/verdict/finding.h"
+#include "tools/findings/device_text.h"
 
 // Phrases that several rules use.
 namespace clwitness {
-
-// "3 commands (BARRIER and MARKER)".
-std::string commands_text(const Finding& finding);
 
 // "START and END", or "every counter".
 std::string counters_text(const Finding& finding);

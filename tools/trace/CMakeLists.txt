@@ -1,2 +1,2 @@
-clwitness_library(trace clwitness_model clwitness_schema)
+clwitness_library(trace clwitness_table clwitness_schema)
 target_include_directories(clwitness_trace SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})

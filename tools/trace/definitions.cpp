@@ -100,21 +100,16 @@ void Definitions::define(const v1::Queue& queue) {
   if (v1::Queue::Profiling_IsValid(queue.profiling())) {
     model.profiling = static_cast<Queue::Profiling>(queue.profiling());
   }
-  if (!queue.label().empty() && info_.queue_labels.size() < limits::kNames) {
+  if (!queue.label().empty()) {
     info_.queue_labels[queue.id()] = model_text(queue.label());
   }
   if (model == this->queue(model.id)) return;
-  keep(model);
+  queues_[model.id] = model;
   ++queue_generation_;
 }
 
-void Definitions::keep(const Queue& queue) {
-  if (queues_.size() == limits::kQueues) older_queues_ = std::exchange(queues_, {});
-  queues_[queue.id] = queue;
-}
-
 void Definitions::define(const v1::Thread& thread) {
-  if (!thread.name().empty() && info_.thread_names.size() < limits::kNames) {
+  if (!thread.name().empty()) {
     info_.thread_names[thread.id()] = model_text(thread.name());
   }
 }
@@ -146,12 +141,9 @@ std::optional<std::uint32_t> Definitions::device(std::uint32_t id) const {
   return found != devices_.end() ? std::optional(found->second) : std::nullopt;
 }
 
-Queue Definitions::queue(std::uint32_t id) {
-  if (const auto found = queues_.find(id); found != queues_.end()) return found->second;
-  const auto older = older_queues_.extract(id);
-  if (older.empty()) return {};
-  keep(older.mapped());
-  return older.mapped();
+Queue Definitions::queue(std::uint32_t id) const {
+  const auto found = queues_.find(id);
+  return found != queues_.end() ? found->second : Queue{};
 }
 
 ClockSnapshot Definitions::snapshot(const v1::ClockSnapshot& record) const {
@@ -172,7 +164,6 @@ ClockSnapshot Definitions::snapshot(const v1::ClockSnapshot& record) const {
 
 Shape Definitions::shape(const v1::Shape& record, const KernelSlot& kernel) {
   Shape model{.type = record.command_type(),
-              .command_class = class_of(record.command_type()),
               .queue = queue(record.queue()),
               .blocking = record.blocking(),
               .host_clock_counters = record.host_clock_counters(),
@@ -202,7 +193,6 @@ Shape Definitions::shape(const v1::Shape& record, const KernelSlot& kernel) {
 
 Shape Definitions::shape(const v1::TableRow& row) {
   return {.type = row.command_type(),
-          .command_class = class_of(row.command_type()),
           .queue = queue(row.queue()),
           .event = Shape::Event::kProgram,
           .name = model_text(row.name()),

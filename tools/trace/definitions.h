@@ -5,7 +5,8 @@
 #include <unordered_map>
 
 #include "clwitness/v1/trace.pb.h"
-#include "tools/model/observer.h"
+#include "tools/model/call.h"
+#include "tools/model/trace_info.h"
 
 namespace clwitness {
 
@@ -32,7 +33,7 @@ class Definitions {
   const std::string& function(std::uint32_t number) const;
   std::string_view function(const v1::Call& call) const;
   std::optional<std::uint32_t> device(std::uint32_t id) const;
-  Queue queue(std::uint32_t id);
+  Queue queue(std::uint32_t id) const;
   // Changes whenever what queue() returns may have.
   std::uint64_t queue_generation() const { return queue_generation_; }
 
@@ -42,16 +43,11 @@ class Definitions {
   ClockSnapshot snapshot(const v1::ClockSnapshot& record) const;
 
  private:
-  void keep(const Queue& queue);
-
   TraceInfo& info_;
   std::map<std::uint32_t, std::string> functions_;
   std::map<std::uint32_t, std::uint32_t> devices_;
   std::map<std::uint32_t, v1::Clock> clocks_;
-  // A program may make queues without end. When `queues_` is full it becomes `older_queues_`, and
-  // those that are not used again by the next time are forgotten.
   std::unordered_map<std::uint32_t, Queue> queues_;
-  std::unordered_map<std::uint32_t, Queue> older_queues_;
   std::uint64_t queue_generation_ = 0;
   bool order_unknown_ = false;
 };

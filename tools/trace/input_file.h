@@ -1,11 +1,12 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
+
+#include "tools/os/files.h"
 
 namespace clwitness {
 
@@ -14,21 +15,15 @@ class InputFile {
  public:
   explicit InputFile(const std::filesystem::path& path);
 
-  // From now on `path` reads as the temporary file that `write` makes, so that every pass sees the
-  // same bytes and messages keep the name that the user gave.
-  static void substitute(const std::filesystem::path& path,
-                         const std::function<void(const std::filesystem::path&)>& write);
+  // The file that `write` makes. It lives on without a name, which not even a kill leaves behind.
+  static InputFile temporary(const std::function<void(const std::filesystem::path&)>& write);
 
-  bool is_substitute() const;
-  std::uint64_t size() const;
-
+  std::uint64_t size() const { return file_->size(); }
   // Up to `count` bytes, valid until the next read.
   std::string_view read(std::uint64_t offset, std::uint64_t count);
 
-  struct Source;
-
  private:
-  std::shared_ptr<Source> source_;
+  std::unique_ptr<os::ReadableFile> file_;
   std::string buffer_;
 };
 

@@ -18,12 +18,10 @@ inline constexpr std::uint64_t kCommandTypes = 128;
 inline constexpr std::uint64_t kSlots = 4096;
 inline constexpr std::uint64_t kEmptySlots = 1U << 17;
 inline constexpr std::uint64_t kParsedBytes = 192U << 20;
-inline constexpr std::uint64_t kShapeBytes = 128U << 20;
 inline constexpr std::uint64_t kTimeSpan = 1ULL << 58;
 
 // Past these, input is shortened instead of refused.
 inline constexpr std::uint64_t kDevices = 256;
-inline constexpr std::uint64_t kQueues = 1U << 18;  // the most recently used
 inline constexpr std::size_t kRegionDepth = 64;
 inline constexpr std::size_t kTextBytes = 1024;
 inline constexpr std::size_t kWaitList = 1024;

@@ -2,11 +2,7 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
-#include <utility>
 #include <vector>
-
-#include "tools/trace/limits.h"
 
 namespace clwitness {
 
@@ -16,17 +12,15 @@ class NameTable {
  public:
   explicit NameTable(std::vector<Name>& names) : names_(names) {}
 
-  // Absent for a new name once the list is full.
-  std::optional<std::uint16_t> id_of(Name name) {
-    if (const auto found = ids_.find(name); found != ids_.end()) return found->second;
-    if (names_.size() >= limits::kNames) return std::nullopt;
-    names_.push_back(name);
-    return ids_[std::move(name)] = static_cast<std::uint16_t>(names_.size() - 1);
+  std::uint32_t id_of(const Name& name) {
+    const auto [entry, is_new] = ids_.try_emplace(name, names_.size());
+    if (is_new) names_.push_back(name);
+    return entry->second;
   }
 
  private:
   std::vector<Name>& names_;
-  std::map<Name, std::uint16_t> ids_;
+  std::map<Name, std::uint32_t> ids_;
 };
 
 }  // namespace clwitness

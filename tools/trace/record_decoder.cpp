@@ -13,9 +13,8 @@ HostTime entry_time(HostTime returned, std::uint64_t duration) {
   return returned - static_cast<HostTime>(duration);
 }
 
-Outcome outcome_by_counters(const Command& command) {
-  return std::ranges::any_of(command.counters, &Reading::has_value) ? Outcome::kTimed
-                                                                    : Outcome::kUntimed;
+Outcome outcome_by_counters(const CommandColumns::Readings& counters) {
+  return std::ranges::any_of(counters, &Reading::has_value) ? Outcome::kTimed : Outcome::kUntimed;
 }
 
 Reading table_reading(bool present, DeviceTime value) {
@@ -24,27 +23,43 @@ Reading table_reading(bool present, DeviceTime value) {
 
 }  // namespace
 
-std::optional<EventKey> RecordDecoder::Writer::key_of(std::uint64_t reference) const {
-  if (reference % 2 == 1) return reference >> 1;
-  if (reference == 0 || reference >> 1 > next_event) return std::nullopt;
-  return event_key(id, next_event - (reference >> 1));
-}
-
-RecordDecoder::RecordDecoder(TraceInfo& info, TraceObserver& observer,
-                             std::uint64_t overwritten_until)
-    : info_(info),
-      observer_(observer),
-      definitions_(info),
-      window_(observer, info.commands),
-      regions_(info.regions, observer),
-      call_sites_(info.call_sites),
+RecordDecoder::RecordDecoder(Table& table, std::uint64_t overwritten_until)
+    : table_(table),
+      info_(table.info),
+      definitions_(info_),
+      inferences_(table),
+      regions_(table),
+      call_sites_(info_.call_sites),
       overwritten_until_(overwritten_until != 0 ? host_time(overwritten_until) : kNoTime) {
   info_.begin = std::max<HostTime>(overwritten_until_, 0);
 }
 
 void RecordDecoder::finish() {
   regions_.finish(info_.end);
-  window_.finish();
+  inferences_.finish();
+  if (table_has_origin_) start_table_at_zero();
+  for (const CommandKind& kind : table_.kinds) {
+    limits::require(kind.type_index + 1, limits::kCommandTypes, "command types");
+  }
+}
+
+// The first row of an imported table need not be the earliest.
+void RecordDecoder::start_table_at_zero() {
+  CommandColumns& commands = table_.commands;
+  const std::array columns = {&commands.entered, &commands.returned, &commands.seen_done,
+                              &commands.implied_done};
+  const auto for_each_time = [&](auto visit) {
+    for (TimeColumn* column : columns) {
+      for (CommandId id = 0; id < commands.size; ++id) {
+        if (is_known((*column)[id])) visit(*column, id);
+      }
+    }
+  };
+  HostTime earliest = 0;
+  for_each_time([&](TimeColumn& times, CommandId id) { earliest = std::min(earliest, times[id]); });
+  for_each_time([&](TimeColumn& times, CommandId id) { times.set(id, times[id] - earliest); });
+  info_.process.host_origin += earliest;
+  info_.end -= earliest;
 }
 
 void RecordDecoder::count_overwritten(std::uint64_t commands) {
@@ -115,7 +130,7 @@ void RecordDecoder::on_record(std::uint32_t writer_id, std::uint64_t raw_time,
       ClockSnapshot snapshot = definitions_.snapshot(record.clock_snapshot());
       snapshot.before = entry_time(time, record.clock_snapshot().duration());
       snapshot.after = time;
-      return observer_.on_snapshot(snapshot);
+      return table_.snapshots.push_back(snapshot);
     }
     case v1::Record::kTimerSample:
       return decode(time, record.timer_sample());
@@ -124,7 +139,7 @@ void RecordDecoder::on_record(std::uint32_t writer_id, std::uint64_t raw_time,
     case v1::Record::kSkipped:
       return decode(writer, time, record.skipped());
     case v1::Record::kGap:
-      return window_.add_gap({time, record.gap().ended()});
+      return table_.gaps.push_back({time, record.gap().ended()});
     case v1::Record::kIsolation:
       return decode(writer, time, record.isolation());
     case v1::Record::kHandshake:
@@ -173,28 +188,27 @@ void RecordDecoder::clear_slots(Writer& writer) {
   writer.call_sites = std::vector<CallSiteId>();
 }
 
-// Commands keep their shapes alive, so a trace of ever new ones could take any amount of memory.
-std::shared_ptr<const Shape> RecordDecoder::share(Shape shape) {
-  const std::size_t bytes = sizeof(Shape) + shape.name.size() + shape.function.size() +
-                            2 * shape.memory.size() * sizeof(Memory);
-  limits::require(*shape_bytes_ + bytes, limits::kShapeBytes,
-                  "bytes of command shapes held at once");
-  *shape_bytes_ += bytes;
-  return {new Shape(std::move(shape)), [total = shape_bytes_, bytes](const Shape* dead) {
-            *total -= bytes;
-            delete dead;
-          }};
-}
-
-std::shared_ptr<const Shape> RecordDecoder::shape_in(Writer& writer, std::uint32_t number) {
+const Shape* RecordDecoder::shape_in(Writer& writer, std::uint32_t number) {
   if (number >= writer.shapes.size() || !writer.shapes[number].shape) return nullptr;
   ShapeSlot& slot = writer.shapes[number];
   if (slot.queue_generation != definitions_.queue_generation()) {
     Shape renewed = *slot.shape;
     renewed.queue = definitions_.queue(slot.queue);
-    slot = {share(std::move(renewed)), slot.queue, definitions_.queue_generation()};
+    slot = {&table_.intern(std::move(renewed)), slot.queue, definitions_.queue_generation()};
   }
   return slot.shape;
+}
+
+std::optional<EventRef> RecordDecoder::event_of(const Writer& writer,
+                                                std::uint64_t reference) const {
+  if (reference % 2 == 1) return events_.find(reference >> 1);
+  if (reference == 0 || reference >> 1 > writer.next_event) return std::nullopt;
+  return events_.find(event_key(writer.id, writer.next_event - (reference >> 1)));
+}
+
+CommandId RecordDecoder::command_of(const Writer& writer, std::uint64_t reference) const {
+  const auto event = event_of(writer, reference);
+  return event && !event->user_event ? event->id : kNoCommand;
 }
 
 std::vector<EventRef> RecordDecoder::events_of(const Writer& writer,
@@ -202,8 +216,7 @@ std::vector<EventRef> RecordDecoder::events_of(const Writer& writer,
   std::vector<EventRef> events;
   for (const std::uint64_t reference : references) {
     if (events.size() == limits::kWaitList) break;
-    const auto key = writer.key_of(reference);
-    if (const auto event = key ? window_.find_event(*key) : std::nullopt) events.push_back(*event);
+    if (const auto event = event_of(writer, reference)) events.push_back(*event);
   }
   return events;
 }
@@ -212,7 +225,8 @@ void RecordDecoder::decode(Writer& writer, const v1::Shape& record) {
   const KernelSlot kernel =
       record.kernel() < writer.kernels.size() ? writer.kernels[record.kernel()] : KernelSlot{};
   slot_to_fill(writer, writer.shapes, record.slot()) = {
-      share(definitions_.shape(record, kernel)), record.queue(), definitions_.queue_generation()};
+      &table_.intern(definitions_.shape(record, kernel)), record.queue(),
+      definitions_.queue_generation()};
 }
 
 void RecordDecoder::decode(Writer& writer, HostTime time, const v1::Enqueue& record) {
@@ -220,26 +234,30 @@ void RecordDecoder::decode(Writer& writer, HostTime time, const v1::Enqueue& rec
   const EventKey key = writer.take_key();
   const CallSiteId call_site = std::exchange(writer.next_call_site, 0);
   if (is_overwritten(time)) return count_overwritten(1);
-  auto shape = shape_in(writer, record.shape());
+  const Shape* shape = shape_in(writer, record.shape());
   if (!shape) {
     ++info_.commands.lost;
     return;
   }
   const bool has_event =
       shape->event == Shape::Event::kProgram || shape->event == Shape::Event::kAdded;
-  Command& command = window_.add_command(key);
-  command.shape = std::move(shape);
-  command.thread = writer.thread;
-  command.region = regions_.innermost(writer.thread);
-  command.call_site = call_site;
-  command.result = record.result();
-  command.entered = entry_time(time, record.duration());
-  command.returned = time;
-  command.has_wait_list = record.wait_list_size() > 0;
-  command.wait_list = std::move(wait_list);
-  if (!has_event) command.outcome = Outcome::kUntimed;
-  if (command.result != 0) command.outcome = Outcome::kFailed;
-  window_.enqueued(command);
+  const CommandId id = table_.add({.shape = shape,
+                                   .thread = writer.thread,
+                                   .result = record.result(),
+                                   .outcome = record.result() != 0 ? Outcome::kFailed
+                                              : has_event          ? Outcome::kPending
+                                                                   : Outcome::kUntimed,
+                                   .has_wait_list = record.wait_list_size() > 0,
+                                   .region = regions_.innermost(writer.thread),
+                                   .call_site = call_site,
+                                   .gaps_before = static_cast<std::uint32_t>(table_.gaps.size()),
+                                   .entered = entry_time(time, record.duration()),
+                                   .returned = time,
+                                   .wait_list = std::move(wait_list)});
+  events_.add(key, {id});
+  if (record.result() == 0 && shape->blocking && hands_data_to_host(shape->type)) {
+    inferences_.known_done(id, time);
+  }
 }
 
 void RecordDecoder::decode(Writer& writer, HostTime time, const v1::Completion& record) {
@@ -258,18 +276,15 @@ void RecordDecoder::decode(Writer& writer, HostTime time, const v1::Completion& 
     }
   }
 
-  const auto key = writer.key_of(record.event());
-  Command* command = key ? window_.find_pending(*key) : nullptr;
-  if (command == nullptr) return;
-  if (record.abandoned()) {
-    command->outcome = Outcome::kLost;
-  } else {
-    command->counters = counters;
-    command->status = record.status();
-    command->seen_done = time;
-    command->outcome = record.status() != 0 ? Outcome::kFailed : outcome_by_counters(*command);
-  }
-  window_.completed(*key, *command);
+  CommandColumns& commands = table_.commands;
+  const CommandId id = command_of(writer, record.event());
+  if (id == kNoCommand || commands.outcome[id] != Outcome::kPending) return;
+  if (record.abandoned()) return commands.outcome.set(id, Outcome::kLost);
+  commands.set_readings(id, counters);
+  commands.status.set(id, record.status());
+  commands.seen_done.set(id, time);
+  commands.outcome.set(id, record.status() != 0 ? Outcome::kFailed : outcome_by_counters(counters));
+  inferences_.known_done(id, time);
 }
 
 void RecordDecoder::decode(Writer& writer, HostTime time, const v1::Call& record) {
@@ -285,26 +300,30 @@ void RecordDecoder::decode(Writer& writer, HostTime time, const v1::Call& record
             .region = regions_.innermost(writer.thread),
             .bytes = record.bytes(),
             .program = record.program()};
-  if (!record.name().empty()) call.name = model_text(record.name());
+  const std::string name = model_text(record.name());
+  call.name = name;
   if (v1::Call::Kind_IsValid(record.kind())) call.kind = static_cast<Call::Kind>(record.kind());
   if (call.kind == Call::Kind::kCreateUserEvent) {
-    call.events = {window_.create_user_event(writer.take_key())};
+    call.events = {{user_events_++, true}};
+    events_.add(writer.take_key(), call.events[0]);
   }
-  if (!is_overwritten(time)) window_.add_call(std::move(call));
+  if (is_overwritten(time)) return;
+  table_.add(call);
+  inferences_.add(call);
 }
 
 void RecordDecoder::decode(Writer& writer, HostTime time, const v1::ProfilingQuery& record) {
-  const auto key = writer.key_of(record.event());
-  if (!key || record.counter() >= kCounterCount) return;
+  if (is_overwritten(time)) return;
   Reading answer = table_reading(record.has_value(), record.value());
   if (record.result() != 0) answer = {.error = record.result(), .state = Reading::State::kFailed};
-  window_.add_query(
-      *key, {.counter = static_cast<Counter>(record.counter()),
-             .answer = answer,
-             .delivered = record.has_delivered() ? std::optional(record.delivered()) : std::nullopt,
-             .thread = writer.thread,
-             .entered = entry_time(time, record.duration()),
-             .returned = time});
+  table_.add(ProfilingQuery{
+      .event = event_of(writer, record.event()),
+      .counter = static_cast<Counter>(std::min<std::size_t>(record.counter(), kCounterCount)),
+      .answer = answer,
+      .delivered = record.has_delivered() ? std::optional(record.delivered()) : std::nullopt,
+      .thread = writer.thread,
+      .entered = entry_time(time, record.duration()),
+      .returned = time});
 }
 
 void RecordDecoder::decode(Writer& writer, HostTime time, const v1::Skipped& record) {
@@ -312,47 +331,47 @@ void RecordDecoder::decode(Writer& writer, HostTime time, const v1::Skipped& rec
   if (is_overwritten(time)) return count_overwritten(record.count());
   info_.skipped += record.count();
   info_.commands.untimed += record.count();
-  window_.add_skipped({.shape = record.has_shape() ? shape_in(writer, record.shape()) : nullptr,
-                       .count = record.count(),
-                       .thread = writer.thread,
-                       .region = regions_.innermost(writer.thread),
-                       .counted_at = time});
+  table_.skipped.push_back(
+      {.shape = record.has_shape() ? shape_in(writer, record.shape()) : nullptr,
+       .count = record.count(),
+       .thread = writer.thread,
+       .region = regions_.innermost(writer.thread),
+       .counted_at = time});
 }
 
 void RecordDecoder::decode(Writer& writer, HostTime time, const v1::Isolation& record) {
-  const auto key = writer.key_of(record.event());
-  Command* command = key ? window_.find_held(*key) : nullptr;
-  if (command == nullptr) return;
+  const CommandId id = command_of(writer, record.event());
+  if (id == kNoCommand) return;
   const auto narrowed = [](std::uint64_t cost) {
     return static_cast<std::uint32_t>(std::min<std::uint64_t>(cost, UINT32_MAX));
   };
-  command->isolation = {entry_time(time, record.duration()), time, narrowed(record.launch_cost()),
-                        narrowed(record.launch_cost_error())};
+  table_.commands.set_isolation(
+      id, {entry_time(time, record.duration()), time, narrowed(record.launch_cost()),
+           narrowed(record.launch_cost_error())});
 }
 
 void RecordDecoder::decode(HostTime time, const v1::Handshake& record) {
-  Command* command = window_.find_held_by_id(record.command());
+  CommandColumns& commands = table_.commands;
+  const CommandId id = record.command();
   const HostTime from = entry_time(time, record.duration());
   // After damage to the file, the number may name a later command.
-  if (command == nullptr || command->outcome != Outcome::kPending || command->returned > from) {
-    return;
-  }
-  command->running_from = from;
-  command->running_until = time;
+  if (commands.outcome[id] != Outcome::kPending || commands.returned[id] > from) return;
+  commands.running_from.set(id, from);
+  commands.running_until.set(id, time);
 }
 
 void RecordDecoder::decode(Writer& writer, const v1::CallSite& record) {
   CallSiteId& slot = slot_to_fill(writer, writer.call_sites, record.slot());
   CallSite site{model_text(record.function()), model_text(record.file()), record.line(),
                 model_text(record.module()), record.address()};
-  if (site != CallSite{}) slot = call_sites_.id_of(std::move(site)).value_or(0);
+  if (site != CallSite{}) slot = call_sites_.id_of(site);
   writer.next_call_site = slot;
 }
 
 void RecordDecoder::decode(HostTime time, const v1::TimerSample& record) {
   const auto device = definitions_.device(record.device());
   if (!device) return;
-  observer_.on_timer_sample(
+  table_.timer_samples.push_back(
       {*device, record.device_time(), entry_time(time, record.duration()), time});
 }
 
@@ -360,19 +379,18 @@ void RecordDecoder::decode(Writer& writer, const v1::TableRow& row) {
   std::vector<EventRef> wait_list;
   for (const std::uint64_t earlier_row : row.wait_list()) {
     if (earlier_row >= writer.next_event || wait_list.size() == limits::kWaitList) continue;
-    const auto event = window_.find_event(event_key(writer.id, earlier_row));
+    const auto event = events_.find(event_key(writer.id, earlier_row));
     if (event) wait_list.push_back(*event);
   }
-  const Shape* last = last_row_shape_.get();
+  const Shape* last = last_row_shape_;
   if (last == nullptr || last->queue.id != row.queue() || last->type != row.command_type() ||
       last->name != row.name() || last->bytes != row.bytes() ||
       !std::ranges::equal(last->global_size, row.global_size()) ||
       !std::ranges::equal(last->local_size, row.local_size())) {
-    last_row_shape_ = share(definitions_.shape(row));
+    last_row_shape_ = &table_.intern(definitions_.shape(row));
   }
 
-  Command& command = window_.add_command(writer.take_key());
-  command.shape = last_row_shape_;
+  Command command{.shape = last_row_shape_};
   command.entered = table_time(row.has_host_enter(), row.host_enter());
   command.returned = table_time(row.has_host_return(), row.host_return());
   command.seen_done = table_time(row.has_host_done(), row.host_done());
@@ -380,10 +398,12 @@ void RecordDecoder::decode(Writer& writer, const v1::TableRow& row) {
       table_reading(row.has_queued(), row.queued()), table_reading(row.has_submit(), row.submit()),
       table_reading(row.has_start(), row.start()), table_reading(row.has_end(), row.end()),
       table_reading(row.has_complete(), row.complete())};
-  command.outcome = outcome_by_counters(command);
+  command.outcome = outcome_by_counters(command.counters);
   command.has_wait_list = row.wait_list_size() > 0;
   command.wait_list = std::move(wait_list);
-  window_.enqueued(command);
+  const CommandId id = table_.add(command);
+  events_.add(writer.take_key(), {id});
+  if (is_known(command.seen_done)) inferences_.known_done(id, command.seen_done);
 }
 
 }  // namespace clwitness

@@ -4,18 +4,19 @@
 #include <unordered_map>
 #include <vector>
 
-#include "tools/trace/command_window.h"
 #include "tools/trace/definitions.h"
+#include "tools/trace/event_names.h"
+#include "tools/trace/inferences.h"
 #include "tools/trace/name_table.h"
 #include "tools/trace/record_reader.h"
 #include "tools/trace/region_stacks.h"
 
 namespace clwitness {
 
-// Turns records into the model: resolves slots, references and differences.
+// Turns records into a table: resolves slots, references and differences.
 class RecordDecoder : public RecordSink {
  public:
-  RecordDecoder(TraceInfo& info, TraceObserver& observer, std::uint64_t overwritten_until);
+  RecordDecoder(Table& table, std::uint64_t overwritten_until);
 
   void on_chunk(std::uint32_t writer, const ChunkEntry& chunk) override;
   void on_record(std::uint32_t writer, std::uint64_t time, const v1::Record& record) override;
@@ -25,7 +26,7 @@ class RecordDecoder : public RecordSink {
 
  private:
   struct ShapeSlot {
-    std::shared_ptr<const Shape> shape;
+    const Shape* shape = nullptr;
     std::uint32_t queue = 0;
     std::uint64_t queue_generation = 0;
   };
@@ -41,7 +42,6 @@ class RecordDecoder : public RecordSink {
     std::uint64_t empty_slots = 0;
     CallSiteId next_call_site = 0;
 
-    std::optional<EventKey> key_of(std::uint64_t reference) const;
     EventKey take_key() { return event_key(id, next_event++); }
   };
   using References = google::protobuf::RepeatedField<std::uint64_t>;
@@ -53,8 +53,10 @@ class RecordDecoder : public RecordSink {
   template <typename Slot>
   Slot& slot_to_fill(Writer& writer, std::vector<Slot>& slots, std::uint32_t number);
   void clear_slots(Writer& writer);
-  std::shared_ptr<const Shape> share(Shape shape);
-  std::shared_ptr<const Shape> shape_in(Writer& writer, std::uint32_t number);
+  std::optional<EventRef> event_of(const Writer& writer, std::uint64_t reference) const;
+  CommandId command_of(const Writer& writer, std::uint64_t reference) const;
+  void start_table_at_zero();
+  const Shape* shape_in(Writer& writer, std::uint32_t number);
   std::vector<EventRef> events_of(const Writer& writer, const References& references) const;
 
   void decode(Writer& writer, const v1::Shape& record);
@@ -69,20 +71,20 @@ class RecordDecoder : public RecordSink {
   void decode(HostTime time, const v1::TimerSample& record);
   void decode(Writer& writer, const v1::TableRow& row);
 
+  Table& table_;
   TraceInfo& info_;
-  TraceObserver& observer_;
   Definitions definitions_;
-  CommandWindow window_;
+  EventNames events_;
+  Inferences inferences_;
   RegionStacks regions_;
   NameTable<CallSite> call_sites_;
   HostTime overwritten_until_;  // kNoTime when nothing was
   std::vector<Writer> writers_;
   std::uint64_t empty_slots_ = 0;
-  // Shared, since an observer may keep a shape for longer than the reader lasts.
-  std::shared_ptr<std::size_t> shape_bytes_ = std::make_shared<std::size_t>();
   bool torn_ = false;
   bool table_has_origin_ = false;
-  std::shared_ptr<const Shape> last_row_shape_;
+  const Shape* last_row_shape_ = nullptr;
+  std::uint64_t user_events_ = 0;
 };
 
 }  // namespace clwitness

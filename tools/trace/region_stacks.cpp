@@ -1,22 +1,20 @@
 #include "tools/trace/region_stacks.h"
 
 #include "tools/trace/definitions.h"
+#include "tools/trace/limits.h"
 
 namespace clwitness {
 
 void RegionStacks::move_to(std::uint32_t thread, HostTime time, const v1::Regions& record) {
-  if (open_.size() == limits::kNames && !open_.contains(thread)) return;
   std::vector<RegionSpan>& stack = open_[thread];
   std::size_t depth = 0;
   for (const std::string& name : record.names()) {
     if (depth == limits::kRegionDepth) break;
-    // Past the limit of names, commands count towards the region around them.
     const auto region =
         regions_.id_of({model_text(name), depth > 0 ? stack[depth - 1].region : RegionId{}});
-    if (!region) break;
-    if (depth == stack.size() || stack[depth].region != *region) {
+    if (depth == stack.size() || stack[depth].region != region) {
       leave(stack, depth, time);
-      stack.push_back({.region = *region, .thread = thread, .entered = time});
+      stack.push_back({.region = region, .thread = thread, .entered = time});
     }
     ++depth;
   }
@@ -32,7 +30,7 @@ void RegionStacks::finish(HostTime end) {
 void RegionStacks::leave(std::vector<RegionSpan>& stack, std::size_t depth, HostTime time) {
   for (; stack.size() > depth; stack.pop_back()) {
     stack.back().left = time;
-    observer_.on_region(stack.back());
+    spans_.push_back(stack.back());
   }
 }
 

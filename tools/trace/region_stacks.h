@@ -4,16 +4,15 @@
 #include <vector>
 
 #include "clwitness/v1/trace.pb.h"
-#include "tools/model/observer.h"
+#include "tools/table/table.h"
 #include "tools/trace/name_table.h"
 
 namespace clwitness {
 
-// The regions that each thread is in. The observer hears of a region when the thread leaves it.
+// The regions that each thread is in.
 class RegionStacks {
  public:
-  RegionStacks(std::vector<Region>& regions, TraceObserver& observer)
-      : regions_(regions), observer_(observer) {}
+  explicit RegionStacks(Table& table) : regions_(table.info.regions), spans_(table.region_spans) {}
 
   void move_to(std::uint32_t thread, HostTime time, const v1::Regions& record);
   void finish(HostTime end);
@@ -27,7 +26,7 @@ class RegionStacks {
   void leave(std::vector<RegionSpan>& stack, std::size_t depth, HostTime time);
 
   NameTable<Region> regions_;
-  TraceObserver& observer_;
+  std::vector<RegionSpan>& spans_;
   std::map<std::uint32_t, std::vector<RegionSpan>> open_;  // by thread; none is empty
 };
 

@@ -1,1 +1,1 @@
-clwitness_library(verdict clwitness_clock nlohmann_json::nlohmann_json)
+clwitness_library(verdict clwitness_timing)

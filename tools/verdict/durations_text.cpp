@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cmath>
 
 #include "tools/base/text.h"
@@ -13,82 +12,97 @@ namespace {
 
 constexpr std::size_t kShownRows = 20;
 
-// Rounded up, since it is a bound.
-std::string percent_text(double share) {
-  return fmt::format("{:.0f}%", std::max(std::ceil(100 * share), 1.0));
+bool is_confirmed(const Total& total) { return total.doubt() == Doubt::kNone; }
+
+std::string agreement_text(const Total& total) {
+  return fmt::format("within {} of the host's clock", excess_text(total.excess().value_or(1)));
 }
 
-std::string looseness_text(std::optional<double> excess) {
-  if (!excess) return "the driver reports no time at all";
-  if (*excess < 1)
-    return fmt::format("the true time may be up to {} longer", percent_text(*excess));
-  const int decimals = *excess < 9 ? 1 : 0;
-  const double unit = std::pow(10, -decimals);
-  return fmt::format("the true time may be up to {:.{}f} times as long",
-                     std::ceil((1 + *excess) / unit) * unit, decimals);
+std::string looseness_text(const TotalAndWarm& total) {
+  const std::string bound =
+      "the host's clock shows only that it is at most " + total_text(total.all.at_most());
+  if (!is_confirmed(total.warm)) return bound;
+  return fmt::format("a first launch may have waited for a compiler; the other {} are {}",
+                     grouped(total.warm.count), agreement_text(total.warm));
+}
+
+std::string sharing_text(const DurationRow& row) {
+  if (!is_confirmed(row.group)) return "the host waited for it together with other kernels";
+  return fmt::format("only the sum with {} that ran in the same waits is confirmed: {}, {}",
+                     counted(row.group_size - 1, "other kernel"), total_text(row.group.time()),
+                     agreement_text(row.group));
 }
 
 std::vector<std::string> row_cells(const DurationRow& row, const Palette& paint) {
-  constexpr Style kStyles[] = {Style::kGreen, Style::kGreen, Style::kCyan, Style::kRed};
-  return {row_label(row), grouped(row.count), total_text(row.total_ns), total_text(row.at_most_ns),
-          paint(kStyles[static_cast<std::size_t>(row.state)], state_name(row.state)) + ": " +
-              state_reason(row)};
+  const Total& total = row.total.all;
+  const DurationState state = total.state();
+  const Style style = state == DurationState::kWrong         ? Style::kRed
+                      : state == DurationState::kUnconfirmed ? Style::kCyan
+                                                             : Style::kGreen;
+  const char* mark = !total.time() ? "" : total.is_estimate() ? "~" : total.is_bound() ? "<=" : "";
+  return {row_label(row), grouped(total.count), mark + total_text(total.time()),
+          total_text(total.at_most()), paint(style, state_name(state)) + ": " + state_reason(row)};
 }
 
 }  // namespace
 
-std::string total_text(std::optional<std::int64_t> total) {
-  return total ? duration_text(static_cast<double>(*total)) : "-";
+std::string total_text(std::optional<double> total) { return total ? duration_text(*total) : "-"; }
+
+std::string row_label(const DurationRow& row) { return printable(short_name(row.kind.label())); }
+
+std::string excess_text(double excess) {
+  return fmt::format("{:.0f}%", std::max(std::ceil(100 * excess), 1.0));
 }
 
-std::string row_label(const DurationRow& row) {
-  return row.name.empty() ? short_type_name(row.type) : printable(short_name(row.name));
-}
-
-std::string confirmation_text(const Confirmation& confirmation) {
-  switch (confirmation.doubt) {
+std::string confirmation_text(const TotalAndWarm& total, const DurationRow& row) {
+  switch (total.all.doubt()) {
     case Doubt::kNone:
-      return fmt::format("right to within {}{}", percent_text(confirmation.excess.value_or(0)),
-                         confirmation.first_launches_aside ? ", first launches aside" : "");
+      return agreement_text(total.all);
     case Doubt::kLoose:
-      return looseness_text(confirmation.excess);
+      return looseness_text(total);
+    case Doubt::kSharedWindow:
+      return sharing_text(row);
     case Doubt::kPartlyTimed:
-      return "only some were timed";
+      return fmt::format("only {} of {} have a duration of their own", grouped(total.all.timed),
+                         grouped(total.all.count));
     case Doubt::kNoWork:
-      return "only the duration of a kernel or a transfer can be confirmed";
+      return "a marker, barrier or map need do no work, so the host's wait cannot confirm its time";
     case Doubt::kNoHostTimes:
-      return "no END had a host time to bound it";
+      return "no host time bounds it";
     case Doubt::kOverlap:
-      return "they overlap on an in-order queue, or add up to more than the host waited";
-    case Doubt::kShared:
+      return "the durations add up to more than the host waited, so they overlap";
+    case Doubt::kBatched:
       return "the driver timed whole batches, not single commands";
     case Doubt::kNotTimed:
-      return "none was timed";
+      return total.all.count == 0 && total.all.unfinished > 0 ? "none finished" : "none was timed";
   }
   return "";
 }
 
 std::string state_reason(const DurationRow& row) {
-  std::string reason = confirmation_text(row.confirmation);
-  if (row.state == DurationState::kWrong) {
-    reason =
-        row.wrong < row.count ? fmt::format("{}, on {}", row.rule, grouped(row.wrong)) : row.rule;
-  } else if (row.confirmation.doubt == Doubt::kPartlyTimed) {
-    reason = fmt::format("the total covers only the {} that were timed", grouped(row.timed));
-  } else if (!row.rule.empty()) {
-    reason = fmt::format("{} (unit corrected for {})", reason, row.rule);
+  const Total& total = row.total.all;
+  std::string reason = confirmation_text(row.total, row);
+  if (total.wrong > 0) {
+    reason = total.rule + (total.wrong < total.count ? ", on " + grouped(total.wrong) : "");
+  } else if (total.corrected > 0) {
+    reason += fmt::format(" (unit corrected for {})", total.rule);
   }
-  if (!row.total_from_host) return reason;
-  return fmt::format("{}; the total is the host's{}, give or take {}", reason,
-                     row.timed < row.count ? " for " + grouped(row.timed) : "",
-                     total_text(row.host_error_ns));
+  if (total.isolated > 0) {
+    reason += fmt::format("; the total is the host's{}, give or take {}",
+                          total.isolated < total.count ? " for " + grouped(total.isolated) : "",
+                          total_text(total.error));
+  }
+  if (total.count > 0 && total.unfinished > 0) {
+    reason += fmt::format("; {} more did not finish", grouped(total.unfinished));
+  }
+  return reason;
 }
 
 std::string durations_table(const RunVerdict& run, std::size_t device, const Palette& paint) {
   std::vector<std::vector<std::string>> rows = {{"Durations", "count", "total", "at most", ""}};
   std::uint64_t left_out = 0;
   for (const DurationRow& row : run.durations) {
-    if (row.device != device || row.confirmation.doubt == Doubt::kNoWork) continue;
+    if (row.kind.device != device || class_of(row.kind.type) == CommandClass::kSync) continue;
     if (rows.size() > kShownRows) {
       ++left_out;
     } else {

@@ -8,13 +8,16 @@
 namespace clwitness {
 
 // "-" when it is unknown.
-std::string total_text(std::optional<std::int64_t> total);
+std::string total_text(std::optional<double> total);
 
 // The kernel's short name, or else the command type's. Printable.
 std::string row_label(const DurationRow& row);
 
-// "right to within 2%", or why not: "the true time may be up to 2.1 times as long".
-std::string confirmation_text(const Confirmation& confirmation);
+// "3%". Rounded up, since it is a bound.
+std::string excess_text(double excess);
+
+// What the host's clock says of a total of the row's commands: "within 2% of the host's clock".
+std::string confirmation_text(const TotalAndWarm& total, const DurationRow& row);
 
 // Why the row has its state, in a few words.
 std::string state_reason(const DurationRow& row);

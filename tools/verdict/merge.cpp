@@ -84,11 +84,6 @@ void merge_device(DeviceVerdict& into, const DeviceVerdict& more) {
   merge_trust(into.trust, more.trust);
 }
 
-std::int64_t likely_total(const DurationRow& row) {
-  const bool usable = row.total_ns && (row.state != DurationState::kWrong || row.total_from_host);
-  return (usable ? row.total_ns : row.at_most_ns).value_or(0);
-}
-
 }  // namespace
 
 struct VerdictMerger::State {
@@ -123,9 +118,10 @@ struct VerdictMerger::State {
     }
     merged.device = device;
     merged.commands = {};
-    merged.wrong_durations = {};
+    merged.covers = {};
     merged.count = previous.count + more.count;
     merged.affects_durations = previous.affects_durations || more.affects_durations;
+    merged.spoils_readings = previous.spoils_readings || more.spoils_readings;
     unite(previous.command_types, more.command_types);
     unite(previous.counters, more.counters);
     merged.command_types = previous.command_types;
@@ -136,9 +132,9 @@ struct VerdictMerger::State {
   }
 
   void add_row(DurationRow row, std::size_t device) {
-    row.device = device;
-    const auto [same, is_new] = rows.try_emplace({device, row.type, row.name}, row);
-    if (!is_new) same->second.merge(row);
+    row.kind.device = device;
+    const auto [same, is_new] = rows.try_emplace(row.kind, row);
+    if (!is_new) same->second += row;
   }
 
   void add_caveats(const TraceInfo& info, const std::string& process) {
@@ -180,7 +176,8 @@ struct VerdictMerger::State {
   KnownFaults known;
   RunVerdict run;
   std::vector<MergedFinding> findings;
-  std::map<std::tuple<std::size_t, CommandType, std::string>, DurationRow> rows;
+  std::map<CommandKind, DurationRow> rows;
+  std::map<std::pair<std::string, std::string>, std::uint64_t> refusals;
   std::vector<std::vector<User>> users;  // by device: the processes that ran commands on it
   std::vector<Note> notes;
   std::uint64_t caveats_left_out = 0;
@@ -205,6 +202,7 @@ std::vector<std::size_t> VerdictMerger::add(const FileVerdict& file) {
   unite(run.other_layers, info.process.other_layers);
   run.commands += info.commands;
   run.complete &= info.integrity.whole();
+  run.live |= info.integrity.live;
   run.damaged |= info.integrity.damaged_parts > 0;
   if (info.process.sample != 1) run.sample = info.process.sample;
   if (!info.process.program.empty() && run.programs.size() < kMaxPrograms) {
@@ -223,7 +221,8 @@ std::vector<std::size_t> VerdictMerger::add(const FileVerdict& file) {
       run.devices[indices[above]].beneath = indices[beneath];
     }
   }
-  for (const DurationRow& row : file.durations) state_->add_row(row, indices[row.device]);
+  for (const DurationRow& row : file.durations) state_->add_row(row, indices[row.kind.device]);
+  for (const auto& [what, error, count] : file.refusals) state_->refusals[{what, error}] += count;
   for (const Finding& finding : file.findings) {
     const std::size_t device = indices[finding.device];
     State::MergedFinding& merged = state_->add_finding(finding, device);
@@ -272,7 +271,11 @@ RunVerdict VerdictMerger::result() const {
   if (run.verdict == Verdict::kClean && run.damaged) run.verdict = Verdict::kInconclusive;
 
   for (const auto& [key, row] : state_->rows) run.durations.push_back(row);
-  std::ranges::stable_sort(run.durations, std::greater(), likely_total);
+  std::ranges::stable_sort(run.durations, std::greater(),
+                           [](const DurationRow& row) { return row.total.all.time(); });
+  for (const auto& [key, count] : state_->refusals)
+    run.refusals.push_back({key.first, key.second, count});
+  std::ranges::stable_sort(run.refusals, std::greater(), &Refusal::count);
   run.program_readings = program_readings(run);
   return run;
 }

@@ -15,13 +15,15 @@ namespace {
 struct RowGroup {
   Reads reads;
   std::uint64_t kernels = 0;
+  double excess = 0;  // the largest
   // The one that stands for all.
   const DurationRow* longest = nullptr;
   Reads longest_reads;
 
   void add(const DurationRow& row, const Reads& more) {
-    reads.merge(more);
-    if (class_of(row.type) == CommandClass::kKernel) kernels += more.commands;
+    reads += more;
+    if (class_of(row.kind.type) == CommandClass::kKernel) kernels += more.commands;
+    excess = std::max(excess, more.given.all.excess().value_or(0));
     if (longest != nullptr) return;
     longest = &row;
     longest_reads = more;
@@ -47,7 +49,8 @@ struct RowGroups {
   void add(const DurationRow& row, const Reads& reads) {
     if (reads.commands == 0) return;
     all.add(row, reads);
-    RowGroup& sound = reads.confirmation.doubt == Doubt::kNone ? confirmed : unconfirmed;
+    RowGroup& sound =
+        reads.given.all.state() <= DurationState::kCorrected ? confirmed : unconfirmed;
     (reads.wrong > 0 ? wrong : sound).add(row, reads);
   }
 
@@ -60,12 +63,13 @@ struct RowGroups {
 
 // What a program would have got by reading every duration of the row.
 Reads every_duration(const DurationRow& row) {
-  return {.commands = row.count,
-          .durations = row.count,
-          .wrong = row.wrong,
-          .rule = row.rule,
+  const Total& total = row.total.all;
+  return {.commands = total.count,
+          .durations = total.count,
+          .wrong = total.wrong + total.corrected,
+          .rule = total.rule,
           .wrong_durations = true,
-          .confirmation = row.confirmation};
+          .given = row.total};
 }
 
 const Finding* finding_behind(const RunVerdict& run, std::size_t device, std::string_view rule) {
@@ -84,16 +88,15 @@ std::string factor_text(double factor) {
 
 // What the host knows of a row whose durations are wrong.
 std::string host_figure_text(const DurationRow& row) {
-  if (row.state != DurationState::kWrong || class_of(row.type) == CommandClass::kSync) return "";
-  if (row.total_from_host) {
+  const Total& total = row.total.all;
+  if (total.wrong == 0 || class_of(row.kind.type) == CommandClass::kSync) return "";
+  if (total.isolated > 0 && !total.is_bound()) {
     return fmt::format(" On the host's clock, {} took {} in all.", row_label(row),
-                       total_text(row.total_ns));
+                       total_text(total.time()));
   }
-  if (!row.at_most_ns) return "";
-  const std::string reported =
-      row.total_ns ? "adds up to " + total_text(row.total_ns) + ", and " : "";
-  return fmt::format(" {} {}took at most {} by the host's clock.", row_label(row), reported,
-                     total_text(row.at_most_ns));
+  if (!total.at_most()) return "";
+  return fmt::format(" By the driver {} adds up to {}; by the host's clock it took at most {}.",
+                     row_label(row), total_text(total.reported), total_text(total.at_most()));
 }
 
 std::string_view way_to_repair(const RunVerdict& run, const Finding* cause, bool program_read) {
@@ -108,7 +111,7 @@ std::string_view way_to_repair(const RunVerdict& run, const Finding* cause, bool
 std::string wrong_text(const RunVerdict& run, const RowGroups& groups) {
   const DurationRow& row = *groups.wrong.longest;
   const Reads& reads = groups.wrong.reads;
-  const Finding* cause = finding_behind(run, row.device, reads.rule);
+  const Finding* cause = finding_behind(run, row.kind.device, reads.rule);
   std::string how = cause != nullptr && cause->factor ? factor_text(*cause->factor) : "wrong";
   if (cause != nullptr && cause->level == Level::kSuspect) how = "very likely " + how;
 
@@ -116,11 +119,11 @@ std::string wrong_text(const RunVerdict& run, const RowGroups& groups) {
                             ? groups.subject(groups.wrong)
                             : fmt::format("Those of {}", counted(reads.wrong, "command"));
   const bool driver_fault = cause != nullptr && cause->level != Level::kAdvice;
-  if (driver_fault && !reads.wrong_durations && row.state != DurationState::kWrong &&
-      class_of(row.type) != CommandClass::kSync && reads.durations > 0) {
+  if (driver_fault && !reads.wrong_durations && row.total.all.wrong == 0 &&
+      class_of(row.kind.type) != CommandClass::kSync && reads.durations > 0) {
     subject = fmt::format("The durations {}. But on {}, other differences between counters",
-                          reads.confirmation.doubt == Doubt::kNone
-                              ? "are " + confirmation_text(reads.confirmation)
+                          reads.given.all.doubt() == Doubt::kNone
+                              ? "are " + confirmation_text(reads.given, row)
                               : "show no fault",
                           grouped(reads.wrong));
   }
@@ -129,29 +132,36 @@ std::string wrong_text(const RunVerdict& run, const RowGroups& groups) {
                      way_to_repair(run, cause, row.reads.commands > 0));
 }
 
-std::string_view way_to_confirm(const RunVerdict& run, Doubt doubt) {
-  if (run.serialized || doubt == Doubt::kNoWork) return "";
-  return run.from_tables ? " Record the program with clwitness run --serialize."
-                         : " Run with --serialize to time each command alone.";
+// Only where running each command alone removes the doubt.
+std::string_view way_to_confirm(const RunVerdict& run, const DurationRow& row, Doubt doubt) {
+  if (run.from_tables) {
+    return doubt == Doubt::kNoWork ? ""
+                                   : " To test the driver, record the program with clwitness run.";
+  }
+  const bool helps = doubt == Doubt::kBatched || doubt == Doubt::kOverlap ||
+                     (doubt == Doubt::kSharedWindow && row.group.doubt() == Doubt::kNone);
+  return helps && !run.serialized ? " Run with --serialize to time each command alone." : "";
 }
 
 std::string unconfirmed_text(const RunVerdict& run, const RowGroups& groups) {
   const RowGroup& group = groups.unconfirmed;
-  const Confirmation& confirmation = group.longest_reads.confirmation;
-  const bool several = group.longest_reads.commands < groups.all.reads.commands;
-  return fmt::format(
-      " {} could not be confirmed: nothing contradicts them, but {}{}.{}", groups.subject(group),
-      several && confirmation.doubt != Doubt::kNoWork ? "for " + row_label(*group.longest) + " "
-                                                      : "",
-      confirmation_text(confirmation), way_to_confirm(run, confirmation.doubt));
+  const DurationRow& row = *group.longest;
+  const TotalAndWarm& given = group.longest_reads.given;
+  const std::string lead = fmt::format(
+      " {} could not be confirmed, though nothing contradicts them.", groups.subject(group));
+  if (given.all.timed == 0 && given.all.batched == 0) return lead;
+  return fmt::format("{} For {}{}, {}.{}", lead, row_label(row),
+                     given.all.is_bound() ? "" : " they add up to " + total_text(given.all.time()),
+                     (given.all.is_bound() ? "" : "but ") + confirmation_text(given, row),
+                     way_to_confirm(run, row, given.all.doubt()));
 }
 
 std::string judgement(const RunVerdict& run, const RowGroups& groups) {
   std::string text;
   if (!groups.wrong.empty()) text += wrong_text(run, groups);
   if (!groups.confirmed.empty()) {
-    text += fmt::format(" {} are {}.", groups.subject(groups.confirmed),
-                        confirmation_text(groups.confirmed.reads.confirmation));
+    text += fmt::format(" {} are confirmed: they agree with the host's clock to within {}.",
+                        groups.subject(groups.confirmed), excess_text(groups.confirmed.excess));
   }
   if (!groups.unconfirmed.empty() && groups.wrong.empty()) text += unconfirmed_text(run, groups);
   return text;
@@ -193,7 +203,8 @@ std::string readings_text(const RunVerdict& run, const RowGroups& read) {
 std::string no_readings_text(const RunVerdict& run) {
   RowGroups kernels;
   for (const DurationRow& row : run.durations) {
-    if (class_of(row.type) == CommandClass::kKernel && row.timed + row.wrong > 0) {
+    if (class_of(row.kind.type) == CommandClass::kKernel &&
+        row.total.all.timed + row.total.all.wrong > 0) {
       kernels.add(row, every_duration(row));
     }
   }
@@ -202,6 +213,35 @@ std::string no_readings_text(const RunVerdict& run) {
   if (kernels.all.empty()) return text;
   return fmt::format("{} clwitness checked the driver's durations for {}.{}", text,
                      kernels.all.commands_text(), judgement(run, kernels));
+}
+
+// The program's own mistakes that left it without a number.
+std::string mistakes_text(const RunVerdict& run) {
+  std::string text;
+  for (const Finding& finding : run.findings) {
+    if (!finding.spoils_readings) continue;
+    text += fmt::format(" {} {} ({})", finding.message, finding.witness.argument, finding.rule);
+  }
+  return text.empty() ? text : "Your program's timings are wrong." + text;
+}
+
+std::string incomplete_work_text(const RunVerdict& run) {
+  std::string text;
+  if (!run.refusals.empty()) {
+    const Refusal& most = run.refusals.front();
+    text = fmt::format(" The driver refused or failed {} of {}, with {}",
+                       counted(most.count, "command"), printable(most.what), most.error);
+    const std::uint64_t others = run.commands.failed - std::min(run.commands.failed, most.count);
+    text += others > 0 ? fmt::format(", and {} more.", grouped(others)) : ".";
+  }
+  std::uint64_t unfinished = 0;
+  for (const DurationRow& row : run.durations) {
+    if (class_of(row.kind.type) != CommandClass::kSync) unfinished += row.total.all.unfinished;
+  }
+  if (unfinished == 0) return text;
+  return fmt::format("{} {} had not been seen to finish when the recording {}, and {} in no total.",
+                     text, counted(unfinished, "command"), run.live ? "was read" : "ended",
+                     unfinished == 1 ? "counts" : "count");
 }
 
 std::string options_text(const RunVerdict& run, const Reads& reads) {
@@ -221,19 +261,31 @@ std::string options_text(const RunVerdict& run, const Reads& reads) {
 
 ProgramReadings program_readings(const RunVerdict& run) {
   RowGroups read;
-  for (const DurationRow& row : run.durations) read.add(row, row.reads);
-  ReadingsState state = read.all.reads.state();
+  ReadingsState state = ReadingsState::kNone;
+  for (const DurationRow& row : run.durations) {
+    read.add(row, row.reads);
+    state = std::max(state, row.reads.state());
+  }
   if (unseen_submit_fault(run, read) != nullptr)
     state = std::max(state, ReadingsState::kUnconfirmed);
-  const std::string text = read.all.empty() ? no_readings_text(run) : readings_text(run, read);
-  return {state, text + options_text(run, read.all.reads)};
+  std::string text = mistakes_text(run);
+  if (!text.empty()) {
+    state = ReadingsState::kWrong;
+  } else {
+    text = read.all.empty() ? no_readings_text(run) : readings_text(run, read);
+  }
+  return {state, text + incomplete_work_text(run) + options_text(run, read.all.reads)};
 }
 
 bool read_wrong_values(const RunVerdict& run) {
-  return std::ranges::any_of(run.durations, [&](const DurationRow& row) {
-    const Finding* cause = finding_behind(run, row.device, row.reads.rule);
-    return row.reads.wrong > 0 && (cause == nullptr || !cause->ignored);
-  });
+  const auto spoils = [](const Finding& finding) {
+    return finding.spoils_readings && !finding.ignored;
+  };
+  return std::ranges::any_of(run.findings, spoils) ||
+         std::ranges::any_of(run.durations, [&](const DurationRow& row) {
+           const Finding* cause = finding_behind(run, row.kind.device, row.reads.rule);
+           return row.reads.wrong > 0 && (cause == nullptr || !cause->ignored);
+         });
 }
 
 }  // namespace clwitness

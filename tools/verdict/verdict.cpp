@@ -4,28 +4,6 @@
 
 namespace clwitness {
 
-std::string_view level_name(Level level) {
-  constexpr std::string_view kNames[] = {"advice", "suspect", "proven"};
-  return kNames[static_cast<std::size_t>(level)];
-}
-
-std::string_view verdict_name(Verdict verdict) {
-  constexpr std::string_view kNames[] = {"clean", "inconclusive", "suspect", "faulty"};
-  return kNames[static_cast<std::size_t>(verdict)];
-}
-
-Verdict verdict_on(std::span<const Finding> findings, bool enough_evidence) {
-  Level gravest = Level::kAdvice;
-  for (const Finding& finding : findings) {
-    if (!finding.ignored) gravest = std::max(gravest, finding.level);
-    // Who ignores a known fault wants to pass, even if it leaves nothing else to check.
-    enough_evidence |= is_ignored_fault(finding);
-  }
-  if (gravest == Level::kProven) return Verdict::kFaulty;
-  if (gravest == Level::kSuspect) return Verdict::kSuspect;
-  return enough_evidence ? Verdict::kClean : Verdict::kInconclusive;
-}
-
 bool could_show_fault(const DeviceVerdict& device, std::span<const CommandType> types,
                       std::span<const Counter> counters) {
   if (device.verdict == Verdict::kInconclusive) return false;

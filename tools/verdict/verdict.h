@@ -7,54 +7,17 @@
 #include <string>
 #include <vector>
 
-#include "tools/clock/clock_description.h"
+#include "tools/findings/device_verdict.h"
 #include "tools/model/trace_info.h"
-#include "tools/verdict/durations.h"
-#include "tools/verdict/finding.h"
+#include "tools/timing/duration_rows.h"
 
 namespace clwitness {
 
-enum class Verdict : std::uint8_t { kClean, kInconclusive, kSuspect, kFaulty };
-
-std::string_view verdict_name(Verdict verdict);
-
-// How far one counter of one command type can be trusted.
-struct Trust {
-  enum class State : std::uint8_t { kNoEvidence, kGood, kSuspect, kBad };
-
-  State state = State::kNoEvidence;
-  std::uint64_t checked = 0;  // readings
-  std::uint64_t wrong = 0;    // of those, how many a finding covers
-  // When kGood: the typical room that the host's window left around the driver's account. An error
-  // larger than this, towards a longer command, would have been caught.
-  std::int64_t margin_ns = 0;
-  std::string rule;  // when kSuspect or kBad
-};
-
-using TrustTable = std::map<CommandType, std::array<Trust, kCounterCount>>;
-
-struct DeviceVerdict {
-  Device device;
-  Verdict verdict = Verdict::kInconclusive;
-  // The host windows were close enough to clear the device, were there no findings.
-  bool enough_evidence = false;
-  CommandCounts commands;
-  bool profiling_asked = false;   // by the program, on some queue
-  bool profiling_forced = false;  // by the layer, on some queue
-  TrustTable trust;
-  ClockDescription clock;  // the kernels', if there are any
-  std::vector<ClockDescription> other_clocks;
-  std::vector<std::string> notes;  // what could not be checked, and why
-  // Of a SYCL device in a RunVerdict: the index of the OpenCL device that it runs on.
-  std::optional<std::size_t> beneath;
-
-  // The clock that stamps this counter of this command type.
-  const ClockDescription& clock_of(CommandType type, Counter counter = kStart) const {
-    for (const ClockDescription& other : other_clocks) {
-      if (has(other.counters, counter) && std::ranges::count(other.types, type) > 0) return other;
-    }
-    return clock;
-  }
+// The answer to "can I trust the numbers that my program read?".
+struct ProgramReadings {
+  ReadingsState state = ReadingsState::kNone;
+  // A few sentences, which lead every output. Kernel names in it have been made printable.
+  std::string message;
 };
 
 // The verdict on one file. `devices` runs parallel to info.devices.
@@ -63,6 +26,7 @@ struct FileVerdict {
   std::vector<DeviceVerdict> devices;
   std::vector<Finding> findings;
   std::vector<DurationRow> durations;
+  std::vector<Refusal> refusals;
 };
 
 // The verdict on any number of files. Devices are merged by driver; each shows the clock of one
@@ -75,11 +39,13 @@ struct RunVerdict {
   std::vector<DeviceVerdict> devices;
   std::vector<Finding> findings;   // gravest first
   bool complete = true;            // every file was closed normally and is intact
+  bool live = false;               // some file is still being written
   bool damaged = false;            // some file failed its checksums
   std::uint32_t sample = 1;        // CLWITNESS_SAMPLE, if any file was sampled
   std::vector<std::string> notes;  // caveats, and the processes that differ from the rest
 
   std::vector<DurationRow> durations;  // longest first
+  std::vector<Refusal> refusals;
   ProgramReadings program_readings;
   bool from_tables = false;  // every file was imported
   bool serialized = false;   // in some file
@@ -87,9 +53,6 @@ struct RunVerdict {
   bool partial = false;      // a budget or a ring left commands out
   std::vector<std::string> other_layers;
 };
-
-// By the gravest finding that is not ignored.
-Verdict verdict_on(std::span<const Finding> findings, bool enough_evidence);
 
 // Whether a run had a fair chance to show a fault of these counters on these types of command.
 bool could_show_fault(const DeviceVerdict& device, std::span<const CommandType> types,

@@ -2,8 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "tools/base/distribution.h"
+#include "tools/findings/witness.h"
 #include "tools/verdict/durations_text.h"
-#include "tools/verdict/witness.h"
 
 namespace clwitness {
 namespace {
@@ -114,24 +115,40 @@ Json device_json(const DeviceVerdict& judged) {
           {"notes", judged.notes}};
 }
 
+Json nanoseconds(std::optional<double> time) {
+  return time ? Json(nearest_integer(*time)) : Json();
+}
+
+Json bounds_json(const Total& total) {
+  return {{"count", total.count},
+          {"state", state_name(total.state())},
+          {"total_ns", nanoseconds(total.time())},
+          {"at_most_ns", nanoseconds(total.at_most())},
+          {"excess", or_null(total.excess())}};
+}
+
 Json duration_json(const DurationRow& row) {
-  return {{"device", row.device},
-          {"command_type", command_type_name(row.type)},
-          {"name", row.name},
-          {"count", row.count},
-          {"state", state_name(row.state)},
-          {"total_ns", or_null(row.total_ns)},
-          {"at_most_ns", or_null(row.at_most_ns)},
-          {"at_least_ns", or_null(row.at_least_ns)},
-          {"timed", row.timed},
-          {"total_from", row.total_from_host ? "host" : "driver"},
-          {"host_error_ns", row.total_from_host ? Json(row.host_error_ns) : Json()},
-          {"excess", or_null(row.confirmation.excess)},
-          {"rule", row.rule.empty() ? Json() : Json(row.rule)},
-          {"reason", state_reason(row)},
-          {"read", row.reads.commands},
-          {"read_state", state_name(row.reads.state())},
-          {"repaired", row.reads.repaired}};
+  const Total& total = row.total.all;
+  Json json = {{"device", row.kind.device},
+               {"command_type", command_type_name(row.kind.type)},
+               {"name", row.kind.name}};
+  json.update(bounds_json(total));
+  json.update({{"at_least_ns", total.at_least > 0 ? nanoseconds(total.at_least) : Json()},
+               {"timed", total.timed},
+               {"unfinished", total.unfinished},
+               {"total_from", total.is_bound()     ? "host-bound"
+                              : total.isolated > 0 ? "host"
+                                                   : "driver"},
+               {"host_error_ns", total.isolated > 0 ? nanoseconds(total.error) : Json()},
+               {"driver_total_ns", nanoseconds(total.reported)},
+               {"warm", bounds_json(row.total.warm)},
+               {"group", row.group_size > 0 ? bounds_json(row.group) : Json()},
+               {"rule", total.rule.empty() ? Json() : Json(total.rule)},
+               {"reason", state_reason(row)},
+               {"read", row.reads.commands},
+               {"read_state", state_name(row.reads.state())},
+               {"repaired", row.reads.repaired}});
+  return json;
 }
 
 std::string_view origin_name(Origin origin) {
@@ -186,6 +203,7 @@ Json verdict_json(const RunVerdict& run) {
       {"files", run.files},
       {"programs", run.programs},
       {"complete", run.complete},
+      {"live", run.live},
       {"damaged", run.damaged},
       {"sample", run.sample},
       {"serialized", run.serialized},

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "tools/base/text.h"
-#include "tools/verdict/device_text.h"
+#include "tools/findings/device_text.h"
 #include "tools/verdict/durations_text.h"
 #include "tools/verdict/trust_text.h"
 
@@ -184,6 +184,7 @@ std::string clean_run_text(const RunVerdict& run, const Palette& paint) {
                                  counted(run.commands.enqueued(), "command"), listed(names));
   std::string advice;
   for (const Finding& finding : run.findings) {
+    if (finding.spoils_readings) continue;  // it leads the answer
     advice += fmt::format(" {} {} ({})", finding.message, finding.witness.argument, finding.rule);
   }
   if (!advice.empty()) text += paint(Style::kCyan, "Advice:") + advice + "\n";

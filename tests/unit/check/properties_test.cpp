@@ -38,6 +38,7 @@ void add_random_commands(Scenario& run) {
     if (i > 0 && random() % 5 == 0) wait_list.push_back(first + random() % i);
     const CommandType types[] = {kNdRangeKernel, kNdRangeKernel, kWrite, kMarker};
     const CommandType type = types[random() % 4];
+    run.kernel = random() % 4 == 0 ? "rare" : "step";
     run.enqueue(type, type == kMarker ? 0 : 2 * kUs + span(5), 1 + random() % 2, wait_list);
     if (random() % 8 == 0) run.sleep(span(8));
     if (random() % 3 == 0) run.finish();
@@ -267,6 +268,37 @@ TEST(Properties, EveryWitnessOfAProofHoldsAlone) {
     }
   });
   EXPECT_GT(witnesses, 50);
+}
+
+// Lies that move START and END wherever they like, on some or all commands.
+TEST(Property, EveryBoundAndPercentageHoldsTheTruth) {
+  int confirmed = 0;
+  expect_property([&] {
+    Scenario run = random_run();
+    run.kernel = "alone";
+    run.loop(static_cast<int>(between(1, 20)), between(kUs, kMs));
+    std::map<std::pair<CommandType, std::string>, double> truths;
+    std::mt19937 random(between(0, 1 << 30));
+    const auto factor = one_of<double>({0, 0.1, 0.5, 0.95, 1, 1, 1.05, 2, 10});
+    const auto one_in = one_of({1, 3, 20});
+    const Counter moved = one_of({kStart, kEnd});
+    for (Command& command : run.commands) {
+      const auto truth = device_gap(command.counters[kStart].value, command.counters[kEnd].value);
+      truths[{command.shape->type, command.shape->name}] += static_cast<double>(truth);
+      const auto more = static_cast<std::int64_t>(static_cast<double>(truth) * (factor - 1));
+      if (random() % one_in == 0) shift(command, {moved}, moved == kEnd ? more : -more);
+    }
+    for (const DurationRow& row : run.check().durations) {
+      const Total& total = row.total.all;
+      const double truth = truths.at({row.kind.type, row.kind.name});
+      RC_ASSERT(truth <= total.at_most().value());
+      if (total.state() != DurationState::kConfirmed) continue;
+      ++confirmed;
+      RC_ASSERT(total.excess().value() <= 0.25);
+      RC_ASSERT(truth <= total.time().value() * (1 + total.excess().value()) + 1);
+    }
+  });
+  EXPECT_GT(confirmed, 30);
 }
 
 }  // namespace

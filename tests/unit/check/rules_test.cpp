@@ -1,7 +1,7 @@
 // For each rule, runs that give it and no other, and near misses that give nothing.
 
 #include "tests/unit/check/scenario.h"
-#include "tools/rules/rule_page.h"
+#include "tools/check/rule_pages.h"
 
 namespace clwitness::test {
 namespace {

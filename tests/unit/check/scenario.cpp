@@ -6,12 +6,12 @@ Command& Scenario::enqueue(CommandType type, std::int64_t duration, std::uint32_
                            const std::vector<CommandId>& wait_list) {
   Command& command = commands.emplace_back();
   command.id = commands.size() - 1;
-  command.shape = std::make_shared<Shape>(
+  command.shape = &shapes_.emplace_back(
       Shape{.type = type,
             .command_class = class_of(type),
             .queue = {.id = queue, .in_order = in_order, .profiling = profiling},
             .event = Shape::Event::kProgram,
-            .name = type == kNdRangeKernel ? "step" : ""});
+            .name = type == kNdRangeKernel ? kernel : ""});
   command.outcome = Outcome::kTimed;
   command.entered = now_ += about(kUs);
   const HostTime queued = now_ += about(2 * kUs);
@@ -55,11 +55,11 @@ void Scenario::loop(int launches, std::int64_t duration, std::int64_t pause) {
 }
 
 void Scenario::query(CommandId id, Counter counter, std::optional<Reading> answer) {
-  items_.emplace_back(Query{id,
-                            {.counter = counter,
-                             .answer = answer.value_or(commands[id].counters[counter]),
-                             .entered = now_ + 1,
-                             .returned = now_ + 2}});
+  items_.emplace_back(ProfilingQuery{.event = EventRef{id},
+                                     .counter = counter,
+                                     .answer = answer.value_or(commands[id].counters[counter]),
+                                     .entered = now_ + 1,
+                                     .returned = now_ + 2});
   now_ += 2;
 }
 
@@ -83,26 +83,24 @@ void Scenario::bend_clock(const std::function<DeviceTime(HostTime, DeviceTime)>&
   }
 }
 
-FileVerdict Scenario::check() const {
-  const TraceInfo info{.process = {.source = Process::Source::kLayer},
-                       .devices = {device},
-                       .integrity = {.ending = Integrity::Ending::kClosed}};
-  return check_trace([&](TraceObserver& observer) {
-    observer.on_begin(info);
-    for (const Item& item : items_) {
-      if (const auto* id = std::get_if<CommandId>(&item)) observer.on_command(commands[*id]);
-      if (const auto* call = std::get_if<Call>(&item)) observer.on_call(*call);
-      if (const auto* clocks = std::get_if<ClockSnapshot>(&item)) observer.on_snapshot(*clocks);
-      if (const auto* sample = std::get_if<TimerSample>(&item)) observer.on_timer_sample(*sample);
-      if (const auto* asked = std::get_if<Query>(&item)) {
-        ProfilingQuery query = asked->query;
-        query.command = &commands[asked->id];
-        observer.on_query(query);
-      }
+Table Scenario::table() const {
+  Table table;
+  table.info = {.process = {.source = Process::Source::kLayer},
+                .devices = {device},
+                .integrity = {.ending = Integrity::Ending::kClosed}};
+  for (const Item& item : items_) {
+    if (const auto* id = std::get_if<CommandId>(&item)) {
+      Command command = commands[*id];
+      command.shape = &table.intern(*command.shape);
+      table.add(command);
     }
-    observer.on_end();
-    return TraceInfo(info);
-  });
+    if (const auto* call = std::get_if<Call>(&item)) table.add(*call);
+    if (const auto* query = std::get_if<ProfilingQuery>(&item)) table.add(*query);
+    if (const auto* clocks = std::get_if<ClockSnapshot>(&item)) table.snapshots.push_back(*clocks);
+    if (const auto* sample = std::get_if<TimerSample>(&item))
+      table.timer_samples.push_back(*sample);
+  }
+  return table;
 }
 
 void shift(Command& command, std::initializer_list<Counter> counters, std::int64_t amount) {

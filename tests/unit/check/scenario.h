@@ -38,26 +38,25 @@ class Scenario {
 
   Command& operator[](CommandId id) { return commands.at(id); }
   HostTime now() const { return now_; }
-  FileVerdict check() const;
+  Table table() const;
+  FileVerdict check() const { return JudgedTrace(table()).verdict(); }
 
   std::deque<Command> commands;
   Device device{
       .name = "device", .version = "OpenCL 3.0", .platform_version = "OpenCL 3.0", .resolution = 1};
   Queue::Profiling profiling = Queue::Profiling::kAsked;
   bool in_order = true;
+  std::string kernel = "step";  // the name of the next launches
 
  private:
-  struct Query {
-    CommandId id;
-    ProfilingQuery query;
-  };
-  using Item = std::variant<CommandId, Call, Query, ClockSnapshot, TimerSample>;
+  using Item = std::variant<CommandId, Call, ProfilingQuery, ClockSnapshot, TimerSample>;
 
   std::int64_t about(std::int64_t duration) {
     return duration + static_cast<std::int64_t>(random_() % (duration / 8 + 1));
   }
 
   std::mt19937_64 random_;
+  std::deque<Shape> shapes_;
   HostTime now_ = 0;
   std::map<std::uint32_t, HostTime> busy_until_;
   std::vector<Item> items_;

@@ -1,6 +1,6 @@
 #include "tests/unit/check/scenario.h"
+#include "tools/timing/timings.h"
 #include "tools/verdict/merge.h"
-#include "tools/verdict/timing.h"
 
 namespace clwitness::test {
 namespace {
@@ -9,22 +9,21 @@ TEST(Check, FindsOneBadCommandAmongAMillion) {
   constexpr CommandId kBad = 777'777;
   Scenario pattern;
   pattern.loop(1, 5 * kUs);
-  const TraceInfo info{.devices = {pattern.device}};
-  const FileVerdict verdict = check_trace([&](TraceObserver& observer) {
-    observer.on_begin(info);
-    Command command = pattern[0];
-    for (; command.id < 1'000'000; ++command.id) {
-      const std::int64_t period = 60 * kUs + static_cast<std::int64_t>(command.id * 7919 % 1009);
-      shift(command, {kQueued, kSubmit, kStart, kEnd, kComplete}, period);
-      for (HostTime* time : {&command.entered, &command.returned, &command.seen_done})
-        *time += period;
-      const std::int64_t error = command.id == kBad ? 50 * kUs : 0;
-      shift(command, {kEnd, kComplete}, error);
-      observer.on_command(command);
-      shift(command, {kEnd, kComplete}, -error);
-    }
-    return TraceInfo(info);
-  });
+  Table table;
+  table.info.devices = {pattern.device};
+  Command command = pattern[0];
+  command.shape = &table.intern(*command.shape);
+  for (; command.id < 1'000'000; ++command.id) {
+    const std::int64_t period = 60 * kUs + static_cast<std::int64_t>(command.id * 7919 % 1009);
+    shift(command, {kQueued, kSubmit, kStart, kEnd, kComplete}, period);
+    for (HostTime* time : {&command.entered, &command.returned, &command.seen_done})
+      *time += period;
+    const std::int64_t error = command.id == kBad ? 50 * kUs : 0;
+    shift(command, {kEnd, kComplete}, error);
+    table.add(command);
+    shift(command, {kEnd, kComplete}, -error);
+  }
+  const FileVerdict verdict = JudgedTrace(std::move(table)).verdict();
   ASSERT_EQ(rules_of(verdict), std::vector<std::string>{"outside-host-window"});
   EXPECT_EQ(verdict.findings[0].commands, std::vector{kBad});
 }
@@ -82,17 +81,18 @@ TEST(Timing, CorrectsAWrongUnitAndBoundsADiscreditedDuration) {
   const auto true_start = static_cast<HostTime>(run[3].counters[kStart].value - kEpoch);
   run.bend_clock([](HostTime time, DeviceTime) { return kEpoch + time * 3 / 125; });
   set_all(run[4], 0);
-  const FileVerdict verdict = run.check();
+  const JudgedTrace trace(run.table());
+  const Timings& timings = trace.timings();
 
-  const Timing corrected = timing_of(run[3], verdict);
+  const Timing corrected = timings.of(3);
   EXPECT_EQ(corrected.basis, Timing::Basis::kCorrected);
   EXPECT_NEAR(corrected.duration, truth, 42);
-  EXPECT_NEAR(corrected.at[kStart], true_start, corrected.alignment_error);
+  EXPECT_NEAR(timings.place(3).at[kStart], true_start, timings.place(3).alignment_error);
 
-  const Timing bounded = timing_of(run[4], verdict);
+  const Timing bounded = timings.of(4);
   EXPECT_EQ(bounded.basis, Timing::Basis::kHostBound);
   EXPECT_EQ(bounded.duration, run[4].seen_done - run[4].entered);
-  EXPECT_FALSE(is_known(bounded.at[kStart]));
+  EXPECT_FALSE(is_known(timings.place(4).at[kStart]));
 }
 
 TEST(Merge, NamesTheRankThatDiffersAndHonoursIgnore) {

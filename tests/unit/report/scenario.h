@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "tools/model/observer.h"
 #include "tools/report/command_row.h"
+#include "tools/table/observer.h"
 
 namespace clwitness {
 
@@ -38,21 +38,22 @@ class Scenario {
                 .name = plan.kernel};
     shape.command_class = class_of(shape.type);
     const Command& command = commands_.emplace_back(Command{.id = commands_.size(),
-                                                            .shape = std::make_shared<Shape>(shape),
+                                                            .shape = &shapes_.emplace_back(shape),
                                                             .outcome = Outcome::kTimed,
                                                             .entered = plan.entered * kMicro,
                                                             .returned = plan.returned * kMicro,
                                                             .implied_done = plan.done * kMicro,
                                                             .wait_list = plan.wait_list});
-    Timing timing{Timing::Basis::kHostBound, (plan.done - plan.entered) * kMicro};
+    CommandRow row{
+        command,
+        {.basis = Timing::Basis::kHostBound, .duration = (plan.done - plan.entered) * kMicro},
+        kinds.number_of(command.shape)};
     if (plan.start >= 0) {
       const HostTime end = plan.end * kMicro;
-      timing = {Timing::Basis::kMeasured,
-                end - plan.start * kMicro,
-                0,
-                {command.entered, command.entered, plan.start * kMicro, end, end}};
+      row.timing = {.basis = Timing::Basis::kMeasured, .duration = end - plan.start * kMicro};
+      row.placement.at = {command.entered, command.entered, plan.start * kMicro, end, end};
     }
-    return {command, timing, kinds.number_of(command.shape)};
+    return row;
   }
 
   static Call finish(HostTime entered, HostTime returned, std::uint32_t queue = 1) {
@@ -66,6 +67,7 @@ class Scenario {
   CommandKinds kinds;
 
  private:
+  std::deque<Shape> shapes_;
   std::deque<Command> commands_;
 };
 

@@ -17,14 +17,11 @@ constexpr const char* kPreamble = R"(
   records { shape { slot: 0 queue: 1 command_type: 4592 event: EVENT_ADDED } }
   records { shape { slot: 1 queue: 1 command_type: 4592 } })";
 
-struct Collector : TraceObserver {
-  void on_command(const Command& command) override { commands.push_back(command); }
-  void on_region(const RegionSpan& span) override { spans.push_back(span); }
-  void on_snapshot(const ClockSnapshot& clocks) override { snapshot = clocks; }
-  ClockSnapshot snapshot;
+struct Collector {
+  Table table;
+  TraceInfo info = table.info;
+  std::vector<RegionSpan> spans = table.region_spans;
   std::vector<Command> commands;
-  std::vector<RegionSpan> spans;
-  TraceInfo info;
 };
 
 Collector read_chunks(const std::vector<std::string>& chunks,
@@ -39,8 +36,10 @@ Collector read_chunks(const std::vector<std::string>& chunks,
     file.write(encode_chunk(chunk));
   }
   file.commit();
-  Collector collector;
-  collector.info = read_trace(path, collector);
+  Collector collector{read_trace(path)};
+  for (CommandId id = 0; id < collector.table.commands.size; ++id) {
+    collector.commands.push_back(collector.table.command(id));
+  }
   std::filesystem::remove(path);
   return collector;
 }
@@ -81,6 +80,16 @@ TEST(Reader, AFinishImpliesOnlyWhatWasEnqueuedBeforeItBegan) {
   EXPECT_FALSE(is_known(trace.commands[1].implied_done));
 }
 
+TEST(Reader, OnlyABlockingReadOrMapImpliesThatEarlierCommandsAreOver) {
+  for (const auto& [type, implies] : {std::pair(0x11F3, true), {0x11FB, true}, {0x11F4, false}}) {
+    const Collector trace = read_chunks({fmt::format(
+        "{} records {{ shape {{ slot: 2 queue: 1 command_type: {} blocking: true }} }}"
+        "records {{ enqueue {{ shape: 1 }} }} records {{ time_delta: 9 enqueue {{ shape: 2 }} }}",
+        kPreamble, type)});
+    EXPECT_EQ(is_known(trace.commands.at(0).implied_done), implies) << type;
+  }
+}
+
 TEST(Reader, AUserEventReleasesItsCommandsWhenItsCallIsEntered) {
   const Collector trace = read_chunks({std::string(kPreamble) + R"(
     records { call { kind: KIND_CREATE_USER_EVENT } }
@@ -91,7 +100,7 @@ TEST(Reader, AUserEventReleasesItsCommandsWhenItsCallIsEntered) {
   EXPECT_EQ(trace.commands[0].outcome, Outcome::kPending);
 }
 
-TEST(Reader, ACommandThatOutlastsTheWindowIsStillTimed) {
+TEST(Reader, ACommandThatOutlastsManyOthersIsStillTimed) {
   constexpr int kPerChunk = 20'000;
   std::string others;
   for (int i = 0; i < kPerChunk; ++i) others += "records { time_delta: 1 enqueue { shape: 1 } }";
@@ -127,7 +136,7 @@ TEST(Reader, ReadsClocksInTheirOwnUnits) {
   const Collector trace = read_chunks({R"(
     records { process { clocks { id: 7 kind: KIND_BOOTTIME unit_numerator: 125 unit_denominator: 3 } } }
     records { clock_snapshot { readings { clock: 7 value: 300000000000000003 } } })"});
-  EXPECT_EQ(trace.snapshot.boottime, 12'500'000'000'000'000'125U);
+  EXPECT_EQ(trace.table.snapshots.at(0).boottime, 12'500'000'000'000'000'125U);
 }
 
 TEST(Reader, CountsTheCommandsOfDevicesPastTheLimit) {

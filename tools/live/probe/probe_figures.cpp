@@ -2,16 +2,17 @@
 
 #include <algorithm>
 
-#include "tools/trace/reader.h"
-#include "tools/verdict/timing.h"
+#include "tools/check/check.h"
+#include "tools/table/observer.h"
+#include "tools/timing/timings.h"
 
 namespace clwitness::live {
 namespace {
 
 class FigureCollector : public TraceObserver {
  public:
-  FigureCollector(const FileVerdict& file, ProbeFigures& figures)
-      : file_(file), figures_(figures) {}
+  FigureCollector(const Timings& timings, ProbeFigures& figures)
+      : timings_(timings), figures_(figures) {}
 
   void on_command(const Command& command) override {
     const bool idle = busy_until_ <= command.entered && command.wait_list.empty();
@@ -27,14 +28,14 @@ class FigureCollector : public TraceObserver {
  private:
   void add_launch(const Command& command) {
     figures_.round_trips.add(command.seen_done - command.entered);
-    const auto at = timing_of(command, file_).at;
+    const auto at = timings_.place(command.id).at;
     for (std::size_t i = 0; i < kLatencyDefinitions.size(); ++i) {
       const auto [key, from, to] = kLatencyDefinitions[i];
       if (is_known(at[from]) && is_known(at[to])) figures_.latencies[i].add(at[to] - at[from]);
     }
   }
 
-  const FileVerdict& file_;
+  const Timings& timings_;
   ProbeFigures& figures_;
   HostTime busy_until_ = kNoTime;
 };
@@ -43,8 +44,8 @@ class FigureCollector : public TraceObserver {
 
 ProbeFigures probe_figures(const FileVerdict& file) {
   ProbeFigures figures;
-  FigureCollector collector(file, figures);
-  read_trace(file.info.path, collector);
+  const JudgedTrace trace(file.info.path);
+  FigureCollector(trace.timings(), figures).walk(trace.table());
   return figures;
 }
 

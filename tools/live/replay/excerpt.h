@@ -12,7 +12,7 @@ namespace clwitness::live {
 // An action that has no memory yet.
 struct RecordedAction {
   Action action;
-  std::shared_ptr<const Shape> shape;  // of a command
+  const Shape* shape = nullptr;  // of a command
 };
 
 // As much of a trace as the limits on time and memory allow. It slides along until a chosen

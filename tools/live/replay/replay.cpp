@@ -35,7 +35,7 @@ std::vector<Part> choose_parts(const std::string& trace, Replayed& replayed,
   std::vector<Part> telling;
   std::vector<Part> others;
   for (const std::filesystem::path& path : find_traces({trace})) {
-    const auto file = std::make_shared<const FileVerdict>(check_file(path));
+    const auto file = std::make_shared<const FileVerdict>(JudgedTrace(path).verdict());
     replayed.commands += file->info.commands.enqueued();
     for (std::size_t device = 0; device < file->devices.size(); ++device) {
       Part part = {file, device};

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
+#include "tools/check/check.h"
 #include "tools/live/driver/operations.h"
 #include "tools/live/replay/excerpt.h"
 #include "tools/live/replay/memory_pool.h"
-#include "tools/trace/reader.h"
-#include "tools/verdict/timing.h"
+#include "tools/table/observer.h"
+#include "tools/timing/timings.h"
 
 namespace clwitness::live {
 namespace {
@@ -48,10 +49,11 @@ std::uint64_t valid_action_flags(const Operation& operation, std::uint64_t flags
 
 class TracePlanner : public TraceObserver {
  public:
-  TracePlanner(const FileVerdict& file, std::size_t device, Nanoseconds time_limit)
-      : file_(file),
+  TracePlanner(const JudgedTrace& trace, std::size_t device, Nanoseconds time_limit)
+      : file_(trace.verdict()),
+        timings_(trace.timings()),
         device_(device),
-        focus_(focus_of(file, device)),
+        focus_(focus_of(file_, device)),
         excerpt_(time_limit, result_.deviations) {}
 
   void on_command(const Command& command) override {
@@ -160,7 +162,7 @@ class TracePlanner : public TraceObserver {
 
   // By its counters if they can be believed, else by an earlier launch, else by the host's wait.
   Nanoseconds kernel_time(const Command& command, const QueueProgress& queue) {
-    const Timing timing = timing_of(command, file_);
+    const Timing timing = timings_.of(command.id);
     const std::string& name = command.shape->name;
     Nanoseconds time = 0;
     if (timing.basis == Timing::Basis::kMeasured || timing.basis == Timing::Basis::kCorrected) {
@@ -207,8 +209,7 @@ class TracePlanner : public TraceObserver {
   }
 
   // Whatever the program did between two calls becomes a pause.
-  void add(Action action, HostTime entered, HostTime returned,
-           std::shared_ptr<const Shape> shape = nullptr) {
+  void add(Action action, HostTime entered, HostTime returned, const Shape* shape = nullptr) {
     if (is_known(entered) && is_known(last_return_) && entered - last_return_ >= kShortestPause) {
       const Nanoseconds pause = capped(entered - last_return_, kLongestPause);
       excerpt_.add({{.kind = Action::Kind::kPause, .duration = pause}}, !reached_focus_);
@@ -216,10 +217,11 @@ class TracePlanner : public TraceObserver {
     if (shape != nullptr || is_known(last_return_)) {
       last_return_ = std::max({last_return_, entered, returned});
     }
-    excerpt_.add({std::move(action), std::move(shape)}, !reached_focus_);
+    excerpt_.add({std::move(action), shape}, !reached_focus_);
   }
 
   const FileVerdict& file_;
+  const Timings& timings_;
   std::size_t device_;
   CommandId focus_;
   bool reached_focus_ = false;
@@ -235,8 +237,9 @@ class TracePlanner : public TraceObserver {
 }  // namespace
 
 TracePlan plan_from_trace(const FileVerdict& file, std::size_t device, Nanoseconds time_limit) {
-  TracePlanner planner(file, device, time_limit);
-  read_trace(file.info.path, planner);
+  const JudgedTrace trace(file.info.path);
+  TracePlanner planner(trace, device, time_limit);
+  planner.walk(trace.table());
   return std::move(planner).result();
 }
 

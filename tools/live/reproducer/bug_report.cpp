@@ -6,11 +6,11 @@
 #include <map>
 
 #include "tools/base/text.h"
+#include "tools/check/rule_pages.h"
 #include "tools/launch/opencl_library.h"
 #include "tools/live/reproducer/c_library.h"
 #include "tools/os/program.h"
 #include "tools/os/system.h"
-#include "tools/rules/rule_page.h"
 #include "tools/verdict/verdict_text.h"
 
 namespace clwitness::live {

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
+#include "tools/check/rule_pages.h"
 #include "tools/live/reproducer/c_calls.h"
 #include "tools/live/reproducer/c_checks.h"
 #include "tools/live/reproducer/c_library.h"
 #include "tools/live/reproducer/c_text.h"
-#include "tools/rules/rule_page.h"
 
 namespace clwitness::live {
 namespace {

@@ -10,9 +10,9 @@
 #include "tools/base/output_file.h"
 #include "tools/base/progress.h"
 #include "tools/check/check.h"
+#include "tools/check/rule_pages.h"
 #include "tools/live/reproducer/bug_report.h"
 #include "tools/live/reproducer/c_checks.h"
-#include "tools/rules/rule_page.h"
 
 namespace clwitness::live {
 namespace {
@@ -135,7 +135,7 @@ Shrunk shrink_fault(const Experiment& experiment, const Sighting& first, Nanosec
     progress.advance(run.elapsed);
     // A reproducer stops at the first call that fails.
     if (!run.finished() || !run.trace || !execution.refusals.empty()) return std::nullopt;
-    const FileVerdict verdict = check_file(*run.trace);
+    const FileVerdict verdict = JudgedTrace(*run.trace).verdict();
     for (const Finding& finding : verdict.findings) {
       if (shows_as_well(finding, first.finding) &&
           (is_of_clock(finding) || strikes_as_often(frequency_of(finding, verdict), original))) {

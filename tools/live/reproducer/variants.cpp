@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tools/rules/rule_page.h"
+#include "tools/check/rule_pages.h"
 
 namespace clwitness::live {
 

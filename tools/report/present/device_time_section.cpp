@@ -179,14 +179,14 @@ Section device_time_section(const Report& report) {
     (line.kind->is_kernel() ? kernel_sum : other_sum).add(line);
     if (class_of(line.kind->type) == CommandClass::kTransfer) transfer_sum.add(line);
   }
-  Table kernels{.key = "kernels",
-                .title = "Kernels",
-                .note =
-                    "A kernel that ran with several work sizes, or came from several programs, "
-                    "has a row for each under its total.",
-                .first_screen = {"name", "global_size", "local_size", "program_hash", "count",
-                                 "total_ns", "error_ns", "share", "median_ns", "state", "basis"}};
-  Table transfers{"transfers", "Transfers and other commands"};
+  Listing kernels{.key = "kernels",
+                  .title = "Kernels",
+                  .note =
+                      "A kernel that ran with several work sizes, or came from several programs, "
+                      "has a row for each under its total.",
+                  .first_screen = {"name", "global_size", "local_size", "program_hash", "count",
+                                   "total_ns", "error_ns", "share", "median_ns", "state", "basis"}};
+  Listing transfers{"transfers", "Transfers and other commands"};
   // Beside kernels, transfers are on the first screen only where they matter.
   if (other_sum.believed + other_sum.bounded > (kernel_sum.believed + kernel_sum.bounded) / 4) {
     transfers.first_screen = {"name",      "count",      "total_ns",         "error_ns",
@@ -199,7 +199,7 @@ Section device_time_section(const Report& report) {
     (kernel ? kernels : transfers)
         .rows.push_back(line_row(report, line, sum.believed + sum.bounded));
   }
-  for (Table* table : {&kernels, &transfers}) {
+  for (Listing* table : {&kernels, &transfers}) {
     table->sort_descending("total_ns");
     if (!table->first_screen.empty()) table->first_screen.push_back("device_name");
     section.tables.push_back(std::move(*table));

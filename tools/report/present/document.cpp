@@ -112,7 +112,7 @@ void Section::say(std::string_view topic, std::string text, Prominence prominenc
   answers.push_back({topic, std::move(text), prominence});
 }
 
-void Table::sort_descending(std::string_view field_key) {
+void Listing::sort_descending(std::string_view field_key) {
   ranked = true;
   if (rows.empty()) return;
   const std::vector<Field>& fields = rows.front().fields;
@@ -124,14 +124,14 @@ void Table::sort_descending(std::string_view field_key) {
   for (ReportRow& row : rows) std::ranges::stable_sort(row.parts, std::greater(), value);
 }
 
-std::string_view Table::heading(std::size_t column) const {
+std::string_view Listing::heading(std::size_t column) const {
   for (const ReportRow& row : rows) {
     if (!row.fields[column].heading.empty()) return row.fields[column].heading;
   }
   return "";
 }
 
-std::vector<std::size_t> Table::shown_columns() const {
+std::vector<std::size_t> Listing::shown_columns() const {
   std::vector<std::size_t> shown;
   for (std::size_t column = 0; !rows.empty() && column < rows.front().fields.size(); ++column) {
     const auto has_value = [column](const ReportRow& row) { return shows_value(row, column); };

@@ -71,7 +71,7 @@ struct ReportRow {
 };
 
 // Every row has the same fields in the same order.
-struct Table {
+struct Listing {
   std::string_view key;
   std::string title;
   std::string note;
@@ -108,7 +108,7 @@ struct Section {
   std::string_view key;
   std::string_view question;
   std::vector<Answer> answers;
-  std::vector<Table> tables;
+  std::vector<Listing> tables;
 
   // Gives the sentence its capital letter.
   void say(std::string_view topic, std::string text, Prominence prominence = Prominence::kDetail);

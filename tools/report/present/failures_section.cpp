@@ -19,9 +19,9 @@ std::string request_text(const FailureKind& kind, const FailureCount& first) {
 
 Section failures_section(const Report& report) {
   Section section{"errors", "What failed?"};
-  Table table{.key = "failures",
-              .title = "Failures",
-              .first_screen = {"function", "kernel", "error", "count", "stage", "request"}};
+  Listing table{.key = "failures",
+                .title = "Failures",
+                .first_screen = {"function", "kernel", "error", "count", "stage", "request"}};
   std::uint64_t refused = 0;
   std::uint64_t failed_later = 0;
   for (const auto& [kind, failures] : report.analysis.failures.counts()) {

@@ -97,11 +97,12 @@ std::uint64_t outliers_of(const CallSignature& call, const CallGroup& group) {
       static_cast<double>(median) * kOutlierFactor, static_cast<double>(median) + kMentionable)));
 }
 
-Table calls_table(const HostCalls& calls) {
-  Table table{"calls", "Host calls",
-              "Waiting: while earlier commands that the call needed were running. Own: while its "
-              "own command was. Driver: while neither was; this includes waking up and waiting for "
-              "a processor. Unknown: the counters cannot say."};
+Listing calls_table(const HostCalls& calls) {
+  Listing table{
+      "calls", "Host calls",
+      "Waiting: while earlier commands that the call needed were running. Own: while its "
+      "own command was. Driver: while neither was; this includes waking up and waiting for "
+      "a processor. Unknown: the counters cannot say."};
   for (const auto& [call, group] : calls.groups) {
     ReportRow& row = table.add_row();
     add_signature(row, call);
@@ -119,8 +120,8 @@ Table calls_table(const HostCalls& calls) {
   return table;
 }
 
-Table slowest_table(const Report& report) {
-  Table table{.key = "slowest_calls", .title = "Slowest single calls", .in_text = false};
+Listing slowest_table(const Report& report) {
+  Listing table{.key = "slowest_calls", .title = "Slowest single calls", .in_text = false};
   for (const SlowCall& call : report.analysis.calls.slowest) {
     ReportRow& row = table.add_row();
     add_signature(row, call.signature);
@@ -134,13 +135,14 @@ Table slowest_table(const Report& report) {
   return table;
 }
 
-Table first_launch_table(const Report& report) {
-  Table table{.key = "first_launches",
-              .title = "First launches",
-              .note =
-                  "From the enqueue call to START, less any wait for other commands. A launch is a "
-                  "first one after each build, and with each work-group size.",
-              .in_text = false};
+Listing first_launch_table(const Report& report) {
+  Listing table{
+      .key = "first_launches",
+      .title = "First launches",
+      .note =
+          "From the enqueue call to START, less any wait for other commands. A launch is a "
+          "first one after each build, and with each work-group size.",
+      .in_text = false};
   for (const auto& [kind, costs] : report.analysis.first_launches) {
     add_device_row(table, report, kind.device)
         .name("name", "kernel", kind.label())

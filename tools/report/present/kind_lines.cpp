@@ -73,7 +73,7 @@ void add_variant(ReportRow& row, const KindLine& line) {
 std::vector<KindLine> kind_lines(const Report& report) {
   std::map<CommandKind, const DurationRow*> judged;
   for (const DurationRow& row : report.verdict.durations) {
-    judged[{row.device, row.type, row.name}] = &row;
+    judged[row.kind] = &row;
   }
   std::vector<KindLine> lines;
   for (const auto& [kind, totals] : report.analysis.commands) {
@@ -125,7 +125,7 @@ ReportRow line_row(const Report& report, const KindLine& line, double whole) {
                       durations.bytes * 1e9 / std::max(durations.total, 1.0)),
               at_most.empty() ? "" : kAtLeast)
       .text("state", "driver's time",
-            line.judged ? std::string(state_name(line.judged->state)) : "")
+            line.judged ? std::string(state_name(line.judged->total.all.state())) : "")
       .note(line.judged ? state_reason(*line.judged) : "")
       .text("basis", heading_if(line.basis != LineBasis::kMeasured || line.estimated, "basis"),
             kBasisNames[static_cast<int>(line.basis)] +

@@ -32,8 +32,8 @@ const LaunchSpans& telling_launches(const DeviceLatency& device) {
   return device.idle.launches > 0 ? device.idle : device.all;
 }
 
-void add_spans(Table& table, const Report& report, std::size_t device, const LaunchSpans& launches,
-               std::size_t first, std::size_t last) {
+void add_spans(Listing& table, const Report& report, std::size_t device,
+               const LaunchSpans& launches, std::size_t first, std::size_t last) {
   const DeviceLatency& latency = report.analysis.latency.at(device);
   for (std::size_t span = first; span <= last; ++span) {
     const Distribution& values = launches.spans[span];
@@ -120,16 +120,16 @@ void say_deferred(Section& section, const DeferredStarts& starts) {
 
 Section latency_section(const Report& report) {
   Section section{"latency", "What is the launch latency?"};
-  Table stages{"stages", "Stages of a launch",
-               "A stage between the host's clock and the device's is off by up to the alignment "
-               "error. END stands in where a driver has no COMPLETE."};
-  Table definitions{"definitions", "Rival definitions of launch latency",
-                    "The round trip runs from call entry until the host knows that the kernel is "
-                    "complete. clpeak prints the mean of START-QUEUED."};
-  Table everything{.key = "all_launches",
-                   .title = "All launches",
-                   .note = "With first launches, and those that waited behind other commands.",
-                   .in_text = false};
+  Listing stages{"stages", "Stages of a launch",
+                 "A stage between the host's clock and the device's is off by up to the alignment "
+                 "error. END stands in where a driver has no COMPLETE."};
+  Listing definitions{"definitions", "Rival definitions of launch latency",
+                      "The round trip runs from call entry until the host knows that the kernel is "
+                      "complete. clpeak prints the mean of START-QUEUED."};
+  Listing everything{.key = "all_launches",
+                     .title = "All launches",
+                     .note = "With first launches, and those that waited behind other commands.",
+                     .in_text = false};
   for (const auto& [index, device] : report.analysis.latency) {
     add_spans(stages, report, index, telling_launches(device), kEntryToQueued, kCompleteToAwake);
     add_spans(definitions, report, index, telling_launches(device), kQueuedToStart, kEnqueueCall);

@@ -10,7 +10,7 @@ namespace {
 
 using PairTrust = MarkerPairKind::Trusted;
 
-void add_pairs(Table& table, const Report& report, CommandType type) {
+void add_pairs(Listing& table, const Report& report, CommandType type) {
   constexpr const char* kTrustedNames[] = {"yes", "unchecked", "once corrected", "no"};
   table.note =
       "From the END of one to the END of the next on its queue. Work is the median time of the "
@@ -75,9 +75,9 @@ void say_pairs(Section& section, const MarkerIntervals& markers, CommandType typ
 }  // namespace
 
 void add_marker_intervals(Section& section, const Report& report) {
-  add_pairs(section.tables.emplace_back(Table{"marker_intervals", "Time between markers"}), report,
-            kMarker);
-  add_pairs(section.tables.emplace_back(Table{"barrier_intervals", "Time between barriers"}),
+  add_pairs(section.tables.emplace_back(Listing{"marker_intervals", "Time between markers"}),
+            report, kMarker);
+  add_pairs(section.tables.emplace_back(Listing{"barrier_intervals", "Time between barriers"}),
             report, kBarrier);
   for (const CommandType type : {kMarker, kBarrier}) {
     say_pairs(section, report.analysis.markers, type);

@@ -24,15 +24,15 @@ void add_place_time(ReportRow& row, const PlaceTime& time) {
                 (time.estimated ? ", sampled" : ""));
 }
 
-Table regions_table(const Places& places) {
-  Table table{.key = "regions",
-              .title = "Regions",
-              .note =
-                  "Each includes the regions inside it. Total is the host's time in the region, "
-                  "and \"in calls\" its time in OpenCL calls there. A command counts where it "
-                  "was enqueued, even if it ran later.",
-              .first_screen = {"region", "count", "total_ns", "commands", "kernels_ns",
-                               "transfers_ns", "longest"}};
+Listing regions_table(const Places& places) {
+  Listing table{.key = "regions",
+                .title = "Regions",
+                .note =
+                    "Each includes the regions inside it. Total is the host's time in the region, "
+                    "and \"in calls\" its time in OpenCL calls there. A command counts where it "
+                    "was enqueued, even if it ran later.",
+                .first_screen = {"region", "count", "total_ns", "commands", "kernels_ns",
+                                 "transfers_ns", "longest"}};
   for (const auto& [path, time] : places.regions) {
     ReportRow& row = table.add_row()
                          .text("region", "region", path)
@@ -48,11 +48,11 @@ Table regions_table(const Places& places) {
   return table;
 }
 
-Table call_sites_table(const Places& places) {
-  Table table{.key = "call_sites",
-              .title = "Call sites",
-              .first_screen = {"site", "function", "commands", "kernels_ns", "transfers_ns",
-                               "calls_ns", "longest"}};
+Listing call_sites_table(const Places& places) {
+  Listing table{.key = "call_sites",
+                .title = "Call sites",
+                .first_screen = {"site", "function", "commands", "kernels_ns", "transfers_ns",
+                                 "calls_ns", "longest"}};
   for (const auto& [site, time] : places.call_sites) {
     ReportRow& row = table.add_row()
                          .text("site", "enqueued at", call_site_text(site))

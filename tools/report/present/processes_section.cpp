@@ -23,7 +23,7 @@ Section processes_section(const Report& report) {
   Section section{"by_process", "Does one process differ from the rest?"};
   const bool many = report.verdict.files > 1;
   const std::vector<ProcessSummary>& listed = report.processes.listed();
-  Table table{"processes", "Processes"};
+  Listing table{"processes", "Processes"};
   if (listed.size() < report.verdict.files) {
     table.note =
         fmt::format("The {} least ordinary of {}.", listed.size(), grouped(report.verdict.files));

@@ -19,7 +19,7 @@ Json section_json(const Section& section) {
   for (const Answer& answer : section.answers) {
     object["answers"].push_back({{"topic", answer.topic}, {"text", answer.text}});
   }
-  for (const Table& table : section.tables) {
+  for (const Listing& table : section.tables) {
     Json& rows = object[std::string(table.key)] = Json::array();
     for (const ReportRow& row : table.rows) rows.push_back(row_json(row));
   }

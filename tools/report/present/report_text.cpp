@@ -55,7 +55,7 @@ std::string screen_tables(const Document& document, std::size_t rows, const Pale
     for (const Answer& answer : section.answers) {
       if (answer.prominence == Prominence::kHeadline) lead += paragraph(answer.text);
     }
-    for (const Table& table : section.tables) {
+    for (const Listing& table : section.tables) {
       std::vector<std::size_t> shown = table.shown_columns();
       std::erase_if(shown, [&](std::size_t column) {
         return std::ranges::count(table.first_screen, table.rows[0].fields[column].key) == 0;
@@ -114,7 +114,7 @@ std::string full_text(const Report& report, std::size_t max_rows, const Palette&
     if (section.answers.empty()) continue;
     text += "\n" + paint(Style::kBold, section.question) + "\n";
     for (const Answer& answer : section.answers) text += bullet(answer.text);
-    for (const Table& table : section.tables) {
+    for (const Listing& table : section.tables) {
       const std::string lines = table_text(table, table.shown_columns(), max_rows, paint);
       if (lines.empty() || (!table.in_text && max_rows > 0)) continue;
       text += "\n  " + paint(Style::kBold, table.title) + "\n" + lines;

@@ -138,14 +138,14 @@ void say_main_cost(Section& section, const Report& report) {
   section.say("main-cost", text, Prominence::kHeadline);
 }
 
-Table parts_table(const Report& report) {
+Listing parts_table(const Report& report) {
   const TimeBudget& budget = report.analysis.budget;
-  Table table{.key = "parts",
-              .title = "The whole run",
-              .note =
-                  "Each moment counts once, for the first row that applies. So a call that "
-                  "waits for a kernel counts as that kernel's time.",
-              .first_screen = {"label", "time_ns", "share", "detail"}};
+  Listing table{.key = "parts",
+                .title = "The whole run",
+                .note =
+                    "Each moment counts once, for the first row that applies. So a call that "
+                    "waits for a kernel counts as that kernel's time.",
+                .first_screen = {"label", "time_ns", "share", "detail"}};
   for (std::size_t index = 0; index < kRunParts; ++index) {
     const auto part = static_cast<RunPart>(index);
     const PartName name = name_of(report, part);
@@ -163,11 +163,11 @@ Table parts_table(const Report& report) {
   return table;
 }
 
-Table gaps_table(const Report& report) {
-  Table table{.key = "idle_gaps",
-              .title = "Longest idle gaps",
-              .note = "No recorded call was in progress, and no command is known to have run.",
-              .ranked = true};
+Listing gaps_table(const Report& report) {
+  Listing table{.key = "idle_gaps",
+                .title = "Longest idle gaps",
+                .note = "No recorded call was in progress, and no command is known to have run.",
+                .ranked = true};
   for (const IdleGap& gap : report.analysis.budget.gaps) {
     table.add_row()
         .text("process", heading_if(report.verdict.files > 1, "process"), gap.process)

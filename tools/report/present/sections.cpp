@@ -52,7 +52,7 @@ ReportRow device_row(const Report& report, std::size_t device) {
             devices.at(device).device.name);
 }
 
-ReportRow& add_device_row(Table& table, const Report& report, std::size_t device) {
+ReportRow& add_device_row(Listing& table, const Report& report, std::size_t device) {
   return table.rows.emplace_back(device_row(report, device));
 }
 

@@ -33,7 +33,7 @@ void add_marker_intervals(Section& section, const Report& report);
 
 // Readers see the device only where there is more than one.
 ReportRow device_row(const Report& report, std::size_t device);
-ReportRow& add_device_row(Table& table, const Report& report, std::size_t device);
+ReportRow& add_device_row(Listing& table, const Report& report, std::size_t device);
 // "On DEVICE, " goes before the sentence where there is more than one.
 std::string on_device(const Report& report, std::size_t device, const std::string& sentence);
 

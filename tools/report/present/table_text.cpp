@@ -16,7 +16,7 @@ struct TextLine {
 };
 
 // Parts get the lines that whole rows leave over, and at least half.
-std::vector<TextLine> choose_lines(const Table& table, std::size_t max_lines,
+std::vector<TextLine> choose_lines(const Listing& table, std::size_t max_lines,
                                    std::size_t& left_out) {
   std::size_t part_lines = max_lines - std::min(table.rows.size(), (max_lines + 1) / 2);
   std::vector<TextLine> lines;
@@ -35,7 +35,7 @@ std::vector<TextLine> choose_lines(const Table& table, std::size_t max_lines,
 
 }  // namespace
 
-std::string table_text(const Table& table, std::vector<std::size_t> shown, std::size_t max_lines,
+std::string table_text(const Listing& table, std::vector<std::size_t> shown, std::size_t max_lines,
                        const Palette& paint) {
   constexpr std::size_t kEveryLine = std::numeric_limits<std::size_t>::max() / 2;
   std::size_t left_out = 0;

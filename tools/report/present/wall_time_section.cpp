@@ -112,7 +112,7 @@ std::string time_zero_sentence(const RunVerdict& run, std::size_t device) {
 Section wall_time_section(const Report& report) {
   const WallTime& wall = report.analysis.wall;
   Section section{"wall_time", "How does the wall time add up?"};
-  Table table{
+  Listing table{
       "devices", "Wall time",
       "Wall time runs from the first enqueue call to the last completion. Busy is the union "
       "of the commands' intervals; overlap is what adding them up counts twice."};

@@ -1,1 +1,0 @@
-clwitness_library(durations clwitness_verdict)

@@ -1,0 +1,1 @@
+clwitness_library(findings clwitness_clock nlohmann_json::nlohmann_json)

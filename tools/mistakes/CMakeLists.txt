@@ -1,0 +1,1 @@
+clwitness_library(mistakes clwitness_timing)

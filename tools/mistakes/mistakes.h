@@ -1,0 +1,44 @@
+#pragma once
+
+#include "tools/findings/rule_page.h"
+#include "tools/timing/readings.h"
+
+namespace clwitness {
+
+// A rule about a program's own use of profiling. Its findings are advice, at most one a device.
+struct Mistake {
+  std::vector<Finding> (*find)(const Readings& readings, std::span<const Finding> faults);
+  RulePage page;
+};
+
+std::span<const Mistake* const> all_mistakes();
+
+// 0 when the command has none that can be believed.
+inline std::int64_t duration_of(const CommandReading& reading) {
+  return reading.timing.has_duration() ? reading.timing.duration : 0;
+}
+
+// Gives each device's finished commands, in order, to a `Watch` of its own.
+template <typename Watch>
+std::vector<Finding> watch_each_device(const Readings& readings,
+                                       std::span<const Finding> /*faults*/) {
+  std::vector<Watch> watches(readings.table().info.devices.size(), Watch(readings));
+  for (CommandId id = 0; id < readings.table().commands.size; ++id) {
+    const CommandReading reading = readings.of(id);
+    if (reading.timing.finished() && !reading.kind().inner) {
+      watches[reading.kind().device].add(reading);
+    }
+  }
+  std::vector<Finding> findings;
+  for (Watch& watch : watches) {
+    if (auto finding = watch.conclude()) findings.push_back(std::move(*finding));
+  }
+  return findings;
+}
+
+// The commands with a query of that slip. `circumstance` completes "The program queried the
+// counters of 3 commands ...".
+std::vector<Finding> find_slips(const Readings& readings, QuerySlip slip, const RulePage& page,
+                                std::string_view circumstance);
+
+}  // namespace clwitness

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <span>
+#include <unordered_map>
+
+#include "tools/model/trace_info.h"
+#include "tools/table/columns.h"
+
+namespace clwitness {
+
+// All that one trace holds, decoded once. It records, and judges nothing. Commands, calls and
+// queries are kept as columns: take a whole row, or read the few columns that a loop needs.
+class Table {
+ public:
+  // The commands that one queue accepted. CommandColumns::next_on_queue leads through them.
+  struct QueueCommands {
+    CommandId first = kNoCommand;
+    CommandId last = kNoCommand;
+  };
+
+  Table() = default;
+  Table(Table&&) = default;
+  Table& operator=(Table&&) = default;
+
+  Command command(CommandId id) const;
+  Call call(std::uint64_t index) const;
+  ProfilingQuery query(std::uint64_t index) const;
+  const Shape& shape_of(CommandId id) const { return *shapes_[commands.shape[id]]; }
+  std::vector<EventRef> wait_list(CommandId id) const { return events(commands.wait_list[id]); }
+
+  // Equal shapes become one, which lasts as long as the table.
+  const Shape& intern(Shape shape);
+  // The command's shape must be one of this table's. Its id and `first_launch` are set here.
+  CommandId add(const Command& command);
+  void add(const Call& call);
+  void add(const ProfilingQuery& query);
+
+  TraceInfo info;
+  CommandColumns commands;
+  CallColumns calls;
+  QueryColumns queries;
+
+  std::deque<CommandKind> kinds;                  // by CommandKind::id
+  std::deque<Variant> variants;                   // by Shape::variant
+  std::map<std::uint32_t, QueueCommands> queues;  // by Queue::id
+
+  // Each in order of time.
+  std::vector<Skipped> skipped;
+  std::vector<Gap> gaps;
+  std::vector<RegionSpan> region_spans;  // by when they were left
+  std::vector<TimerSample> timer_samples;
+  std::vector<ClockSnapshot> snapshots;
+
+ private:
+  const CommandKind& kind_of(const Shape& shape);
+  std::uint32_t text_id(std::string_view text);
+  std::uint64_t add_events(std::span<const EventRef> list);
+  std::vector<EventRef> events(std::uint64_t place) const;
+
+  std::unordered_multimap<std::size_t, Shape> shapes_by_hash_;
+  std::vector<const Shape*> shapes_;
+  std::map<CommandKind, std::uint32_t> kind_ids_;
+  std::map<CommandType, std::uint32_t> type_indices_;
+  std::map<std::pair<std::uint32_t, Variant>, std::uint32_t> variant_ids_;
+  std::map<std::tuple<std::uint32_t, std::uint64_t, Variant>, std::uint32_t> binary_ids_;
+  std::vector<bool> launched_;  // by Shape::binary
+
+  std::map<std::string, std::uint32_t, std::less<>> text_ids_;
+  std::vector<std::string_view> texts_ = {""};
+
+  // Each list is its length and then its events. Place 0 is the empty list.
+  Column<std::uint64_t> event_lists_;
+  std::uint64_t event_lists_size_ = 1;
+};
+
+}  // namespace clwitness

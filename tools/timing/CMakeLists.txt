@@ -1,0 +1,1 @@
+clwitness_library(timing clwitness_table clwitness_findings)

@@ -1,0 +1,110 @@
+#include "tools/timing/total.h"
+
+#include <cmath>
+
+#include "tools/base/distribution.h"
+#include "tools/proof/verify.h"
+
+namespace clwitness {
+
+std::string_view state_name(DurationState state) {
+  constexpr std::string_view kNames[] = {"confirmed", "corrected", "unconfirmed", "wrong"};
+  return kNames[static_cast<std::size_t>(state)];
+}
+
+Total& Total::operator+=(const Total& other) {
+  if (rule.empty() || (wrong == 0 && other.wrong > 0)) rule = other.rule;
+  for (const auto field : {&Total::count, &Total::unfinished, &Total::timed, &Total::bounded,
+                           &Total::unbounded, &Total::wrong, &Total::corrected, &Total::isolated,
+                           &Total::batched, &Total::without_work}) {
+    this->*field += other.*field;
+  }
+  for (const auto field :
+       {&Total::timed_time, &Total::bounded_time, &Total::windows, &Total::at_least,
+        &Total::shared_time, &Total::error, &Total::reported}) {
+    this->*field += other.*field;
+  }
+  return *this;
+}
+
+std::optional<double> Total::at_most() const {
+  return count > 0 && unbounded == 0 ? std::optional(windows) : std::nullopt;
+}
+
+std::optional<double> Total::time() const {
+  if (timed == 0) return at_most();
+  if (timed == count) return timed_time;
+  const double time =
+      timed_time * static_cast<double>(count - bounded) / static_cast<double>(timed) + bounded_time;
+  return std::min(time, at_most().value_or(time));
+}
+
+std::optional<double> Total::excess() const {
+  if (!at_most() || timed < count || timed_time <= 0) return std::nullopt;
+  return std::max(std::abs(windows - timed_time), shared_time + error) / timed_time;
+}
+
+Doubt Total::doubt() const {
+  if (batched > 0) return Doubt::kBatched;
+  if (timed == 0) return Doubt::kNotTimed;
+  if (timed < count) return Doubt::kPartlyTimed;
+  if (unbounded > 0) return Doubt::kNoHostTimes;
+  if (timed_time - error > windows * (1 + kProofDriftPpm * 1e-6)) return Doubt::kOverlap;
+  const Endorsement claim = {nearest_integer(timed_time), nearest_integer(windows),
+                             nearest_integer(at_least), nearest_integer(shared_time + error),
+                             nearest_integer(std::ceil(excess().value_or(1) * 1e6))};
+  if (verify(claim)) return Doubt::kNone;
+  if (without_work > 0) return Doubt::kNoWork;
+  return shared_time * 1e6 > timed_time * kConfirmedPpm ? Doubt::kSharedWindow : Doubt::kLoose;
+}
+
+DurationState Total::state() const {
+  if (wrong > 0) return DurationState::kWrong;
+  if (isolated > 0 || doubt() != Doubt::kNone) return DurationState::kUnconfirmed;
+  return corrected > 0 ? DurationState::kCorrected : DurationState::kConfirmed;
+}
+
+void Tally::add(const Timing& timing) {
+  total_.unfinished += timing.progress == Timing::Progress::kUnfinished;
+  if (!timing.finished()) return;
+  const Shape& shape = *timing.shape;
+  if (std::exchange(queue_, shape.queue.id) != shape.queue.id || !shape.queue.in_order) {
+    windows_ = bounds_ = {};
+  }
+
+  ++total_.count;
+  total_.batched += timing.timed_as_batch && !timing.has_duration() && !timing.wrong;
+  total_.without_work += !timing.works() || shape.command_class == CommandClass::kMapping;
+  total_.at_least += static_cast<double>(timing.at_least);
+  total_.reported += static_cast<double>(timing.reported.value_or(0));
+  if (timing.window.known()) {
+    total_.windows += static_cast<double>(windows_.add(timing.window));
+  } else {
+    ++total_.unbounded;
+  }
+
+  if (timing.wrong) {
+    const bool corrected = timing.basis == Timing::Basis::kCorrected;
+    if (total_.wrong == 0 && (!corrected || total_.rule.empty()))
+      total_.rule = timing.finding->rule;
+    ++(corrected ? total_.corrected : total_.wrong);
+  }
+  if (timing.has_duration()) {
+    const auto duration = static_cast<double>(timing.duration);
+    ++total_.timed;
+    total_.isolated += timing.basis == Timing::Basis::kIsolated;
+    total_.timed_time += duration;
+    total_.error += static_cast<double>(timing.duration_error);
+    if (timing.shares_window) total_.shared_time += duration;
+  } else if (timing.window.known() && shape.event != Shape::Event::kNone) {
+    ++total_.bounded;
+    total_.bounded_time += static_cast<double>(bounds_.add(timing.window));
+  }
+}
+
+void Tally::add_skipped(std::uint64_t count) {
+  total_.count += count;
+  total_.unbounded += count;
+}
+
+}  // namespace clwitness
