@@ -10,7 +10,7 @@
 #include "tools/diff/diff_output.h"
 #include "tools/model/kernel_name.h"
 #include "tools/model/shape_text.h"
-#include "tools/report/present/document.h"
+#include "tools/render/document.h"
 
 namespace clwitness {
 namespace {

@@ -1,1 +1,1 @@
-clwitness_library(verdict clwitness_timing)
+clwitness_library(verdict clwitness_timing clwitness_render)

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/report/present/document.h"
+#include "tools/render/document.h"
 #include "tools/report/report.h"
 
 // The lines of the tables of kernels and of transfers.

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "tools/report/present/document.h"
+#include "tools/render/document.h"
 #include "tools/report/report.h"
 #include "tools/verdict/verdict_json.h"
 

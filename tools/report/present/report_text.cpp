@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "tools/base/text.h"
+#include "tools/render/table_text.h"
 #include "tools/report/present/sections.h"
-#include "tools/report/present/table_text.h"
 #include "tools/verdict/verdict_text.h"
 
 namespace clwitness {

@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "tools/report/present/document.h"
+#include "tools/render/document.h"
 #include "tools/report/report.h"
 
 namespace clwitness {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "tools/base/terminal.h"
-#include "tools/report/present/document.h"
+#include "tools/render/document.h"
 
 namespace clwitness {
 

@@ -1,4 +1,4 @@
-#include "tools/report/present/document.h"
+#include "tools/render/document.h"
 
 #include <fmt/core.h>
 

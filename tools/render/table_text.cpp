@@ -1,4 +1,4 @@
-#include "tools/report/present/table_text.h"
+#include "tools/render/table_text.h"
 
 #include <fmt/core.h>
 

@@ -1,0 +1,1 @@
+clwitness_library(render clwitness_base clwitness_model nlohmann_json::nlohmann_json)
