@@ -1,15 +1,5 @@
 clwitness_library(html clwitness_report nlohmann_json::nlohmann_json)
 
-# The page's own source files become one string constant. Scripts are joined in this order.
-set(SCRIPT "")
-foreach(name IN ITEMS dom summary witness clock slices timeline charts tables main)
-  file(READ assets/${name}.js text)
-  string(APPEND SCRIPT "${text}")
-endforeach()
-file(READ assets/report.css STYLE)
-file(READ assets/page.html PAGE)
-string(CONFIGURE "${PAGE}" PAGE @ONLY)
-file(GLOB assets assets/*)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${assets})
-configure_file(page_template.h.in generated/page_template.h @ONLY)
-target_include_directories(clwitness_html SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+include(../render/embed.cmake)
+clwitness_read_assets(SCRIPT devices.js witness.js clock.js slices.js timeline.js report.js)
+clwitness_embed(clwitness_html Report "${SCRIPT}")

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "page_template.h"
+#include "embedded_report.h"
 #include "tools/base/text.h"
 #include "tools/findings/device_text.h"
 #include "tools/model/kernel_name.h"
-#include "tools/report/present/report_json.h"
+#include "tools/render/render.h"
 #include "tools/report/present/sections.h"
 #include "tools/verdict/verdict_json.h"
 
@@ -18,8 +18,6 @@
 namespace clwitness {
 namespace {
 
-constexpr std::size_t kPageRows = 500;
-constexpr std::size_t kPageParts = 50;
 constexpr std::size_t kPageAnchors = 1000;
 
 Json page_texts(const std::vector<std::string>& texts) {
@@ -156,102 +154,20 @@ Json page_timeline(const Timeline& timeline) {
           {"lanes", std::move(lanes)}};
 }
 
-// `room` is how many more rows and parts the table may have.
-Json page_row(const ReportRow& row, const std::vector<std::size_t>& shown, std::size_t& room) {
-  --room;
-  Json cells = Json::array();
-  for (const std::size_t column : shown) {
-    const Field& field = row.fields[column];
-    cells.push_back(Json::array({field.shown(), field.withheld ? "" : printable(field.note)}));
-  }
-  Json parts = Json::array();
-  for (std::size_t i = 0; i < std::min(row.shown_parts(), kPageParts) && room > 0; ++i) {
-    parts.push_back(page_row(row.parts[i], shown, room));
-  }
-  return {{"cells", cells}, {"values", fields_json(row)}, {"parts", parts}};
-}
-
-Json page_table(const Listing& table) {
-  const std::vector<std::size_t> shown = table.shown_columns();
-  Json columns = Json::array();
-  for (const std::size_t column : shown) {
-    const Field& field = table.rows[0].fields[column];
-    columns.push_back(
-        {{"key", field.key}, {"heading", table.heading(column)}, {"numeric", field.is_numeric()}});
-  }
-  Json rows = Json::array();
-  std::size_t all = 0;
-  std::size_t room = kPageRows;
-  for (const ReportRow& row : table.rows) {
-    all += 1 + row.shown_parts();
-    if (room > 0) rows.push_back(page_row(row, shown, room));
-  }
-  return {{"key", table.key},   {"title", table.title},
-          {"note", table.note}, {"folded", !table.in_text},
-          {"columns", columns}, {"leftOut", all - (kPageRows - room)},
-          {"rows", rows}};
-}
-
-Json page_section(const Section& section) {
-  Json answers = Json::array();
-  for (const Answer& answer : section.answers) {
-    constexpr const char* kProminences[] = {"headline", "warning", "hint", "detail"};
-    answers.push_back({{"text", printable(answer.text)},
-                       {"prominence", kProminences[static_cast<int>(answer.prominence)]}});
-  }
-  Json tables = Json::array();
-  for (const Listing& table : section.tables) {
-    if (!table.shown_columns().empty()) tables.push_back(page_table(table));
-  }
-  return {{"key", section.key},
-          {"question", section.question},
-          {"answers", answers},
-          {"tables", tables}};
-}
-
-Json page_data(const Report& report, const Timeline& timeline) {
-  const RunVerdict& run = report.verdict;
-  Json data = {{"version", CLWITNESS_VERSION},
-               {"title", printable(run_title(run))},
-               {"verdict", verdict_name(run.verdict)},
-               {"meaning", verdict_sentence(run)},
-               {"readings",
-                {{"state", state_name(run.program_readings.state)},
-                 {"message", run.program_readings.message}}},
-               {"files", run.files},
-               {"commands", verdict_json(run)["commands"]},
-               {"notes", page_texts(run.notes)},
-               {"devices", Json::array()},
-               {"findings", Json::array()},
-               {"sections", Json::array()},
-               {"timeline", page_timeline(timeline)}};
-  for (const DeviceVerdict& device : run.devices) data["devices"].push_back(page_device(device));
-  for (const Finding& finding : run.findings) {
-    data["findings"].push_back(page_finding(finding, timeline));
-  }
-  for (const Section& section : document_of(report)) {
-    if (!section.answers.empty()) data["sections"].push_back(page_section(section));
-  }
-  return data;
-}
-
 }  // namespace
 
 std::string report_html(const Report& report) {
   if (!report.timeline) throw std::logic_error("the page needs a timeline");
-  constexpr std::string_view kPlaceholder = "{{data}}";
-  const std::string_view page = kPageTemplate;
-  const std::size_t place = page.find(kPlaceholder);
-  std::string html(page.substr(0, place));
-  // With no "<" in it, nothing in the data can end its <script> element.
-  for (const char byte : page_data(report, *report.timeline).dump()) {
-    if (byte == '<') {
-      html += "\\u003c";
-    } else {
-      html += byte;
-    }
+  const RunVerdict& run = report.verdict;
+  Json data = {{"files", run.files},
+               {"devices", Json::array()},
+               {"findings", Json::array()},
+               {"timeline", page_timeline(*report.timeline)}};
+  for (const DeviceVerdict& device : run.devices) data["devices"].push_back(page_device(device));
+  for (const Finding& finding : run.findings) {
+    data["findings"].push_back(page_finding(finding, *report.timeline));
   }
-  return html.append(page.substr(place + kPlaceholder.size()));
+  return document_html(document_of(report), kEmbeddedReport, data);
 }
 
 }  // namespace clwitness

@@ -1,6 +1,6 @@
 #include "tools/render/document.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
@@ -20,6 +20,15 @@ std::string number_text(std::int64_t number, Unit unit) {
   if (unit == Unit::kBytes) return bytes_text(value);
   if (unit == Unit::kBytesPerSecond) return bytes_text(value) + "/s";
   return grouped(number);
+}
+
+std::string ratio_figures(const Ratio& ratio) {
+  // Enough digits to tell the ends of a narrow interval apart.
+  const bool narrow = ratio.low && ratio.high && *ratio.high - *ratio.low < 0.02;
+  const int decimals = narrow || ratio.value < 0.1 ? 3 : 2;
+  const std::string value = fmt::format("{:.{}f}", ratio.value, decimals);
+  if (!ratio.low || !ratio.high) return value;
+  return fmt::format("{} ({:.{}f} to {:.{}f})", value, *ratio.low, decimals, *ratio.high, decimals);
 }
 
 bool shows_value(const ReportRow& row, std::size_t column) {
@@ -56,6 +65,11 @@ std::string Field::shown() const {
     return printable(unit == Unit::kName ? short_name(*text) : *text);
   }
   if (const auto* share = std::get_if<double>(&value)) return share_text(*share);
+  if (const auto* ratio = std::get_if<Ratio>(&value)) return ratio_figures(*ratio);
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "yes" : "no";
+  if (const auto* list = std::get_if<std::vector<std::uint64_t>>(&value)) {
+    return unit == Unit::kSize ? fmt::format("{}", fmt::join(*list, "x")) : "";
+  }
   const auto* number = std::get_if<std::int64_t>(&value);
   return number != nullptr ? std::string(mark) + number_text(*number, unit) : "";
 }
@@ -88,6 +102,42 @@ ReportRow& ReportRow::histogram(std::string_view key, std::string_view heading,
   return note(fmt::format("{} to {}, on a logarithmic scale",
                           duration_text(static_cast<double>(values.min())),
                           duration_text(static_cast<double>(values.max()))));
+}
+
+ReportRow& ReportRow::prose(std::string_view key, std::string_view heading, std::string value) {
+  text(key, heading, std::move(value)).fields.back().unit = Unit::kProse;
+  return *this;
+}
+
+ReportRow& ReportRow::flag(std::string_view key, std::string_view heading,
+                           std::optional<bool> value) {
+  Field& field = fields.emplace_back(Field{key, heading});
+  if (value) field.value = *value;
+  return *this;
+}
+
+ReportRow& ReportRow::size(std::string_view key, std::string_view heading,
+                           std::vector<std::uint64_t> value) {
+  Field& field = fields.emplace_back(Field{key, heading, Unit::kSize});
+  if (!value.empty()) field.value = std::move(value);
+  return *this;
+}
+
+ReportRow& ReportRow::ratio(std::string_view key, std::string_view heading,
+                            std::optional<Ratio> value) {
+  Field& field = fields.emplace_back(Field{key, heading, Unit::kRatio});
+  if (value) field.value = *value;
+  return *this;
+}
+
+ReportRow& ReportRow::bar(std::string label, double nanoseconds, std::string_view colour) {
+  if (nanoseconds > 0) pieces.push_back({std::move(label), nanoseconds, colour});
+  return *this;
+}
+
+ReportRow& ReportRow::tone(Tone value) {
+  fields.back().tone = value;
+  return *this;
 }
 
 ReportRow& ReportRow::note(std::string text) {

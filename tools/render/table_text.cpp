@@ -35,6 +35,11 @@ std::vector<TextLine> choose_lines(const Listing& table, std::size_t max_lines,
 
 }  // namespace
 
+std::string toned(const std::string& text, Tone tone, const Palette& paint) {
+  constexpr Style kStyles[] = {Style::kBold, Style::kGreen, Style::kYellow, Style::kRed};
+  return tone == Tone::kPlain || text.empty() ? text : paint(kStyles[static_cast<int>(tone)], text);
+}
+
 std::string table_text(const Listing& table, std::vector<std::size_t> shown, std::size_t max_lines,
                        const Palette& paint) {
   constexpr std::size_t kEveryLine = std::numeric_limits<std::size_t>::max() / 2;
@@ -57,7 +62,8 @@ std::string table_text(const Listing& table, std::vector<std::size_t> shown, std
     std::vector<std::string>& line = cells.emplace_back();
     for (const std::size_t column : shown) {
       const Field& field = row->fields[column];
-      line.push_back((is_part && field.unit == Unit::kName ? "  " : "") + field.shown());
+      line.push_back((is_part && field.unit == Unit::kName ? "  " : "") +
+                     toned(field.shown(), field.tone, paint));
     }
   }
   std::string text = columns(cells, alignment, 2);

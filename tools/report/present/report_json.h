@@ -8,8 +8,6 @@
 
 namespace clwitness {
 
-Json fields_json(const ReportRow& row);
-
 // The object that check prints, with a key for each section of the report.
 std::string report_json(const Report& report);
 

@@ -10,9 +10,19 @@
 namespace clwitness {
 
 Document document_of(const Report& report) {
-  return {run_time_section(report), failures_section(report),  device_time_section(report),
-          places_section(report),   host_time_section(report), wall_time_section(report),
-          latency_section(report),  processes_section(report)};
+  constexpr Tone kTones[] = {Tone::kGood, Tone::kWarn, Tone::kWarn, Tone::kBad};
+  const RunVerdict& run = report.verdict;
+  const ProgramReadings& readings = run.program_readings;
+  return {
+      .title = run_title(run),
+      .sections = {run_time_section(report), failures_section(report), device_time_section(report),
+                   places_section(report), host_time_section(report), wall_time_section(report),
+                   latency_section(report), processes_section(report)},
+      .leads = {{"Your numbers", std::string(state_name(readings.state)), readings.message},
+                {"The driver", std::string(verdict_name(run.verdict)), verdict_sentence(run),
+                 kTones[static_cast<int>(run.verdict)]}},
+      .notes = run.notes,
+      .more = "More: --all, or -o report.html for a page with a timeline."};
 }
 
 std::string run_title(const RunVerdict& run) {

@@ -1,20 +1,6 @@
-// The answer on the program's own numbers, and each device's trust table.
+// Each device's trust table.
 
 const COUNTERS = ["QUEUED", "SUBMIT", "START", "END", "COMPLETE"];
-
-function summary(data) {
-  const outcomes = Object.entries(data.commands)
-    .filter(([outcome, count]) => outcome !== "enqueued" && count > 0)
-    .map(([outcome, count]) => `${grouped(count)} ${outcome}`);
-  return [
-    html("header", {}, html("h1", {}, data.title), outcomes.length > 1 && faint(outcomes.join(" · ")),
-      html("div", { class: "verdicts" },
-        html("b", {}, "Your numbers"), pill(data.readings.state),
-        html("p", {}, prose(data.readings.message)),
-        html("b", {}, "The driver"), pill(data.verdict), html("p", {}, data.meaning))),
-    data.notes.map((note) => html("p", { class: "note" }, prose(note))),
-  ];
-}
 
 function trustCell({ state, checked, wrong, rule }) {
   const share = wrong >= checked ? "all" : `${grouped(wrong)} of ${grouped(checked)}`;

@@ -16,10 +16,10 @@ const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 const faint = (...children) => html("p", { class: "faint" }, children);
-const pill = (word) => html("span", { class: `pill ${word}` }, word);
+const pill = (word, tone = word) => html("span", { class: `pill ${tone}` }, word);
 const button = (label, click, title = label) => html("button", { click, title }, label);
 
-// The report's sentences put names between backticks.
+// Sentences put names between backticks.
 const prose = (text) =>
   text.split(/`([^`]*)`/).map((part, index) => (index % 2 ? html("code", {}, part) : microSigns(part)));
 
