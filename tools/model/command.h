@@ -68,8 +68,13 @@ struct Variant {
   std::uint64_t program = 0;
   std::vector<std::uint64_t> global_size;
   std::vector<std::uint64_t> local_size;
+  // "BLOCK=16 UNROLL=4": those in which the kind's programs differ, from the sources kept beside
+  // the trace. Only a table's own variants have them, and they are no part of the identity.
+  std::string defines;
 
-  auto operator<=>(const Variant&) const = default;  // NOLINT(modernize-use-nullptr)
+  auto identity() const { return std::tie(program, global_size, local_size); }
+  bool operator==(const Variant& other) const { return identity() == other.identity(); }
+  auto operator<=>(const Variant& other) const { return identity() <=> other.identity(); }
 };
 
 // What many commands have in common.

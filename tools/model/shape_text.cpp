@@ -22,6 +22,10 @@ std::string hash_text(std::uint64_t program) {
   return program != 0 ? fmt::format("{:08x}", program >> 32) : "";
 }
 
+std::string program_text(const Variant& variant) {
+  return variant.defines.empty() ? hash_text(variant.program) : variant.defines;
+}
+
 std::string call_site_text(const CallSite& site) {
   if (!site.file.empty()) return fmt::format("{}:{}", last_component(site.file), site.line);
   if (site.module.empty()) return short_name(site.function);

@@ -28,6 +28,7 @@ class Table {
   Call call(std::uint64_t index) const;
   ProfilingQuery query(std::uint64_t index) const;
   const Shape& shape_of(CommandId id) const { return *shapes_[commands.shape[id]]; }
+  const std::vector<const Shape*>& shapes() const { return shapes_; }  // by Shape::id
   std::vector<EventRef> wait_list(CommandId id) const { return events(commands.wait_list[id]); }
 
   // Equal shapes become one, which lasts as long as the table.

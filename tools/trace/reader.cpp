@@ -7,6 +7,7 @@
 #include "tools/base/error.h"
 #include "tools/base/text.h"
 #include "tools/os/system.h"
+#include "tools/trace/kept_sources.h"
 #include "tools/trace/record_decoder.h"
 
 namespace clwitness {
@@ -32,6 +33,7 @@ Table decode_trace(const std::filesystem::path& file, InputFile input, Progress*
   RecordDecoder decoder(table, index.overwritten_until);
   merge_records(input, index, decoder, info.integrity, progress);
   decoder.finish();
+  label_variants(table, file.parent_path());
   if (info.integrity.ending != Integrity::Ending::kUnfinished) return table;
   // A chunk that was being overwritten, at a kill or during the copy, is no damage.
   if (info.integrity.ring) info.integrity.damaged_parts = 0;
