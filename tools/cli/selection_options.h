@@ -1,7 +1,7 @@
 #pragma once
 
+#include "tools/check/selection.h"
 #include "tools/cli/subcommand.h"
-#include "tools/report/selection.h"
 
 namespace clwitness::cli {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "tools/base/output_file.h"
-#include "tools/report/selection.h"
+#include "tools/check/selection.h"
 
 namespace clwitness {
 

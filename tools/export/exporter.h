@@ -7,7 +7,7 @@
 
 #include "tools/base/progress.h"
 #include "tools/check/check.h"
-#include "tools/report/selection.h"
+#include "tools/check/selection.h"
 #include "tools/timing/timings.h"
 
 namespace clwitness {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tools/check/check.h"
+#include "tools/check/selection.h"
 #include "tools/report/command_table.h"
 #include "tools/report/deferred_starts.h"
 #include "tools/report/failures.h"
@@ -13,7 +14,6 @@
 #include "tools/report/latency.h"
 #include "tools/report/marker_intervals.h"
 #include "tools/report/places.h"
-#include "tools/report/selection.h"
 #include "tools/report/time_budget.h"
 #include "tools/report/timeline.h"
 #include "tools/report/wall_time.h"

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "tools/check/selection.h"
 #include "tools/report/command_table.h"
 #include "tools/report/heaviest_names.h"
-#include "tools/report/selection.h"
 
 // "Which phase, and which line?": time by region and by call site.
 namespace clwitness {

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "tools/check/selection.h"
 #include "tools/report/command_row.h"
 #include "tools/report/interval_union.h"
-#include "tools/report/selection.h"
 
 // "Where did the time go?": the whole run, from the first OpenCL call to the last.
 namespace clwitness {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "tools/check/selection.h"
 #include "tools/model/kernel_name.h"
 #include "tools/report/processes.h"
-#include "tools/report/selection.h"
 
 namespace clwitness {
 namespace {

@@ -21,9 +21,12 @@ std::vector<fs::path> traces_at(const fs::path& path) {
   if (!fs::is_directory(status)) return {path};
 
   std::vector<fs::path> files;
-  for (const fs::directory_entry& entry : fs::directory_iterator(path, error)) {
-    if (entry.path().extension() == ".clwt") files.push_back(entry.path());
+  std::vector<fs::path> tables;
+  for (const fs::path& file : fs::directory_iterator(path, error)) {
+    if (file.extension() == ".clwt") files.push_back(file);
+    if (file.extension() == ".csv" || file.extension() == ".tsv") tables.push_back(file);
   }
+  if (files.empty()) files = std::move(tables);
   if (error) throw InputError(fmt::format("{}: {}", path.string(), error.message()));
   if (files.empty()) {
     throw InputError(fmt::format("{}: the directory holds no *.clwt file", path.string()));

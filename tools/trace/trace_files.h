@@ -8,7 +8,8 @@
 namespace clwitness {
 
 // The files that TRACE arguments stand for, each once: a file itself, or a directory's *.clwt
-// files in name order. A missing path, or a directory without traces, is an InputError.
+// files, or else its tables, in name order. A missing path, or a directory without either, is an
+// InputError.
 std::vector<std::filesystem::path> find_traces(const std::vector<std::string>& arguments);
 
 // Whether the file begins as a trace does.

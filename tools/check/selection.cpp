@@ -1,4 +1,4 @@
-#include "tools/report/selection.h"
+#include "tools/check/selection.h"
 
 #include <fmt/core.h>
 
