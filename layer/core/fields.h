@@ -24,7 +24,8 @@ struct Record {
   enum {
     kTimeDelta = 1, kEnqueue = 2, kCompletion = 3, kCall = 4, kProfilingQuery = 5, kShape = 6,
     kKernel = 7, kQueue = 8, kDevice = 9, kThread = 10, kProcess = 11, kClockSnapshot = 12,
-    kTimerSample = 13, kSkipped = 15, kIsolation = 16, kRegions = 17, kCallSite = 18, kGap = 19
+    kTimerSample = 13, kSkipped = 15, kIsolation = 16, kRegions = 17, kCallSite = 18, kGap = 19,
+    kKernelFacts = 25, kHeldEvents = 26
   };
 };
 struct Clock {
@@ -47,6 +48,14 @@ struct Device {
 };
 struct Queue { enum { kId = 1, kDevice = 2, kProperties = 3, kProfiling = 4, kRefusal = 5 }; };
 struct Kernel { enum { kSlot = 1, kName = 2, kProgram = 3, kBuild = 4 }; };
+struct KernelFacts {
+  enum {
+    kDevice = 1, kName = 2, kProgram = 3, kMaxGroupSize = 4, kPreferredMultiple = 5,
+    kLocalMemory = 6, kPrivateMemory = 7, kComputeUnits = 8, kGlobalSize = 9,
+    kSuggestedLocalSize = 10
+  };
+};
+struct HeldEvents { enum { kCount = 1 }; };
 struct Memory {
   enum { kId = 1, kSize = 2, kFlags = 3, kImageType = 4, kImageSize = 5, kImagePixelBytes = 6 };
 };

@@ -133,6 +133,7 @@ struct alignas(64) ThreadState {
   // What a repair gives the program for the profiling query in progress.
   std::optional<std::uint64_t> delivered;
   Spin spin;
+  std::int32_t event_references = 0;  // taken less released, and not yet in the process's count
   ChunkWriter writer;
   Annotations annotations;
 

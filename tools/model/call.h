@@ -73,6 +73,27 @@ struct RegionSpan {
   HostTime left = 0;  // the end of the trace, if it never did
 };
 
+// What the driver says of a kernel on one device. 0 is unknown.
+struct KernelFacts {
+  std::uint32_t device = 0;  // index into TraceInfo::devices
+  std::string name;
+  std::uint64_t program = 0;
+  std::uint64_t max_group_size = 0;
+  std::uint64_t preferred_multiple = 0;
+  std::optional<std::uint64_t> local_memory;
+  std::optional<std::uint64_t> private_memory;
+  std::uint32_t compute_units = 0;  // of the device
+  // What the driver would choose for that global size. Both are empty where it cannot be asked.
+  std::vector<std::uint64_t> global_size;
+  std::vector<std::uint64_t> suggested_local_size;
+};
+
+// The program held more references to events than ever before.
+struct HeldEvents {
+  HostTime time = 0;
+  std::uint64_t count = 0;
+};
+
 struct TimerSample {
   std::uint32_t device = 0;  // index into TraceInfo::devices
   DeviceTime device_time = 0;

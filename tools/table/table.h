@@ -51,6 +51,8 @@ class Table {
   std::vector<Skipped> skipped;
   std::vector<Gap> gaps;
   std::vector<RegionSpan> region_spans;  // by when they were left
+  std::vector<KernelFacts> kernel_facts;
+  std::vector<HeldEvents> held_events;
   std::vector<TimerSample> timer_samples;
   std::vector<ClockSnapshot> snapshots;
 

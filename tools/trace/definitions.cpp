@@ -191,6 +191,22 @@ Shape Definitions::shape(const v1::Shape& record, const KernelSlot& kernel) {
   return model;
 }
 
+std::optional<KernelFacts> Definitions::facts(const v1::KernelFacts& record) const {
+  const auto index = device(record.device());
+  if (!index) return std::nullopt;
+  KernelFacts model{.device = *index,
+                    .name = model_text(record.name()),
+                    .program = record.program(),
+                    .max_group_size = record.max_group_size(),
+                    .preferred_multiple = record.preferred_multiple(),
+                    .compute_units = record.compute_units(),
+                    .global_size = extent(record.global_size()),
+                    .suggested_local_size = extent(record.suggested_local_size())};
+  if (record.has_local_memory()) model.local_memory = record.local_memory();
+  if (record.has_private_memory()) model.private_memory = record.private_memory();
+  return model;
+}
+
 Shape Definitions::shape(const v1::TableRow& row) {
   return {.type = row.command_type(),
           .queue = queue(row.queue()),

@@ -39,6 +39,7 @@ class Definitions {
 
   Shape shape(const v1::Shape& record, const KernelSlot& kernel);
   Shape shape(const v1::TableRow& row);
+  std::optional<KernelFacts> facts(const v1::KernelFacts& record) const;
   // With its times left for the caller.
   ClockSnapshot snapshot(const v1::ClockSnapshot& record) const;
 

@@ -117,6 +117,13 @@ void RecordDecoder::on_record(std::uint32_t writer_id, std::uint64_t raw_time,
       slot_to_fill(writer, writer.kernels, record.kernel().slot()) = {
           model_text(record.kernel().name()), record.kernel().program(), record.kernel().build()};
       return;
+    case v1::Record::kKernelFacts:
+      if (auto facts = definitions_.facts(record.kernel_facts())) {
+        table_.kernel_facts.push_back(std::move(*facts));
+      }
+      return;
+    case v1::Record::kHeldEvents:
+      return table_.held_events.push_back({time, record.held_events().count()});
     case v1::Record::kQueue:
       return definitions_.define(record.queue());
     case v1::Record::kDevice:

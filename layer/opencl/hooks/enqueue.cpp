@@ -3,6 +3,8 @@
 #include "layer/callers/callers.h"
 #include "layer/core/command_writer.h"
 #include "layer/opencl/collect/collection_points.h"
+#include "layer/opencl/state/held_events.h"
+#include "layer/opencl/state/kernel_facts.h"
 #include "layer/opencl/state/objects.h"
 
 // What is forced inline here lets the compiler fold a constant layout away; see launch_kernel.
@@ -129,6 +131,10 @@ void Enqueue::note_dependencies() {
 ShapeDetails Enqueue::details(cl_kernel kernel) const {
   ShapeDetails details{.queue = queue_};
   if (shape_.kernel != 0) details.kernel = find_kernel(call_.thread(), kernel);
+  if (details.kernel != nullptr && queue_ != nullptr && !shape_.failed) {
+    record_kernel_facts(call_.thread(), call_.driver(), kernel, *details.kernel, queue_handle_,
+                        *queue_->device, shape_);
+  }
   for (std::size_t i = 0; !shape_.failed && i < shape_.memory_count; ++i) {
     details.memory[i] = describe_memory(call_.driver(), memory_[i], shape_.memory_ids[i]);
   }
@@ -206,6 +212,7 @@ void Enqueue::give_up() {
   const bool has_wait_list = !waits_.ids().empty();
   waits_.pop();
   if (id == kUnknownEvent) return give_up();
+  if (event_ != added_event_) count_event_references(call_.thread(), 1);
   if (queue_ != nullptr && result == CL_SUCCESS) follow_command(id, has_wait_list);
 } catch (const std::bad_alloc&) {
   call_.stop_for_memory();
@@ -233,6 +240,7 @@ void Enqueue::write_uncounted(cl_kernel kernel, cl_int result) {
   if (counted_from_ != 0 && !has_event && !shape_.blocking) {
     queue_->device->event_cost.note_call(false, os::now() - counted_from_);
   }
+  if (has_event) count_event_references(call_.thread(), 1);
   // An entry outlives its event when a callback never came.
   if (has_event)
     event_table.erase_if(*arguments.pointer<cl_event*>(layout.event),

@@ -2,13 +2,16 @@
 
 #include "layer/opencl/collect/collection_points.h"
 #include "layer/opencl/hooks/unprofiled_answer.h"
+#include "layer/opencl/state/held_events.h"
 #include "layer/opencl/state/objects.h"
 
 namespace clwitness::layer {
 namespace {
 
 // A poll that repeats the event's last answer is only counted, or a spin would fill the trace.
+// A long spin is recorded now and then, so that a hang shows.
 void record_poll(Call& call, cl_event event, cl_int status) {
+  constexpr HostTime kLongSpin = 50 * kMillisecond;
   const unsigned answer = std::clamp(status, -1, CL_QUEUED) + 2;
   EventEntry before{};
   event_table.with(event, [&](EventEntry& entry) {
@@ -20,10 +23,12 @@ void record_poll(Call& call, cl_event event, cl_int status) {
   ThreadState& thread = call.thread();
   const CallTimes times{thread.spin.since != 0 ? thread.spin.since : call.times().entered,
                         call.times().returned};
-  if (before.id == kUnknownEvent || before.polled_status == answer) {
-    thread.spin.since = times.entered;
+  const bool news = before.id != kUnknownEvent && before.polled_status != answer;
+  if (!news && (status <= CL_COMPLETE || times.returned - times.entered < kLongSpin)) {
+    if (status > CL_COMPLETE) thread.spin.since = times.entered;
   } else {
     thread.spin = {};
+    if (!news) event_table.with(event, [](EventEntry& entry) { entry.repeated_polls = 0; });
     write_call(thread.writer, times, call.route().number,
                {.kind = CallKind::kPoll,
                 .events = {&before.id, 1},
@@ -61,6 +66,7 @@ cl_event create_user_event(Call& call, decltype(&clCreateUserEvent) real, cl_con
   cl_event event = call.timed(real, context, error.substitute(error_out));
   call.record([&] {
     if (!call.write({.kind = CallKind::kCreateUserEvent, .result = error.result(event)})) return;
+    if (event != nullptr) count_event_references(call.thread(), 1);
     event_table.set(event, {.id = call.thread().writer.take_event(), .references = 1});
   });
   return event;
@@ -80,12 +86,14 @@ cl_int set_user_event(Call& call, decltype(&clSetUserEventStatus) real, cl_event
 
 cl_int retain_event(Call& call, decltype(&clRetainEvent) real, cl_event event) {
   count_event_retain(event);
+  count_event_references(call.thread(), 1);
   return call.forward(real, event);
 }
 
 cl_int release_event(Call& call, decltype(&clReleaseEvent) real, cl_event event) {
   // First, because afterwards the address may be another thread's event.
   count_event_release(event);
+  count_event_references(call.thread(), -1);
   return call.forward(real, event);
 }
 

@@ -43,6 +43,13 @@ void describe_device(const cl_icd_dispatch& next, Device& device) {
     record.timer_resolution = resolution;
   }
   device.version = std::min(version_in(record.version), version_in(record.platform_version));
+  device.compute_units =
+      query_value<cl_uint>(next.clGetDeviceInfo, device.handle, CL_DEVICE_MAX_COMPUTE_UNITS);
+  if (device.version >= 12 && next.clGetExtensionFunctionAddressForPlatform != nullptr &&
+      text(CL_DEVICE_EXTENSIONS).find("cl_khr_suggested_local_work_size") != std::string::npos) {
+    device.suggest_local_size = next.clGetExtensionFunctionAddressForPlatform(
+        platform, "clGetKernelSuggestedLocalWorkSizeKHR");
+  }
   device.has_timer = device.version >= 21 && next.clGetDeviceAndHostTimer != nullptr &&
                      query_value<cl_ulong>(next.clGetPlatformInfo, platform,
                                            CL_PLATFORM_HOST_TIMER_RESOLUTION) != 0;

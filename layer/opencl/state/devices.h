@@ -18,6 +18,8 @@ struct Device : DeviceState {
   // slot may be filled and still never return.
   int version = 0;
   bool has_timer = false;
+  std::uint32_t compute_units = 0;
+  void* suggest_local_size = nullptr;  // clGetKernelSuggestedLocalWorkSizeKHR, if it has that
 
   std::atomic<HostTime> next_timer_sample{0};
   UnprofiledAnswers unprofiled_answers{};

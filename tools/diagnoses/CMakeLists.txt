@@ -1,0 +1,1 @@
+clwitness_library(diagnoses clwitness_check)

@@ -1,0 +1,105 @@
+#include "tools/diagnoses/diagnoses.h"
+
+#include <numeric>
+
+#include "tools/diagnoses/query.h"
+
+namespace clwitness {
+namespace {
+
+const std::vector<const Query*> kQueries = {};
+
+// Less than this is lost in the noise between two runs.
+constexpr double kLeastShare = 0.05;
+constexpr double kLeastTime = 1e6;
+
+double stake(const Diagnosis& diagnosis) {
+  return diagnosis.weight.value_or(diagnosis.gain.value_or(diagnosis.cost));
+}
+
+// Makes one of all that have the same id and subject, in the words of the largest.
+void add_up(std::vector<Diagnosis>& all, bool of_processes) {
+  std::ranges::stable_sort(all, {}, [](const Diagnosis& one) {
+    return std::tuple(one.id, std::string_view(one.subject), -stake(one));
+  });
+  std::vector<Diagnosis> sums;
+  for (Diagnosis& one : all) {
+    if (sums.empty() || sums.back().id != one.id || sums.back().subject != one.subject) {
+      sums.push_back(std::move(one));
+      continue;
+    }
+    Diagnosis& sum = sums.back();
+    sum.weight = stake(sum) + stake(one);
+    sum.cost += one.cost;
+    if (sum.gain) *sum.gain += one.gain.value_or(0);
+    if (of_processes) sum.processes += one.processes;
+  }
+  all = std::move(sums);
+}
+
+}  // namespace
+
+double IdleTimes::total() const { return std::accumulate(by_cause.begin(), by_cause.end(), 0.0); }
+
+IdleTimes& IdleTimes::operator+=(const IdleTimes& other) {
+  for (std::size_t cause = 0; cause < kIdleCauses; ++cause)
+    by_cause[cause] += other.by_cause[cause];
+  return *this;
+}
+
+void Diagnoses::merge(const Diagnoses& other) {
+  run += other.run;
+  building += other.building;
+  idle += other.idle;
+  for (const auto& [path, times] : other.idle_by_region) idle_by_region[path] += times;
+  for (const auto& [site, times] : other.idle_by_call_site) idle_by_call_site[site] += times;
+  for (const auto& [name, time] : other.compiled_at_launch) compiled_at_launch[name] += time;
+  for (const auto& [program, build] : other.builds) {
+    Build& sum = builds[program];
+    std::vector<std::string> kernels;
+    std::ranges::set_union(sum.kernels, build.kernels, std::back_inserter(kernels));
+    sum = {std::move(kernels), sum.count + build.count, sum.repeats + build.repeats,
+           sum.time + build.time, sum.repeated_time + build.repeated_time};
+  }
+  candidates.insert(candidates.end(), other.candidates.begin(), other.candidates.end());
+}
+
+std::vector<Diagnosis> Diagnoses::shown() const {
+  // A first build is left out, so that a cold cache hides nothing.
+  const double least = std::max(kLeastShare * (run - building), kLeastTime);
+  std::vector<Diagnosis> result = candidates;
+  add_up(result, true);
+  std::erase_if(result, [&](const Diagnosis& one) { return stake(one) < least; });
+  std::ranges::stable_sort(result, std::greater{}, &Diagnosis::cost);
+  for (Diagnosis& one : result) {
+    if (one.gain && *one.gain < least) one.gain.reset();
+    if (one.processes > 1) {
+      one.message += " That is one of " + grouped(one.processes) + " such processes.";
+    }
+    if (!one.gain) continue;
+    one.remedy.pop_back();
+    one.remedy +=
+        ": about " + duration_text(*one.gain) + " less" + (one.processes > 1 ? " in all." : ".");
+  }
+  return result;
+}
+
+Diagnosed::Diagnosed(const Timings& timings, const Scope& scope) {
+  const Inquiry inquiry(timings, scope, activity_, diagnoses_);
+  for (const Query* query : kQueries) {
+    const std::size_t before = diagnoses_.candidates.size();
+    query->ask(inquiry);
+    for (Diagnosis& found : std::span(diagnoses_.candidates).subspan(before)) {
+      found.id = query->page.id;
+    }
+  }
+  add_up(diagnoses_.candidates, false);
+}
+
+std::vector<DiagnosisPage> diagnosis_pages() {
+  std::vector<DiagnosisPage> pages;
+  for (const Query* query : kQueries) pages.push_back(query->page);
+  return pages;
+}
+
+}  // namespace clwitness

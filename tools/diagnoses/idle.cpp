@@ -1,0 +1,134 @@
+#include <algorithm>
+
+#include "tools/diagnoses/activity.h"
+
+namespace clwitness {
+namespace {
+
+constexpr std::pair<std::string_view, std::string_view> kCauseTexts[kIdleCauses] = {
+    {"not-enqueued", "the program had not enqueued the next command"},
+    {"round-trip", "the host was returning from a wait, or inside the next enqueue call"},
+    {"build", "a program was being built"},
+    {"dependency", "the next command waited for a user event or another queue"},
+    {"not-submitted", "the driver had not submitted the next command"},
+    {"not-started", "the device had not started the next command"},
+    {"unknown", "the trace cannot say; it may have been busy"},
+};
+
+// Cuts `time` where the first of `parts` do, and drops the parts that are past. Times only grow.
+template <typename Inside, typename Outside>
+void cut_by(std::span<const Interval>& parts, Interval time, Inside inside, Outside outside) {
+  while (time.begin < time.end) {
+    while (!parts.empty() && parts.front().end <= time.begin) parts = parts.subspan(1);
+    if (parts.empty() || parts.front().begin >= time.end) return outside(time);
+    const Interval shared = {std::max(parts.front().begin, time.begin),
+                             std::min(parts.front().end, time.end)};
+    if (shared.begin > time.begin) outside(Interval{time.begin, shared.begin});
+    inside(shared);
+    time.begin = shared.end;
+  }
+}
+
+}  // namespace
+
+std::string_view cause_name(IdleCause cause) {
+  return kCauseTexts[static_cast<std::size_t>(cause)].first;
+}
+
+std::string_view cause_phrase(IdleCause cause) {
+  return kCauseTexts[static_cast<std::size_t>(cause)].second;
+}
+
+// Takes a device's commands by their beginnings. The time before each is told by that command's
+// own history: not yet enqueued, held by its wait list, in its call, submitted, started.
+class Activity::IdleSweep {
+ public:
+  IdleSweep(const Activity& activity, const DeviceState& device,
+            const std::function<void(const IdleSpan&)>& visit)
+      : activity_(activity),
+        device_(device),
+        visit_(visit),
+        now_(device.span.begin),
+        unrecorded_(device.unrecorded.parts()),
+        builds_(activity.builds_.parts()) {
+    for (const auto& [thread, waits] : activity.waits_) waits_[thread] = waits.parts();
+  }
+
+  void run() {
+    for (const CommandId id : device_.order) {
+      const Interval ran = activity_.execution(id);
+      const bool placed = !activity_.unplaced_[id];
+      span_.next = id;
+      if (ran.begin > now_ && (placed || ran.begin > maybe_busy_until_)) {
+        advance(std::min(maybe_busy_until_, ran.begin), IdleCause::kUnknown);
+        explain(id, ran.begin);
+      }
+      if (ran.end >= std::max(now_, maybe_busy_until_)) span_.previous = id;
+      if (!placed) {
+        maybe_busy_until_ = std::max(maybe_busy_until_, ran.end);
+      } else if (ran.end > now_) {
+        span_.busy_before += ran.end - now_;
+        now_ = ran.end;
+      }
+    }
+    span_.next = kNoCommand;
+    advance(device_.span.end, IdleCause::kUnknown);
+  }
+
+ private:
+  void explain(CommandId id, HostTime begin) {
+    const CommandColumns& commands = activity_.table().commands;
+    const HostTime entered = activity_.entered(id);
+    if (!is_known(entered)) return advance(begin, IdleCause::kUnknown);
+    if (entered > now_) explain_host({now_, std::min(entered, begin)}, commands.thread[id]);
+    advance(std::min(activity_.released_[id], begin), IdleCause::kDependency);
+
+    // A driver compiles a kernel for its first launch inside the call, or after submitting it.
+    const auto advance_or_compile = [&](HostTime until, IdleCause cause) {
+      const bool long_enough = until > now_ && until - now_ > device_.compile_above;
+      advance(until, long_enough && commands.first_launch[id] ? IdleCause::kBuild : cause);
+    };
+    advance_or_compile(std::min(commands.returned[id], begin), IdleCause::kRoundTrip);
+    advance(std::min(activity_.submitted_[id], begin), IdleCause::kNotSubmitted);
+    advance_or_compile(begin, IdleCause::kNotStarted);
+  }
+
+  void explain_host(Interval time, std::uint32_t thread) {
+    const auto as = [&](IdleCause cause) {
+      return [this, cause](Interval part) { advance(part.end, cause); };
+    };
+    cut_by(builds_, time, as(IdleCause::kBuild), [&](Interval rest) {
+      cut_by(waits_[thread], rest, as(IdleCause::kRoundTrip), as(IdleCause::kNotEnqueued));
+    });
+  }
+
+  void advance(HostTime until, IdleCause cause) {
+    if (until <= now_) return;
+    const auto as = [&](IdleCause final_cause) {
+      return [this, final_cause](Interval part) {
+        span_.time = part;
+        span_.cause = final_cause;
+        visit_(span_);
+      };
+    };
+    cut_by(unrecorded_, {now_, until}, as(IdleCause::kUnknown), as(cause));
+    now_ = until;
+  }
+
+  const Activity& activity_;
+  const DeviceState& device_;
+  const std::function<void(const IdleSpan&)>& visit_;
+  HostTime now_;
+  HostTime maybe_busy_until_ = kNoTime;
+  IdleSpan span_;
+  std::span<const Interval> unrecorded_;
+  std::span<const Interval> builds_;
+  std::map<std::uint32_t, std::span<const Interval>> waits_;  // by thread
+};
+
+void Activity::for_each_idle(std::size_t device,
+                             const std::function<void(const IdleSpan&)>& visit) const {
+  if (!devices_[device].order.empty()) IdleSweep(*this, devices_[device], visit).run();
+}
+
+}  // namespace clwitness

@@ -1,0 +1,177 @@
+#include <set>
+
+#include "tools/diagnoses/query.h"
+#include "tools/model/kernel_name.h"
+#include "tools/model/shape_text.h"
+
+namespace clwitness {
+namespace {
+
+std::int64_t length_in(Interval time, Interval bounds) {
+  const Interval part = {std::max(time.begin, bounds.begin), std::min(time.end, bounds.end)};
+  return time.known() && part.begin < part.end ? part.length() : 0;
+}
+
+}  // namespace
+
+Inquiry::Inquiry(const Timings& timings, const Scope& scope, std::optional<Activity>& activity,
+                 Diagnoses& result)
+    : table(timings.table()),
+      scope(scope),
+      kernels(table),
+      launches(table.variants.size()),
+      timings_(timings),
+      activity_(activity),
+      result_(result) {
+  std::vector<bool> warm(launches.size());
+  activity.emplace(timings, [&](CommandId id, const Timing& timing) {
+    if (!timing.finished() || !has(id)) return;
+    const std::uint32_t variant = timing.shape->variant;
+    Launches& same = launches[variant];
+    if (same.count++ == 0) std::tie(same.shape, same.first) = std::pair(timing.shape, id);
+    if (!timing.has_duration() || (timing.first_launch && warm[variant])) return;
+    if (!timing.first_launch && !warm[variant]) same.durations = {};
+    warm[variant] = !timing.first_launch;
+    same.durations.add(timing.duration);
+  });
+  for (const Skipped& skipped : table.skipped) {
+    if (skipped.shape == nullptr) continue;
+    if (!scope.has(skipped.region, {skipped.counted_at, skipped.counted_at})) continue;
+    Launches& same = launches[skipped.shape->variant];
+    if (same.count != 0) same.count += skipped.count;
+  }
+
+  IntervalSet run(activity->run());
+  if (!scope.regions.empty()) {
+    run = {};
+    for (const RegionSpan& span : table.region_spans) {
+      if (scope.regions[span.region]) run.add({span.entered, span.left});
+    }
+  }
+  result.run = static_cast<double>(
+      (run & IntervalSet({std::max(scope.time.begin, kNoTime + 1), scope.time.end})).length());
+  add_idle();
+  add_builds();
+}
+
+bool Inquiry::has(CommandId id) const {
+  if (scope.whole()) return true;
+  const CommandColumns& commands = table.commands;
+  const Interval call = {commands.entered[id], commands.returned[id]};
+  if (call.known()) return scope.has(commands.region[id], call);
+  return scope.has(commands.region[id], timings_.place(id).execution());
+}
+
+bool Inquiry::has_call(std::uint64_t index) const {
+  const CallColumns& calls = table.calls;
+  return scope.has(calls.region[index], {calls.entered[index], calls.returned[index]});
+}
+
+bool Inquiry::is_cpu(const Shape& shape) const {
+  constexpr std::uint64_t kCpu = 2;  // CL_DEVICE_TYPE_CPU
+  return (table.info.devices[shape.queue.device].type & kCpu) != 0;
+}
+
+void Inquiry::add_idle() {
+  const CommandColumns& commands = table.commands;
+  std::vector<IdleTimes> by_region(table.info.regions.size());
+  std::vector<IdleTimes> by_site(table.info.call_sites.size());
+  double spans = 0;
+  double unrecorded = 0;
+  for (std::size_t device = 0; device < table.info.devices.size(); ++device) {
+    spans += static_cast<double>(length_in(activity().span(device), scope.time));
+    activity().for_each_idle(device, [&](const IdleSpan& span) {
+      const CommandId id = span.next != kNoCommand ? span.next : span.previous;
+      const std::int64_t length = length_in(span.time, scope.time);
+      if (length == 0 || !scope.has(commands.region[id], span.time)) return;
+      const auto cause = static_cast<std::size_t>(span.cause);
+      const auto time = static_cast<double>(length);
+      result_.idle.by_cause[cause] += time;
+      if (span.cause == IdleCause::kUnknown) unrecorded += time;
+      if (span.next == kNoCommand) return;
+      idle_before_[cause].set(id, idle_before_[cause][id] + length);
+      by_region[commands.region[id]].by_cause[cause] += time;
+      by_site[commands.call_site[id]].by_cause[cause] += time;
+      if (span.cause == IdleCause::kBuild && span.time.begin >= commands.entered[id]) {
+        result_.compiled_at_launch[table.shape_of(id).name] += time;
+        result_.building += time;
+      }
+    });
+  }
+  if (!table.gaps.empty() && unrecorded < spans) unrecorded_factor_ = spans / (spans - unrecorded);
+  for (RegionId id = 1; id < by_region.size(); ++id) {
+    if (by_region[id].total() > 0)
+      result_.idle_by_region[region_path(table.info, id)] += by_region[id];
+  }
+  for (CallSiteId id = 1; id < by_site.size(); ++id) {
+    if (by_site[id].total() == 0) continue;
+    result_.idle_by_call_site[call_site_text(table.info.call_sites[id])] += by_site[id];
+  }
+}
+
+void Inquiry::add_builds() {
+  std::map<std::uint64_t, std::set<std::string_view>> names;
+  std::map<std::uint64_t, std::set<std::uint32_t>> devices;
+  for (const Shape* shape : table.shapes()) {
+    if (shape->program == 0 || shape->kind == nullptr) continue;
+    names[shape->program].insert(shape->name);
+    devices[shape->program].insert(shape->queue.device);
+  }
+  struct Latest {
+    std::uint64_t program = 0;
+    bool repeat = false;
+  };
+  const CallColumns& calls = table.calls;
+  std::map<std::uint64_t, std::uint64_t> built;
+  std::map<std::uint32_t, Latest> by_thread;
+  for (std::uint64_t call = 0; call < calls.size; ++call) {
+    const bool is_build = calls.kind[call] == Call::Kind::kBuild;
+    if (!is_build && !compiles(table, call)) continue;
+    Latest& latest = by_thread[calls.thread[call]];
+    if (is_build) {
+      // A build does not say its devices, so each that ran the program is allowed one.
+      const std::uint64_t program = calls.program[call];
+      const std::size_t needed = std::max<std::size_t>(devices[program].size(), 1);
+      latest = {program, program != 0 && calls.result[call] == 0 && ++built[program] > needed};
+    }
+    if (!has_call(call)) continue;
+    const auto time = static_cast<double>(calls.returned[call] - calls.entered[call]);
+    Build& build = result_.builds[latest.program];
+    if (build.kernels.empty())
+      build.kernels.assign(names[latest.program].begin(), names[latest.program].end());
+    build.count += is_build;
+    build.time += time;
+    build.repeats += is_build && latest.repeat;
+    (latest.repeat ? build.repeated_time : result_.building) += time;
+  }
+}
+
+std::string quoted_name(std::string_view name) { return "`" + printable(short_name(name)) + "`"; }
+
+std::string Inquiry::name(CommandId id) const {
+  const CommandKind& kind = *table.shape_of(id).kind;
+  return kind.name.empty() ? printable(kind.label()) : quoted_name(kind.name);
+}
+
+std::string Inquiry::region_name(RegionId region) const {
+  return "region `" + printable(region_path(table.info, region)) + "`";
+}
+
+std::string Inquiry::place(CommandId id) const {
+  const std::string site = call_site_text(table.info.call_sites[table.commands.call_site[id]]);
+  const RegionId region = table.commands.region[id];
+  return !site.empty() ? " at " + printable(site) : region != 0 ? " in " + region_name(region) : "";
+}
+
+void Inquiry::report(Diagnosis diagnosis) const {
+  diagnosis.file = table.info.path;
+  if (!diagnosis.time.known() && diagnosis.command != kNoCommand) {
+    diagnosis.time = activity().execution(diagnosis.command);
+    for (const Column<std::int64_t>& idle : idle_before_) {
+      if (diagnosis.time.known()) diagnosis.time.begin -= idle[diagnosis.command];
+    }
+  }
+  result_.candidates.push_back(std::move(diagnosis));
+}
+
+}  // namespace clwitness
