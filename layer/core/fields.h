@@ -25,7 +25,7 @@ struct Record {
     kTimeDelta = 1, kEnqueue = 2, kCompletion = 3, kCall = 4, kProfilingQuery = 5, kShape = 6,
     kKernel = 7, kQueue = 8, kDevice = 9, kThread = 10, kProcess = 11, kClockSnapshot = 12,
     kTimerSample = 13, kSkipped = 15, kIsolation = 16, kRegions = 17, kCallSite = 18, kGap = 19,
-    kKernelFacts = 25, kHeldEvents = 26
+    kCluster = 21, kKernelFacts = 25, kHeldEvents = 26
   };
 };
 struct Clock {
@@ -66,7 +66,7 @@ struct Shape {
     kHostClockCounters = 14, kOuterQueue = 15
   };
 };
-struct Enqueue { enum { kShape = 1, kDuration = 2, kResult = 3, kWaitList = 4 }; };
+struct Enqueue { enum { kShape = 1, kDuration = 2, kResult = 3, kWaitList = 4, kOdds = 5 }; };
 struct Completion {
   enum {
     kEvent = 1, kCounters = 2, kResults = 3, kUnwritten = 4, kStatus = 5, kAbandoned = 6,
@@ -74,7 +74,8 @@ struct Completion {
   };
 };
 struct Gap { enum { kEnded = 1 }; };
-struct Skipped { enum { kShape = 1, kCount = 2 }; };
+struct Skipped { enum { kShape = 1, kCount = 2, kThread = 3 }; };
+struct Cluster { enum { kDuration = 1, kCost = 2, kWaited = 3, kDrainedQueue = 4 }; };
 struct Isolation { enum { kEvent = 1, kDuration = 2, kLaunchCost = 3, kLaunchCostError = 4 }; };
 struct Regions { enum { kNames = 1 }; };
 struct CallSite {

@@ -38,6 +38,7 @@ std::optional<std::uint64_t> parse_ring_size(std::string_view text) {
 // In millionths, and 0 only for 0. The C library's parser would follow the program's locale.
 std::optional<std::optional<std::uint32_t>> parse_percentage(std::string_view text) {
   constexpr std::size_t kDecimals = 4;
+  if (text == "unlimited") return std::make_optional(std::optional<std::uint32_t>());
   if (text.ends_with('%')) text.remove_suffix(1);
   const std::size_t point = std::min(text.find('.'), text.size());
   std::string digits(text.substr(0, point));
@@ -91,7 +92,7 @@ Settings read_settings() {
   read_variable("CLWITNESS_CALL_SITES", parse_switch, "0 or 1", settings.call_sites);
   read_variable("CLWITNESS_MAX_SIZE", parse_size, "a size such as 500M or 2G", settings.max_size);
   read_variable("CLWITNESS_KEEP_LAST", parse_ring_size, "a size such as 8M", settings.keep_last);
-  read_variable("CLWITNESS_BUDGET", parse_percentage, "a percentage from 0 to 100",
+  read_variable("CLWITNESS_BUDGET", parse_percentage, "a percentage from 0 to 100, or unlimited",
                 settings.budget);
   read_variable("CLWITNESS_WRITE_MODE", parse_write_mode, "auto, map or write",
                 settings.write_mode);

@@ -80,11 +80,15 @@ def driver(name, tmp_path, script=""):
 
 
 def environment(env=None):
-    """This process's environment, less what would attach or select a driver, plus `env`."""
+    """This process's environment, less what would attach or select a driver, plus `env`.
+
+    Every command is timed, unless `env` gives a budget. An empty one is the default.
+    """
     attaching = ("CLWITNESS_", "OCL_ICD_", "OPENCL_")
     kept = {key: value for key, value in os.environ.items() if not key.startswith(attaching)}
     if LOADERS[0] != SYSTEM_LOADER:
         kept["LD_LIBRARY_PATH"] = str(SYSTEM_LOADER.parent)
+    kept["CLWITNESS_BUDGET"] = "unlimited"
     return kept | {key: str(value) for key, value in (env or {}).items()}
 
 

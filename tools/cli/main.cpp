@@ -16,7 +16,7 @@ constexpr char kEnvironmentHelp[] = R"(Environment of a recorded program:
   OCL_ICD_FILENAMES       libclwitness.so, to attach it as a shim ICD
   CLWITNESS_OUTPUT        Directory for the traces (clwitness-traces)
   CLWITNESS_SAMPLE        Add an event to about one command in N (1)
-  CLWITNESS_BUDGET        The most time that recording may add, in percent
+  CLWITNESS_BUDGET        The most time that recording may add, in percent (5), or unlimited
   CLWITNESS_KEEP_LAST     Keep only this much of the newest records, such as 8M
   CLWITNESS_MAX_SIZE      Stop recording at this size (500M)
   CLWITNESS_SERIALIZE     1 to run and time each command alone

@@ -55,10 +55,12 @@ void add_recording_options(CLI::App& app, RecordingRequest& request) {
          "Add an event to about one command in N, or with 0 to none. Host times and the "
          "program's own events are always recorded")
       ->type_name("N");
-  number("--budget", "CLWITNESS_BUDGET", double{},
-         "The most time that recording may add. Past it, commands are only counted")
+  number("--budget", "CLWITNESS_BUDGET", std::string{},
+         "The share of the time that recording may add, past its first 10 ms, or unlimited. To "
+         "keep to it, some commands are not timed")
       ->type_name("PERCENT")
-      ->check(CLI::Range(0.0, 100.0).description(""));
+      ->default_str("5")
+      ->check((CLI::Range(0.0, 100.0) | CLI::IsMember({"unlimited"})).description(""));
   number("--keep-last", "CLWITNESS_KEEP_LAST", std::uint64_t{},
          "Keep only the newest SIZE of the trace, such as 8M")
       ->type_name("SIZE")

@@ -89,10 +89,11 @@ Run run_of(const os::ChildResult& child, Nanoseconds limit) {
 os::EnvironmentChanges child_environment(const fs::path& output) {
   os::EnvironmentChanges changes = attach_environment(output);
   // Each would leave commands out of the trace, or change how they run.
-  for (const char* setting : {"CLWITNESS_SAMPLE", "CLWITNESS_BUDGET", "CLWITNESS_KEEP_LAST",
-                              "CLWITNESS_SERIALIZE", "CLWITNESS_REPAIR"}) {
+  for (const char* setting :
+       {"CLWITNESS_SAMPLE", "CLWITNESS_KEEP_LAST", "CLWITNESS_SERIALIZE", "CLWITNESS_REPAIR"}) {
     changes[setting] = std::nullopt;
   }
+  changes["CLWITNESS_BUDGET"] = "unlimited";
   return changes;
 }
 

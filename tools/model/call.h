@@ -56,7 +56,18 @@ struct Skipped {
   std::uint64_t count = 0;
   std::uint32_t thread = 0;
   RegionId region = 0;
+  CallSiteId call_site = 0;
   HostTime counted_at = 0;  // they came before this
+};
+
+// A run of one thread's commands, for which one draw decided how much was recorded.
+struct Cluster {
+  std::uint32_t thread = 0;
+  HostTime began = 0;
+  HostTime ended = 0;
+  std::int64_t cost = 0;            // of recording it
+  bool waited = false;              // it ended with the return of a wait
+  std::uint32_t drained_queue = 0;  // which that wait left empty; 0 for none
 };
 
 // Recording pauses or resumes. In between, the device has work that the trace does not show.

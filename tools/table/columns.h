@@ -20,6 +20,7 @@ struct CommandColumns {
   Column<RegionId> region;
   Column<CallSiteId> call_site;
   Column<std::uint32_t> gaps_before;
+  Column<std::uint32_t> odds;  // against its being timed, in sixteenths; see Timing::weight
   Column<Outcome> outcome;
   Column<std::int32_t> result;
   Column<std::int32_t> status;

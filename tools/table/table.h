@@ -49,6 +49,7 @@ class Table {
 
   // Each in order of time.
   std::vector<Skipped> skipped;
+  std::vector<Cluster> clusters;
   std::vector<Gap> gaps;
   std::vector<RegionSpan> region_spans;  // by when they were left
   std::vector<KernelFacts> kernel_facts;

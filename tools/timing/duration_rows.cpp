@@ -133,11 +133,10 @@ std::vector<DurationRow> duration_rows(const Readings& readings,
     timing.shares_window = false;
     groups[timings.group_of(kind)].add(timing);
   });
-  for (const Skipped& skipped : table.skipped) {
-    if (skipped.shape == nullptr || skipped.shape->kind == nullptr) continue;
-    tallies[skipped.shape->kind->id].all.add_skipped(skipped.count);
-    groups[timings.group_of(*skipped.shape->kind)].add_skipped(skipped.count);
-  }
+  timings.estimator().for_each_counted([&](const Skipped& /*skipped*/, const Timing& timing) {
+    tallies[timing.shape->kind->id].add(timing);
+    groups[timings.group_of(*timing.shape->kind)].add(timing);
+  });
 
   std::vector<DurationRow> rows;
   for (const CommandKind& kind : table.kinds) {

@@ -7,6 +7,20 @@
 
 namespace clwitness {
 
+// Stated errors of estimates are this many standard deviations, and so hold 99 times in 100.
+inline constexpr double kEstimateDeviations = 2.6;
+
+// How long one untimed command took, judging by timed ones like it. In nanoseconds.
+struct Estimate {
+  double duration = 0;
+  double error = 0;     // of that mean, and so the same way for all that share it
+  double variance = 0;  // of single commands about it
+
+  Estimate scaled(double factor) const {
+    return {duration * factor, error * factor, variance * factor * factor};
+  }
+};
+
 // What can be believed of how long one command took. Never holds a discredited number.
 struct Timing {
   enum class Basis : std::uint8_t {
@@ -44,6 +58,12 @@ struct Timing {
 
   // The gravest finding against the driver that covers this command, if any.
   const Finding* finding = nullptr;
+
+  std::int64_t timing_cost = 0;  // the part of `duration` that an untimed command does not pay
+  std::uint64_t count = 1;       // more only for commands that were only counted
+  // With a duration: the commands that it stands for, itself among them, in a mean or a quantile.
+  double weight = 1;
+  std::optional<Estimate> estimate;  // for one that --budget or --sample left untimed
 
   bool finished() const { return progress == Progress::kFinished; }
   bool has_duration() const { return basis != Basis::kUnknown && basis != Basis::kHostBound; }

@@ -28,6 +28,7 @@ Timings::Timings(const Table& table, std::span<const DeviceVerdict> devices,
     if (findings[index].level != Level::kAdvice) apply(findings[index], index + 1);
   }
   find_shared_windows();
+  estimator_ = Estimator(*this);
 }
 
 std::int64_t Timings::scaled_gap(DeviceTime from, DeviceTime to, double scale) {
@@ -146,17 +147,16 @@ Timing Timings::of(CommandId id) const {
     timing.wrong = wrong_[id];
   }
   take_counters(id, timing);
-  if (timing.has_duration()) return timing;
-
   if (const Interval alone = {commands.isolated_from[id], commands.isolated_until[id]};
-      alone.known()) {
+      alone.known() && !timing.has_duration()) {
     timing.basis = Timing::Basis::kIsolated;
     timing.duration = std::max<std::int64_t>(alone.length() - commands.launch_cost[id], 0);
     timing.duration_error = commands.launch_cost_error[id];
-  } else if (timing.window.known()) {
+  } else if (timing.window.known() && !timing.has_duration()) {
     timing.basis = Timing::Basis::kHostBound;
     timing.duration = timing.window.length();
   }
+  estimator_.complete(id, timing);
   return timing;
 }
 

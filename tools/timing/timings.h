@@ -4,7 +4,7 @@
 
 #include "tools/findings/device_verdict.h"
 #include "tools/table/table.h"
-#include "tools/timing/timing.h"
+#include "tools/timing/estimate.h"
 
 namespace clwitness {
 
@@ -40,6 +40,7 @@ class Timings {
     return scaled_gap(from, to, clocks_[kind.id].description->scale);
   }
 
+  const Estimator& estimator() const { return estimator_; }
   const Table& table() const { return table_; }
 
  private:
@@ -65,6 +66,7 @@ class Timings {
   Column<std::uint16_t> gravest_;  // a place in `findings_`, from 1
   Column<bool> wrong_;
   Column<bool> shares_window_;
+  Estimator estimator_;
 };
 
 }  // namespace clwitness

@@ -6,6 +6,15 @@
 #include "tools/proof/verify.h"
 
 namespace clwitness {
+namespace {
+
+void add_estimates(Estimate& sum, const Estimate& each, double count) {
+  sum.duration += each.duration * count;
+  sum.error += each.error * count;
+  sum.variance += each.variance * count;
+}
+
+}  // namespace
 
 std::string_view state_name(DurationState state) {
   constexpr std::string_view kNames[] = {"confirmed", "corrected", "unconfirmed", "wrong"};
@@ -16,7 +25,7 @@ Total& Total::operator+=(const Total& other) {
   if (rule.empty() || (wrong == 0 && other.wrong > 0)) rule = other.rule;
   for (const auto field : {&Total::count, &Total::unfinished, &Total::timed, &Total::bounded,
                            &Total::unbounded, &Total::wrong, &Total::corrected, &Total::isolated,
-                           &Total::batched, &Total::without_work}) {
+                           &Total::batched, &Total::without_work, &Total::estimated}) {
     this->*field += other.*field;
   }
   for (const auto field :
@@ -24,6 +33,7 @@ Total& Total::operator+=(const Total& other) {
         &Total::shared_time, &Total::error, &Total::reported}) {
     this->*field += other.*field;
   }
+  add_estimates(estimate, other.estimate, 1);
   return *this;
 }
 
@@ -32,11 +42,18 @@ std::optional<double> Total::at_most() const {
 }
 
 std::optional<double> Total::time() const {
-  if (timed == 0) return at_most();
+  if (timed + estimated == 0) return at_most();
   if (timed == count) return timed_time;
-  const double time =
-      timed_time * static_cast<double>(count - bounded) / static_cast<double>(timed) + bounded_time;
+  // The rest had events, which were lost or gave no counters.
+  const double time = (timed_time + estimate.duration) * static_cast<double>(count - bounded) /
+                          static_cast<double>(timed + estimated) +
+                      bounded_time;
   return std::min(time, at_most().value_or(time));
+}
+
+double Total::estimate_error() const {
+  const double sampling = estimate.error + kEstimateDeviations * std::sqrt(estimate.variance);
+  return std::min(sampling, at_most().value_or(sampling));
 }
 
 std::optional<double> Total::excess() const {
@@ -46,7 +63,7 @@ std::optional<double> Total::excess() const {
 
 Doubt Total::doubt() const {
   if (batched > 0) return Doubt::kBatched;
-  if (timed == 0) return Doubt::kNotTimed;
+  if (timed + estimated == 0) return Doubt::kNotTimed;
   if (timed < count) return Doubt::kPartlyTimed;
   if (unbounded > 0) return Doubt::kNoHostTimes;
   if (timed_time - error > windows * (1 + kProofDriftPpm * 1e-6)) return Doubt::kOverlap;
@@ -72,7 +89,7 @@ void Tally::add(const Timing& timing) {
     windows_ = bounds_ = {};
   }
 
-  ++total_.count;
+  total_.count += timing.count;
   total_.batched += timing.timed_as_batch && !timing.has_duration() && !timing.wrong;
   total_.without_work += !timing.works() || shape.command_class == CommandClass::kMapping;
   total_.at_least += static_cast<double>(timing.at_least);
@@ -80,7 +97,7 @@ void Tally::add(const Timing& timing) {
   if (timing.window.known()) {
     total_.windows += static_cast<double>(windows_.add(timing.window));
   } else {
-    ++total_.unbounded;
+    total_.unbounded += timing.count;
   }
 
   if (timing.wrong) {
@@ -96,15 +113,13 @@ void Tally::add(const Timing& timing) {
     total_.timed_time += duration;
     total_.error += static_cast<double>(timing.duration_error);
     if (timing.shares_window) total_.shared_time += duration;
+  } else if (timing.estimate) {
+    total_.estimated += timing.count;
+    add_estimates(total_.estimate, *timing.estimate, static_cast<double>(timing.count));
   } else if (timing.window.known() && shape.event != Shape::Event::kNone) {
     ++total_.bounded;
     total_.bounded_time += static_cast<double>(bounds_.add(timing.window));
   }
-}
-
-void Tally::add_skipped(std::uint64_t count) {
-  total_.count += count;
-  total_.unbounded += count;
 }
 
 }  // namespace clwitness

@@ -36,6 +36,7 @@ struct Total {
   std::uint64_t timed = 0;
   std::uint64_t bounded = 0;
   std::uint64_t unbounded = 0;
+  std::uint64_t estimated = 0;  // left untimed by --budget or --sample, and like some that were not
 
   std::uint64_t wrong = 0;      // a finding spoils END - START, and no factor puts it right
   std::uint64_t corrected = 0;  // a factor does
@@ -51,6 +52,7 @@ struct Total {
   double at_least = 0;
   double shared_time = 0;  // the part of `timed_time` in shared windows
   double error = 0;        // of `timed_time`, either way
+  Estimate estimate;       // the sums of those of `estimated`
   double reported = 0;     // the driver's own sum, believed or not
 
   Total& operator+=(const Total& other);
@@ -58,9 +60,11 @@ struct Total {
   // The one figure to show. Absent when nothing is known.
   std::optional<double> time() const;
   // Windows stand in for some durations, so time() is an upper bound.
-  bool is_bound() const { return bounded > 0 || timed == 0; }
-  // Some commands were not timed, so time() is scaled up from the others.
-  bool is_estimate() const { return timed > 0 && timed + bounded < count; }
+  bool is_bound() const { return bounded > 0 || timed + estimated == 0; }
+  // Some commands were not timed, so time() rests on others like them.
+  bool is_estimate() const { return timed + estimated > 0 && timed + bounded < count; }
+  // What not timing them may have cost time() in accuracy, either way.
+  double estimate_error() const;
 
   // By the host's windows alone, whatever the driver said.
   std::optional<double> at_most() const;
@@ -75,7 +79,6 @@ struct Total {
 class Tally {
  public:
   void add(const Timing& timing);
-  void add_skipped(std::uint64_t count);
 
   const Total& total() const { return total_; }
 

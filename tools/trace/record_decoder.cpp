@@ -146,7 +146,9 @@ void RecordDecoder::on_record(std::uint32_t writer_id, std::uint64_t raw_time,
     case v1::Record::kSkipped:
       return decode(writer, time, record.skipped());
     case v1::Record::kGap:
-      return table_.gaps.push_back({time, record.gap().ended()});
+      return decode(time, record.gap());
+    case v1::Record::kCluster:
+      return decode(writer, time, record.cluster());
     case v1::Record::kIsolation:
       return decode(writer, time, record.isolation());
     case v1::Record::kHandshake:
@@ -261,6 +263,7 @@ void RecordDecoder::decode(Writer& writer, HostTime time, const v1::Enqueue& rec
                                    .entered = entry_time(time, record.duration()),
                                    .returned = time,
                                    .wait_list = std::move(wait_list)});
+  table_.commands.odds.set(id, record.odds());
   events_.add(key, {id});
   if (record.result() == 0 && shape->blocking && hands_data_to_host(shape->type)) {
     inferences_.known_done(id, time);
@@ -335,15 +338,36 @@ void RecordDecoder::decode(Writer& writer, HostTime time, const v1::ProfilingQue
 
 void RecordDecoder::decode(Writer& writer, HostTime time, const v1::Skipped& record) {
   limits::require(record.count(), limits::kTimeSpan - info_.skipped, "commands");
+  const CallSiteId call_site = std::exchange(writer.next_call_site, 0);
   if (is_overwritten(time)) return count_overwritten(record.count());
-  info_.skipped += record.count();
-  info_.commands.untimed += record.count();
+  const Shape* shape = record.has_shape() ? shape_in(writer, record.shape()) : nullptr;
+  if (shape == nullptr || !shape->inner) {
+    info_.skipped += record.count();
+    info_.commands.untimed += record.count();
+  }
+  const std::uint32_t thread = record.thread() != 0 ? record.thread() : writer.thread;
   table_.skipped.push_back(
-      {.shape = record.has_shape() ? shape_in(writer, record.shape()) : nullptr,
-       .count = record.count(),
-       .thread = writer.thread,
-       .region = regions_.innermost(writer.thread),
-       .counted_at = time});
+      {shape, record.count(), thread, regions_.innermost(thread), call_site, time});
+}
+
+void RecordDecoder::decode(const Writer& writer, HostTime time, const v1::Cluster& record) {
+  limits::require(record.cost(), limits::kTimeSpan, "nanoseconds in one call");
+  if (is_overwritten(time)) return;
+  table_.clusters.push_back({writer.thread, entry_time(time, record.duration()), time,
+                             static_cast<std::int64_t>(record.cost()), record.waited(),
+                             record.drained_queue()});
+}
+
+// The gaps of several threads become one.
+void RecordDecoder::decode(HostTime time, const v1::Gap& record) {
+  if (!record.ended()) {
+    if (open_gaps_++ == 0) table_.gaps.push_back({time, false});
+  } else if (open_gaps_ == 0) {
+    // Its beginning was overwritten.
+    table_.gaps.assign({{0, false}, {time, true}});
+  } else if (--open_gaps_ == 0) {
+    table_.gaps.push_back({time, true});
+  }
 }
 
 void RecordDecoder::decode(Writer& writer, HostTime time, const v1::Isolation& record) {

@@ -65,6 +65,8 @@ class RecordDecoder : public RecordSink {
   void decode(Writer& writer, HostTime time, const v1::Call& record);
   void decode(Writer& writer, HostTime time, const v1::ProfilingQuery& record);
   void decode(Writer& writer, HostTime time, const v1::Skipped& record);
+  void decode(const Writer& writer, HostTime time, const v1::Cluster& record);
+  void decode(HostTime time, const v1::Gap& record);
   void decode(Writer& writer, HostTime time, const v1::Isolation& record);
   void decode(HostTime time, const v1::Handshake& record);
   void decode(Writer& writer, const v1::CallSite& record);
@@ -81,6 +83,7 @@ class RecordDecoder : public RecordSink {
   HostTime overwritten_until_;  // kNoTime when nothing was
   std::vector<Writer> writers_;
   std::uint64_t empty_slots_ = 0;
+  std::uint64_t open_gaps_ = 0;
   bool torn_ = false;
   bool table_has_origin_ = false;
   const Shape* last_row_shape_ = nullptr;
