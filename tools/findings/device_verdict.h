@@ -5,6 +5,7 @@
 #include <span>
 
 #include "tools/clock/clock_description.h"
+#include "tools/findings/calibration.h"
 #include "tools/findings/finding.h"
 #include "tools/model/trace_info.h"
 
@@ -40,6 +41,7 @@ struct DeviceVerdict {
   ClockDescription clock;  // the kernels', if there are any
   std::vector<ClockDescription> other_clocks;
   std::vector<std::string> notes;  // what could not be checked, and why
+  std::optional<Calibration> calibration;
   // Of a SYCL device in a RunVerdict: the index of the OpenCL device that it runs on.
   std::optional<std::size_t> beneath;
 

@@ -100,6 +100,13 @@ Attach way_needed_by(const OpenclLibrary& library, bool fits_in_list) {
 
 }  // namespace
 
+os::EnvironmentChanges detach_environment(const fs::path& scratch) {
+  return {{"OPENCL_LAYERS", layers_with("")},
+          {"OCL_ICD_FILENAMES", filenames_with("")},
+          {"CLWITNESS_SAMPLE", "0"},
+          {"CLWITNESS_OUTPUT", fs::absolute(scratch).string()}};
+}
+
 os::EnvironmentChanges attach_environment(const fs::path& output, Attach way,
                                           const std::optional<OpenclLibrary>& expected,
                                           const std::string& program) {

@@ -29,4 +29,8 @@ os::EnvironmentChanges attach_environment(
     const std::optional<OpenclLibrary>& expected = find_opencl_library(),
     const std::string& program = "");
 
+// What keeps the library out of a process. Where it cannot be kept out, it adds no events and
+// writes into `scratch`.
+os::EnvironmentChanges detach_environment(const std::filesystem::path& scratch);
+
 }  // namespace clwitness

@@ -13,7 +13,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Device, name, vendor, version, driver, platfo
 
 namespace clwitness::live {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HandshakeSetup, memory, ns_per_turn)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HandshakeSetup, memory, ns_per_turn, runs_beside_host)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LiveDevice, platform_index, device_index, number, has_namesake,
                                    identity, features, unwanted, max_work_group, max_local_size,
                                    handshake)

@@ -8,8 +8,9 @@
 #include "tools/base/text.h"
 #include "tools/launch/attach.h"
 #include "tools/launch/worker.h"
-#include "tools/live/driver/calibration.h"
 #include "tools/live/driver/handshake.h"
+#include "tools/live/driver/speed.h"
+#include "tools/live/job.h"
 #include "tools/live/job_json.h"
 #include "tools/live/probe/scheduling.h"
 #include "tools/os/files.h"
@@ -18,15 +19,18 @@ namespace clwitness::live {
 namespace {
 
 namespace fs = std::filesystem;
-using Message = nlohmann::json;
 
 // A plan may take this many times its expected time before the timeout starts to count.
 constexpr int kSlowdownAllowed = 2;
 
-std::string packed(const Message& message) {
-  std::string bytes;
-  Message::to_cbor(message, bytes);
-  return bytes;
+Speed speed_of(const LiveDevice& device) {
+  Session session(device);
+  return measure_speed(session, session.create_queue({}), device);
+}
+
+HandshakeSetup handshake_of(const LiveDevice& device, const Speed& speed) {
+  Session session(device);
+  return find_handshake(session, session.create_queue({}), device, speed);
 }
 
 // Writes each handshake at once, so that a crash later in the plan does not lose it.
@@ -50,23 +54,9 @@ std::vector<Handshake> logged_handshakes(const fs::path& log_path) {
   return handshakes;
 }
 
-template <typename Answer, typename... Parameters>
-Message call_with(Answer (*function)(Parameters...), const Message& arguments) {
-  return std::apply(function, arguments.get<std::tuple<std::decay_t<Parameters>...>>());
-}
-
-// A function that is called in a child process.
-template <auto Function>
-struct Job : Worker {
-  explicit Job(const char* name)
-      : Worker(name, [](const std::string& request) {
-          return packed(call_with(Function, Message::from_cbor(request)));
-        }) {}
-};
-
 const Job<query_devices> kListDevices("list-devices");
-const Job<measure_speed> kCalibrate("calibrate");
-const Job<find_handshake> kFindHandshake("find-handshake");
+const Job<speed_of> kCalibrate("calibrate");
+const Job<handshake_of> kFindHandshake("find-handshake");
 const Job<measure_launch_cost> kLaunchCost("launch-cost");
 const Job<shows_scheduling_fault> kScheduling("scheduling");
 const Job<execute_and_log> kExecute("execute");
@@ -86,12 +76,13 @@ Run run_of(const os::ChildResult& child, Nanoseconds limit) {
   return {};
 }
 
-os::EnvironmentChanges child_environment(const fs::path& output) {
-  os::EnvironmentChanges changes = attach_environment(output);
+os::EnvironmentChanges child_environment(const fs::path& output, Recorder recorder) {
+  os::EnvironmentChanges changes =
+      recorder == Recorder::kOn ? attach_environment(output) : detach_environment(output);
   // Each would leave commands out of the trace, or change how they run.
-  for (const char* setting :
-       {"CLWITNESS_SAMPLE", "CLWITNESS_KEEP_LAST", "CLWITNESS_SERIALIZE", "CLWITNESS_REPAIR"}) {
-    changes[setting] = std::nullopt;
+  for (const char* setting : {"CLWITNESS_SAMPLE", "CLWITNESS_KEEP_LAST", "CLWITNESS_SERIALIZE",
+                              "CLWITNESS_REPAIR", "CLWITNESS_CAPTURE"}) {
+    changes.try_emplace(setting);
   }
   changes["CLWITNESS_BUDGET"] = "unlimited";
   return changes;
@@ -109,7 +100,6 @@ Runner::Runner(const fs::path& parent, Nanoseconds timeout) : timeout_(timeout) 
     throw InputError(fmt::format("cannot write traces to '{}': {}", parent.string(),
                                  error ? error.message() : failure.what()));
   }
-  environment_ = child_environment(directory_);
 }
 
 Runner::~Runner() {
@@ -119,20 +109,17 @@ Runner::~Runner() {
   if (made_parent_) fs::remove(directory_.parent_path(), ignored);
 }
 
-template <typename Answer, typename... Arguments>
-JobResult<Answer> Runner::in_child(const Worker& job, Nanoseconds planned,
-                                   const Arguments&... arguments) {
+JobResult<std::string> Runner::in_child(const Worker& job, Recorder recorder, Nanoseconds planned,
+                                        const std::string& request) {
   for (const fs::directory_entry& entry : fs::directory_iterator(directory_)) {
     if (entry.is_regular_file()) fs::remove(entry);
   }
   const Nanoseconds limit = planned + timeout_;
-  const std::string request = packed(Message::array({arguments...}));
   const auto start = std::chrono::steady_clock::now();
-  const os::ChildResult child =
-      job.run(request, environment_, std::chrono::milliseconds(limit / kMillisecond));
-  JobResult<Answer> result = {run_of(child, limit)};
+  const os::ChildResult child = job.run(request, child_environment(directory_, recorder),
+                                        std::chrono::milliseconds(limit / kMillisecond));
+  JobResult<std::string> result = {run_of(child, limit), child.output};
   result.run.elapsed = std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
-  if (result.run.finished()) Message::from_cbor(child.output).get_to(result.answer);
   for (const fs::path& file : fs::directory_iterator(directory_)) {
     if (file.extension() == ".clwt") result.run.trace = file;
   }
@@ -140,7 +127,7 @@ JobResult<Answer> Runner::in_child(const Worker& job, Nanoseconds planned,
 }
 
 std::vector<LiveDevice> Runner::list_devices() {
-  const auto [run, devices] = in_child<std::vector<LiveDevice>>(kListDevices, 0);
+  const auto [run, devices] = kListDevices(*this, Recorder::kOff, 0);
   if (!devices.empty()) return devices;
   const std::string cause =
       run.finished() ? "no OpenCL device was found" : "listing the devices " + run.trouble;
@@ -148,27 +135,27 @@ std::vector<LiveDevice> Runner::list_devices() {
 }
 
 JobResult<Speed> Runner::calibrate(const LiveDevice& device) {
-  return in_child<Speed>(kCalibrate, 0, device);
+  return kCalibrate(*this, Recorder::kOn, 0, device);
 }
 
 JobResult<HandshakeSetup> Runner::find_handshake(const LiveDevice& device, const Speed& speed) {
-  return in_child<HandshakeSetup>(kFindHandshake, 0, device, speed);
+  return kFindHandshake(*this, Recorder::kOff, 0, device, speed);
 }
 
 JobResult<LaunchCost> Runner::measure_launch_cost(const LiveDevice& device) {
-  return in_child<LaunchCost>(kLaunchCost, 0, device);
+  return kLaunchCost(*this, Recorder::kOff, 0, device);
 }
 
 JobResult<bool> Runner::test_scheduling(const LiveDevice& device, std::size_t test) {
-  return in_child<bool>(kScheduling, 0, device, test);
+  return kScheduling(*this, Recorder::kOff, 0, device, test);
 }
 
 JobResult<Execution> Runner::run(const Plan& plan, const Repetition& repetition,
                                  const LiveDevice& device, const Speed& speed) {
   const fs::path log = directory_ / "handshakes";
   JobResult<Execution> result =
-      in_child<Execution>(kExecute, repetition.duration + kSlowdownAllowed * plan.expected_time(),
-                          plan, repetition, device, speed, log.string());
+      kExecute(*this, Recorder::kOn, repetition.duration + kSlowdownAllowed * plan.expected_time(),
+               plan, repetition, device, speed, log.string());
   if (result.run.trace) append_handshakes(*result.run.trace, logged_handshakes(log));
   return result;
 }

@@ -30,7 +30,10 @@ struct JobResult {
   Answer answer = {};  // blank unless the run finished
 };
 
-// Does all that calls OpenCL, each job in a new child process under the layer.
+// Recording adds events, which makes launches dearer.
+enum class Recorder : std::uint8_t { kOn, kOff };
+
+// Does all that calls OpenCL, each job in a new child process.
 // A trace lasts until the next job, unless it is moved away.
 class Runner {
  public:
@@ -49,15 +52,15 @@ class Runner {
   JobResult<Execution> run(const Plan& plan, const Repetition& repetition, const LiveDevice& device,
                            const Speed& speed);
 
- private:
-  template <typename Answer, typename... Arguments>
-  JobResult<Answer> in_child(const Worker& job, Nanoseconds planned, const Arguments&... arguments);
+  // For Job, in job.h.
+  JobResult<std::string> in_child(const Worker& job, Recorder recorder, Nanoseconds planned,
+                                  const std::string& request);
 
+ private:
   os::DeferredInterruption interruption_;  // until the directory is gone
   std::filesystem::path directory_;
   bool made_parent_ = false;
   Nanoseconds timeout_;
-  os::EnvironmentChanges environment_;
 };
 
 }  // namespace clwitness::live

@@ -6,7 +6,7 @@
 #include <limits>
 #include <thread>
 
-#include "tools/live/driver/calibration.h"
+#include "tools/live/driver/speed.h"
 #include "tools/os/system.h"
 
 namespace clwitness::live {
@@ -104,7 +104,6 @@ std::uint64_t fenced_clock_reading() {
   return now;
 }
 
-// Some drivers run a kernel inside the call that submits it, so that the host cannot answer.
 bool runs_beside_host(Session& session, cl_command_queue queue, const Speed& speed) {
   constexpr Nanoseconds kLength = 20 * kMillisecond;
   session.build_kernels();
@@ -151,7 +150,7 @@ std::uint32_t turns_for(Nanoseconds hold, double ns_per_turn) {
 }
 
 Handshaker::Handshaker(Session& session, cl_command_queue queue, const HandshakeSetup& setup)
-    : kernel_(create_kernel(session.build(kHandshakeKernelSource), "handshake")),
+    : kernel_(session.new_handshake_kernel()),
       words_(static_cast<cl_uint*>(shared_memory(setup).attach(session, queue, kernel_))) {
   if (has_memory()) std::fill_n(words_, kCopy + 1, 0);
 }
@@ -176,21 +175,21 @@ std::optional<Handshake> Handshaker::hold(cl_command_queue queue, cl_event event
   }
   const std::uint64_t until = fenced_clock_reading();
   words_[kAnswer] = ticket_;
-  const bool ended = CLWITNESS_CL(clWaitForEvents)(1, &event) == CL_SUCCESS;
+  const bool ended = (event != nullptr ? CLWITNESS_CL(clWaitForEvents)(1, &event)
+                                       : CLWITNESS_CL(clFinish)(queue)) == CL_SUCCESS;
   if (!seen || !ended || words_[kCopy] != ticket_) return std::nullopt;
   return Handshake{.running_from = from, .running_until = until};
 }
 
-HandshakeSetup find_handshake(const LiveDevice& device, const Speed& speed) {
-  Session session(device);
-  cl_command_queue queue = session.create_queue({});
+HandshakeSetup find_handshake(Session& session, cl_command_queue queue, const LiveDevice& device,
+                              const Speed& speed) {
   if (!runs_beside_host(session, queue, speed)) return {};
   for (std::size_t memory = 0; memory < std::size(kSharedMemories); ++memory) {
     if (!device.has(kSharedMemories[memory].needs)) continue;
-    const HandshakeSetup setup = {memory, turn_time(session, queue, memory)};
+    const HandshakeSetup setup = {memory, turn_time(session, queue, memory), true};
     if (setup.works()) return setup;
   }
-  return {};
+  return {.runs_beside_host = true};
 }
 
 }  // namespace clwitness::live

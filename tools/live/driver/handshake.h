@@ -51,7 +51,8 @@ class Handshaker {
   // The kernel, set up for its next launch.
   cl_kernel kernel(std::uint32_t turns);
 
-  // Keeps the kernel that was just enqueued running for `hold`, and waits for its end.
+  // Keeps the kernel that was just enqueued running for `hold`, and waits for its end. Without
+  // an event it waits for the whole queue.
   std::optional<Handshake> hold(cl_command_queue queue, cl_event event, Nanoseconds hold);
 
  private:
@@ -76,6 +77,7 @@ static void hold(struct command *c, cl_command_queue queue, int microseconds) {
 )";
 
 // Tries each kind of shared memory. Calls OpenCL.
-HandshakeSetup find_handshake(const LiveDevice& device, const Speed& speed);
+HandshakeSetup find_handshake(Session& session, cl_command_queue queue, const LiveDevice& device,
+                              const Speed& speed);
 
 }  // namespace clwitness::live

@@ -30,6 +30,8 @@ enum class Feature : std::uint8_t {
 struct HandshakeSetup {
   std::size_t memory = 0;  // which kind of shared memory
   double ns_per_turn = 0;  // of the kernel's loop
+  // Some drivers run a kernel inside the call that submits it, so that the host cannot answer.
+  bool runs_beside_host = false;
 
   bool works() const { return ns_per_turn > 0; }
 };

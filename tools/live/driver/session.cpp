@@ -4,7 +4,7 @@
 #include <memory>
 #include <new>
 
-#include "tools/live/driver/synthetic_kernels.h"
+#include "tools/live/driver/handshake.h"
 
 namespace clwitness::live {
 namespace {
@@ -85,12 +85,14 @@ cl_program Session::build(std::string_view source, const char* options) {
 }
 
 void Session::build_kernels() {
+  if (program_ != nullptr) return;
   std::string source(kSpinKernelSource);
   source.insert(source.find("spin"), "long_");
-  cl_program program = build(source.append(kSpinKernelSource).append(kEmptyKernelSource));
-  empty_ = create_kernel(program, "empty");
-  spin_ = create_kernel(program, "spin");
-  long_spin_ = create_kernel(program, "long_spin");
+  program_ = build(
+      source.append(kSpinKernelSource).append(kEmptyKernelSource).append(kHandshakeKernelSource));
+  empty_ = create_kernel(program_, "empty");
+  spin_ = create_kernel(program_, "spin");
+  long_spin_ = create_kernel(program_, "long_spin");
   cl_mem out = create_memory({.flags = CL_MEM_READ_WRITE, .extent = {sizeof(cl_uint), 1, 1}}).mem;
   for (cl_kernel kernel : {spin_, long_spin_}) set_argument(kernel, 0, out);
 }
@@ -100,6 +102,11 @@ cl_kernel Session::kernel(std::uint32_t iterations, Nanoseconds duration) {
   cl_kernel chosen = duration < kLongKernel ? spin_ : long_spin_;
   set_argument(chosen, 1, iterations);
   return chosen;
+}
+
+cl_kernel Session::new_handshake_kernel() {
+  build_kernels();
+  return create_kernel(program_, "handshake");
 }
 
 cl_kernel create_kernel(cl_program program, const char* name) {

@@ -27,15 +27,18 @@ class Session {
   MemoryObject create_memory(const PlanMemory& memory);
   cl_event create_user_event();
   cl_program build(std::string_view source, const char* options = "");
+  // Does nothing the second time.
   void build_kernels();
 
   // The synthetic kernel, with its arguments set. The rules judge a kernel's launches together, so
   // long ones go by a name of their own.
   cl_kernel kernel(std::uint32_t iterations, Nanoseconds duration = 0);
+  cl_kernel new_handshake_kernel();
 
  private:
   DeviceHandles handles_;
   cl_context context_ = nullptr;
+  cl_program program_ = nullptr;
   cl_kernel empty_ = nullptr;
   cl_kernel spin_ = nullptr;
   cl_kernel long_spin_ = nullptr;

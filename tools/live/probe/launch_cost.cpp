@@ -4,8 +4,8 @@
 #include <functional>
 
 #include "tools/base/distribution.h"
-#include "tools/live/driver/calibration.h"
 #include "tools/live/driver/session.h"
+#include "tools/live/driver/speed.h"
 
 namespace clwitness::live {
 namespace {

@@ -1,9 +1,7 @@
-#include "tools/live/driver/calibration.h"
+#include "tools/live/driver/speed.h"
 
 #include <algorithm>
 #include <chrono>
-
-#include "tools/live/driver/session.h"
 
 namespace clwitness::live {
 namespace {
@@ -54,10 +52,8 @@ double unit_cost(const std::function<double(std::uint32_t amount)>& time_of) {
   }
 }
 
-Speed measure_speed(const LiveDevice& device) {
-  Session session(device);
+Speed measure_speed(Session& session, cl_command_queue queue, const LiveDevice& device) {
   session.build_kernels();
-  cl_command_queue queue = session.create_queue({});
   const std::size_t group =
       std::min(device.max_work_group, device.max_local_size[0]) >= kLeastWork ? kLeastWork : 1;
   const double iteration =

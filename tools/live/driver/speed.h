@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "tools/live/driver/live_device.h"
+#include "tools/live/driver/session.h"
 #include "tools/live/driver/synthetic_kernels.h"
 
 // Timing by the host's clock, since the device's is under suspicion. All of it calls OpenCL.
@@ -18,6 +18,6 @@ double run_alone(cl_command_queue queue, cl_kernel kernel, std::size_t work_item
 // The cost of one unit of work, given a way to time any amount of it.
 double unit_cost(const std::function<double(std::uint32_t amount)>& time_of);
 
-Speed measure_speed(const LiveDevice& device);
+Speed measure_speed(Session& session, cl_command_queue queue, const LiveDevice& device);
 
 }  // namespace clwitness::live
