@@ -31,6 +31,11 @@ class Timings {
     }
   }
 
+  // Null when the device was not calibrated.
+  const Calibration* calibration(std::size_t device) const {
+    return devices_[device].calibration ? &*devices_[device].calibration : nullptr;
+  }
+
   // Equal for kinds whose kernels shared a window, directly or through a third.
   std::uint32_t group_of(const CommandKind& kind) const { return groups_[kind.id]; }
   // The tick of the clock that stamps this kind's durations, in nanoseconds.
