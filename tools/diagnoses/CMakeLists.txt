@@ -1,1 +1,1 @@
-clwitness_library(diagnoses clwitness_check)
+clwitness_library(diagnoses clwitness_check clwitness_statistics)

@@ -43,6 +43,7 @@ Activity::Activity(const Timings& timings,
   place_commands(on_work);
   follow_host();
   take_polls();
+  find_drained();
   for (DeviceState& device : devices_) {
     if (device.order.empty()) continue;
     order_commands(device);
@@ -60,7 +61,13 @@ Activity::Activity(const Timings& timings,
     for (const CommandId id : device.order) own.add(execution(id));
     working = working | own;
   }
-  for (auto& [thread, waits] : waits_) waits = waits - working;
+  for (const auto& [thread, waits] : waits_) returning_[thread] = waits - working;
+}
+
+double Activity::waiting(std::uint32_t thread, Interval time) const {
+  const auto found = waits_.find(thread);
+  if (found == waits_.end() || !time.known() || time.length() <= 0) return 0;
+  return static_cast<double>(found->second.length_within(time));
 }
 
 HostTime Activity::entered(CommandId id) const {
@@ -256,16 +263,52 @@ void Activity::order_commands(DeviceState& device) {
   }
 }
 
-// Work that was enqueued in a gap may still run after it, until a recorded command begins.
+// A budget leaves out commands, but never the times at which a thread's queue ran empty.
+void Activity::find_drained() {
+  if (table().gaps.empty()) return;
+  struct ThreadState {
+    std::uint32_t queue = 0;
+    bool several_queues = false;
+    HostTime busy_since = kNoTime;
+  };
+  std::map<std::uint32_t, ThreadState> threads;
+  const auto note_queue = [&](std::uint32_t number, const Shape* shape) {
+    ThreadState& thread = threads[number];
+    const std::uint32_t queue = shape != nullptr ? shape->queue.id : 0;
+    thread.several_queues |= queue == 0 || (thread.queue != 0 && thread.queue != queue);
+    thread.queue = queue;
+  };
+  for (const Skipped& skipped : table().skipped) note_queue(skipped.thread, skipped.shape);
+  for (CommandId id = 0; id < table().commands.size; ++id) {
+    note_queue(table().commands.thread[id], &table().shape_of(id));
+  }
+  IntervalSet busy;
+  Interval all;
+  for (const Cluster& cluster : table().clusters) {
+    ThreadState& thread = threads[cluster.thread];
+    if (!is_known(thread.busy_since)) thread.busy_since = cluster.began;
+    widen(all, {cluster.began, cluster.ended});
+    if (thread.several_queues || cluster.drained_queue != thread.queue) continue;
+    busy.add({std::exchange(thread.busy_since, kNoTime), cluster.ended});
+  }
+  for (const auto& [number, thread] : threads) busy.add({thread.busy_since, all.end});
+  drained_ = IntervalSet(all) - busy;
+}
+
+// Work that was enqueued in a gap may still run after it, until the queues are drained or a
+// recorded command begins.
 void Activity::find_unrecorded(DeviceState& device) const {
   const std::vector<Gap>& gaps = table().gaps;
   if (table().info.integrity.damaged_parts > 0) device.unrecorded.add(device.span);
   if (gaps.empty()) return;
+  const std::span drained = drained_.parts();
   std::size_t covered = 0;
   for (const CommandId id : device.order) {
     const std::size_t before = table().commands.gaps_before[id];
     if (before <= covered) continue;
-    device.unrecorded.add({gaps[covered].time, begin_[id]});
+    const auto pause = std::ranges::lower_bound(drained, entered(id), {}, &Interval::end);
+    const bool after_pause = pause != drained.end() && pause->begin <= entered(id);
+    device.unrecorded.add({gaps[covered].time, after_pause ? pause->begin : begin_[id]});
     covered = gaps[before - 1].ended ? before : before - 1;
   }
   if (covered == gaps.size()) return;

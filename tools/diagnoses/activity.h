@@ -34,7 +34,7 @@ struct IdleSpan {
   Interval time;
   IdleCause cause = IdleCause::kUnknown;
   CommandId previous = kNoCommand;  // that ended last
-  CommandId next = kNoCommand;      // that it was waiting for; kNoCommand at the end of the run
+  CommandId next = kNoCommand;      // that it was waiting for; kNoCommand if none was recorded
   std::int64_t busy_before = 0;     // the device's busy time so far
 };
 
@@ -75,6 +75,9 @@ class Activity {
   // How its thread last waited since enqueuing the work before it.
   WaitKind wait_before(CommandId id) const { return wait_before_[id]; }
 
+  // How long that thread waited for devices within `time`.
+  double waiting(std::uint32_t thread, Interval time) const;
+
   // A device's commands, by the beginning of execution().
   std::span<const CommandId> order(std::size_t device) const { return devices_[device].order; }
   // From the device's first enqueue to its last completion. Set-up and exit lie outside.
@@ -108,6 +111,7 @@ class Activity {
   void follow_host();
   void place_commands(const std::function<void(CommandId, const Timing&)>& on_work);
   void take_polls();
+  void find_drained();
   void order_commands(DeviceState& device);
   void find_unrecorded(DeviceState& device) const;
   void find_compile_threshold(DeviceState& device) const;
@@ -125,7 +129,10 @@ class Activity {
 
   std::vector<DeviceState> devices_;
   std::map<std::uint32_t, IntervalSet> waits_;  // by thread
+  // The same, less the time in which any device worked. Empty with one device.
+  std::map<std::uint32_t, IntervalSet> returning_;
   IntervalSet builds_;
+  IntervalSet drained_;  // no thread had work in a queue, recorded or not
   Interval run_;
 };
 

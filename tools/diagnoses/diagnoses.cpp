@@ -7,7 +7,11 @@
 namespace clwitness {
 namespace {
 
-const std::vector<const Query*> kQueries = {};
+constexpr std::array kQueries = {&kSmallWorkGroups, &kFewWorkGroups,      &kWaitPerLaunch,
+                                 &kLaunchBound,     &kHostStall,          &kLateSubmit,
+                                 &kMissingFlush,    &kQueuesNeverOverlap, &kCallWaitsForKernel,
+                                 &kUnfinishedWork,  &kRepeatedBuild,      &kObjectChurn,
+                                 &kLeakedEvents,    &kSlowTransfer,       &kUnsteady};
 
 // Less than this is lost in the noise between two runs.
 constexpr double kLeastShare = 0.05;
@@ -58,8 +62,12 @@ void Diagnoses::merge(const Diagnoses& other) {
     Build& sum = builds[program];
     std::vector<std::string> kernels;
     std::ranges::set_union(sum.kernels, build.kernels, std::back_inserter(kernels));
-    sum = {std::move(kernels), sum.count + build.count, sum.repeats + build.repeats,
-           sum.time + build.time, sum.repeated_time + build.repeated_time};
+    sum = {std::move(kernels),
+           sum.count + build.count,
+           sum.repeats + build.repeats,
+           sum.time + build.time,
+           sum.repeated_time + build.repeated_time,
+           build.repeat};
   }
   candidates.insert(candidates.end(), other.candidates.begin(), other.candidates.end());
 }

@@ -54,7 +54,11 @@ struct Build {
   std::uint64_t repeats = 0;  // of `count`: it had been built in that process, for that device
   double time = 0;
   double repeated_time = 0;
+  Interval repeat;  // the last, in one trace
 };
+
+// "`a`, `b`, `c` and 4 more".
+std::string kernels_text(const Build& build);
 
 // Of one process, or of several. Nothing in it refers to a table.
 struct Diagnoses {
@@ -108,6 +112,7 @@ class KernelIndex {
 struct DiagnosisPage {
   std::string_view id;
   std::string_view summary;
+  std::string_view meaning;
   std::string_view remedy;
 };
 

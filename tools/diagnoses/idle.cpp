@@ -50,8 +50,10 @@ class Activity::IdleSweep {
         visit_(visit),
         now_(device.span.begin),
         unrecorded_(device.unrecorded.parts()),
+        drained_(activity.drained_.parts()),
         builds_(activity.builds_.parts()) {
-    for (const auto& [thread, waits] : activity.waits_) waits_[thread] = waits.parts();
+    const auto& returning = activity.returning_.empty() ? activity.waits_ : activity.returning_;
+    for (const auto& [thread, waits] : returning) waits_[thread] = waits.parts();
   }
 
   void run() {
@@ -104,14 +106,16 @@ class Activity::IdleSweep {
 
   void advance(HostTime until, IdleCause cause) {
     if (until <= now_) return;
-    const auto as = [&](IdleCause final_cause) {
-      return [this, final_cause](Interval part) {
-        span_.time = part;
-        span_.cause = final_cause;
-        visit_(span_);
+    const auto as = [&](IdleCause final_cause, CommandId next) {
+      return [this, final_cause, next](Interval part) {
+        visit_({part, final_cause, span_.previous, next, span_.busy_before});
       };
     };
-    cut_by(unrecorded_, {now_, until}, as(IdleCause::kUnknown), as(cause));
+    const auto unrecorded = [&](Interval part) {
+      cut_by(drained_, part, as(IdleCause::kNotEnqueued, kNoCommand),
+             as(IdleCause::kUnknown, span_.next));
+    };
+    cut_by(unrecorded_, {now_, until}, unrecorded, as(cause, span_.next));
     now_ = until;
   }
 
@@ -122,6 +126,7 @@ class Activity::IdleSweep {
   HostTime maybe_busy_until_ = kNoTime;
   IdleSpan span_;
   std::span<const Interval> unrecorded_;
+  std::span<const Interval> drained_;
   std::span<const Interval> builds_;
   std::map<std::uint32_t, std::span<const Interval>> waits_;  // by thread
 };

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <set>
 
 #include "tools/diagnoses/query.h"
@@ -25,21 +27,17 @@ Inquiry::Inquiry(const Timings& timings, const Scope& scope, std::optional<Activ
       result_(result) {
   std::vector<bool> warm(launches.size());
   activity.emplace(timings, [&](CommandId id, const Timing& timing) {
-    if (!timing.finished() || !has(id)) return;
+    weights_.set(id, timing.estimate ? 0 : nearest_integer(timing.weight * kWeightUnit));
+    if (!timing.has_duration() || !has(id)) return;
     const std::uint32_t variant = timing.shape->variant;
     Launches& same = launches[variant];
-    if (same.count++ == 0) std::tie(same.shape, same.first) = std::pair(timing.shape, id);
-    if (!timing.has_duration() || (timing.first_launch && warm[variant])) return;
+    if (same.shape == nullptr) std::tie(same.shape, same.first) = std::pair(timing.shape, id);
+    same.total += timing.weight * static_cast<double>(timing.duration);
+    if (timing.first_launch && warm[variant]) return;
     if (!timing.first_launch && !warm[variant]) same.durations = {};
     warm[variant] = !timing.first_launch;
     same.durations.add(timing.duration);
   });
-  for (const Skipped& skipped : table.skipped) {
-    if (skipped.shape == nullptr) continue;
-    if (!scope.has(skipped.region, {skipped.counted_at, skipped.counted_at})) continue;
-    Launches& same = launches[skipped.shape->variant];
-    if (same.count != 0) same.count += skipped.count;
-  }
 
   IntervalSet run(activity->run());
   if (!scope.regions.empty()) {
@@ -48,8 +46,7 @@ Inquiry::Inquiry(const Timings& timings, const Scope& scope, std::optional<Activ
       if (scope.regions[span.region]) run.add({span.entered, span.left});
     }
   }
-  result.run = static_cast<double>(
-      (run & IntervalSet({std::max(scope.time.begin, kNoTime + 1), scope.time.end})).length());
+  result.run = static_cast<double>(run.length_within(scope.time));
   add_idle();
   add_builds();
 }
@@ -72,22 +69,72 @@ bool Inquiry::is_cpu(const Shape& shape) const {
   return (table.info.devices[shape.queue.device].type & kCpu) != 0;
 }
 
+bool Inquiry::lies_in(RegionId region, RegionId outer) const {
+  while (region > outer) region = table.info.regions[region].parent;
+  return region == outer;
+}
+
+bool Inquiry::follows_wait(CommandId id) const {
+  for (CommandId back = 0; back < kRecurring && back <= id; ++back) {
+    if (activity().wait_before(id - back) != WaitKind::kNone) return true;
+  }
+  return false;
+}
+
+std::int64_t Inquiry::in_driver(CommandId id) const {
+  return idle_before(id, IdleCause::kNotSubmitted) + idle_before(id, IdleCause::kNotStarted);
+}
+
+std::int64_t Inquiry::stall(CommandId id) const {
+  const std::int64_t time = idle_before(id, IdleCause::kNotEnqueued);
+  return time > kLaunchScale ? time : 0;
+}
+
+Interval Inquiry::unflushed(CommandId id) const {
+  const std::int64_t time = in_driver(id);
+  if (time <= kLaunchScale) return {};
+  const HostTime began = activity().execution(id).begin;
+  const HostTime flushed = activity().flushed(id);
+  // Only polls that found it still queued can show that a command without counters was held.
+  if (!activity().placed(id)) return {began - time, began};
+  const Interval before = {began - time, std::min(flushed, began)};
+  // It began soon after the flush, and not of the driver's own accord.
+  const bool by_flush = is_known(flushed) && flushed < began + kLaunchScale / 10 &&
+                        before.length() > std::max(kLaunchScale, began - flushed);
+  return by_flush ? before : Interval{};
+}
+
+std::int64_t Inquiry::held(CommandId id) const {
+  // A CPU starts a command late when the machine is busy, which is not the driver's doing.
+  const std::int64_t time =
+      is_cpu(table.shape_of(id)) ? idle_before(id, IdleCause::kNotSubmitted) : in_driver(id);
+  const bool late = time > kLaunchScale && activity().wait_before(id) == WaitKind::kNone;
+  return late && !unflushed(id).known() ? time : 0;
+}
+
+std::int64_t Inquiry::launch_gap(CommandId id) const {
+  const Interval waited = unflushed(id);
+  return idle_before(id, IdleCause::kNotEnqueued) - stall(id) +
+         idle_before(id, IdleCause::kRoundTrip) + in_driver(id) - held(id) -
+         (waited.known() ? waited.length() : 0);
+}
+
 void Inquiry::add_idle() {
   const CommandColumns& commands = table.commands;
   std::vector<IdleTimes> by_region(table.info.regions.size());
   std::vector<IdleTimes> by_site(table.info.call_sites.size());
-  double spans = 0;
-  double unrecorded = 0;
+
   for (std::size_t device = 0; device < table.info.devices.size(); ++device) {
-    spans += static_cast<double>(length_in(activity().span(device), scope.time));
     activity().for_each_idle(device, [&](const IdleSpan& span) {
-      const CommandId id = span.next != kNoCommand ? span.next : span.previous;
+      const CommandId id = span.next;
       const std::int64_t length = length_in(span.time, scope.time);
-      if (length == 0 || !scope.has(commands.region[id], span.time)) return;
+      if (length == 0 ||
+          !scope.has(commands.region[id != kNoCommand ? id : span.previous], span.time))
+        return;
       const auto cause = static_cast<std::size_t>(span.cause);
       const auto time = static_cast<double>(length);
       result_.idle.by_cause[cause] += time;
-      if (span.cause == IdleCause::kUnknown) unrecorded += time;
+
       if (span.next == kNoCommand) return;
       idle_before_[cause].set(id, idle_before_[cause][id] + length);
       by_region[commands.region[id]].by_cause[cause] += time;
@@ -98,7 +145,7 @@ void Inquiry::add_idle() {
       }
     });
   }
-  if (!table.gaps.empty() && unrecorded < spans) unrecorded_factor_ = spans / (spans - unrecorded);
+
   for (RegionId id = 1; id < by_region.size(); ++id) {
     if (by_region[id].total() > 0)
       result_.idle_by_region[region_path(table.info, id)] += by_region[id];
@@ -141,12 +188,34 @@ void Inquiry::add_builds() {
       build.kernels.assign(names[latest.program].begin(), names[latest.program].end());
     build.count += is_build;
     build.time += time;
+    if (latest.repeat && is_build) build.repeat = {calls.entered[call], calls.returned[call]};
     build.repeats += is_build && latest.repeat;
     (latest.repeat ? build.repeated_time : result_.building) += time;
   }
 }
 
 std::string quoted_name(std::string_view name) { return "`" + printable(short_name(name)) + "`"; }
+
+std::string megabytes_text(double bytes) {
+  return bytes < 1e9 ? fmt::format("{:.3g} MB", bytes / 1e6)
+                     : fmt::format("{:.3g} GB", bytes / 1e9);
+}
+
+std::string kernels_text(const Build& build) {
+  constexpr std::size_t kNamed = 3;
+  std::vector<std::string> words;
+  for (const std::string& kernel : build.kernels) {
+    if (words.size() < kNamed) words.push_back(quoted_name(kernel));
+  }
+  if (build.kernels.size() > kNamed)
+    words.push_back(grouped(build.kernels.size() - kNamed) + " more");
+  return words.empty() ? "kernels that were never launched" : listed(words);
+}
+
+std::string Occurrences::count_text() const {
+  const auto whole = static_cast<std::uint64_t>(nearest_integer(count));
+  return (whole != seen ? "about " : "") + grouped(whole);
+}
 
 std::string Inquiry::name(CommandId id) const {
   const CommandKind& kind = *table.shape_of(id).kind;

@@ -14,11 +14,29 @@ inline constexpr std::uint64_t kRecurring = 4;
 struct Launches {
   const Shape* shape = nullptr;
   CommandId first = kNoCommand;
-  std::uint64_t count = 0;  // with those that were only counted
+  double total = 0;
   // Of those that have one. First launches are left out, unless there are no others.
   Distribution durations;
+};
 
-  double total() const { return durations.mean() * static_cast<double>(count); }
+// A sum of times, and the command of the largest.
+struct Occurrences {
+  std::uint64_t seen = 0;
+  double count = 0;  // with the untimed ones that those stand for
+  double time = 0;   // likewise
+  CommandId largest = kNoCommand;
+  double largest_time = -1;
+
+  void add(CommandId id, double part, double weight) {
+    if (weight == 0) return;
+    ++seen;
+    count += weight;
+    time += part * weight;
+    if (part > largest_time) std::tie(largest, largest_time) = std::pair(id, part);
+  }
+  double mean() const { return seen != 0 ? time / count : 0; }
+  // "12,000", or "about 12,000".
+  std::string count_text() const;
 };
 
 // One trace, within a scope, as the queries see it.
@@ -43,6 +61,14 @@ class Inquiry {
   std::int64_t idle_before(CommandId id, IdleCause cause) const {
     return idle_before_[static_cast<std::size_t>(cause)][id];
   }
+  // That time is divided among diagnoses, so that each moment has at most one: a pause of the host;
+  // a wait for a flush, unknown if there was none; another long delay in the driver; and the rest,
+  // which is what launching it cost.
+  std::int64_t stall(CommandId id) const;
+  Interval unflushed(CommandId id) const;
+  std::int64_t held(CommandId id) const;
+  std::int64_t launch_gap(CommandId id) const;
+
   // Visits each command in scope, device by device, with the one that began before it.
   template <typename Visit>
   void for_each_command(Visit visit) const {
@@ -54,8 +80,14 @@ class Inquiry {
       }
     }
   }
-  // What to multiply by for the parts of the run in which commands were only counted.
-  double unrecorded_factor() const { return unrecorded_factor_; }
+  // The commands that this one stands for under a budget: 0 when others stand for it.
+  double weight(CommandId id) const { return static_cast<double>(weights_[id]) / kWeightUnit; }
+  void add(Occurrences& sum, CommandId id, double time) const { sum.add(id, time, weight(id)); }
+  // Whether it is among the first commands after a wait, whose launches are part of the round trip.
+  bool follows_wait(CommandId id) const;
+
+  // Whether `region` is `outer`, or lies inside it.
+  bool lies_in(RegionId region, RegionId outer) const;
 
   // "`blur`", or "READ_BUFFER".
   std::string name(CommandId id) const;
@@ -68,6 +100,7 @@ class Inquiry {
   void report(Diagnosis diagnosis) const;
 
  private:
+  std::int64_t in_driver(CommandId id) const;
   void add_idle();
   void add_builds();
 
@@ -75,22 +108,8 @@ class Inquiry {
   std::optional<Activity>& activity_;
   Diagnoses& result_;
   std::array<Column<std::int64_t>, kIdleCauses> idle_before_;
-  double unrecorded_factor_ = 1;
-};
-
-// A sum of times, and the command of the largest.
-struct Occurrences {
-  std::uint64_t count = 0;
-  double time = 0;
-  CommandId largest = kNoCommand;
-  double largest_time = -1;
-
-  void add(CommandId id, double part) {
-    ++count;
-    time += part;
-    if (part > largest_time) std::tie(largest, largest_time) = std::pair(id, part);
-  }
-  double mean() const { return time / static_cast<double>(std::max<std::uint64_t>(count, 1)); }
+  static constexpr std::int64_t kWeightUnit = 1024;
+  Column<std::int64_t, kWeightUnit> weights_;
 };
 
 struct Query {
@@ -98,6 +117,24 @@ struct Query {
   void (*ask)(const Inquiry&);
 };
 
+extern const Query kSmallWorkGroups, kFewWorkGroups, kWaitPerLaunch, kLaunchBound, kHostStall,
+    kLateSubmit, kMissingFlush, kQueuesNeverOverlap, kCallWaitsForKernel, kUnfinishedWork,
+    kRepeatedBuild, kObjectChurn, kLeakedEvents, kSlowTransfer, kUnsteady;
+
+// The value with the most time. There must be one.
+template <typename Key>
+const Occurrences& greatest(const std::map<Key, Occurrences>& all) {
+  return std::ranges::max_element(all, {}, [](const auto& entry) { return entry.second.time; })
+      ->second;
+}
+
+// The median over the mean, at most 1. A busy machine makes a few of many short times very long.
+inline double usual_share(const Distribution& times) {
+  return times.mean() > 0 ? std::min(static_cast<double>(times.median()) / times.mean(), 1.0) : 0;
+}
+
+// "37.7 MB".
+std::string megabytes_text(double bytes);
 // "`blur`", shortened and printable.
 std::string quoted_name(std::string_view name);
 

@@ -1,0 +1,68 @@
+#include <fmt/core.h>
+
+#include "tools/diagnoses/work_groups.h"
+
+namespace clwitness {
+namespace {
+
+void find_few_work_groups(const Inquiry& inquiry) {
+  // Small kernels that run side by side fill the device together.
+  std::vector<double> alone(inquiry.launches.size());
+  std::vector<double> ran(inquiry.launches.size());
+  const Activity& activity = inquiry.activity();
+  inquiry.for_each_command([&](CommandId id, CommandId previous) {
+    if (!activity.placed(id)) return;
+    const Interval time = activity.execution(id);
+    const std::uint32_t variant = inquiry.table.shape_of(id).variant;
+    ran[variant] += static_cast<double>(time.length());
+    alone[variant] += static_cast<double>(time.length());
+    if (previous == kNoCommand || !activity.placed(previous)) return;
+    const auto shared =
+        static_cast<double>(std::min(activity.execution(previous).end, time.end) - time.begin);
+    alone[variant] -= std::max(shared, 0.0);
+    alone[inquiry.table.shape_of(previous).variant] -= std::max(shared, 0.0);
+  });
+
+  for (const Launches& launches : inquiry.launches) {
+    // A short kernel's time is its launch, which more groups would not shorten.
+    if (launches.durations.median() < kLaunchScale) continue;
+    const Shape& shape = *launches.shape;
+    const WorkGroups groups = work_groups(inquiry, shape);
+    if (groups.items == 0 || groups.compute_units == 0 || groups.fills_device()) continue;
+    const double unused = (1 - groups.most_groups / groups.compute_units) *
+                          std::max(alone[shape.variant], 0.0) / std::max(ran[shape.variant], 1.0);
+    const bool divisible =
+        !shape.local_size.empty() &&
+        groups.size >= 2 * static_cast<double>(std::max<std::uint64_t>(groups.multiple, 1));
+    inquiry.report(
+        {.subject = shape.name,
+         .cost = launches.total * unused,
+         .message = fmt::format(
+             "{} has {}{}, so it uses at most {} of the device's {} compute units, for {} a "
+             "launch.",
+             inquiry.name(launches.first),
+             counted(static_cast<std::uint64_t>(groups.items), "work-item"),
+             shape.local_size.empty() || groups.items == 1
+                 ? ""
+                 : " in " + counted(static_cast<std::uint64_t>(groups.most_groups), "group"),
+             groups.most_groups, groups.compute_units,
+             duration_text(static_cast<double>(launches.durations.median()))),
+         .remedy = fmt::format("Spread its work over at least {} work-groups, with {}more "
+                               "work-items that each do less.",
+                               groups.compute_units, divisible ? "a smaller local size or " : ""),
+         .command = launches.first});
+  }
+}
+
+}  // namespace
+
+const Query kFewWorkGroups = {
+    {"few-work-groups", "A long kernel that leaves half or more of the compute units without work",
+     "A work-group runs on one compute unit, so a launch with fewer groups than the device has "
+     "units cannot use them all. The time at stake is the unused share of the kernel's time. There "
+     "is no estimate: the trace cannot show how well the work divides.",
+     "Turn the kernel's loop into work-items, use a smaller local size, or put several small "
+     "problems into one launch."},
+    find_few_work_groups};
+
+}  // namespace clwitness

@@ -1,0 +1,120 @@
+#include <fmt/core.h>
+
+#include <set>
+#include <utility>
+
+#include "tools/diagnoses/query.h"
+
+namespace clwitness {
+namespace {
+
+struct Remade {
+  std::uint64_t count = 0;
+  double time = 0;
+  Call first;
+
+  void add(const Call& call, double cost) {
+    if (count++ == 0) first = call;
+    time += cost;
+  }
+};
+
+// What the first command after an allocation pays for it. A GPU's driver allocates as it launches.
+// On a CPU the command itself faults the pages in, at up to 8 us each.
+double first_use_cost(const Inquiry& inquiry, CommandId id, std::uint64_t bytes) {
+  // A smaller buffer comes from pages that the process has had before.
+  constexpr std::uint64_t kFreshPages = 32 << 20;
+  const Activity& activity = inquiry.activity();
+  if (id >= inquiry.table.commands.size || !activity.placed(id)) return 0;
+  if (!inquiry.is_cpu(inquiry.table.shape_of(id))) {
+    return static_cast<double>(
+        std::max<std::int64_t>(inquiry.launch_gap(id) + inquiry.held(id) - kLaunchScale, 0));
+  }
+  return bytes < kFreshPages ? 0
+                             : std::min(static_cast<double>(activity.execution(id).length()),
+                                        2 * static_cast<double>(bytes));
+}
+
+void find_object_churn(const Inquiry& inquiry) {
+  const Table& table = inquiry.table;
+  std::set<std::tuple<std::string_view, std::string_view, std::uint64_t>> made;
+  std::map<std::string_view, Remade> by_function;
+  Remade buffers;
+  std::uint64_t bytes = 0;
+  std::uint64_t released = 0;  // and not yet made again
+  double releasing = 0;
+  CommandId next = 0;
+  CommandId charged = kNoCommand;
+  for (std::uint64_t index = 0; index < table.calls.size; ++index) {
+    const Call::Kind kind = table.calls.kind[index];
+    if (kind != Call::Kind::kAllocate && kind != Call::Kind::kSetup && kind != Call::Kind::kOther)
+      continue;
+    const Call call = table.call(index);
+    const auto time = static_cast<double>(call.returned - call.entered);
+    if (call.function == "clReleaseMemObject") {
+      ++released;
+      // A release may wait for the commands that use the buffer, which reuse would not save.
+      double working = 0;
+      inquiry.activity().for_each_paid(
+          {call.entered, call.returned},
+          [&](CommandId, std::int64_t part) { working += static_cast<double>(part); });
+      releasing += std::max(time - working, 0.0);
+    }
+    const bool creates = call.function.starts_with("clCreate") && call.result == 0;
+    if (!creates || made.emplace(call.function, call.name, call.bytes).second ||
+        !inquiry.has_call(index))
+      continue;
+    if (kind == Call::Kind::kSetup) {
+      // Programs of different sources share a name; repeated-build tells them apart.
+      if (!call.function.starts_with("clCreateProgram") &&
+          call.function != "clCreateKernelsInProgram")
+        by_function[call.function].add(call, time);
+    } else if (released > 0) {
+      --released;
+      while (next < table.commands.size && table.commands.returned[next] < call.returned) ++next;
+      const double first_use =
+          std::exchange(charged, next) != next ? first_use_cost(inquiry, next, call.bytes) : 0;
+      buffers.add(call, time + std::exchange(releasing, 0) + first_use);
+      bytes = std::max(bytes, call.bytes);
+    }
+  }
+
+  if (buffers.count >= kRecurring) {
+    inquiry.report(
+        {.subject = "buffers",
+         .cost = buffers.time,
+         .message = fmt::format(
+             "The program replaces a buffer with a new one of the same size {} times{}. Making, "
+             "first using and releasing them takes {}.",
+             grouped(buffers.count),
+             bytes != 0 ? ", for sizes up to " + megabytes_text(static_cast<double>(bytes)) : "",
+             duration_text(buffers.time)),
+         .remedy = "Keep the buffers and use them again, or take them from a pool.",
+         .time = {buffers.first.entered, buffers.first.returned}});
+  }
+  for (const auto& [function, remade] : by_function) {
+    if (remade.count < kRecurring) continue;
+    inquiry.report(
+        {.subject = std::string(function),
+         .cost = remade.time,
+         .gain = remade.time,
+         .message = fmt::format(
+             "The program repeats {} {} times{}.", printable(function), grouped(remade.count),
+             remade.first.name.empty() ? "" : ", as for " + quoted_name(remade.first.name)),
+         .remedy = "Make each once, and keep it.",
+         .time = {remade.first.entered, remade.first.returned}});
+  }
+}
+
+}  // namespace
+
+const Query kObjectChurn = {
+    {"object-churn", "Buffers, kernels, queues or contexts are made again and again",
+     "A new buffer also costs at its first use, when the driver or the system finds it pages. That "
+     "cost is mixed with the work, so buffers get a time at stake and no estimate. For other "
+     "objects the gain is the time of the repeated calls.",
+     "Make objects once, outside the loop. In PyOpenCL, pass a pyopencl.tools.MemoryPool as the "
+     "allocator, and look each kernel up once."},
+    find_object_churn};
+
+}  // namespace clwitness

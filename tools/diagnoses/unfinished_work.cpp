@@ -1,0 +1,72 @@
+#include <fmt/core.h>
+
+#include "tools/diagnoses/query.h"
+
+namespace clwitness {
+namespace {
+
+// A region that does not wait leaves its work to code that is in no region.
+void find_regions_left_early(const Inquiry& inquiry) {
+  const CommandColumns& commands = inquiry.table.commands;
+  if (inquiry.table.region_spans.empty()) return;
+  std::map<RegionId, Occurrences> by_region;
+  inquiry.activity().for_each_wait([&](const HostWait& wait) {
+    if (wait.region != 0) return;
+    inquiry.activity().for_each_paid(wait.time, [&](CommandId id, std::int64_t time) {
+      if (commands.region[id] == 0 || commands.thread[id] != wait.thread || !inquiry.has(id))
+        return;
+      inquiry.add(by_region[commands.region[id]], id, static_cast<double>(time));
+    });
+  });
+  for (const auto& [region, late] : by_region) {
+    inquiry.report(
+        {.subject = inquiry.region_name(region),
+         .cost = late.time,
+         .message = fmt::format(
+             "The time of {} leaves out {} of its work, such as {}, which ran after it had ended.",
+             inquiry.region_name(region), duration_text(late.time), inquiry.name(late.largest)),
+         .remedy = "To time the region, call clFinish before it ends.",
+         .command = late.largest});
+  }
+}
+
+void find_unfinished_work(const Inquiry& inquiry) {
+  find_regions_left_early(inquiry);
+  const Table& table = inquiry.table;
+  const Integrity& integrity = table.info.integrity;
+  // Otherwise the wait may be missing from the trace, or still going on.
+  if ((!integrity.whole() && !integrity.live) || !table.info.open_calls.empty()) return;
+  Occurrences left;
+  double all = 0;
+  inquiry.for_each_command([&](CommandId id, CommandId) {
+    const Shape& shape = table.shape_of(id);
+    if (!shape.kind->is_kernel() && !hands_data_to_host(shape.type)) return;
+    ++all;
+    if (inquiry.activity().placed(id) || inquiry.unflushed(id).known() ||
+        inquiry.activity().timings().of(id).finished())
+      return;
+    left.add(id, inquiry.launches[shape.variant].durations.mean(), 1);
+  });
+  if (left.seen == 0) return;
+  inquiry.report(
+      {.cost = left.time,
+       .message = fmt::format("Nothing had waited for {}, such as {}{}, when the {} ended, so a "
+                              "stopwatch leaves out their time{}.",
+                              counted(left.seen, "command"), inquiry.name(left.largest),
+                              inquiry.place(left.largest), integrity.live ? "recording" : "program",
+                              left.time > 0 ? ", about " + duration_text(left.time) : ""),
+       .remedy = "Call clFinish before you stop the clock or exit.",
+       .command = left.largest,
+       .weight = left.time > 0 ? left.time : inquiry.so_far().run * left.count / all});
+}
+
+}  // namespace
+
+const Query kUnfinishedWork = {
+    {"unfinished-work", "Work that nobody had waited for when the run, region or cell ended",
+     "Enqueuing only asks for work. A time taken before the work is over leaves it out, and work "
+     "that is pending at exit may never run. Its length is taken from launches that did finish.",
+     "Call clFinish before you stop the clock, leave the region or exit."},
+    find_unfinished_work};
+
+}  // namespace clwitness

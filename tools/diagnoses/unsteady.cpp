@@ -1,0 +1,132 @@
+#include <fmt/core.h>
+
+#include <numeric>
+
+#include "tools/diagnoses/query.h"
+#include "tools/statistics/drift.h"
+
+namespace clwitness {
+namespace {
+
+// One kernel's launches, first ones aside. A long series keeps every so many.
+struct Series {
+  std::vector<std::vector<double>> durations;  // by variant, in order of time
+  std::vector<double> calls;                   // of its enqueue calls
+  Occurrences all;
+  double idle_in_calls = 0;
+};
+
+struct Speeds {
+  double fast = 0;
+  double slow = 0;
+  double slow_share = 0;
+};
+
+// Two tight clusters, each with a fifth of the launches or more, and clearly apart.
+std::optional<Speeds> two_speeds(std::vector<double> times) {
+  if (times.size() < 5 * kRecurring) return std::nullopt;
+  std::ranges::sort(times);
+  std::size_t cut = times.size() / 5;
+  for (std::size_t at = cut; at <= times.size() * 4 / 5; ++at) {
+    if (times[at] * times[cut - 1] > times[cut] * times[at - 1]) cut = at;
+  }
+  const std::size_t rest = times.size() - cut;
+  const Speeds speeds = {times[cut / 2], times[cut + rest / 2],
+                         static_cast<double>(rest) / static_cast<double>(times.size())};
+  const double spread = std::max(times[cut * 3 / 4] - times[cut / 4],
+                                 times[cut + rest * 3 / 4] - times[cut + rest / 4]);
+  const bool apart = times[cut] - times[cut - 1] > 2 * spread && speeds.slow > 1.25 * speeds.fast;
+  return apart ? std::optional(speeds) : std::nullopt;
+}
+
+void judge_steadiness(const Inquiry& inquiry, const Series& series) {
+  const std::string name = inquiry.name(series.all.largest);
+  const double total = series.all.time;
+  Diagnosis found{.subject = name, .command = series.all.largest};
+  const auto& longest = *std::ranges::max_element(series.durations, {}, &std::vector<double>::size);
+  if (const auto ratio = find_drift(series.durations)) {
+    const bool ranked = series.durations.size() > 1;
+    found.cost = total * (1 - std::min(*ratio, 1 / *ratio)) / 2;
+    found.message = fmt::format(
+        "Launches of {} with the same sizes get steadily {}, {:.2f} times over the run{}.", name,
+        *ratio < 1 ? "faster" : "slower", std::max(*ratio, 1 / *ratio),
+        ranked ? ", so a ranking of its variants is void" : "");
+    found.remedy = *ratio < 1 ? "Unless its work shrinks, the device is warming up: run it until "
+                                "the times settle, and time variants by turns."
+                              : "Unless its work grows, check the device's temperature and load, "
+                                "and time variants by turns.";
+    inquiry.report(found);
+  } else if (const auto speeds = two_speeds(longest)) {
+    double time = 0;
+    for (const auto& one : series.durations) time += std::accumulate(one.begin(), one.end(), 0.0);
+    found.cost = total / time * static_cast<double>(longest.size()) * speeds->slow_share *
+                 (speeds->slow - speeds->fast);
+    found.message = fmt::format(
+        "Launches of {} with the same sizes have two speeds: {:.0f}% take {}, and the others {}.",
+        name, 100 * speeds->slow_share, duration_text(speeds->slow), duration_text(speeds->fast));
+    found.remedy =
+        "If their arguments are the same, look for another user of the device. Report both speeds, "
+        "and not the mean.";
+    inquiry.report(found);
+  }
+
+  // A call also blocks when the queue is full, but then the device is busy.
+  if (const auto ratio = find_drift({&series.calls, 1}); ratio && *ratio > 2) {
+    inquiry.report({.subject = "enqueuing " + name,
+                    .cost = series.idle_in_calls * (1 - 1 / *ratio),
+                    .message = fmt::format(
+                        "Enqueuing {} gets ever slower, {:.1f} times over the run.", name, *ratio),
+                    .remedy = "Something piles up in the driver: release events and buffers, and "
+                              "call clFinish now and then.",
+                    .command = series.all.largest});
+  }
+}
+
+void find_unsteady_kernels(const Inquiry& inquiry) {
+  constexpr std::uint64_t kKept = 2048;
+  const Table& table = inquiry.table;
+  std::map<std::uint32_t, Series> by_kind;
+  struct Place {
+    Series* series = nullptr;
+    std::size_t index = 0;
+    std::uint64_t seen = 0;
+  };
+  std::vector<Place> places(inquiry.launches.size());
+  inquiry.for_each_command([&](CommandId id, CommandId) {
+    const Shape& shape = table.shape_of(id);
+    if (!shape.kind->is_kernel() || !inquiry.activity().placed(id) ||
+        table.commands.first_launch[id])
+      return;
+    Place& place = places[shape.variant];
+    if (place.series == nullptr) {
+      Series& series = by_kind[shape.kind->id];
+      place = {&series, series.durations.size()};
+      series.durations.emplace_back();
+    }
+    const auto time = static_cast<double>(inquiry.activity().execution(id).length());
+    inquiry.add(place.series->all, id, time);
+    place.series->idle_in_calls +=
+        inquiry.weight(id) * static_cast<double>(inquiry.idle_before(id, IdleCause::kRoundTrip));
+    // In pairs, so that launches which alternate are both seen.
+    const std::uint64_t stride =
+        2 * (inquiry.launches[shape.variant].durations.count() / kKept + 1);
+    if (place.seen++ % stride >= 2) return;
+    place.series->durations[place.index].push_back(time);
+    const Interval call = {table.commands.entered[id], table.commands.returned[id]};
+    if (call.known()) place.series->calls.push_back(static_cast<double>(call.length()));
+  });
+  for (const auto& [kind, series] : by_kind) judge_steadiness(inquiry, series);
+}
+
+}  // namespace
+
+const Query kUnsteady = {
+    {"unsteady", "Like launches warm up, drift or have two speeds, or enqueuing gets ever slower",
+     "Launches of one kernel with the same sizes are compared in order of time, first launches "
+     "aside. Arguments are not recorded, so the work itself may differ. If it does not, a mean "
+     "describes no launch, and variants that were timed one after another cannot be ranked.",
+     "Warm the device up until the times settle, and time variants by turns. Look for heat, power "
+     "saving and other users of the device."},
+    find_unsteady_kernels};
+
+}  // namespace clwitness
