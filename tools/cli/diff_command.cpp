@@ -6,66 +6,160 @@
 #include "tools/base/error.h"
 #include "tools/base/output_file.h"
 #include "tools/base/text.h"
+#include "tools/cli/recording_options.h"
 #include "tools/cli/selection_options.h"
 #include "tools/diff/diff_output.h"
+#include "tools/diff/experiment.h"
+#include "tools/os/files.h"
+#include "tools/os/interruption.h"
+#include "tools/render/render.h"
+#include "tools/trace/trace_files.h"
 
 namespace clwitness::cli {
 namespace {
 
-struct DiffOptions {
-  std::string a;
-  std::string b;
-  std::string format = "text";
-  double threshold_percent = 10;
+// What `diff` and `compare` have in common.
+struct ComparisonOptions {
+  std::array<std::string, 2> sides;
+  std::string format;
+  std::size_t rows = 30;
+  double threshold_percent = 100 * kDefaultThreshold;
   std::vector<std::string> fail_on;
   Selection selection;
+
+  DiffOptions for_diff() const {
+    if (std::isnan(threshold_percent)) throw InputError("--threshold: nan is no percentage");
+    return {threshold_percent / 100, selection};
+  }
 };
 
-int run_diff(const DiffOptions& options) {
-  if (std::isnan(options.threshold_percent)) throw InputError("--threshold: nan is no percentage");
-  const RunSummary a = summarise_run(options.a, options.selection);
-  const RunSummary b = summarise_run(options.b, options.selection);
-  const RunDiff diff = diff_runs(a, b, options.threshold_percent / 100);
-  OutputFile output("-");
-  output.write(options.format == "json" ? diff_json(diff)
-                                        : diff_text(diff, Palette::for_stream(output.stream())));
+void add_comparison_options(CLI::App& app, ComparisonOptions& options) {
+  app.add_option("--format", options.format, "The default is text")
+      ->check(CLI::IsMember({"text", "json", "html"}));
+  app.add_option("--rows", options.rows, "The most rows in a table of the text. 0 shows all")
+      ->type_name("N")
+      ->check(CLI::Range(0, 1'000'000).description(""))
+      ->capture_default_str();
+  app.add_option("--threshold", options.threshold_percent, "The least change that matters")
+      ->type_name("PERCENT")
+      ->check(CLI::Range(0.0, 1e6).description(""))
+      ->capture_default_str();
+  app.add_option("--fail-on", options.fail_on,
+                 "Exit 1 when B has a new or worse finding against the driver, or is slower. May "
+                 "be given twice")
+      ->check(CLI::IsMember({"new-finding", "slower"}))
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  add_selection_options(app, options.selection);
+}
+
+int show_and_gate(const RunDiff& diff, const ComparisonOptions& options, OutputFile& output) {
+  output.write(options.format == "json"   ? diff_json(diff)
+               : options.format == "html" ? document_html(diff_document(diff))
+                                          : document_text(diff_document(diff), options.rows,
+                                                          Palette::for_stream(output.stream())));
   output.commit();
   int status = 0;
   for (const std::string& condition : options.fail_on) {
-    for (const std::string& reason : condition == "slower" ? slowdowns(diff) : new_findings(diff)) {
+    const std::vector reasons = condition == "slower" ? slowdowns(diff) : new_findings(diff);
+    for (const std::string& reason : reasons) {
       fmt::print(stderr, "--fail-on {}: {}\n", condition, printable(reason));
       status = 1;
+    }
+    const auto is_open = [](const TimeChange* row) { return row->change == Change::kUndecided; };
+    if (condition == "slower" && reasons.empty() && std::ranges::any_of(diff.major(), is_open)) {
+      fmt::print(stderr, "--fail-on slower: passed, but a slowdown is not ruled out\n");
     }
   }
   return status;
 }
 
 Action define_diff(CLI::App& app) {
-  const auto options = std::make_shared<DiffOptions>();
-  app.add_option("A", options->a,
-                 "The earlier run: a trace file, or a directory of them. With several runs in a "
-                 "directory, a change must also exceed the noise between them")
+  struct Options : ComparisonOptions {
+    std::array<std::vector<std::string>, 2> more;
+    std::filesystem::path output;
+  };
+  const auto options = std::make_shared<Options>();
+  app.add_option("A", options->sides[0],
+                 "The earlier runs: a directory of traces or tables, or one")
       ->required();
-  app.add_option("B", options->b, "The later run")->required();
-  app.add_option("--format", options->format, "Output format")
-      ->check(CLI::IsMember({"text", "json"}))
-      ->capture_default_str();
-  app.add_option("--threshold", options->threshold_percent, "Count a smaller change as noise")
-      ->type_name("PERCENT")
-      ->check(CLI::Range(0.0, 1e6).description(""))
-      ->capture_default_str();
-  app.add_option("--fail-on", options->fail_on,
-                 "Exit 1 when B has a new or worse finding against the driver, or is slower. May "
-                 "be given twice")
-      ->check(CLI::IsMember({"new-finding", "slower"}))
-      ->delimiter(',')
+  app.add_option("B", options->sides[1], "The later runs")->required();
+  app.add_option("-a", options->more[0], "One more trace of A")
+      ->type_name("TRACE")
       ->allow_extra_args(false);
-  add_selection_options(app, options->selection);
-  return [options] { return run_diff(*options); };
+  app.add_option("-b", options->more[1], "One more trace of B")
+      ->type_name("TRACE")
+      ->allow_extra_args(false);
+  app.add_option("-o,--output", options->output,
+                 "Write to this file. An ending of .html or .json sets the format")
+      ->type_name("FILE");
+  add_comparison_options(app, *options);
+  return [options] {
+    const DiffOptions chosen = options->for_diff();
+    const std::string ending = options->output.extension().string();
+    if (options->format.empty() && !ending.empty()) options->format = ending.substr(1);
+    refuse_to_overwrite_trace(options->output);
+    OutputFile output(options->output);
+    std::array readers = {SideReader(options->sides[0], chosen.selection),
+                          SideReader(options->sides[1], chosen.selection)};
+    for (std::size_t side = 0; side < 2; ++side) {
+      std::vector<std::string>& paths = options->more[side];
+      paths.insert(paths.begin(), options->sides[side]);
+      readers[side].read(find_traces(paths));
+    }
+    return show_and_gate(RunDiff(sides_of(readers[0], readers[1]), chosen), *options, output);
+  };
 }
 
-const Subcommand kDiff(90, "diff", "Compare two runs: totals, kernel times and findings",
+std::unique_ptr<RunDiff> run_in_temporary_directory(Experiment experiment) {
+  struct Directory {
+    std::filesystem::path path;
+    ~Directory() {
+      std::error_code ignored;
+      std::filesystem::remove_all(path, ignored);
+    }
+  } const directory = {
+      os::make_unique_directory(std::filesystem::temp_directory_path(), "clwitness-")};
+  experiment.recording.output = directory.path;
+  return run_experiment(experiment);
+}
+
+Action define_compare(CLI::App& app) {
+  struct Options : ComparisonOptions {
+    RecordingRequest recording;
+    HostTime max_time = 60'000'000'000;
+  };
+  const auto options = std::make_shared<Options>();
+  app.add_option("A", options->sides[0],
+                 "The earlier command, in quotes. It may begin with NAME=VALUE")
+      ->required();
+  app.add_option("B", options->sides[1], "The later command")->required();
+  add_time_option(app, "--max-time", options->max_time,
+                  "Stop after this long, decided or not (60s)");
+  add_comparison_options(app, *options);
+  add_recording_options(app, options->recording);
+  const CLI::Option* keep = app.get_option("--output")
+                                ->description("Keep the traces, in DIR/a and DIR/b")
+                                ->envname("")
+                                ->default_str("");
+  return [options, keep] {
+    constexpr HostTime kYear = 365LL * 24 * 3600 * 1'000'000'000;
+    const Experiment experiment = {options->sides, options->recording, with_repair_profile,
+                                   std::chrono::nanoseconds(std::min(options->max_time, kYear)),
+                                   options->for_diff()};
+    const os::DeferredInterruption until_tidy;
+    const auto diff =
+        keep->empty() ? run_in_temporary_directory(experiment) : run_experiment(experiment);
+    OutputFile output("-");
+    return show_and_gate(*diff, *options, output);
+  };
+}
+
+const Subcommand kDiff(90, "diff", "Compare recorded runs: totals, kernel times and findings",
                        define_diff);
+const Subcommand kCompare(91, "compare",
+                          "Run two commands by turns until it is clear which is faster",
+                          define_compare);
 
 }  // namespace
 }  // namespace clwitness::cli

@@ -6,7 +6,6 @@
 #include "tools/base/distribution.h"
 
 namespace clwitness::cli {
-namespace {
 
 void add_time_option(CLI::App& app, const char* name, HostTime& time, const char* help) {
   const std::map<std::string, double> units = {{"ns", 1},  {"us", 1e3},   {"ms", 1e6},
@@ -23,8 +22,6 @@ void add_time_option(CLI::App& app, const char* name, HostTime& time, const char
   };
   app.add_option_function<std::string>(name, set, help)->type_name("TIME");
 }
-
-}  // namespace
 
 void add_selection_options(CLI::App& app, Selection& selection) {
   app.add_option("--region", selection.region,

@@ -5,6 +5,9 @@
 
 namespace clwitness::cli {
 
+// An option whose value is a time with a unit, such as 300ms.
+void add_time_option(CLI::App& app, const char* name, HostTime& time, const char* help);
+
 // Declares --region, --from and --to, which fill in `selection`.
 void add_selection_options(CLI::App& app, Selection& selection);
 

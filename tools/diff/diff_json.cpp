@@ -8,18 +8,18 @@
 namespace clwitness {
 namespace {
 
-Json side_json(const RunSummary& run) {
+Json side_json(const Side& run) {
   return {{"path", valid_utf8(run.path)},
           {"verdict", verdict_name(run.verdict.verdict)},
           {"files", run.verdict.files},
-          {"runs", run.runs},
+          {"runs", run.runs.size()},
           {"serialized", run.verdict.serialized},
           {"repaired", run.verdict.repaired},
           {"commands", run.verdict.commands.enqueued()},
           {"notes", run.verdict.notes}};
 }
 
-Json side_json(const RunSummary& run, const std::optional<std::size_t>& index) {
+Json side_json(const Side& run, const std::optional<std::size_t>& index) {
   if (!index) return nullptr;
   const DeviceVerdict& verdict = run.verdict.devices[*index];
   return {{"name", verdict.device.name},
@@ -43,42 +43,46 @@ Json side_json(const Finding* finding) {
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
-Json side_json(const TimeSide& side, const RunSummary& run) {
-  if (side.statistics == nullptr) return nullptr;
-  const KindStatistics& statistics = *side.statistics;
-  const bool believed = side.has_believable_median();
+Json nanoseconds(std::optional<double> time) {
+  return time ? Json(nearest_integer(*time)) : Json();
+}
+
+Json side_json(const SideCosts& side) {
+  if (side.subject == nullptr) return nullptr;
+  const Total& total = side.sum.commands;
+  const bool believed = side.sum.time.known && total.timed > 0;
   const auto quantile = [&](double fraction) {
-    return believed ? Json(statistics.believed.each.quantile(fraction)) : Json();
+    return believed ? Json(side.details->each.quantile(fraction)) : Json();
   };
-  const auto total = [&](bool known, double sum) {
-    return known ? Json(nearest_integer(run.per_run(sum))) : Json();
-  };
-  const char* basis = statistics.isolated > 0 ? "isolated"
-                      : statistics.corrected  ? "corrected"
-                                              : "measured";
-  Json json = {
-      {"count", statistics.count},
-      {"basis", believed ? Json(basis) : Json()},
-      {"p25_ns", quantile(0.25)},
-      {"median_ns", quantile(0.5)},
-      {"p75_ns", quantile(0.75)},
-      {"total_ns", total(believed, statistics.estimated_total())},
-      {"host_total_ns", total(!statistics.windows.each.empty(), statistics.windows.total)},
-      {"finding", text_or_null(statistics.rule.empty() ? statistics.correction : statistics.rule)}};
-  if (side.variant == nullptr) return json;
-  json["program_hash"] = text_or_null(hash_text(side.variant->program));
-  json["global_size"] = text_or_null(size_text(side.variant->global_size));
-  json["local_size"] = text_or_null(size_text(side.variant->local_size));
+  const char* basis = total.isolated > 0    ? "isolated"
+                      : total.corrected > 0 ? "corrected"
+                                            : "measured";
+  Json json = {{"count", total.count}, {"state", state_name(total.state())},
+               {"basis", believed ? Json(basis) : Json()},
+               {"p25_ns", quantile(0.25)},
+               {"median_ns", quantile(0.5)},
+               {"p75_ns", quantile(0.75)},
+               {"total_ns", nanoseconds(side.typical_total(&Cost::time))},
+               {"host_total_ns", nanoseconds(side.typical_total(&Cost::host))},
+               {"finding", text_or_null(total.rule)}};
+  if (const std::optional<Variant>& variant = side.subject->variant) {
+    json["program_hash"] = text_or_null(hash_text(variant->program));
+    json["global_size"] = text_or_null(size_text(variant->global_size));
+    json["local_size"] = text_or_null(size_text(variant->local_size));
+  }
   return json;
 }
 
-Json side_json(const RepeatedTotal& total) {
-  constexpr const char* kBases[] = {"measured", "estimated", "host bound"};
-  if (total.basis == RepeatedTotal::Basis::kUnknown) return nullptr;
-  return {{"mean_ns", nearest_integer(total.mean)},
-          {"min_ns", nearest_integer(total.least)},
-          {"max_ns", nearest_integer(total.most)},
-          {"basis", kBases[static_cast<int>(total.basis)]}};
+Json total_json(const TimeChange& row, const SideCosts& side) {
+  const Measure& sum = side.sum.*row.measure();
+  if (side.subject == nullptr || !sum.known) return nullptr;
+  const auto [least, most] = std::ranges::minmax(side.totals(row.measure()));
+  return {{"mean_ns", nanoseconds(sum.total / static_cast<double>(side.runs.size()))},
+          {"min_ns", nanoseconds(least)},
+          {"max_ns", nanoseconds(most)},
+          {"basis", row.by_host                       ? "host bound"
+                    : side.sum.commands.is_estimate() ? "estimated"
+                                                      : "measured"}};
 }
 
 Json change_json(const FindingChange& change) {
@@ -87,61 +91,70 @@ Json change_json(const FindingChange& change) {
           {"device", change.device},
           {"change", kKinds[static_cast<std::size_t>(change.kind)]},
           {"tested_in_both", change.tested_in_both},
-          {"a", side_json(change.a)},
-          {"b", side_json(change.b)}};
+          {"a", side_json(change.sides[0])},
+          {"b", side_json(change.sides[1])}};
 }
 
-const char* change_name(Change change) {
-  constexpr const char* kNames[] = {"slower",    "faster",    "too-few",  "not-comparable",
-                                    "only-in-a", "only-in-b", "unchanged"};
-  return kNames[static_cast<std::size_t>(change)];
-}
-
-Json change_json(const TimeChange& time, const RunDiff& diff) {
-  Json json = {{"name", time.command.label()},
-               {"command_type", command_type_name(time.command.type)},
-               {"device", time.command.device},
-               {"change", change_name(time.change)},
-               {"ratio", or_null(time.ratio)},
-               {"doubted", time.doubted},
-               {"host_change", time.host_change ? Json(change_name(*time.host_change)) : Json()},
-               {"host_ratio", or_null(time.host_ratio)},
-               {"a", side_json(time.a, diff.a)},
-               {"b", side_json(time.b, diff.b)}};
-  for (const TimeChange& variant : time.variants)
-    json["rows"].push_back(change_json(variant, diff));
+// The verdict on a row, or with `shown` false its absence.
+Json shift_json(const TimeChange& row, const RunDiff& diff, const std::string& prefix, bool shown) {
+  const RatioEstimate* estimate = shown && row.estimate ? &*row.estimate : nullptr;
+  const bool bounded = estimate != nullptr && estimate->bounded();
+  Json json = {{prefix + "change", shown ? Json(change_name(row.change)) : Json()},
+               {prefix + "ratio", estimate != nullptr ? Json(estimate->ratio) : Json()},
+               {prefix + "ratio_low", bounded ? Json(estimate->low) : Json()},
+               {prefix + "ratio_high", bounded ? Json(estimate->high) : Json()}};
+  const RatioEstimate open =
+      row.change == Change::kUndecided ? row.estimate.value_or(RatioEstimate()) : RatioEstimate();
+  json["detectable"] = or_null(open.detectable(diff.options.threshold));
+  json["runs_needed"] = or_null(open.runs_to_decide(diff.options.threshold));
+  json["by_quartile"] = row.by_quartile;
   return json;
 }
 
-Json totals_json(const RunDiff& diff) {
-  constexpr const char* kNames[kRunTotals] = {"wall", "busy", "blocked", "build"};
-  Json json;
-  for (std::size_t i = 0; i < kRunTotals; ++i) {
-    json[kNames[i]] = {{"change", change_name(diff.totals[i].change)},
-                       {"ratio", or_null(diff.totals[i].ratio)},
-                       {"a", side_json(diff.a.totals[i])},
-                       {"b", side_json(diff.b.totals[i])}};
-  }
+Json change_json(const TimeChange& row, const RunDiff& diff) {
+  const std::optional<CommandKind>& kind = row.subject.kind;
+  Json json = {{"name", kind ? kind->label() : row.subject.region}};
+  if (kind)
+    json.update({{"command_type", command_type_name(kind->type)}, {"device", kind->device}});
+  const bool by_host = row.by_host && row.change < Change::kNotComparable;
+  json.update(shift_json(row, diff, "", !by_host));
+  json.update(shift_json(row, diff, "host_", by_host));
+  if (by_host) json["change"] = change_name(Change::kNotComparable);
+  json.update({{"doubted", row.doubted},
+               {"per_launch", row.per_launch},
+               {"differences", differences(row, diff)},
+               {"a", side_json(row.sides[0])},
+               {"b", side_json(row.sides[1])}});
+  for (const TimeChange& part : row.parts) json["rows"].push_back(change_json(part, diff));
   return json;
 }
 
 }  // namespace
 
 std::string diff_json(const RunDiff& diff) {
+  const auto& [a, b] = diff.sides;
   Json json = {{"schema", 1},
-               {"a", side_json(diff.a)},
-               {"b", side_json(diff.b)},
-               {"threshold_percent", diff.threshold * 100},
-               {"totals", totals_json(diff)},
+               {"a", side_json(a)},
+               {"b", side_json(b)},
+               {"threshold_percent", diff.options.threshold * 100},
+               {"confidence", 1 - kComparisonRisk},
+               {"summary", diff_summary(diff)},
                {"noise", noise_sentence(diff)},
-               {"devices", Json::array()},
-               {"findings", Json::array()},
-               {"times", Json::array()}};
+               {"differences", differences(diff.totals[kWallTotal], diff)}};
+  constexpr const char* kTotals[kRunTotals] = {"wall", "busy", "blocked", "build"};
+  for (std::size_t i = 0; i < kRunTotals; ++i) {
+    const TimeChange& row = diff.totals[i];
+    Json& total = json["totals"][kTotals[i]] = shift_json(row, diff, "", true);
+    total["a"] = total_json(row, row.sides[0]);
+    total["b"] = total_json(row, row.sides[1]);
+  }
+  for (const char* list : {"devices", "findings", "times", "regions"}) json[list] = Json::array();
   for (const DevicePair& pair : diff.devices) {
-    json["devices"].push_back({{"a", side_json(diff.a, pair.a)}, {"b", side_json(diff.b, pair.b)}});
+    json["devices"].push_back({{"a", side_json(a, pair[0])}, {"b", side_json(b, pair[1])}});
   }
   for (const FindingChange& change : diff.findings) json["findings"].push_back(change_json(change));
-  for (const TimeChange& time : diff.times) json["times"].push_back(change_json(time, diff));
+  for (const TimeChange& row : diff.times) json["times"].push_back(change_json(row, diff));
+  for (const TimeChange& row : diff.regions) json["regions"].push_back(change_json(row, diff));
   return json_text(json);
 }
 

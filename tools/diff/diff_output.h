@@ -2,20 +2,30 @@
 
 #include <string>
 
-#include "tools/base/terminal.h"
 #include "tools/diff/diff.h"
+#include "tools/render/document.h"
 
 namespace clwitness {
 
-std::string diff_text(const RunDiff& diff, const Palette& paint);
-
+// For readers. The JSON has a shape of its own, with an object for each side.
+Document diff_document(const RunDiff& diff);
 std::string diff_json(const RunDiff& diff);
 
-// Parts of the text.
-std::string totals_text(const RunDiff& diff, const Palette& paint);
-std::string times_text(const RunDiff& diff, std::size_t device, const Palette& paint);
+// The answer, in a sentence.
+std::string diff_summary(const RunDiff& diff);
 
-// What the runs can show of the noise between runs.
+// What the intervals rest on.
 std::string noise_sentence(const RunDiff& diff);
+
+// What else differs in a kind, or for the wall time between the sides: "local size 64 -> 128".
+std::vector<std::string> differences(const TimeChange& row, const RunDiff& diff);
+
+// A sentence for each gated row that is slower in B.
+std::vector<std::string> slowdowns(const RunDiff& diff);
+
+// "4.2%", or from a half on "2.13 times".
+std::string factor_text(double ratio);
+
+Ratio shown_ratio(const RatioEstimate& estimate);
 
 }  // namespace clwitness

@@ -4,6 +4,7 @@
 
 #include "tools/os/interruption.h"
 #include "tools/os/libuv.h"
+#include "tools/os/system.h"
 
 namespace clwitness::os {
 namespace {
@@ -44,6 +45,7 @@ class RunningChild {
   static constexpr std::uint64_t kTickMs = 20;
   // A driver's helper process may hold the output open after the child has gone.
   static constexpr std::uint64_t kLingerMs = 1000;
+  static constexpr std::size_t kEndBytes = 2000;
 
   template <typename Handle>
   static RunningChild& of(Handle* handle) {
@@ -62,18 +64,27 @@ class RunningChild {
     std::vector<std::string> variables = environment_with(request.environment);
     std::vector<char*> arguments = null_terminated(command);
     std::vector<char*> environment = null_terminated(variables);
+    checked(uv_pipe(ends.data(), UV_NONBLOCK_PIPE, 0));
+    checked(uv_pipe_open(&output_, ends[0]));
+    foreign_ = request.is_foreign;
+    // On Windows, libuv's job does what a group does.
+    own_group_ = foreign_ && kSystem != System::kWindows;
     std::array<uv_stdio_container_t, 3> streams{
         {{UV_INHERIT_FD, {.fd = childs_input_}},
-         {static_cast<uv_stdio_flags>(UV_CREATE_PIPE | UV_WRITABLE_PIPE),
-          {.stream = stream(output_)}},
-         {request.shows_errors ? UV_INHERIT_FD : UV_IGNORE, {.fd = 2}}}};
+         {UV_INHERIT_FD, {.fd = ends[1]}},
+         {request.shows_errors || foreign_ ? UV_INHERIT_FD : UV_IGNORE,
+          {.fd = foreign_ ? ends[1] : 2}}}};
     const uv_process_options_t options{.exit_cb = on_exit,
                                        .file = arguments.front(),
                                        .args = arguments.data(),
                                        .env = environment.data(),
+                                       .flags = own_group_ ? unsigned{UV_PROCESS_DETACHED} : 0,
                                        .stdio_count = streams.size(),
                                        .stdio = streams.data()};
-    checked(uv_spawn(&loop_, &process_, &options));
+    const int result = uv_spawn(&loop_, &process_, &options);
+    FileRequest closing;
+    uv_fs_close(nullptr, &closing, ends[1], nullptr);
+    checked(result);
   }
 
   void send(const std::string& input) {
@@ -92,7 +103,8 @@ class RunningChild {
   static void on_output(uv_stream_t* pipe, ssize_t size, const uv_buf_t* buffer) {
     RunningChild& child = of(pipe);
     if (size >= 0) {
-      child.result_.output.append(buffer->base, size);
+      std::string& output = child.result_.output.append(buffer->base, size);
+      if (child.foreign_ && output.size() > kEndBytes) output.erase(0, output.size() - kEndBytes);
     } else {
       uv_read_stop(pipe);
       child.stop_after_output_and_exit();
@@ -110,7 +122,8 @@ class RunningChild {
   static void on_tick(uv_timer_t* timer) {
     RunningChild& child = of(timer);
     if (std::chrono::steady_clock::now() > child.deadline_ || DeferredInterruption::pending()) {
-      child.killed_ |= uv_process_kill(&child.process_, SIGKILL) == 0;
+      child.killed_ |= (child.own_group_ ? uv_kill(-child.process_.pid, SIGKILL)
+                                         : uv_process_kill(&child.process_, SIGKILL)) == 0;
     }
   }
 
@@ -129,6 +142,8 @@ class RunningChild {
   std::chrono::steady_clock::time_point deadline_;
   int awaited_ = 2;
   bool killed_ = false;
+  bool foreign_ = false;
+  bool own_group_ = false;
   ChildResult result_;
 };
 

@@ -32,6 +32,9 @@ struct ChildRequest {
   std::string input;
   std::chrono::milliseconds time_limit = kQueryTimeLimit;
   bool shows_errors = false;  // otherwise its standard error is dropped
+  // A user's program: the output is only the end of both its streams, and what it started is killed
+  // with it.
+  bool is_foreign = false;
 };
 
 struct ChildResult {

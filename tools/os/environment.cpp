@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <cstdlib>
 #include <span>
 #include <sstream>
 
@@ -22,12 +21,32 @@ bool is_same_variable(std::string_view one, std::string_view other) {
   return std::ranges::equal(one, other, {}, folded, folded);
 }
 
+void set_variables(const EnvironmentChanges& changes) {
+  for (const auto& [name, value] : changes) {
+    value ? uv_os_setenv(name.c_str(), value->c_str()) : uv_os_unsetenv(name.c_str());
+  }
+}
+
 }  // namespace
 
 std::optional<std::string> environment_value(const std::string& name) {
-  const char* value = std::getenv(name.c_str());
-  return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
+  // On Windows, getenv has a copy that misses later changes.
+  std::string value(1, '\0');
+  std::size_t size = value.size();
+  int result = uv_os_getenv(name.c_str(), value.data(), &size);
+  if (result == UV_ENOBUFS) {
+    value.resize(size);
+    result = uv_os_getenv(name.c_str(), value.data(), &size);
+  }
+  return result == 0 ? std::optional(value.substr(0, size)) : std::nullopt;
 }
+
+ScopedEnvironment::ScopedEnvironment(const EnvironmentChanges& changes) {
+  for (const auto& [name, value] : changes) before_[name] = environment_value(name);
+  set_variables(changes);
+}
+
+ScopedEnvironment::~ScopedEnvironment() { set_variables(before_); }
 
 std::vector<std::string> list_in_variable(const std::string& name) {
   std::istringstream list(environment_value(name).value_or(""));

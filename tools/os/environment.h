@@ -26,4 +26,16 @@ void prepend_to_list(const std::string& name, const std::string& entry,
 // This process's environment after `changes`, as NAME=VALUE.
 std::vector<std::string> environment_with(const EnvironmentChanges& changes);
 
+// Changes this process's own environment for a scope. No other thread may be running.
+class ScopedEnvironment {
+ public:
+  explicit ScopedEnvironment(const EnvironmentChanges& changes);
+  ScopedEnvironment(const ScopedEnvironment&) = delete;
+  ScopedEnvironment& operator=(const ScopedEnvironment&) = delete;
+  ~ScopedEnvironment();
+
+ private:
+  EnvironmentChanges before_;
+};
+
 }  // namespace clwitness::os

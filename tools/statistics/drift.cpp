@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tools/statistics/median.h"
+
 namespace clwitness {
 namespace {
 
@@ -11,12 +13,6 @@ constexpr std::size_t kTrendPoints = 16;
 // Standard deviations: one chance in a thousand.
 constexpr double kTrendEvidence = 3.29;
 constexpr double kLeastDrift = 0.02;
-
-double middle_of(std::vector<double> values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
 
 }  // namespace
 

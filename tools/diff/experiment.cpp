@@ -1,0 +1,131 @@
+#include "tools/diff/experiment.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <random>
+#include <sstream>
+#include <utility>
+
+#include "tools/base/error.h"
+#include "tools/base/text.h"
+#include "tools/diff/diff_output.h"
+#include "tools/os/command_line.h"
+#include "tools/os/files.h"
+
+namespace clwitness {
+namespace {
+
+namespace fs = std::filesystem;
+using Clock = std::chrono::steady_clock;
+
+// One of the two commands, ready to be recorded again and again.
+class Contestant {
+ public:
+  Contestant(const Experiment& experiment, std::size_t side)
+      : name_(fmt::format("command {} ({})", "AB"[side], experiment.commands[side])),
+        directory_(experiment.recording.output / (side == 0 ? "a" : "b")) {
+    const os::CommandLine line = os::parse_command_line(experiment.commands[side]);
+    if (line.words.empty()) throw InputError(name_ + " names no program");
+    // The way to attach depends on the drivers that the command's own variables select.
+    const os::ScopedEnvironment its_own(line.variables);
+    RecordingRequest recording = experiment.recording;
+    recording.command = line.words;
+    recording.output = directory_;
+    request_ = {line.words, recording_environment(experiment.prepare(recording))};
+    request_.environment.insert(line.variables.begin(), line.variables.end());
+    request_.is_foreign = true;
+  }
+
+  // The traces of one run. There are none if it was stopped at the deadline.
+  std::vector<fs::path> run(Clock::time_point deadline) {
+    const std::string mark = fmt::format("{:08x}", std::random_device()());
+    request_.environment["CLWITNESS_RUN"] = mark;
+    request_.time_limit = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
+    os::ChildResult result;
+    try {
+      result = os::run_child(request_);
+    } catch (const os::Error& error) {
+      throw InputError(fmt::format("cannot run {}: {}", name_, error.what()));
+    }
+    std::vector<fs::path> traces;
+    for (const fs::path& file : fs::directory_iterator(directory_)) {
+      const bool ours = file.filename().string().find("." + mark + ".") != std::string::npos;
+      if (ours && file.extension() == ".clwt") traces.push_back(file);
+    }
+    if (result.end.succeeded()) {
+      if (!traces.empty()) return traces;
+      throw InputError(name_ + " recorded nothing; `clwitness run` on it says why");
+    }
+    discard(traces);
+    if (result.end.timed_out) return {};
+    std::istringstream lines(result.output);
+    for (std::string line; std::getline(lines, line);) fmt::print(stderr, "{}\n", printable(line));
+    throw InputError(name_ + " " + result.end.description());
+  }
+
+  static void discard(const std::vector<fs::path>& traces) {
+    std::error_code ignored;
+    for (const fs::path& file : traces) fs::remove(file, ignored);
+  }
+
+ private:
+  std::string name_;
+  fs::path directory_;
+  os::ChildRequest request_;
+};
+
+// A kernel that has changed is an answer, even while the noisier totals are open.
+bool is_settled(const RunDiff& diff) {
+  const std::vector<const TimeChange*> rows = diff.major();
+  const bool changed = std::ranges::any_of(
+      rows, [](const TimeChange* row) { return row->change <= Change::kFaster; });
+  return std::ranges::none_of(rows, [&](const TimeChange* row) {
+    return row->change == Change::kUndecided && (row->subject.kind || !changed);
+  });
+}
+
+}  // namespace
+
+std::unique_ptr<RunDiff> run_experiment(const Experiment& experiment) {
+  const Clock::time_point start = Clock::now();
+  const Clock::time_point deadline = start + experiment.max_time;
+  std::array contestants = {Contestant(experiment, 0), Contestant(experiment, 1)};
+  DiffOptions options = experiment.options;
+  options.paired = true;
+  std::array readers = {SideReader(experiment.commands[0], options.selection),
+                        SideReader(experiment.commands[1], options.selection)};
+  const auto look = [&] {
+    return std::make_unique<RunDiff>(std::array{readers[0].side(true), readers[1].side(true)},
+                                     options);
+  };
+
+  std::mt19937 dice(std::random_device{}());
+  Progress progress("time used:", experiment.max_time.count());
+  Clock::time_point shown = start;
+  // Pair 0 fills the caches of the drivers and the system, and is not counted.
+  for (std::size_t pair = 0;; ++pair) {
+    const Clock::time_point before = std::exchange(shown, Clock::now());
+    progress.advance(std::chrono::nanoseconds(shown - before).count());
+    std::array<std::vector<fs::path>, 2> traces;
+    const std::size_t first = dice() % 2;
+    traces[first] = contestants[first].run(deadline);
+    if (!traces[first].empty()) traces[1 - first] = contestants[1 - first].run(deadline);
+    const bool late = traces[1 - first].empty();
+    for (std::size_t side = 0; side < 2; ++side) {
+      late || pair == 0 ? Contestant::discard(traces[side]) : readers[side].read(traces[side]);
+    }
+    if (late && pair < 2) {
+      throw InputError("the time was up before each command had run twice: raise --max-time");
+    }
+    if (late) return look();
+    if (!is_look(pair)) continue;
+    auto diff = look();
+    if (is_settled(*diff)) return diff;
+    // A log gets these lines too. They cover the percentage on a terminal.
+    fmt::print(stderr, "{}After {} pairs: {}\n", os::is_terminal(stderr) ? "\r" : "", pair,
+               printable(diff_summary(*diff)));
+  }
+}
+
+}  // namespace clwitness
