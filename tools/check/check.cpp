@@ -75,12 +75,17 @@ JudgedTrace::JudgedTrace(Table decoded) : table_(std::move(decoded)), verdict_{t
   }
 }
 
-RunVerdict check_files(const std::vector<std::filesystem::path>& files, const KnownFaults& known) {
+RunVerdict check_files(const std::vector<std::filesystem::path>& files, const KnownFaults& known,
+                       const TraceVisitor& also) {
   Progress progress("checking", total_size(files));
   VerdictMerger merger(known);
   parallel_in_order(
       files.size(),
-      [&](std::size_t index) { return JudgedTrace(files[index], &progress).verdict(); },
+      [&](std::size_t index) {
+        const JudgedTrace trace(files[index], &progress);
+        if (also) also(index, trace);
+        return trace.verdict();
+      },
       [&](const FileVerdict& file) { merger.add(file); });
   return merger.result();
 }

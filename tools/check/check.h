@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 
 #include "tools/base/progress.h"
 #include "tools/timing/timings.h"
@@ -29,8 +30,11 @@ class JudgedTrace {
   std::optional<Timings> timings_;
 };
 
-// Checks the files in parallel, showing progress on a terminal, and merges the verdicts.
+using TraceVisitor = std::function<void(std::size_t, const JudgedTrace&)>;
+
+// Checks the files in parallel, showing progress on a terminal, and merges the verdicts. `also`
+// is shown each trace, with its place in `files`, on the thread that judged it.
 RunVerdict check_files(const std::vector<std::filesystem::path>& files,
-                       const KnownFaults& known = {});
+                       const KnownFaults& known = {}, const TraceVisitor& also = {});
 
 }  // namespace clwitness

@@ -6,6 +6,7 @@
 #include "tools/check/check.h"
 #include "tools/cli/recording_options.h"
 #include "tools/cli/subcommand.h"
+#include "tools/diagnoses/pages.h"
 #include "tools/launch/recording.h"
 #include "tools/os/program.h"
 #include "tools/os/supervise.h"
@@ -27,10 +28,18 @@ std::string run_summary(const Recording& recording, const std::filesystem::path&
     return wrapped("clwitness: nothing was recorded: " + printable(recording.silence) + ".", 0) +
            "To see the loader and its drivers:\n  $ clwitness doctor\n";
   }
-  return fmt::format(
-      "{0}Recorded {1}. To see where the time went: $ clwitness report {2}\n",
-      verdict_text(check_files(recording.traces), Detail::kBrief, Palette::for_stream(stderr)),
-      counted(recording.traces.size(), "trace"), printable(traces_argument(recording, output)));
+  std::vector<Diagnoses> found(recording.traces.size());
+  const RunVerdict verdict =
+      check_files(recording.traces, {}, [&](std::size_t index, const JudgedTrace& trace) {
+        found[index] = Diagnosed(trace.timings()).diagnoses();
+      });
+  Diagnoses all;
+  for (const Diagnoses& one : found) all.merge(one);
+  const Palette paint = Palette::for_stream(stderr);
+  return fmt::format("{}{}Recorded {}. To see where the time went: $ clwitness report {}\n",
+                     verdict_text(verdict, Detail::kBrief, paint),
+                     largest_diagnosis_text(all, paint), counted(recording.traces.size(), "trace"),
+                     printable(traces_argument(recording, output)));
 }
 
 int run_and_judge(const RecordingRequest& request) {
