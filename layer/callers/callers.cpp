@@ -8,11 +8,13 @@
 
 namespace clwitness::layer {
 
-void note_caller(Annotations& annotations) noexcept try {
+void note_caller(ThreadState& thread) noexcept try {
   const os::ErrnoKeeper errno_keeper;
+  const HostTime began = os::now();
   CallSite site;
-  if (find_python_caller(site)) return annotations.set_call_site(site);
-  if (const CallSite* native = find_native_caller()) annotations.set_call_site(*native);
+  const CallSite* found = find_python_caller(site) ? &site : find_native_caller();
+  if (found != nullptr) thread.annotations.set_call_site(*found);
+  thread.unbudgeted_time += os::now() - began;
 } catch (const std::bad_alloc&) {
   // The command goes without its line.
 }

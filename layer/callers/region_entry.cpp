@@ -15,6 +15,7 @@ CLWITNESS_EXPORT void clwitness_mark_region(const char* name) noexcept {
     thread = started ? this_thread() : nullptr;
     if (thread == nullptr || (name == nullptr && !thread->introduced)) return;
     thread->introduce();
+    if (thread->cluster.in_gap) thread->skipped.write(*thread, os::now());
     if (name != nullptr) {
       thread->annotations.enter_region(thread->writer, thread->stamp(), name);
     } else {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "layer/core/chunk_writer.h"
@@ -30,11 +31,15 @@ class Annotations {
 
   // Of the next command.
   void set_call_site(const CallSite& site);
+  // For a command that is not written. Null for none; it lasts until the next is set.
+  const CallSite* take_call_site() {
+    return next_site_ != nullptr ? &std::exchange(next_site_, nullptr)->site : nullptr;
+  }
 
   // Whether the next command needs write(), and the most bytes that takes.
   bool any() const { return any_; }
   std::size_t bound() const;
-  // Just before an Enqueue record, with bound() reserved.
+  // Just before an Enqueue or Skipped record, with bound() reserved.
   void write(ChunkWriter& writer, HostTime time);
 
  private:

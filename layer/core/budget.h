@@ -1,54 +1,55 @@
 #pragma once
 
-#include <atomic>
 #include <optional>
 
-#include "layer/os/clock.h"
+#include "layer/os/lock.h"
 
 namespace clwitness::layer {
 
+// What each part of recording one cluster of commands would cost, in nanoseconds.
+struct Costs {
+  double own_events = 0;  // all of the commands for which the program asked for an event
+  double host_times = 0;  // of the others
+  double added_events = 0;
+};
+
+// The chance that a cluster gets each of those parts. None is greater than the one before it.
+struct Chances {
+  double own_events = 1;
+  double host_times = 1;
+  double added_events = 1;
+  bool favours_rare = true;  // there is enough left to time rare kinds more often
+};
+
 // Keeps the time that recording adds under a share of the time that passes.
 //
-// Each cost moves `paid_at`, the moment at which the share will have made up for all costs so far,
-// into the future. Recording pauses when that is ahead of the clock, and resumes once it is well
-// behind. Both wait for a `boundary`, a call that ends a batch, unless none comes in time.
+// Time earns credit, and costs use it up. While there is credit everything is recorded. Without
+// any, a cluster is recorded by a chance that makes spending match earning, and that is never 0, so
+// that what was timed can stand for the rest.
 //
 // It is only arithmetic on the times that it is given. Any thread may call it.
 class Budget {
  public:
-  // The share of at most this much time can be saved up, or spent in advance.
-  static constexpr HostTime kWindow = 200 * kMillisecond;
-
   // In millionths; absent for no limit.
   explicit Budget(std::optional<std::uint32_t> share);
 
-  bool limited() const { return time_per_cost_ != 0; }
-  bool in_gap() const { return in_gap_.load(std::memory_order_relaxed); }
-  // When the latest gap ended.
-  HostTime resumed_at() const { return resumed_at_.load(std::memory_order_relaxed); }
-
-  // A cost may have been measured while the thread was descheduled, or while the driver compiled a
-  // kernel. So one charge takes no more than a part of the window.
-  void charge(HostTime now, HostTime cost);
-
-  bool should_pause(HostTime now, bool boundary) const;
-  bool should_resume(HostTime now, bool boundary) const;
-  // Whether a rare command may be recorded inside a gap.
-  bool affords_exception(HostTime now) const;
-
-  void pause(HostTime now);
-  void resume(HostTime now);
+  // For a cluster that begins now.
+  Chances plan(HostTime now, const Costs& costs);
+  // For one that has ended, in a wait that took `waited`.
+  void charge(HostTime now, double cost, HostTime waited);
 
  private:
-  // In a gap, the clock counts only half: the other half of the share pays for the counting.
-  HostTime earned_until(HostTime now) const;
+  void earn(HostTime now, HostTime waited);
 
-  const std::uint64_t time_per_cost_;
-  std::atomic<bool> in_gap_{false};
+  const double share_;    // 0 for no limit
+  const double savings_;  // the credit that idle time can build up
 
-  alignas(64) std::atomic<HostTime> paid_at_{0};
-  std::atomic<HostTime> paused_at_{0};
-  std::atomic<HostTime> resumed_at_{0};
+  Lock lock_;
+  double credit_;
+  HostTime earned_until_ = 0;
+  HostTime planned_at_ = 0;
+  HostTime latest_wait_ = 0;
+  double interval_ = 0;  // the usual time from one cluster to the next, of any thread
 };
 
 }  // namespace clwitness::layer

@@ -54,7 +54,7 @@ bool ChunkWriter::begin_chunk(std::size_t bytes) {
   out.number(Chunk::kSequence, chunks_++);
   out.number(Chunk::kStartTime, start_time_);
   out.number(Chunk::kFirstEvent, next_event_);
-  out.number(Chunk::kThread, thread_);
+  out.number(Chunk::kThread, thread());
   store(checksum, checksum_over(extent.bytes + kCheckedOffset, out.cursor()));
 
   const Locked locked(lock_);

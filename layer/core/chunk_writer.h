@@ -13,6 +13,7 @@ using EventId = std::uint64_t;
 inline constexpr EventId kUnknownEvent = 0;
 
 constexpr bool same_writer(EventId a, EventId b) { return ((a ^ b) & 0x1FFFF) == 0; }
+constexpr EventId event_after(EventId event) { return event + 0x20000; }
 
 // The call that a thread is inside of. Function 0 is none.
 struct OpenCall {
@@ -86,6 +87,8 @@ class ChunkWriter {
 
   // The calling thread writes from now on.
   void adopt_thread();
+  std::uint32_t thread() const { return thread_.load(std::memory_order_relaxed); }
+  bool is_mapped() const { return extent_.mapped; }
 
   // Commands, recorded or only counted, for the header of a file that comes to lack them.
   void count_commands(std::uint64_t count) {
@@ -136,7 +139,7 @@ class ChunkWriter {
 
   TraceFile& file_;
   const std::uint32_t id_;
-  std::uint32_t thread_ = 0;
+  std::atomic<std::uint32_t> thread_{0};
   std::atomic<char*> cursor_{nullptr};  // the head of the chunk's free field
   char* limit_ = nullptr;               // the last place for such a head
   HostTime time_ = os::now();

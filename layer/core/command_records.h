@@ -26,7 +26,8 @@ constexpr std::size_t body_bound_with_events(std::size_t events) {
 // kUnknownEvent when the recording has stopped.
 [[gnu::always_inline]] inline EventId write_enqueue(ChunkWriter& writer, CallTimes times,
                                                     std::uint32_t shape, std::int32_t result,
-                                                    std::span<const EventId> wait_list) {
+                                                    std::span<const EventId> wait_list,
+                                                    std::uint32_t odds) {
   using field::Enqueue;
   const std::size_t bound = body_bound_with_events(wait_list.size());
   const bool written = writer.append(
@@ -36,6 +37,7 @@ constexpr std::size_t body_bound_with_events(std::size_t events) {
         out.number(Enqueue::kDuration, writer.time() - times.entered);
         out.signed_number(Enqueue::kResult, result);
         encode_events(out, Enqueue::kWaitList, writer, wait_list);
+        out.number(Enqueue::kOdds, odds);
       });
   if (!written) return kUnknownEvent;
   writer.count_commands(1);

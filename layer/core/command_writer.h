@@ -11,7 +11,7 @@ template <typename Describe>
 [[gnu::always_inline]] inline EventId write_command(ThreadState& thread, CallTimes times,
                                                     const Shape& shape, std::int32_t result,
                                                     std::span<const EventId> wait_list,
-                                                    Describe describe) {
+                                                    std::uint32_t odds, Describe describe) {
   ChunkWriter& writer = thread.writer;
   const bool annotated = thread.annotations.any() && shape.outer_queue == 0;
   const std::size_t bound = ChunkWriter::record_bound(body_bound_with_events(wait_list.size())) +
@@ -20,7 +20,7 @@ template <typename Describe>
   if (slot == ShapeSlots::kAbsent) return kUnknownEvent;
   if (annotated) thread.annotations.write(writer, times.returned);
   thread.spin = {};
-  return write_enqueue(writer, times, slot, result, wait_list);
+  return write_enqueue(writer, times, slot, result, wait_list, odds);
 }
 
 }  // namespace clwitness::layer

@@ -2,6 +2,7 @@
 
 #include <new>
 
+#include "layer/core/clusters.h"
 #include "layer/core/milestone.h"
 
 namespace clwitness::layer {
@@ -51,6 +52,7 @@ void close_trace(bool drivers_alive) noexcept {
     if (thread != nullptr) {
       recording->file.look_for_truncation();
       thread->introduce();
+      end_cluster(*thread);
       if (drivers_alive) for_each_api([&](const auto& api) { api.collect_at_exit(*thread); });
       thread->take_snapshot();
     }

@@ -2,7 +2,6 @@
 
 #include <atomic>
 
-#include "layer/core/event_cost.h"
 #include "layer/core/pending_commands.h"
 #include "layer/core/records.h"
 
@@ -17,7 +16,6 @@ struct DeviceState {
   DeviceRecord record;
   // The TraceFile::number of the file that holds its record for good.
   std::atomic<std::uint32_t> defined_in{0};
-  EventCost event_cost;
 };
 
 struct QueueState {

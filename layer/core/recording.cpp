@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "layer/core/command_records.h"
+#include "layer/core/clusters.h"
 #include "layer/core/milestone.h"
 #include "layer/os/mapping_guard.h"
 
@@ -35,7 +35,7 @@ ThreadState* Recording::take_thread_state() {
 void Recording::give_back(ThreadState& thread) {
   // A cancelled thread may have been inside a call.
   thread.writer.set_open_call({});
-  thread.skipped.write(thread.writer, thread.shapes, os::now());
+  end_cluster(thread);
   thread.annotations.leave_all_regions(thread.writer);
   thread.writer.sync();
   thread.marks = thread.depth = thread.outer_queue = 0;
@@ -71,10 +71,12 @@ void Recording::introduce(ThreadState& thread, Source source) {
   {
     const Locked locked(lock_);
     if (owner_.exchange(os::process_id()) == 0) {
+      const HostTime began = os::now();
       source_ = source;
       open(file.is_ring() ? lasting_writer_ : thread.writer, {});
       reach(file.stopped() ? Milestone::kCouldNotWrite : Milestone::kMadeTrace);
       on_open_();
+      thread.unbudgeted_time += os::now() - began;
     }
   }
   thread.writer.adopt_thread();
@@ -86,7 +88,7 @@ void Recording::close(ThreadState* closer) {
   ThreadState* const newest = newest_thread_;
   if (closer != nullptr) {
     for (ThreadState* thread = newest; thread != nullptr; thread = thread->older) {
-      thread->skipped.write(closer->writer, closer->shapes, os::now());
+      thread->skipped.write(*closer, os::now(), thread->writer.thread());
     }
     closer->writer.sync();
   }

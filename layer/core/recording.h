@@ -6,6 +6,7 @@
 
 #include "layer/core/annotations.h"
 #include "layer/core/budget.h"
+#include "layer/core/cost_meter.h"
 #include "layer/core/records.h"
 #include "layer/core/sampler.h"
 #include "layer/core/shape_slots.h"
@@ -46,9 +47,9 @@ class Recording {
 
   const Settings& settings;
   TraceFile file;
-  Budget budget;
-  // Held while a gap begins or ends.
-  Lock gap_change;
+  // Some command was only counted, so its event may be unknown.
+  std::atomic<bool> has_gaps{false};
+  alignas(64) Budget budget;
   // Held while a device or a queue is defined, so that its record is earlier than any use.
   Lock definitions;
   // The events held for all queues with a long backlog.
@@ -91,6 +92,21 @@ struct RecentKernel {
   SharedKernelName name;
 };
 
+// A run of one thread's commands, for which one draw decides how much is recorded.
+struct Cluster {
+  std::uint32_t commands = 0;
+  std::uint32_t limit = 0;  // of `commands`, at which next_cluster() is due
+  std::uint32_t with_own_event = 0;
+  std::array<std::uint32_t, 4> recorded{};  // by EventOrigin
+  std::uint32_t recorded_waits = 0;
+  std::uint32_t until_measured = 0;
+  std::uint32_t drained_queue = 0;  // by the latest wait
+  bool in_gap = false;
+  bool follows_unwaited = false;
+  HostTime began = 0;      // 0 once it has ended
+  HostTime rested_at = 0;  // the return of a wait in a gap, unless a command has followed it
+};
+
 struct alignas(64) ThreadState {
   ThreadState(Recording& owner, std::uint32_t writer_id, std::uint32_t sample)
       : recording(owner),
@@ -127,6 +143,7 @@ struct alignas(64) ThreadState {
   bool in_early_callback = false;
   // Set by the recorder of an API that is built on another, for the calls that it causes there.
   std::uint32_t outer_queue = 0;  // of the command that it is enqueuing
+  Choice outer_choice;            // for that command
   bool own_query = false;         // it is asking for itself, so nothing is recorded or hidden
   // What became of the last queue that the thread made.
   Profiling last_queue_profiling = Profiling::kOff;
@@ -141,7 +158,12 @@ struct alignas(64) ThreadState {
   std::vector<EventId> event_ids;
   std::vector<EventPlace> event_places;
 
+  Cluster cluster;
   Sampler sampler;
+  CostMeter meter;
+  std::uint32_t collections = 0;
+  // Spent on what no budget can save, such as opening the trace and finding call sites.
+  HostTime unbudgeted_time = 0;
   std::array<RecentKernel, 64> recent_kernels;
   ShapeSlots shapes;
   SkippedCommands skipped;

@@ -186,13 +186,25 @@ void write_gap(ChunkWriter& writer, HostTime time, bool ended) {
                 [&](Encoder& out) { out.number(field::Gap::kEnded, ended); });
 }
 
-void write_skipped(ChunkWriter& writer, HostTime time, std::uint32_t shape, std::uint64_t count) {
+void write_skipped(ChunkWriter& writer, HostTime time, std::uint32_t shape, std::uint64_t count,
+                   std::uint32_t thread) {
   const bool written =
       writer.append(field::Record::kSkipped, time, kNumbersOnlyBound, [&](Encoder& out) {
         out.present_number(field::Skipped::kShape, shape);
         out.number(field::Skipped::kCount, count);
+        out.number(field::Skipped::kThread, thread);
       });
   written ? writer.count_commands(count) : writer.count_unrecorded(count);
+}
+
+void write_cluster(ChunkWriter& writer, CallTimes times, HostTime cost, bool waited,
+                   std::uint32_t drained_queue) {
+  writer.append(field::Record::kCluster, times.returned, kNumbersOnlyBound, [&](Encoder& out) {
+    out.number(field::Cluster::kDuration, writer.time() - times.entered);
+    out.number(field::Cluster::kCost, cost);
+    out.number(field::Cluster::kWaited, waited);
+    out.number(field::Cluster::kDrainedQueue, drained_queue);
+  });
 }
 
 void write_query(ChunkWriter& writer, CallTimes times, const QueryRecord& query) {

@@ -88,7 +88,10 @@ void write_abandonment(ChunkWriter& writer, HostTime time, EventId event);
 bool write_call(ChunkWriter& writer, CallTimes times, std::uint16_t function,
                 const CallRecord& call);
 void write_gap(ChunkWriter& writer, HostTime time, bool ended);
-void write_skipped(ChunkWriter& writer, HostTime time, std::uint32_t shape, std::uint64_t count);
+void write_skipped(ChunkWriter& writer, HostTime time, std::uint32_t shape, std::uint64_t count,
+                   std::uint32_t thread);
+void write_cluster(ChunkWriter& writer, CallTimes times, HostTime cost, bool waited,
+                   std::uint32_t drained_queue);
 void write_query(ChunkWriter& writer, CallTimes times, const QueryRecord& query);
 
 }  // namespace clwitness::layer

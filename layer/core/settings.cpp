@@ -10,6 +10,8 @@
 namespace clwitness::layer {
 namespace {
 
+constexpr std::uint32_t kDefaultBudget = 50'000;
+
 template <typename Number>
 std::optional<Number> parse_number(std::string_view text) {
   Number number = 0;
@@ -92,14 +94,18 @@ Settings read_settings() {
   read_variable("CLWITNESS_CALL_SITES", parse_switch, "0 or 1", settings.call_sites);
   read_variable("CLWITNESS_MAX_SIZE", parse_size, "a size such as 500M or 2G", settings.max_size);
   read_variable("CLWITNESS_KEEP_LAST", parse_ring_size, "a size such as 8M", settings.keep_last);
-  read_variable("CLWITNESS_BUDGET", parse_percentage, "a percentage from 0 to 100, or unlimited",
-                settings.budget);
   read_variable("CLWITNESS_WRITE_MODE", parse_write_mode, "auto, map or write",
                 settings.write_mode);
   read_variable("CLWITNESS_SERIALIZE", parse_switch, "0 or 1", settings.serialize);
   if (const auto repair = os::environment_variable("CLWITNESS_REPAIR"); repair != "0") {
     settings.repair = repair;
   }
+  // Each of these already says which commands are to be timed.
+  if (settings.sample == 1 && !settings.serialize && settings.repair.empty()) {
+    settings.budget = kDefaultBudget;
+  }
+  read_variable("CLWITNESS_BUDGET", parse_percentage, "a percentage from 0 to 100, or unlimited",
+                settings.budget);
   return settings;
 }
 

@@ -14,7 +14,7 @@ struct Settings {
   std::uint32_t sample = 1;
   std::uint64_t max_size = 500U << 20;
   std::uint64_t keep_last = 0;          // the size of the ring; 0 for none
-  std::optional<std::uint32_t> budget;  // in millionths
+  std::optional<std::uint32_t> budget;  // in millionths; absent for no limit
   WriteMode write_mode = WriteMode::kAuto;
   bool call_sites = false;
   std::string run;  // marks the files of one `clwitness run`

@@ -25,7 +25,8 @@ std::uint64_t file_size_limit();
 // A new file, which stays usable when the program closes or reuses its descriptor.
 class File {
  public:
-  // EEXIST when anything has the name, even a dangling link.
+  // EEXIST when anything has the name, even a dangling link. In a directory that all may write to,
+  // only its owner may read it.
   Error create(const std::string& path);
   // EEXIST when anything has the name.
   Error rename(const std::string& path);

@@ -112,7 +112,7 @@ struct Call {
     return signature->positions[static_cast<std::size_t>(parameter)];
   }
 
-  bool in_gap() const { return thread->recording.budget.in_gap(); }
+  bool in_gap() const { return thread->cluster.in_gap; }
   void write(const CallRecord& record) const {
     thread->spin = {};
     write_call(thread->writer, times, signature->number, record);
@@ -126,8 +126,9 @@ struct Call {
   CallTimes times;
   Result result = kSuccess;
   OpenCall outer_call;
-  bool waits = false;  // for a command, which makes it a good place for a gap to begin or end
-  bool has_inner_records = false;  // the thread wrote some while the call was under way
+  bool waits = false;               // for commands
+  std::uint32_t drained_queue = 0;  // as for note_wait
+  bool has_inner_records = false;   // the thread wrote some while the call was under way
 
   // From Hook::before to Hook::after.
   Queue* queue = nullptr;
@@ -135,7 +136,7 @@ struct Call {
   std::vector<EventId> event_ids;
   std::vector<EventPlace> event_places;
   Shape shape;
-  bool only_counted = false;
+  Choice choice;
   Handle added_event = nullptr;
   std::uint32_t outer_queue = 0;
   const QueueProperties* asked_properties = nullptr;

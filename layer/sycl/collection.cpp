@@ -58,7 +58,10 @@ void Collection::with_pending(QueueState& queue, std::uint64_t first, std::uint6
   if (!locked) return;
   thread_.introduce();
   queue.pending.take_arrivals();
+  meter_ = {};
+  meter_.start(thread_, queue);
   work(queue.pending.between(first, end));
+  meter_.stop(thread_);
   queue.pending.tidy();
 }
 
@@ -79,9 +82,10 @@ void Collection::let_go(QueueState& queue, Pending& pending) {
 }
 
 void Collection::collect(QueueState& queue, Pending& pending, HostTime seen, std::int32_t status) {
-  write_completion(thread_.writer, seen, pending.id, status, ask_privately(thread_, [&] {
-                     return read_counters(runtime_, pending, status);
-                   }));
+  const Counters counters =
+      ask_privately(thread_, [&] { return read_counters(runtime_, pending, status); });
+  meter_.note(pending.id, counters);
+  write_completion(thread_.writer, seen, pending.id, status, counters);
   let_go(queue, pending);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "layer/core/clusters.h"
 #include "layer/sycl/objects.h"
 
 // When the counters of finished commands are read. A status query can flush a Level Zero queue, so
@@ -42,6 +43,7 @@ class Collection {
 
   const Runtime& runtime_;
   ThreadState& thread_;
+  CollectionMeter meter_;
 };
 
 // Asks the runtime something without the OpenCL recorder taking it for the program's question.

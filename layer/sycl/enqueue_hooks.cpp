@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "layer/callers/callers.h"
+#include "layer/core/clusters.h"
 #include "layer/core/command_writer.h"
-#include "layer/core/gaps.h"
 #include "layer/sycl/collection.h"
 #include "layer/sycl/hooks.h"
 #include "layer/sycl/submit_time.h"
@@ -33,9 +33,7 @@ EventOrigin choose_event(const Call& call) {
   if (open_captures != 0) return EventOrigin::kNone;
   if (call.argument<Handle*>(Parameter::kNewEvent) != nullptr) return EventOrigin::kProgram;
   if (!has_counters(call) || !call.queue->takes_events) return EventOrigin::kNone;
-  Sampler& sampler = call.thread->sampler;
-  const bool chosen = sampler.takes_all() || sampler.choose(kind_of(call.shape, *call.queue));
-  return chosen ? EventOrigin::kAdded : EventOrigin::kNone;
+  return call.choice.gets_event ? EventOrigin::kAdded : EventOrigin::kNone;
 }
 
 void note_sizes(const Call& call, Shape& shape) {
@@ -83,12 +81,13 @@ void prepare_command(Call& call) {
   call.shape = shape_of(call);
   call.waits = call.shape.blocking;
   look_up_events(call);
-  call.only_counted =
-      call.in_gap() && treatment_in_gap(thread, kind_of(call.shape, *queue)) != Treatment::kRecord;
-  if (!call.only_counted) {
-    if (thread.recording.settings.call_sites) note_caller(thread.annotations);
-    call.shape.event = choose_event(call);
+  if (call.waits && queue->in_order() && drains_queue(call.shape.command_type)) {
+    call.drained_queue = queue->id;
   }
+  const bool has_event = call.argument<Handle*>(Parameter::kNewEvent) != nullptr;
+  thread.outer_choice = call.choice = choose_treatment(thread, call.shape, *queue, has_event);
+  if (thread.recording.settings.call_sites) note_caller(thread);
+  call.shape.event = choose_event(call);
   if (call.shape.event == EventOrigin::kAdded) {
     call.added_event = nullptr;
     call.argument<Handle*>(Parameter::kNewEvent) = &call.added_event;
@@ -122,18 +121,16 @@ void write_and_hold(Call& call, SubmitTime submit) {
   // The program's call began before the runtime read the clock, and perhaps compiled the kernel.
   const CallTimes times{submit.asked != 0 ? submit.asked : call.times.entered, call.times.returned};
   const EventId id = write_command(thread, times, shape, call.result, call.event_ids,
-                                   [&] { return details_of(call); });
+                                   call.choice.odds, [&] { return details_of(call); });
   if (id == kUnknownEvent) {
     thread.writer.count_unrecorded(1);
     if (event != nullptr) call.runtime->release_event(event);
     return Collection(call).release_all();
   }
+  charge_command(thread, shape, call.times);
   if (event == nullptr) return;
 
   const bool added = shape.event == EventOrigin::kAdded;
-  if (added && thread.recording.budget.limited()) {
-    charge_event(thread, *queue.device, call.times, shape.blocking);
-  }
   for (const EventPlace& place : call.event_places) {
     if (place.queue != &queue) queue.pending.add_dependency(place);
   }
@@ -149,9 +146,10 @@ void record_command(Call& call) {
   Queue& queue = *call.queue;
   call.thread->outer_queue = call.outer_queue;
   const SubmitTime submit = claim_submit_time(call);
-  if (!call.only_counted || call.result != kSuccess ||
-      !count_command(*call.thread, call.shape, [&] { return details_of(call); })) {
+  if (call.choice.recorded || call.result != kSuccess) {
     write_and_hold(call, submit);
+  } else {
+    count_command(*call.thread, call.shape, [&] { return details_of(call); });
   }
   Collection collection(call);
   if (call.shape.blocking) collection.after_wait({{EventPlace{&queue, queue.pending.end() - 1}}});

@@ -104,7 +104,9 @@ void record_flush(Call& call) {
 void record_finish(Call& call) {
   forget_submit_time(call);
   call.waits = true;
-  if (call.queue == nullptr || (call.in_gap() && call.queue->pending.size() == 0)) return;
+  if (call.queue == nullptr) return;
+  call.drained_queue = call.queue->id;
+  if (call.in_gap() && call.queue->pending.size() == 0) return;
   write_queue_call(call, CallKind::kFinish);
   Collection(call).after_finish(*call.queue, call.queue_end);
 }

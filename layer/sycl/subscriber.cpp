@@ -3,7 +3,7 @@
 #include <cerrno>
 #include <new>
 
-#include "layer/core/gaps.h"
+#include "layer/core/clusters.h"
 #include "layer/core/lifetime.h"
 #include "layer/core/log.h"
 #include "layer/sycl/collection.h"
@@ -114,6 +114,7 @@ void begin_call(const Announcement& announcement, ThreadState& thread, CallStack
   call.history = &stack.history;
   call.queue = nullptr;
   call.waits = false;
+  call.drained_queue = 0;
   if (hook.before != nullptr) hook.before(call);
   if (hook.after == nullptr) return;
 
@@ -130,9 +131,7 @@ void end_call(const Announcement& announcement, ThreadState& thread, CallStack& 
   call.result = *announcement.result;
   thread.writer.set_open_call(call.outer_call);
   call.signature->function->hook->after(call);
-  if (!thread.recording.budget.limited()) return;
-  const bool recorded = thread.writer.time() >= call.times.returned;
-  settle_call(thread, recorded ? call.times.returned : 0, call.waits);
+  if (call.waits) note_wait(thread, call.times, call.drained_queue);
 }
 
 void add_function_names(ProcessRecord& process) {

@@ -13,12 +13,14 @@ import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-PARTS = ("no-work", "pocl", "gpu", "memory", "growth", "ring", "check")
+PARTS = ("no-work", "pocl", "gpu", "estimates", "memory", "growth", "ring", "check")
 # Threads, and launches between two clFinish calls.
 PATTERNS = {"batches of 100": (1, 100), "enqueue, then wait": (1, 1), "two threads": (2, 100)}
 
 # A budget is saved up while a process waits its turn, so these get long slices.
-BUDGETS = ["bare", "floor", "layer, budget 2", "layer, budget 0"]
+BUDGETS = ["bare", "layer, default", "layer, budget 0"]
+# The loop of a kernel that takes about 4 us on a GPU.
+TURNS = "1000"
 
 
 class Launches:
@@ -29,7 +31,7 @@ class Launches:
         self.traces = self.directory / "traces"
         self.commands = 0
         self.process = subprocess.Popen(
-            [options.build / "tests/bin/launches", way],
+            [options.build / "tests/bin/launches", way, *options.kernel],
             env=self.environment(options, driver, way) | (extra or {}),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -45,6 +47,7 @@ class Launches:
             "OCL_ICD_VENDORS": f"{self.directory}/",
             "CLWITNESS_OUTPUT": self.traces,
             "CLWITNESS_MAX_SIZE": "1T",
+            "CLWITNESS_BUDGET": "" if "default" in way else "unlimited",
         }
         if "shim" in way:
             alone = self.directory / "shim"
@@ -67,14 +70,16 @@ class Launches:
             env["CLWITNESS_SERIALIZE"] = "1"
         if way.endswith("write mode"):
             env["CLWITNESS_WRITE_MODE"] = "write"
-        if way == "peer":
-            # What `cliloader -ccl -cdt` sets.
+        if way.startswith("peer"):
+            # What `cliloader -ccl -cdt` and `cliloader -d` set.
+            modes = ["ChromeCallLogging", "ChromePerformanceTiming"]
+            modes = modes if way == "peer" else ["DevicePerformanceTiming"]
+            env |= {f"CLI_{mode}": "1" for mode in modes}
             env |= {
                 "LD_PRELOAD": options.peer,
                 "CLI_OpenCLFileName": system_loader(options),
-                "CLI_ChromeCallLogging": "1",
-                "CLI_ChromePerformanceTiming": "1",
                 "CLI_SuppressLogging": "1",
+                "CLI_ReportToFile": "1",
                 "CLI_DumpDir": self.traces,
             }
         return env
@@ -146,7 +151,8 @@ def interleave(options, driver, ways, pattern, commands):
 
 def every_way(options, *more):
     ways = ["bare", "floor", "floor, clocked", "layer", "shim", "layer, sample 32", *more]
-    return ways + ["earlier layer"] * bool(options.earlier) + ["peer"] * bool(options.peer)
+    peers = ["peer", "peer, totals"] * bool(options.peer)
+    return ways + ["earlier layer"] * bool(options.earlier) + peers
 
 
 def compare(options, name, driver, commands, ways, patterns=tuple(PATTERNS)[:2]):
@@ -166,6 +172,55 @@ def compare(options, name, driver, commands, ways, patterns=tuple(PATTERNS)[:2])
             for way in ways
         ]
         print_table(f"{name}, {pattern}", ["ns", *columns, "bytes"], rows)
+
+
+def kernel_row(options, traces):
+    check = [options.build / "bin/clwitness", "check", "--format=json", traces]
+    rows = json.loads(subprocess.run(check, stdout=subprocess.PIPE, check=False).stdout)["durations"]
+    return next(row for row in rows if row["name"] == "turn")
+
+
+def compare_with_slope(options, driver):
+    """What the default recording says that a launch takes, and what one more launch costs."""
+    with tempfile.TemporaryDirectory(dir=options.scratch) as scratch:
+        gated = Launches(options, scratch, driver, "gated")
+        waits = [[count * gated.run(1, count, count)[0] for count in (20, 120)] for _ in range(15)]
+        slope = statistics.median(long - short for short, long in waits) / 100
+        gated.close()
+        program = Launches(options, scratch, driver, "layer, default")
+        program.run(1, 100, 250_000)
+        program.close()
+        row = kernel_row(options, program.traces)
+    each = row["total_ns"] / row["count"]
+    figures = [f"{slope:,.0f}", f"{each:,.0f}", f"{each / slope:.2f}"]
+    print_table("ns a launch", ["gated slope", "reported", "ratio"], [["default", *figures]])
+
+
+def measure_estimates(options):
+    """Totals of tests/programs/speeds.cpp against the script of the simulated driver."""
+    env = {
+        "OCL_ICD_VENDORS": options.build / "tests/lib/libclwitness_sim.so",
+        "OPENCL_LAYERS": options.build / "lib/libclwitness.so",
+        "CLWITNESS_SIM": "kernel-base=1us event-cost=8us",
+    }
+    rows = []
+    for pattern in ("steady", "periodic", "bursty", "slowdown", "speedup"):
+        rows.append([pattern])
+        for sample in ("1", "32"):
+            misses, inside = [], 0
+            for _ in range(options.processes * options.slices):
+                with tempfile.TemporaryDirectory(dir=options.scratch) as scratch:
+                    settings = env | {"CLWITNESS_SAMPLE": sample, "CLWITNESS_OUTPUT": scratch}
+                    command = [options.build / "tests/bin/speeds", pattern]
+                    count, turns, _ = map(int, subprocess.check_output(command, env=settings).split())
+                    row = kernel_row(options, scratch)
+                miss = abs(row["total_ns"] - 1000 * count - turns)
+                misses.append(miss / (1000 * count + turns))
+                inside += miss <= row["estimate_error_ns"] + 1
+            figures = (f"{average(misses):.1%}" for average in (statistics.median, max))
+            rows[-1] += [*figures, f"{inside} of {len(misses)}"]
+    heads = ["off by", "at worst", "inside its error"]
+    print_table("estimates", [*heads, "sample 32: " + heads[0], *heads[1:]], rows)
 
 
 def measure_memory(options, driver):
@@ -285,6 +340,7 @@ def parse_options():
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"unknown part: {', '.join(unknown)}")
     options.build = options.build.resolve()
+    options.kernel = []
     return options
 
 
@@ -297,6 +353,8 @@ def main():
             more = ("layer, ring", "layer, call sites", "layer, write mode")
             compare(options, part, no_work, 40_000, every_way(options, *more), PATTERNS)
             compare(options, part, no_work, 4_000_000, BUDGETS)
+        elif part == "estimates":
+            measure_estimates(options)
         elif part == "memory":
             measure_memory(options, no_work)
         elif part == "growth":
@@ -306,8 +364,12 @@ def main():
         elif part == "check":
             measure_check(options, no_work)
         elif drivers[part]:
-            compare(options, part, drivers[part], 5000, every_way(options, "layer, serialize"))
-            compare(options, part, drivers[part], 100_000, BUDGETS)
+            compare(options, part, drivers[part], 2000, every_way(options, "layer, serialize"))
+            options.kernel = [TURNS]
+            for pattern, commands in zip(PATTERNS, (250_000, 50_000), strict=False):
+                compare(options, part, drivers[part], commands, BUDGETS, [pattern])
+            compare_with_slope(options, drivers[part])
+            options.kernel = []
         else:
             print(f"{part}: skipped, since no driver was found\n")
 

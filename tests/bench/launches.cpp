@@ -5,6 +5,9 @@
 // a launch and the peak resident kilobytes. With the argument "floor", the program itself does the
 // least that any profiler must: it asks for an event, reads five counters and releases it.
 // With "floor, clocked" it also reads the host's clock around each launch, as any witness must.
+//
+// A second argument gives the kernel a loop of that many turns, and makes each wait a blocking
+// read. With "gated" before it, a user event holds each batch, and only the wait for it is timed.
 
 #include <CL/cl.h>
 
@@ -15,6 +18,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
+#include <string>
 #include <string_view>
 #include <thread>
 #include <vector>
@@ -42,14 +46,24 @@ struct Lane {
 
 class Launcher {
  public:
-  Launcher(bool timed, bool clocked) : timed_(timed), clocked_(clocked) {
+  Launcher(std::string_view way, const char* turns)
+      : timed_(way.starts_with("floor")),
+        clocked_(way == "floor, clocked"),
+        gated_(way == "gated") {
     cl_platform_id platform = nullptr;
     require(clGetPlatformIDs(1, &platform, nullptr), "finding a platform");
     require(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device_, nullptr), "finding a device");
     cl_int result = CL_SUCCESS;
     context_ = clCreateContext(nullptr, 1, &device_, nullptr, nullptr, &result);
     require(result, "making a context");
-    const char* source = "kernel void nothing() {}";
+    std::string text = "kernel void nothing() {}";
+    if (turns != nullptr) {
+      text = std::string(
+                 "kernel void turn(global uint* cell) { uint x = *cell; for (int i = 0; i < ") +
+             turns + "; ++i) x = x * x + 1; *cell = x; }";
+      cell_ = clCreateBuffer(context_, 0, sizeof(cl_uint), nullptr, nullptr);
+    }
+    const char* source = text.c_str();
     program_ = clCreateProgramWithSource(context_, 1, &source, nullptr, nullptr);
     require(clBuildProgram(program_, 1, &device_, "", nullptr, nullptr), "building");
   }
@@ -76,8 +90,9 @@ class Launcher {
     lane.queue =
         clCreateCommandQueue(context_, device_, timed_ ? CL_QUEUE_PROFILING_ENABLE : 0, &result);
     require(result, "making a queue");
-    lane.kernel = clCreateKernel(program_, "nothing", &result);
+    lane.kernel = clCreateKernel(program_, cell_ != nullptr ? "turn" : "nothing", &result);
     require(result, "making a kernel");
+    if (cell_ != nullptr) clSetKernelArg(lane.kernel, 0, sizeof(cl_mem), &cell_);
   }
 
   static void read_and_release(cl_event event) {
@@ -89,11 +104,21 @@ class Launcher {
     clReleaseEvent(event);
   }
 
+  void wait(const Lane& lane) const {
+    cl_uint value = 0;
+    require(cell_ == nullptr ? clFinish(lane.queue)
+                             : clEnqueueReadBuffer(lane.queue, cell_, CL_TRUE, 0, sizeof value,
+                                                   &value, 0, nullptr, nullptr),
+            "a wait");
+  }
+
   void run(Lane& lane, std::size_t batch, std::size_t commands) const {
     const std::size_t one = 1;
     const std::size_t step = batch != 0 ? batch : commands;
     std::vector<cl_event> events(timed_ ? step : 0);
-    const auto start = std::chrono::steady_clock::now();
+    cl_event gate = gated_ ? clCreateUserEvent(context_, nullptr) : nullptr;
+    if (gated_) require(clEnqueueMarkerWithWaitList(lane.queue, 1, &gate, nullptr), "the gate");
+    auto start = std::chrono::steady_clock::now();
     for (std::size_t done = 0; done < commands; done += step) {
       cl_event* next_event = events.data();
       for (std::size_t i = 0; i < step; ++i) {
@@ -103,7 +128,12 @@ class Launcher {
                 "a launch");
         if (clocked_) read_clock();
       }
-      if (batch != 0) require(clFinish(lane.queue), "clFinish");
+      if (gated_) {
+        clFlush(lane.queue);
+        start = std::chrono::steady_clock::now();
+        clSetUserEventStatus(gate, CL_COMPLETE);
+      }
+      if (batch != 0) wait(lane);
       std::for_each(events.data(), next_event, read_and_release);
     }
     const std::chrono::duration<double, std::nano> taken = std::chrono::steady_clock::now() - start;
@@ -112,6 +142,8 @@ class Launcher {
 
   bool timed_;
   bool clocked_;
+  bool gated_;
+  cl_mem cell_ = nullptr;
   cl_device_id device_ = nullptr;
   cl_context context_ = nullptr;
   cl_program program_ = nullptr;
@@ -133,8 +165,7 @@ long peak_resident_kilobytes() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::string_view way = argc > 1 ? argv[1] : "";
-  Launcher launcher(way.starts_with("floor"), way == "floor, clocked");
+  Launcher launcher(argc > 1 ? argv[1] : "", argc > 2 ? argv[2] : nullptr);
   unsigned threads = 0;
   std::size_t batch = 0;
   std::size_t commands = 0;

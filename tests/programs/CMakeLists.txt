@@ -10,3 +10,4 @@ endforeach()
 
 # For the test of call sites.
 target_compile_options(regions PRIVATE -g)
+target_compile_options(speeds PRIVATE -g)

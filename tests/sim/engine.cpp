@@ -30,6 +30,15 @@ void misbehave_in_call(const Command& command) {
   while (command.mode(Mode::kHang)) pause();
 }
 
+// It spins, because a sleep cannot be this short.
+void pay_for_event(const DeviceScript& script, Command& command) {
+  command.duration += script.stamp_cost;
+  command.preparation += static_cast<Moment>(script.stamp_gap);
+  if (script.event_cost == 0) return;
+  for (const Number until = host_now() + script.event_cost; host_now() < until;) {
+  }
+}
+
 }  // namespace
 
 Engine& Engine::instance() {
@@ -56,6 +65,7 @@ cl_int Engine::enqueue(Lane& lane, const CommandPtr& command, bool wants_event) 
   if (command->mode(Mode::kReject)) return static_cast<cl_int>(command->strength(Mode::kReject));
   lock.unlock();
   misbehave_in_call(*command);
+  if (wants_event) pay_for_event(lane.device->script, *command);
   lock.lock();
 
   make_room(lock, lane);

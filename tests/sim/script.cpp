@@ -74,6 +74,7 @@ const Words<std::string> kDriverWords = {
     {"rocm-marker", "borrowed-end types=marker"},
     {"rocm-suspended", "late=600s counters=start,end,complete types=kernel,read,write,copy,fill"},
     {"rocm-host-map", "at-submit types=map"},
+    {"gpu-costs", "event-cost=8us stamp-cost=2us stamp-gap=1400ns"},
     {"clvk", "recalibrated"},
     {"pocl-cuda", "no-timer float-start"},
     {"pocl-remote",
@@ -94,6 +95,9 @@ const Words<Number DeviceScript::*> kNumberWords = {
     {"kernel-unit", &DeviceScript::kernel_unit},
     {"bandwidth", &DeviceScript::bytes_per_ns},
     {"first-launch", &DeviceScript::first_launch},
+    {"event-cost", &DeviceScript::event_cost},
+    {"stamp-cost", &DeviceScript::stamp_cost},
+    {"stamp-gap", &DeviceScript::stamp_gap},
     {"capacity", &DeviceScript::capacity},
 };
 

@@ -108,6 +108,9 @@ struct DeviceScript {
   Number kernel_unit = 1;
   Number bytes_per_ns = 4;
   Number first_launch = 0;
+  Number event_cost = 0;
+  Number stamp_cost = 0;
+  Number stamp_gap = 0;
   Number capacity = 65536;
   bool icd2 = false;
   bool no_timer = false;

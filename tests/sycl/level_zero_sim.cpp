@@ -2,19 +2,24 @@
 // takes it through ZE_ENABLE_ALT_DRIVERS.
 //
 // One engine runs commands in the order in which they are appended. They take real time. Transfers
-// move their bytes, and kernels compute nothing. CLWITNESS_ZE_SIM names a fault:
+// move their bytes, and kernels compute nothing. CLWITNESS_ZE_SIM names a fault or a habit:
 //   zero-timer  zeDeviceGetGlobalTimestamps gives zeros, so SYCL's command_submit is 0
 //   idle-stop   the device's clock stops after a millisecond without work
+//   integrated  the device shares the host's memory, so the adapter signals maps from the host
+//   wrap        stamps have 32 bits, and wrap 100 ms after the first command
+//   barriers    prints a line for each barrier
 #include <level_zero/ze_ddi.h>
 
 #include <algorithm>
 #include <chrono>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <map>
 #include <mutex>
 #include <string>
 #include <thread>
+#include <utility>
 
 namespace {
 
@@ -30,6 +35,8 @@ bool has_fault(std::string_view name) {
   const char* fault = std::getenv("CLWITNESS_ZE_SIM");
   return fault != nullptr && fault == name;
 }
+
+std::uint32_t stamp_bits() { return has_fault("wrap") ? 32 : 60; }
 
 std::uint64_t host_now() {
   timespec time;
@@ -55,15 +62,24 @@ struct Engine {
 };
 Engine& engine = *new Engine;
 
+void set_clock_near_wrap() {
+  static bool set = false;
+  if (!has_fault("wrap") || std::exchange(set, true)) return;
+  engine.behind = host_now() + 100 * kMillisecond - (std::uint64_t{1} << 32);
+}
+
 Event& event_at(ze_event_handle_t handle) { return *reinterpret_cast<Event*>(handle); }
 
 ze_result_t run(std::uint64_t duration, ze_event_handle_t signal, std::uint64_t* stamp = nullptr) {
   const std::lock_guard locked(engine.lock);
+  set_clock_near_wrap();
   const std::uint64_t start = std::max(host_now(), engine.busy_until);
   const std::uint64_t ticks = engine.ticks(start);
+  const std::uint64_t mask = (std::uint64_t{1} << stamp_bits()) - 1;
   engine.behind = start - ticks;
   engine.busy_until = start + duration;
-  if (signal != nullptr) event_at(signal) = {engine.busy_until, {ticks, ticks + duration}};
+  if (signal != nullptr)
+    event_at(signal) = {engine.busy_until, {ticks & mask, (ticks + duration) & mask}};
   if (stamp != nullptr) *stamp = ticks;
   return kOk;
 }
@@ -150,7 +166,9 @@ TABLE(Device, device) {
     device->maxMemAllocSize = 1 << 30;
     const bool in_hertz = device->stype == ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2;
     device->timerResolution = in_hertz ? 1000 * kMillisecond : 1;
-    device->timestampValidBits = device->kernelTimestampValidBits = 60;
+    device->timestampValidBits = 60;
+    device->kernelTimestampValidBits = stamp_bits();
+    device->flags = has_fault("integrated") ? ZE_DEVICE_PROPERTY_FLAG_INTEGRATED : 0;
     std::strcpy(device->name, "Simulated Level Zero device");
     return kOk;
   };
@@ -175,6 +193,7 @@ TABLE(Device, device) {
   };
   table->pfnGetGlobalTimestamps = [](auto, std::uint64_t* host, std::uint64_t* device) {
     const std::lock_guard locked(engine.lock);
+    set_clock_near_wrap();
     *host = host_now();
     *device = engine.ticks(*host);
     if (has_fault("zero-timer")) *host = *device = 0;
@@ -238,7 +257,10 @@ TABLE(CommandList, command_list) {
   table->pfnDestroy = table->pfnClose = table->pfnReset = kSucceed;
   table->pfnAppendWaitOnEvents = kSucceed;
   table->pfnAppendSignalEvent = [](auto, auto signal) { return run(0, signal); };
-  table->pfnAppendBarrier = [](auto, auto signal, auto, auto) { return run(kShortTime, signal); };
+  table->pfnAppendBarrier = [](auto, auto signal, auto, auto) {
+    if (has_fault("barriers")) std::puts("barrier");
+    return run(kShortTime, signal);
+  };
   table->pfnAppendWriteGlobalTimestamp = [](auto, auto stamp, auto signal, auto, auto) {
     return run(kShortTime, signal, stamp);
   };

@@ -20,6 +20,7 @@ Collector::Collector(ThreadState& thread, Queue& queue, HostTime patience)
   if (thread.collecting || thread.in_early_callback || queue.pending.size() == 0) return;
   if (!queue.pending.collector_lock.try_lock_for(patience)) return;
   granted_ = thread.collecting = true;
+  meter_.start(thread, queue);
   next_ = &queue.driver->next;
   counter_count_ = queue.device->counter_count();
   outer_marks_ = std::exchange(thread.marks, queue.driver->mark);
@@ -35,6 +36,7 @@ Collector::~Collector() {
   PendingCommands& pending = queue_.pending;
   if (pending.size() > kFreeBacklog || pending.counted_backlog != 0) bound_backlog();
   pending.tidy();
+  meter_.stop(thread_);
   if (queue_.references.load(std::memory_order_relaxed) == 0) pending.release_memory();
   thread_.marks = outer_marks_;
   thread_.collecting = false;
@@ -105,6 +107,7 @@ inline cl_int Collector::status_of(Pending& pending) {
                                                      const Counters& counters) {
   previous_queued_ = counters.usual ? counters.values[0] : UINT64_MAX;
   if (pending.is(Pending::kRecorded)) return let_go(pending);
+  meter_.note(pending.id, counters);
   if (counters.usual) {
     write_usual_completion(thread_.writer, seen, pending.id, counters);
   } else {

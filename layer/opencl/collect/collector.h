@@ -1,6 +1,6 @@
 #pragma once
 
-#include "layer/core/command_records.h"
+#include "layer/core/clusters.h"
 #include "layer/opencl/state/objects.h"
 #include "layer/opencl/state/queues.h"
 
@@ -81,6 +81,7 @@ class Collector {
   const cl_icd_dispatch* next_ = nullptr;
   std::size_t counter_count_ = 0;
   std::uint64_t previous_queued_ = UINT64_MAX;  // of the last command recorded, if it had five
+  CollectionMeter meter_;
   std::uint32_t outer_marks_ = 0;
   bool granted_ = false;
   bool keep_events_ = false;

@@ -1,15 +1,12 @@
 #include "layer/opencl/hooks/call.h"
 
-#include "layer/core/gaps.h"
+#include "layer/core/clusters.h"
 #include "layer/opencl/state/objects.h"
 
 namespace clwitness::layer {
 
 void Call::settle() noexcept {
-  record([&] {
-    settle_call(thread_, times_.returned, may_block_);
-    thread_.writer.sync();
-  });
+  guarded([&] { note_wait(thread_, times_, drained_queue_); });
 }
 
 void EventList::look_up(cl_uint count, const cl_event* events) {

@@ -57,8 +57,8 @@ class Call {
     ++thread_.depth;
   }
   void leave_body() {
+    if (waits_) settle();
     thread_.writer.sync();
-    if (thread_.recording.budget.limited() && (times_.returned != 0 || may_block_)) settle();
     --thread_.depth;
     *errno_ = program_errno_;
   }
@@ -68,7 +68,7 @@ class Call {
   const cl_icd_dispatch& next() const { return route_.driver->next; }
   ThreadState& thread() const { return thread_; }
   bool in_callback() const { return thread_.in_callback(); }
-  bool in_gap() const { return thread_.recording.budget.in_gap(); }
+  bool in_gap() const { return thread_.cluster.in_gap; }
   bool recording() const { return !thread_.recording.file.stopped(); }
 
   // Runs the layer's own work. Lack of memory stops the recording, not the program.
@@ -118,8 +118,13 @@ class Call {
     return result;
   }
   // The program waits in this call. That is worth a system call to show it as open, where the
-  // trace is not mapped, and a good place for a gap to begin or end.
+  // trace is not mapped.
   void may_block() { may_block_ = true; }
+  // It waits for commands: for all of the thread's on `drained`, unless that is null.
+  void waits_for(const QueueState* drained) {
+    may_block_ = waits_ = true;
+    drained_queue_ = drained != nullptr ? drained->id : 0;
+  }
   CallTimes times() const { return times_; }
 
   bool write(CallRecord call, const QueueState* queue = nullptr) {
@@ -140,6 +145,8 @@ class Call {
   int program_errno_ = 0;
   std::uint32_t outer_marks_ = 0;
   bool may_block_ = false;
+  bool waits_ = false;
+  std::uint32_t drained_queue_ = 0;
   CallTimes times_;
 };
 static_assert(std::is_trivially_destructible_v<Call>);

@@ -38,9 +38,7 @@ void Enqueue::note_memory(EnqueueArguments arguments) {
   if (words[layout.event] != 0) return EventOrigin::kProgram;
   if (layout.event_required || queue_ == nullptr || !queue_->profiled()) return EventOrigin::kNone;
   if (queue_->refuses_events.load(std::memory_order_relaxed)) return EventOrigin::kRefused;
-  Sampler& sampler = call_.thread().sampler;
-  if (sampler.takes_all()) return EventOrigin::kAdded;
-  return sampler.choose(kind_of(shape_, *queue_)) ? EventOrigin::kAdded : EventOrigin::kNone;
+  return choice_.gets_event ? EventOrigin::kAdded : EventOrigin::kNone;
 }
 
 [[gnu::always_inline]] inline void Enqueue::note_request(EnqueueArguments arguments) try {
@@ -61,16 +59,20 @@ void Enqueue::note_memory(EnqueueArguments arguments) {
   if (layout.flags != 0) shape_.flags = words[layout.flags];
   if (layout.blocking != 0 && words[layout.blocking] != 0) {
     shape_.blocking = true;
-    call_.may_block();
+    const bool drains = queue_ != nullptr && queue_->in_order() && drains_queue(layout.type);
+    call_.waits_for(drains ? queue_ : nullptr);
     if (queue_ != nullptr) end_before_ = queue_->pending.end();
   }
-  if (call_.in_gap() && queue_ != nullptr && (layout.kernel == 0 || shape_.kernel != 0)) {
-    treatment_ = treatment_in_gap(thread, kind_of(shape_, *queue_));
-    if (treatment_ == Treatment::kCountAndTime) counted_from_ = os::now();
-    if (treatment_ != Treatment::kRecord) return;
+  const bool has_event = layout.event != 0 && words[layout.event] != 0;
+  if (queue_ != nullptr && (layout.kernel == 0 || shape_.kernel != 0)) {
+    choice_ = choose_treatment(thread, shape_, *queue_, has_event);
+  } else {
+    choice_.gets_event = thread.sampler.adds_events();
   }
-  if (thread.recording.settings.call_sites && thread.outer_queue == 0) {
-    note_caller(thread.annotations);
+  if (thread.recording.settings.call_sites && thread.outer_queue == 0) note_caller(thread);
+  if (!choice_.recorded) {
+    if (has_event) shape_.event = EventOrigin::kProgram;
+    return;
   }
   if (layout.memory != 0 || layout.memory_list != 0) note_memory(arguments);
   if (layout.wait_list != 0 && words[layout.wait_list] != 0) {
@@ -173,9 +175,6 @@ std::optional<std::uint64_t> Enqueue::hold_program_event(EventId id, std::uint8_
 // Sees to it that the command's counters, and those of the commands before it, get collected.
 [[gnu::always_inline]] inline void Enqueue::follow_command(EventId id, bool has_wait_list) {
   ThreadState& thread = call_.thread();
-  if (thread.recording.budget.limited() && shape_.event == EventOrigin::kAdded) {
-    charge_event(thread, *queue_->device, call_.times(), shape_.blocking);
-  }
   std::optional<std::uint64_t> ordinal;
   if (event_ != nullptr) {
     const HostTime now = call_.times().returned;
@@ -190,6 +189,7 @@ std::optional<std::uint64_t> Enqueue::hold_program_event(EventId id, std::uint8_
   if (is_fence && !has_wait_list) {
     queue_->fence_end.store(queue_->pending.end(), std::memory_order_relaxed);
   }
+  charge_command(thread, shape_, call_.times());
   if (shape_.blocking) collect_after_blocking_call(thread, *queue_, end_before_, ordinal);
 }
 
@@ -207,7 +207,7 @@ void Enqueue::give_up() {
     shape_.failed = true;
   }
   const EventId id =
-      write_command(call_.thread(), call_.times(), shape_, result, waits_.ids(),
+      write_command(call_.thread(), call_.times(), shape_, result, waits_.ids(), choice_.odds,
                     [&] { return details(arguments.pointer<cl_kernel>(arguments.layout.kernel)); });
   const bool has_wait_list = !waits_.ids().empty();
   waits_.pop();
@@ -218,14 +218,12 @@ void Enqueue::give_up() {
   call_.stop_for_memory();
 }
 
-// The call failed, or the gap ended during it. Its entry was not timed.
-void Enqueue::write_uncounted(cl_kernel kernel, cl_int result) {
+// It was to be only counted, so its entry was not timed.
+void Enqueue::write_refused(cl_kernel kernel, cl_int result) {
   ThreadState& thread = call_.thread();
   const HostTime now = thread.stamp();
-  shape_.failed = result != CL_SUCCESS;
-  const HostTime entered =
-      shape_.failed ? now : std::min(thread.recording.budget.resumed_at(), now);
-  if (write_command(thread, {entered, now}, shape_, result, {}, [&] { return details(kernel); }) ==
+  shape_.failed = true;
+  if (write_command(thread, {now, now}, shape_, result, {}, 0, [&] { return details(kernel); }) ==
       kUnknownEvent) {
     give_up();
   }
@@ -235,20 +233,15 @@ void Enqueue::write_uncounted(cl_kernel kernel, cl_int result) {
                                                          cl_int result) try {
   const auto& [layout, words] = arguments;
   auto* const kernel = arguments.pointer<cl_kernel>(layout.kernel);
-  if (result != CL_SUCCESS) return write_uncounted(kernel, result);
-  const bool has_event = layout.event != 0 && words[layout.event] != 0;
-  if (counted_from_ != 0 && !has_event && !shape_.blocking) {
-    queue_->device->event_cost.note_call(false, os::now() - counted_from_);
-  }
-  if (has_event) count_event_references(call_.thread(), 1);
-  // An entry outlives its event when a callback never came.
-  if (has_event)
+  if (result != CL_SUCCESS) return write_refused(kernel, result);
+  if (shape_.event == EventOrigin::kProgram) {
+    count_event_references(call_.thread(), 1);
+    // An entry outlives its event when a callback never came.
     event_table.erase_if(*arguments.pointer<cl_event*>(layout.event),
                          [](const EventEntry&) { return true; });
-  note_extents(arguments);
-  if (!count_command(call_.thread(), shape_, [&] { return details(kernel); })) {
-    write_uncounted(kernel, result);
   }
+  note_extents(arguments);
+  count_command(call_.thread(), shape_, [&] { return details(kernel); });
   if (shape_.blocking && queue_->pending.size() != 0) {
     collect_after_blocking_call(call_.thread(), *queue_, end_before_, std::nullopt);
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "layer/core/gaps.h"
+#include "layer/core/clusters.h"
 #include "layer/opencl/hooks/hook.h"
 #include "layer/opencl/state/objects.h"
 
@@ -56,7 +56,7 @@ class Enqueue {
   void record(EnqueueArguments arguments, cl_int result) noexcept;
 
   // After prepare(). A call that is not recorded is forwarded as it came, and then counted.
-  Treatment treatment() const { return treatment_; }
+  bool is_recorded() const { return choice_.recorded; }
   void count(EnqueueArguments arguments, cl_int result) noexcept;
 
  protected:
@@ -75,7 +75,7 @@ class Enqueue {
   void hold_event(EventId id, std::uint8_t flags, std::optional<std::uint64_t>& ordinal);
   std::optional<std::uint64_t> hold_program_event(EventId id, std::uint8_t flags);
   void follow_command(EventId id, bool has_wait_list);
-  void write_uncounted(cl_kernel kernel, cl_int result);
+  void write_refused(cl_kernel kernel, cl_int result);
   void give_up();
 
   Call& call_;
@@ -86,8 +86,7 @@ class Enqueue {
   cl_event added_event_ = nullptr;
   cl_event event_ = nullptr;  // the one that the driver made, whoever asked
   bool withdrawn_ = false;
-  Treatment treatment_ = Treatment::kRecord;
-  HostTime counted_from_ = 0;  // with Treatment::kCountAndTime
+  Choice choice_;
   Shape shape_;
   std::array<cl_mem, kMaxShapeMemory> memory_;
 };
@@ -101,7 +100,7 @@ template <typename Command, typename Result, typename... Arguments>
   command.prepare({layout, words});
   ErrorCode error;
   Result value;
-  if (command.treatment() != Treatment::kRecord) {
+  if (!command.is_recorded()) {
     value = call.forward(real, error.substitute(arguments)...);
     command.count({layout, words}, error.result(value));
     return value;

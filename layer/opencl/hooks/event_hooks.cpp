@@ -162,7 +162,8 @@ cl_int get_profiling_info(Call& call, decltype(&clGetEventProfilingInfo) real, c
       refusal = unprofiled_answer(call, *device, request);
     }
   });
-  if (call.in_gap() && entry.id == kUnknownEvent) {
+  if (entry.id == kUnknownEvent &&
+      call.thread().recording.has_gaps.load(std::memory_order_relaxed)) {
     return refusal != CL_SUCCESS ? refusal : call.forward(real, event, name, room, value, size);
   }
   const cl_int result = call.timed(

@@ -21,7 +21,7 @@ cl_int finish(Call& call, decltype(&clFinish) real, cl_command_queue handle) {
   const Queue* live = queue != nullptr && queue->references != 0 ? queue : nullptr;
   // What other threads enqueue from here on is not covered.
   const std::uint64_t end = queue != nullptr ? queue->pending.end() : 0;
-  call.may_block();
+  call.waits_for(live);
   if (call.in_gap() && (queue == nullptr || queue->pending.size() == 0)) {
     return call.forward(real, handle);
   }
@@ -37,7 +37,7 @@ cl_int wait_for_events(Call& call, decltype(&clWaitForEvents) real, cl_uint coun
                        const cl_event* events) {
   EventList list(call.thread());
   call.guarded([&] { list.look_up(count, events); });
-  call.may_block();
+  call.waits_for(nullptr);
   if (call.in_gap() && list.places().empty()) {
     list.pop();
     return call.forward(real, count, events);

@@ -17,8 +17,8 @@ namespace {
 
 // A program that has closed its standard streams, or that counts on getting the lowest numbers,
 // must not meet our descriptor there. Past 63 the kernel pauses to grow its table.
-int open_out_of_the_way(const std::string& path, int flags) {
-  const int low = open(path.c_str(), flags | O_RDWR | O_CLOEXEC | O_NOFOLLOW, 0666);
+int open_out_of_the_way(const std::string& path, int flags, mode_t mode = 0) {
+  const int low = open(path.c_str(), flags | O_RDWR | O_CLOEXEC | O_NOFOLLOW, mode);
   if (low < 0) return low;
   for (const int least : {60, STDERR_FILENO + 1}) {
     if (low >= least) break;
@@ -28,6 +28,12 @@ int open_out_of_the_way(const std::string& path, int flags) {
     return high;
   }
   return low;
+}
+
+bool in_shared_directory(const std::string& path) {
+  struct stat directory {};
+  return stat(path.substr(0, path.rfind('/') + 1).append(".").c_str(), &directory) == 0 &&
+         (directory.st_mode & S_IWOTH) != 0;
 }
 
 Error rename_without_replacing(const char* from, const char* to) {
@@ -73,7 +79,8 @@ File::Identity File::identity_of(int descriptor) {
 Error File::create(const std::string& path) {
   const CancellationBlocker blocker;
   path_ = path;
-  descriptor_ = open_out_of_the_way(path, O_CREAT | O_EXCL);
+  descriptor_ =
+      open_out_of_the_way(path, O_CREAT | O_EXCL, in_shared_directory(path) ? 0600 : 0666);
   if (descriptor_ < 0) return errno;
   identity_ = identity_of(descriptor_);
   return 0;

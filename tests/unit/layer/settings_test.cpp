@@ -18,11 +18,16 @@ Settings settings_with(const char* name, const char* value) {
 
 TEST(Settings, ABudgetIsInMillionthsAndZeroOnlyForZero) {
   const std::pair<const char*, std::optional<std::uint32_t>> cases[] = {
-      {"2", 20'000},    {"0.5%", 5000}, {".25", 2500}, {"100", 1'000'000}, {"0.0", 0},
-      {"0.0000001", 1}, {"101", {}},    {"-1", {}},    {"1,5", {}},        {"%", {}}};
+      {"2", 20'000},   {"0.5%", 5000},   {".25", 2500},   {"100", 1'000'000},
+      {"0.0", 0},      {"0.0000001", 1}, {"101", 50'000}, {"-1", 50'000},
+      {"1,5", 50'000}, {"%", 50'000},    {"", 50'000},    {"unlimited", {}}};
   for (const auto& [text, millionths] : cases) {
     EXPECT_EQ(settings_with("CLWITNESS_BUDGET", text).budget, millionths) << text;
   }
+}
+
+TEST(Settings, SamplingTakesThePlaceOfTheDefaultBudget) {
+  EXPECT_EQ(settings_with("CLWITNESS_SAMPLE", "32").budget, std::nullopt);
 }
 
 TEST(Settings, ASizeThatOverflowsIsIgnored) {
