@@ -69,7 +69,7 @@ void on_program_exit() { close_trace(!exiting.exchange(true)); }
 bool start_recorder() {
   const Locked locked(starting_lock);
   if (process_settings == nullptr) {
-    if (!thread_slot.create(on_thread_exit)) return false;
+    if (!thread_slot.create<on_thread_exit>()) return false;
     auto* process = new ProcessRecord;
     process_record = process;
     for_each_api([&](const auto& api) { api.describe(*process); });

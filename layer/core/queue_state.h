@@ -20,6 +20,8 @@ struct DeviceState {
 
 struct QueueState {
   static constexpr std::uint64_t kOutOfOrder = 1;
+  // CL_QUEUE_RECORDABLE_QCOM. What is enqueued there goes into a recording, and does not run.
+  static constexpr std::uint64_t kRecordable = 1 << 30;
 
   std::uint32_t id = 0;
   DeviceState* device_state = nullptr;

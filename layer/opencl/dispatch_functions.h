@@ -55,5 +55,8 @@
   X(clSetContextDestructorCallback, 3)
 // clang-format on
 
+// OpenCL 3.1 adds one slot after those, which older headers lack. It is passed on unrecorded.
+#define CLWITNESS_NEWEST_FUNCTION "clGetKernelSuggestedLocalWorkSize"
+
 #define CLWITNESS_DISPATCH_FUNCTIONS(X) \
   CLWITNESS_OPENCL_1_2_FUNCTIONS(X) CLWITNESS_LATER_FUNCTIONS(X)

@@ -22,22 +22,31 @@ class ErrnoKeeper {
   int saved_ = errno;
 };
 
+// True late in an exit on Windows. A driver's locks may then be held for ever: do not call it.
+bool other_threads_were_killed();
+
 // One pointer a thread. Unlike thread_local it needs no static TLS space, which a library that is
 // loaded late may not get, and it can be set again by a thread's last destructors.
 class ThreadSlot {
  public:
-  bool create(void (*on_thread_exit)(void*));
+  // Windows tells a handler only the value, and calls it for threads that it has killed too.
+  template <void (*kOnThreadExit)(void*)>
+  bool create() {
+    return create([](void* value) {
+      if (value != nullptr && !other_threads_were_killed()) kOnThreadExit(value);
+    });
+  }
   void* get() const;
   bool set(void* value) const;
 
  private:
+  bool create(void (*on_thread_exit)(void*));
+
   std::uintptr_t key_ = 0;
 };
 
 void on_fork_in_child(void (*handler)());
 void on_process_exit(void (*handler)());
-// True late in an exit on Windows. A driver's locks may then be held for ever: do not call it.
-bool other_threads_were_killed();
 
 // Raises no signal, whatever standard error is connected to.
 void write_standard_error(std::string_view text);

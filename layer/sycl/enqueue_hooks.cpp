@@ -1,3 +1,5 @@
+#include <CL/cl.h>
+
 #include <algorithm>
 
 #include "layer/callers/callers.h"
@@ -24,9 +26,20 @@ const SharedKernelName& name_of_kernel(const Call& call) {
   return recent.name;
 }
 
+// The Level Zero adapters complete some commands of the runtime's own on the host. Their stamps are
+// then no readings of any clock, and no program is given them.
+bool is_signalled_by_host(const Call& call) {
+  const Function& function = *call.signature->function;
+  const Device& device = *call.queue->device;
+  const bool is_plain_wait = function.command_type == CL_COMMAND_MARKER && call.event_ids.empty();
+  return (is_plain_wait || (function.timing == Timing::kInternal && device.shares_host_memory)) &&
+         device.record.backend == "level_zero";
+}
+
 bool has_counters(const Call& call) {
   const Timing timing = call.signature->function->timing;
-  return timing == Timing::kTag || (timing != Timing::kNone && call.queue->profiled());
+  return timing == Timing::kTag ||
+         (timing != Timing::kNone && call.queue->profiled() && !is_signalled_by_host(call));
 }
 
 EventOrigin choose_event(const Call& call) {

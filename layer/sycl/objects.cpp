@@ -37,6 +37,7 @@ Device& learn_device(const Call& call, Handle handle) {
         fresh.record = call.runtime->describe_device(handle);
         fresh.record.id = ++last_device_id;
         fresh.supports_profiling = call.runtime->supports_profiling(handle);
+        fresh.shares_host_memory = call.runtime->shares_host_memory(handle);
         const Settings& settings = call.thread->recording.settings;
         const bool staged = settings.serialize || !settings.repair.empty();
         fresh.left_to_opencl = staged && fresh.on_opencl();

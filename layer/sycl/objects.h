@@ -15,6 +15,7 @@ struct Device : DeviceState {
 
   Handle handle = nullptr;
   bool supports_profiling = false;
+  bool shares_host_memory = false;
   // --serialize and --repair act beneath the runtime, so only the OpenCL recorder knows their
   // result.
   bool left_to_opencl = false;

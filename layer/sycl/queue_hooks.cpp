@@ -16,8 +16,9 @@ std::uint32_t asked_flags(const Call& call) {
   return call.asked_properties != nullptr ? call.asked_properties->flags : 0;
 }
 
-// SYCL answers from its own list of a queue's properties, so the program cannot tell. But it could
-// through an OpenCL queue's native handle. There the OpenCL recorder forces the flag, and hides it.
+// SYCL answers from its own list of a queue's properties, so the program's answers stay the same,
+// though its barriers and events may cost more. The native handle of an OpenCL queue would tell, so
+// there the OpenCL recorder forces the flag, and hides it.
 void force_profiling(Call& call) {
   const Constants& constants = call.runtime->constants();
   auto& properties = call.argument<const QueueProperties*>(Parameter::kProperties);

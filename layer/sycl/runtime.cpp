@@ -185,6 +185,10 @@ std::string Runtime::kernel_name(Handle kernel) const {
   return as_text(query_bytes(query_kernel_, kernel, constants_.kernel_name));
 }
 
+bool Runtime::shares_host_memory(Handle device) const {
+  return device_info(device, "UR_DEVICE_INFO_HOST_UNIFIED_MEMORY").starts_with('\1');
+}
+
 bool Runtime::supports_profiling(Handle device) const {
   const std::string flags = device_info(device, "UR_DEVICE_INFO_QUEUE_PROPERTIES");
   return (as_value<std::uint32_t>(flags).value_or(0) & constants_.profiling_flag) != 0;

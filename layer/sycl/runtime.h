@@ -45,6 +45,7 @@ class Runtime {
   DeviceRecord describe_device(Handle device) const;
   std::string kernel_name(Handle kernel) const;
   bool supports_profiling(Handle device) const;
+  bool shares_host_memory(Handle device) const;
 
  private:
   using Query = Result (*)(Handle, std::uint32_t name, std::size_t room, void*, std::size_t* size);

@@ -24,6 +24,8 @@ os::ThreadSlot stack_slot;
 
 CallStack* current_stack() { return static_cast<CallStack*>(stack_slot.get()); }
 
+void delete_stack(void* stack) { delete static_cast<CallStack*>(stack); }
+
 CallStack& make_stack() {
   auto* stack = new CallStack;
   if (stack_slot.set(stack)) return *stack;
@@ -154,8 +156,7 @@ const RecordedApi kSycl({add_function_names, collect_at_exit, retire_in_child});
 }  // namespace
 
 bool start_subscriber() {
-  return event_table.allocate() && queue_table.allocate() &&
-         stack_slot.create([](void* stack) { delete static_cast<CallStack*>(stack); });
+  return event_table.allocate() && queue_table.allocate() && stack_slot.create<delete_stack>();
 }
 
 void call_begins(const Announcement& announcement) noexcept {

@@ -49,6 +49,8 @@ SIGNATURES = {
     "WaitSignalAMD": "buffer w",
     "WriteSignalAMD": "buffer w x",
     "MakeBuffersResidentAMD": "count mems blocking x",
+    "RecordingQCOM": "x x x x x x x x x",
+    "RecordingSVMQCOM": "x x x x x x x x x x x x x",
     "SVMMemcpyRectPOCL": "blocking x x x x region x x x x",
     "SVMMemFillRectPOCL": "x x region x x x x x",
 } | {

@@ -34,6 +34,18 @@ CommandBuffer* create_command_buffer(cl_uint count, const cl_command_queue* queu
   return created(new CommandBuffer{{}, queues[0], count > 1}, error);
 }
 
+CommandBuffer* remap_command_buffer(const CommandBuffer* original, cl_bool /*automatic*/,
+                                    cl_uint count, const cl_command_queue* queues) {
+  return new CommandBuffer{{}, queues[0], count > 1, original->duration};
+}
+
+cl_int suggest_local_size(cl_command_queue /*queue*/, cl_kernel /*kernel*/, cl_uint dimensions,
+                          const std::size_t* /*offset*/, const std::size_t* /*global_size*/,
+                          std::size_t* local_size) {
+  for (cl_uint i = 0; i < dimensions; ++i) local_size[i] = i == 0 ? 64 : 1;
+  return CL_SUCCESS;
+}
+
 // The parameters after the kernel are not read.
 cl_int record_kernel(CommandBuffer* buffer, cl_command_queue /*queue*/,
                      const cl_ulong* /*properties*/, cl_kernel kernel) {
@@ -83,7 +95,8 @@ void* core_function(cl_platform_id /*platform*/, const char* name) {
   if (std::strcmp(name, #function) == 0) return address_of(unpatched_table().function);
   CLWITNESS_DISPATCH_FUNCTIONS(CLWITNESS_MATCH)
 #undef CLWITNESS_MATCH
-  return nullptr;
+  return std::strcmp(name, CLWITNESS_NEWEST_FUNCTION) == 0 ? address_of(suggest_local_size)
+                                                           : nullptr;
 }
 
 cl_int set_loader_data(cl_platform_id platform, void* data) {
@@ -95,8 +108,9 @@ cl_int set_loader_data(cl_platform_id platform, void* data) {
 }  // namespace
 
 cl_icd_dispatch& dispatch_table() {
-  static cl_icd_dispatch table = make_table();
-  return table;
+  // With room for the slot of OpenCL 3.1.
+  static std::array<cl_icd_dispatch, 2> tables = {make_table()};
+  return tables[0];
 }
 
 void leave_dispatch_to_loader() {
@@ -120,6 +134,7 @@ void* extension_function(std::string_view name) {
        address_of(unpatched.clCreateCommandQueueWithProperties)},
       {"clEnqueueMemcpyINTEL", address_of(enqueue_usm_memcpy)},
       {"clCreateCommandBufferKHR", address_of(create_command_buffer)},
+      {"clRemapCommandBufferKHR", address_of(remap_command_buffer)},
       {"clCommandNDRangeKernelKHR", address_of(record_kernel)},
       {"clFinalizeCommandBufferKHR", address_of(finalize_command_buffer)},
       {"clRetainCommandBufferKHR", address_of(retain<CommandBuffer*>)},

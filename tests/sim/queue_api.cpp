@@ -12,7 +12,8 @@ cl_command_queue create_queue(cl_context context, cl_device_id device,
                               cl_command_queue_properties bits,
                               std::vector<cl_queue_properties> list, cl_int* error) {
   if (std::ranges::count(context->devices, device) == 0) return refused(CL_INVALID_DEVICE, error);
-  cl_command_queue_properties supported = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+  constexpr cl_command_queue_properties kRecordable = 1 << 30;  // Adreno's; it changes nothing here
+  cl_command_queue_properties supported = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | kRecordable;
   if (!device->state.script.refuse_profiling) supported |= CL_QUEUE_PROFILING_ENABLE;
   if (bits & ~supported) return refused(CL_INVALID_QUEUE_PROPERTIES, error);
 

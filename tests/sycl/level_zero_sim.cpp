@@ -6,7 +6,7 @@
 //   zero-timer  zeDeviceGetGlobalTimestamps gives zeros, so SYCL's command_submit is 0
 //   idle-stop   the device's clock stops after a millisecond without work
 //   integrated  the device shares the host's memory, so the adapter signals maps from the host
-//   wrap        stamps have 32 bits, and wrap 100 ms after the first command
+//   wrap        stamps are 32 bits of 52 ns, and wrap for the third time 100 ms after the first use
 //   barriers    prints a line for each barrier
 #include <level_zero/ze_ddi.h>
 
@@ -38,6 +38,8 @@ bool has_fault(std::string_view name) {
 
 std::uint32_t stamp_bits() { return has_fault("wrap") ? 32 : 60; }
 
+std::uint64_t tick() { return has_fault("wrap") ? 52 : 1; }
+
 std::uint64_t host_now() {
   timespec time;
   clock_gettime(CLOCK_MONOTONIC_RAW, &time);
@@ -65,7 +67,7 @@ Engine& engine = *new Engine;
 void set_clock_near_wrap() {
   static bool set = false;
   if (!has_fault("wrap") || std::exchange(set, true)) return;
-  engine.behind = host_now() + 100 * kMillisecond - (std::uint64_t{1} << 32);
+  engine.behind = host_now() + 100 * kMillisecond - (3 * tick() << 32);
 }
 
 Event& event_at(ze_event_handle_t handle) { return *reinterpret_cast<Event*>(handle); }
@@ -79,8 +81,9 @@ ze_result_t run(std::uint64_t duration, ze_event_handle_t signal, std::uint64_t*
   engine.behind = start - ticks;
   engine.busy_until = start + duration;
   if (signal != nullptr)
-    event_at(signal) = {engine.busy_until, {ticks & mask, (ticks + duration) & mask}};
-  if (stamp != nullptr) *stamp = ticks;
+    event_at(signal) = {engine.busy_until,
+                        {ticks / tick() & mask, (ticks + duration) / tick() & mask}};
+  if (stamp != nullptr) *stamp = ticks / tick();
   return kOk;
 }
 
@@ -165,7 +168,7 @@ TABLE(Device, device) {
     device->vendorId = 0x8086;
     device->maxMemAllocSize = 1 << 30;
     const bool in_hertz = device->stype == ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2;
-    device->timerResolution = in_hertz ? 1000 * kMillisecond : 1;
+    device->timerResolution = in_hertz ? 1000 * kMillisecond / tick() : tick();
     device->timestampValidBits = 60;
     device->kernelTimestampValidBits = stamp_bits();
     device->flags = has_fault("integrated") ? ZE_DEVICE_PROPERTY_FLAG_INTEGRATED : 0;
@@ -195,7 +198,7 @@ TABLE(Device, device) {
     const std::lock_guard locked(engine.lock);
     set_clock_near_wrap();
     *host = host_now();
-    *device = engine.ticks(*host);
+    *device = engine.ticks(*host) / tick();
     if (has_fault("zero-timer")) *host = *device = 0;
     return kOk;
   };

@@ -46,6 +46,12 @@ void Enqueue::note_memory(EnqueueArguments arguments) {
   ThreadState& thread = call_.thread();
   call_.introduce_thread();
   note_queue(arguments);
+  if (queue_ != nullptr &&
+      (queue_->properties.load(std::memory_order_relaxed) & QueueState::kRecordable) != 0) {
+    queue_ = nullptr;
+    choice_.recorded = false;
+    return;
+  }
   if (!call_.recording()) return;
 
   shape_.function = call_.route().number;
@@ -231,6 +237,7 @@ void Enqueue::write_refused(cl_kernel kernel, cl_int result) {
 
 [[gnu::always_inline]] inline void Enqueue::note_counted(EnqueueArguments arguments,
                                                          cl_int result) try {
+  if (queue_ == nullptr) return;
   const auto& [layout, words] = arguments;
   auto* const kernel = arguments.pointer<cl_kernel>(layout.kernel);
   if (result != CL_SUCCESS) return write_refused(kernel, result);

@@ -109,7 +109,8 @@ constexpr HookedFunction kFunctions[] = {
   HOOK(clRetainMemObject, retain_memory),
   HOOK(clReleaseMemObject, release_memory),
   HOOK(clSetMemObjectDestructorCallback, set_memory_callback),
-  HOOK_EXTENSION(clCreateCommandBufferKHR, CreateCommandBuffer, create_command_buffer),
+  HOOK_EXTENSION(clCreateCommandBufferKHR, CreateCommandBuffer, create_command_buffer<0>),
+  HOOK_EXTENSION(clRemapCommandBufferKHR, RemapCommandBuffer, create_command_buffer<2>),
   HOOK(clGetExtensionFunctionAddress, look_up_extension),
   HOOK(clGetExtensionFunctionAddressForPlatform, look_up_extension),
 
@@ -197,6 +198,12 @@ constexpr HookedFunction kFunctions[] = {
   ENQUEUE_EXTENSION(WriteSignalAMD, SIGNATURE(cl_mem, cl_uint, cl_ulong), 0x4081),
   ENQUEUE_EXTENSION(MakeBuffersResidentAMD, SIGNATURE(cl_uint, const cl_mem*, cl_bool, Ptr),
                     0x4082, .blocking = 3),
+
+  // A recording is Adreno's command buffer.
+  ENQUEUE_EXTENSION(RecordingQCOM, SIGNATURE(Ptr, Size, Ptr, Size, Ptr, Size, Ptr, Size, Ptr),
+                    0x12A8),
+  ENQUEUE_EXTENSION(RecordingSVMQCOM, SIGNATURE(Ptr, Size, Ptr, Size, Ptr, Size, Ptr, Size, Ptr,
+                                                Size, Ptr, Size, Ptr), 0x12A8),
 
   ENQUEUE_EXTENSION(SVMMemcpyRectPOCL,
                     SIGNATURE(cl_bool, Ptr, Ptr, Sizes, Sizes, Sizes, Size, Size, Size, Size),

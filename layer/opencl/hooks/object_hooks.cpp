@@ -45,12 +45,8 @@ cl_int create_kernels(Call& call, decltype(&clCreateKernelsInProgram) real, cl_p
   return result;
 }
 
-void* create_command_buffer(Call& call, CreateCommandBuffer real, cl_uint count,
-                            const cl_command_queue* queues, const cl_ulong* properties,
-                            cl_int* error_out) {
-  void* buffer = call.forward(real, count, queues, properties, error_out);
+void note_command_buffer(void* buffer, cl_uint count, const cl_command_queue* queues) {
   if (buffer != nullptr && count != 0) command_buffer_table.set(buffer, {queues[0], count});
-  return buffer;
 }
 
 // Every object is born with one reference, so counting needs no hook on the many creators.

@@ -10,6 +10,8 @@ namespace clwitness::layer {
 
 using CreateCommandBuffer = void*(CL_API_CALL*)(cl_uint, const cl_command_queue*, const cl_ulong*,
                                                 cl_int*);
+using RemapCommandBuffer = void*(CL_API_CALL*)(void*, cl_bool, cl_uint, const cl_command_queue*,
+                                               cl_uint, const void*, void*, cl_int*);
 using MemoryCallback = void(CL_CALLBACK*)(cl_mem, void*);
 
 cl_kernel create_kernel(Call& call, decltype(&clCreateKernel) real, cl_program program,
@@ -18,9 +20,16 @@ cl_kernel clone_kernel(Call& call, decltype(&clCloneKernel) real, cl_kernel orig
                        cl_int* error_out);
 cl_int create_kernels(Call& call, decltype(&clCreateKernelsInProgram) real, cl_program program,
                       cl_uint room, cl_kernel* kernels, cl_uint* count);
-void* create_command_buffer(Call& call, CreateCommandBuffer real, cl_uint count,
-                            const cl_command_queue* queues, const cl_ulong* properties,
-                            cl_int* error_out);
+void note_command_buffer(void* buffer, cl_uint count, const cl_command_queue* queues);
+
+// Makes or remaps one. Its queues follow their count, which is the argument at `kCount`.
+template <std::size_t kCount, typename Real, typename... Arguments>
+void* create_command_buffer(Call& call, Real real, Arguments... arguments) {
+  void* buffer = call.forward(real, arguments...);
+  const std::tuple all(arguments...);
+  note_command_buffer(buffer, std::get<kCount>(all), std::get<kCount + 1>(all));
+  return buffer;
+}
 
 cl_int retain_memory(Call& call, decltype(&clRetainMemObject) real, cl_mem memory);
 cl_int release_memory(Call& call, decltype(&clReleaseMemObject) real, cl_mem memory);

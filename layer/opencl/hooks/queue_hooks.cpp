@@ -74,7 +74,8 @@ cl_command_queue create_profiled_queue(Call& call, cl_context context, cl_device
   // it runs on is like the one it was made for.
   Profiling profiling = (properties & kProfilingBit) != 0 ? Profiling::kAsked : Profiling::kOff;
   cl_command_queue handle = nullptr;
-  const bool may_force = call.thread().recording.settings.budget != 0;
+  const bool may_force =
+      call.thread().recording.settings.budget != 0 && (properties & QueueState::kRecordable) == 0;
   if (profiling == Profiling::kOff && may_force && (list == nullptr || list->fits())) {
     cl_int error = CL_SUCCESS;
     handle = create(true, &error);

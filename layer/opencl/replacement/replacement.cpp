@@ -15,9 +15,13 @@
 namespace clwitness::layer {
 namespace {
 
+cl_int(CL_API_CALL* real_suggestion)(cl_command_queue, cl_kernel, cl_uint, const std::size_t*,
+                                     const std::size_t*, std::size_t*) = nullptr;
+
 bool is_forwarded(std::string_view name) {
 #define CLWITNESS_NAME(name, arity) #name,
-  static constexpr std::string_view kNames[] = {CLWITNESS_DISPATCH_FUNCTIONS(CLWITNESS_NAME)};
+  static constexpr std::string_view kNames[] = {CLWITNESS_DISPATCH_FUNCTIONS(CLWITNESS_NAME)
+                                                    CLWITNESS_NEWEST_FUNCTION};
 #undef CLWITNESS_NAME
   return std::ranges::count(kNames, name) != 0;
 }
@@ -71,6 +75,8 @@ cl_icd_dispatch load_real_functions() noexcept try {
   real.name = reinterpret_cast<decltype(real.name)>(os::find_symbol(library, #name));
   CLWITNESS_DISPATCH_FUNCTIONS(CLWITNESS_LOAD)
 #undef CLWITNESS_LOAD
+  real_suggestion = reinterpret_cast<decltype(real_suggestion)>(
+      os::find_symbol(library, CLWITNESS_NEWEST_FUNCTION));
 
   // A driver that calls its own exported functions must not come back here.
   os::redirect_imports(reinterpret_cast<const void*>(real.clGetPlatformIDs), [&](const char* name) {
@@ -102,3 +108,11 @@ const cl_icd_dispatch& replacement_table() {
 #define CLWITNESS_EXPORT_FORWARDER(name, arity) \
   CLWITNESS_EXPORT CLWITNESS_FORWARDER(name, name, arity, clwitness::layer::replacement_table())
 CLWITNESS_DISPATCH_FUNCTIONS(CLWITNESS_EXPORT_FORWARDER)
+
+CLWITNESS_EXPORT cl_int CL_API_CALL clGetKernelSuggestedLocalWorkSize(
+    cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const std::size_t* offset,
+    const std::size_t* global_size, std::size_t* local_size) {
+  using namespace clwitness::layer;
+  real_functions();
+  return or_refusal(real_suggestion)(queue, kernel, dimensions, offset, global_size, local_size);
+}

@@ -16,12 +16,8 @@ NTSTATUS NTAPI RtlGetVersion(OSVERSIONINFOW* version);
 
 namespace clwitness::layer::os {
 
-// The library has one slot.
 bool ThreadSlot::create(void (*on_thread_exit)(void*)) {
-  static const auto handler = on_thread_exit;
-  key_ = FlsAlloc([](void* value) {
-    if (value != nullptr && !other_threads_were_killed()) handler(value);
-  });
+  key_ = FlsAlloc(on_thread_exit);
   return key_ != FLS_OUT_OF_INDEXES;
 }
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <bit>
 #include <cstdint>
 #include <cstdio>
+#include <cstring>
 #include <map>
 #include <mutex>
 #include <span>
@@ -19,7 +19,8 @@
 namespace clwitness::layer {
 namespace {
 
-using SlotArray = std::array<void*, kDispatchSlots>;
+constexpr std::size_t kNewestSlot = 149;
+using SlotArray = std::array<void*, std::max(kDispatchSlots, kNewestSlot + 1)>;
 
 // An ICD-2 driver keeps a tag in two slots that no loader calls.
 constexpr auto kIcd2Tag = static_cast<std::uintptr_t>(0x4F50454E434C3331);
@@ -31,8 +32,8 @@ std::size_t slots_for_version(const std::string& version) {
     int number;
     std::size_t slots;
   };
-  constexpr std::array<Release, 6> kReleases{
-      {{30, 149}, {22, 146}, {21, 144}, {20, 136}, {12, 109}, {11, 89}}};
+  constexpr std::array<Release, 7> kReleases{
+      {{31, 150}, {30, 149}, {22, 146}, {21, 144}, {20, 136}, {12, 109}, {11, 89}}};
   constexpr std::size_t kFirstReleaseSlots = 66;
   int major = 0;
   int minor = 0;
@@ -56,6 +57,7 @@ void fill_from_icd2_lookup(const VendorPlatform& platform, std::span<void*> slot
 #define CLWITNESS_FILL(name, arity) fill(offsetof(cl_icd_dispatch, name), #name);
   CLWITNESS_DISPATCH_FUNCTIONS(CLWITNESS_FILL)
 #undef CLWITNESS_FILL
+  fill(kNewestSlot * sizeof(void*), CLWITNESS_NEWEST_FUNCTION);
   for (const std::size_t slot : kIcd2TagSlots) slots[slot] = nullptr;
 }
 
@@ -76,7 +78,8 @@ FunctionLookup patch_new_table(const VendorPlatform& platform) {
     fill_from_icd2_lookup(platform, std::span(originals).first(table.size()));
   }
 
-  auto next = std::bit_cast<cl_icd_dispatch>(originals);
+  cl_icd_dispatch next;
+  std::memcpy(&next, originals.data(), sizeof next);
   next.clGetExtensionFunctionAddress = platform.lookup;
   const os::WritablePages pages(table.data(), table.size_bytes());
   const cl_icd_dispatch* hooks =
@@ -88,7 +91,9 @@ FunctionLookup patch_new_table(const VendorPlatform& platform) {
         !pages.writable() ? "its dispatch table cannot be made writable" : "too many drivers");
     return platform.lookup;
   }
-  store_slots(table, originals, std::bit_cast<SlotArray>(*hooks));
+  SlotArray hooked{};
+  std::memcpy(hooked.data(), hooks, sizeof *hooks);
+  store_slots(table, originals, hooked);
   log_debug("hooked the dispatch table of {}", platform.info(CL_PLATFORM_NAME));
   return hooks->clGetExtensionFunctionAddress;
 }
