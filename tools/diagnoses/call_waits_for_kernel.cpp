@@ -65,10 +65,10 @@ void find_calls_that_wait(const Inquiry& inquiry) {
     inquiry.report({.subject = who,
                     .cost = most.time,
                     .message = fmt::format(
-                        "Of the {} that {} {}, {} is the time of {}{}, which was enqueued {}.",
+                        "Of the {} that {} {}, {} is the time of {} {}, which was enqueued {}.",
                         duration_text(billed.waits.time), who, region != 0 ? "waits" : "takes",
                         duration_text(std::min(paid, billed.waits.time)),
-                        one_kernel ? "kernel " : "kernels, above all ", inquiry.name(most.largest),
+                        one_kernel ? "kernel" : "kernels, above all", inquiry.name(most.largest),
                         region != 0 && source != 0 ? "in " + inquiry.region_name(source)
                                                    : "earlier" + inquiry.place(most.largest)),
                     .remedy = fmt::format(

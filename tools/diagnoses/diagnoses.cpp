@@ -84,10 +84,12 @@ std::vector<Diagnosis> Diagnoses::shown() const {
     if (one.processes > 1) {
       one.message += " That is one of " + grouped(one.processes) + " such processes.";
     }
-    if (!one.gain) continue;
-    one.remedy.pop_back();
-    one.remedy +=
-        ": about " + duration_text(*one.gain) + " less" + (one.processes > 1 ? " in all." : ".");
+    if (one.gain) {
+      one.remedy.pop_back();
+      one.remedy +=
+          ": about " + duration_text(*one.gain) + (one.processes > 1 ? " less in all." : " less.");
+    }
+    if (!one.test.empty()) (one.remedy += ' ') += one.test;
   }
   return result;
 }

@@ -27,6 +27,7 @@ struct Diagnosis {
   // Whole sentences. Names in them are printable.
   std::string message;
   std::string remedy;
+  std::string_view test;  // a sentence on how `bench` can test it, which shown() adds to the remedy
 
   // Its plainest occurrence.
   std::string file;  // a TraceInfo::path

@@ -50,6 +50,7 @@ void find_few_work_groups(const Inquiry& inquiry) {
          .remedy = fmt::format("Spread its work over at least {} work-groups, with {}more "
                                "work-items that each do less.",
                                groups.compute_units, divisible ? "a smaller local size or " : ""),
+         .test = divisible ? kTryLocalSizes : "",
          .command = launches.first});
   }
 }

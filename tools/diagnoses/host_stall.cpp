@@ -7,16 +7,46 @@
 namespace clwitness {
 namespace {
 
+struct Pause {
+  CommandId previous;
+  CommandId next;
+  double time;
+  double hidden;  // by the device's work, if the host did not wait first
+};
+
+void judge_pauses(const Inquiry& inquiry, std::vector<Pause>& all) {
+  std::ranges::sort(all, {}, &Pause::time);
+  const Pause& usual = all[all.size() / 2];
+  Occurrences pauses;
+  double hidden = 0;
+  for (const Pause& pause : all) {
+    // A far longer one is a phase of the program, and no habit.
+    if (pause.time > 10 * usual.time) break;
+    inquiry.add(pauses, pause.next, pause.time);
+    hidden += inquiry.weight(pause.next) * pause.hidden;
+  }
+  if (pauses.seen < kRecurring) return;
+  const std::string before = inquiry.name(usual.previous);
+  const std::string after = inquiry.name(usual.next);
+  inquiry.report(
+      {.subject = after + inquiry.place(usual.next),
+       .cost = pauses.time,
+       .gain = hidden,
+       .message = fmt::format(
+           "The device idles {} times, for {} each, while the host is busy between {} and {}{}.",
+           pauses.count_text(), duration_text(pauses.mean()), before,
+           after == before ? "the next" : after, inquiry.place(usual.next)),
+       .remedy = "Make that host code faster, or run it while the device works, before you wait.",
+       .command = usual.next,
+       .weight = pauses.time});
+}
+
 void find_host_stalls(const Inquiry& inquiry) {
+  // After a wait, the recorder reads the counters of each command that it was for.
   constexpr std::int64_t kReadingCost = 1500;
-  struct Stalls {
-    Occurrences pauses;
-    CommandId previous = kNoCommand;  // to the largest
-    double hidden = 0;
-  };
   const CommandColumns& commands = inquiry.table.commands;
   const Activity& activity = inquiry.activity();
-  std::map<std::tuple<CallSiteId, RegionId, std::uint32_t>, Stalls> by_place;
+  std::map<std::tuple<CallSiteId, RegionId, std::uint32_t>, std::vector<Pause>> by_place;
   HostTime resumed = 0;
   std::int64_t since_wait = 0;
   inquiry.for_each_command([&](CommandId id, CommandId previous) {
@@ -24,42 +54,19 @@ void find_host_stalls(const Inquiry& inquiry) {
     if (previous == kNoCommand) resumed = entered;
     const std::int64_t batch =
         activity.wait_before(id) != WaitKind::kNone ? std::exchange(since_wait, 0) : 0;
-    ++since_wait;
+    since_wait += activity.placed(id);
     const std::int64_t stall = inquiry.stall(id);
     if (stall == 0 || previous == kNoCommand || !is_known(entered)) return;
     // A wait for another device is no pause.
-    const double pause = static_cast<double>(stall) -
-                         activity.waiting(commands.thread[id], {entered - stall, entered});
-    // After a wait, the recorder reads the counters of the commands that it was for.
-    if (pause < static_cast<double>(kLaunchScale + kReadingCost * batch)) return;
-    Stalls& stalls = by_place[{commands.call_site[id], commands.region[id],
-                               inquiry.table.shape_of(id).kind->id}];
-    inquiry.add(stalls.pauses, id, pause);
-    if (stalls.pauses.largest == id) stalls.previous = previous;
-    stalls.hidden += inquiry.weight(id) *
-                     std::min(pause, activity.waiting(commands.thread[id],
-                                                      {std::exchange(resumed, entered), entered}));
+    const std::uint32_t thread = commands.thread[id];
+    const double time =
+        static_cast<double>(stall) - activity.waiting(thread, {entered - stall, entered});
+    if (time < static_cast<double>(kLaunchScale + kReadingCost * batch)) return;
+    const double waited = activity.waiting(thread, {std::exchange(resumed, entered), entered});
+    by_place[{commands.call_site[id], commands.region[id], inquiry.table.shape_of(id).kind->id}]
+        .push_back({previous, id, time, std::min(time, waited)});
   });
-
-  for (const auto& [place, stalls] : by_place) {
-    const Occurrences& pauses = stalls.pauses;
-    if (pauses.seen < kRecurring) continue;
-    const std::string next = inquiry.name(pauses.largest) + inquiry.place(pauses.largest);
-    inquiry.report(
-        {.subject = next,
-         .cost = pauses.time,
-         .gain = stalls.hidden,
-         .message = fmt::format(
-             "The device idles {} times, for {} each, while the host is busy between {} and {}.",
-             pauses.count_text(), duration_text(pauses.mean()), inquiry.name(stalls.previous),
-             (inquiry.name(stalls.previous) == inquiry.name(pauses.largest)
-                  ? "the next" + inquiry.place(pauses.largest)
-                  : next)),
-         .remedy = "Make that host code faster, or run it while the device works, before you wait.",
-         .command = pauses.largest,
-         // One long pause among short ones is a phase of the program, and no habit.
-         .weight = pauses.time - pauses.largest_time});
-  }
+  for (auto& [place, pauses] : by_place) judge_pauses(inquiry, pauses);
 }
 
 }  // namespace

@@ -49,6 +49,7 @@ Inquiry::Inquiry(const Timings& timings, const Scope& scope, std::optional<Activ
   result.run = static_cast<double>(run.length_within(scope.time));
   add_idle();
   add_builds();
+  result.building = static_cast<double>((building_ & run).length_within(scope.time));
 }
 
 bool Inquiry::has(CommandId id) const {
@@ -81,8 +82,11 @@ bool Inquiry::follows_wait(CommandId id) const {
   return false;
 }
 
+// A CPU starts a command late when the machine is busy, which is not the driver's doing.
 std::int64_t Inquiry::in_driver(CommandId id) const {
-  return idle_before(id, IdleCause::kNotSubmitted) + idle_before(id, IdleCause::kNotStarted);
+  const std::int64_t unstarted = idle_before(id, IdleCause::kNotStarted);
+  const bool counts = unstarted != 0 && !is_cpu(table.shape_of(id));
+  return idle_before(id, IdleCause::kNotSubmitted) + (counts ? unstarted : 0);
 }
 
 std::int64_t Inquiry::stall(CommandId id) const {
@@ -93,7 +97,8 @@ std::int64_t Inquiry::stall(CommandId id) const {
 Interval Inquiry::unflushed(CommandId id) const {
   const std::int64_t time = in_driver(id);
   if (time <= kLaunchScale) return {};
-  const HostTime began = activity().execution(id).begin;
+  const HostTime began = activity().execution(id).begin -
+                         (is_cpu(table.shape_of(id)) ? idle_before(id, IdleCause::kNotStarted) : 0);
   const HostTime flushed = activity().flushed(id);
   // Only polls that found it still queued can show that a command without counters was held.
   if (!activity().placed(id)) return {began - time, began};
@@ -105,9 +110,7 @@ Interval Inquiry::unflushed(CommandId id) const {
 }
 
 std::int64_t Inquiry::held(CommandId id) const {
-  // A CPU starts a command late when the machine is busy, which is not the driver's doing.
-  const std::int64_t time =
-      is_cpu(table.shape_of(id)) ? idle_before(id, IdleCause::kNotSubmitted) : in_driver(id);
+  const std::int64_t time = in_driver(id);
   const bool late = time > kLaunchScale && activity().wait_before(id) == WaitKind::kNone;
   return late && !unflushed(id).known() ? time : 0;
 }
@@ -115,7 +118,8 @@ std::int64_t Inquiry::held(CommandId id) const {
 std::int64_t Inquiry::launch_gap(CommandId id) const {
   const Interval waited = unflushed(id);
   return idle_before(id, IdleCause::kNotEnqueued) - stall(id) +
-         idle_before(id, IdleCause::kRoundTrip) + in_driver(id) - held(id) -
+         idle_before(id, IdleCause::kRoundTrip) + idle_before(id, IdleCause::kNotSubmitted) +
+         idle_before(id, IdleCause::kNotStarted) - held(id) -
          (waited.known() ? waited.length() : 0);
 }
 
@@ -141,7 +145,7 @@ void Inquiry::add_idle() {
       by_site[commands.call_site[id]].by_cause[cause] += time;
       if (span.cause == IdleCause::kBuild && span.time.begin >= commands.entered[id]) {
         result_.compiled_at_launch[table.shape_of(id).name] += time;
-        result_.building += time;
+        building_.add(span.time);
       }
     });
   }
@@ -190,7 +194,11 @@ void Inquiry::add_builds() {
     build.time += time;
     if (latest.repeat && is_build) build.repeat = {calls.entered[call], calls.returned[call]};
     build.repeats += is_build && latest.repeat;
-    (latest.repeat ? build.repeated_time : result_.building) += time;
+    if (latest.repeat) {
+      build.repeated_time += time;
+    } else {
+      building_.add({calls.entered[call], calls.returned[call]});
+    }
   }
 }
 

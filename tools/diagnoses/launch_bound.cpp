@@ -15,7 +15,8 @@ void find_launch_bound(const Inquiry& inquiry) {
   std::vector<Stream> by_kind(inquiry.table.kinds.size());
   inquiry.for_each_command([&](CommandId id, CommandId previous) {
     if (previous == kNoCommand || !activity.placed(id) || !activity.placed(previous) ||
-        inquiry.follows_wait(id) || inquiry.idle_before(id, IdleCause::kUnknown) != 0) {
+        inquiry.follows_wait(id) || inquiry.table.shape_of(id).blocking ||
+        inquiry.idle_before(id, IdleCause::kUnknown) != 0) {
       return;
     }
     Stream& stream = by_kind[inquiry.table.shape_of(id).kind->id];

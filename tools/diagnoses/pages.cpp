@@ -39,10 +39,9 @@ std::string largest_diagnosis_text(const Diagnoses& diagnoses, const Palette& pa
   if (shown.empty()) return "";
   const Diagnosis& largest = shown.front();
   const std::string_view message = largest.message;
-  const std::string worth = largest.gain       ? ", " + duration_text(*largest.gain) + " to gain"
-                            : largest.cost > 0 ? ", " + duration_text(largest.cost)
-                                               : "";
-  const std::string_view sentence = message.substr(0, std::min(message.find(". "), message.size() - 1));
+  const std::string worth = largest.gain ? ", " + duration_text(*largest.gain) + " to gain" : "";
+  const std::string_view sentence =
+      message.substr(0, std::min(message.find(". "), message.size() - 1));
   return fmt::format("{}{}: {}.\n", paint(Style::kBold, largest.id), worth, sentence);
 }
 

@@ -10,6 +10,11 @@ namespace clwitness {
 // What happens this often is a habit of the program, and no accident of the machine.
 inline constexpr std::uint64_t kRecurring = 4;
 
+// From this many bytes on, a transfer's time is its copying and not its launch.
+inline constexpr std::uint64_t kLargeTransfer = 1 << 20;
+
+inline constexpr std::string_view kTimeAlone = "To time it alone: run --capture, then bench.";
+
 // The finished commands of one variant, in scope.
 struct Launches {
   const Shape* shape = nullptr;
@@ -107,6 +112,7 @@ class Inquiry {
   const Timings& timings_;
   std::optional<Activity>& activity_;
   Diagnoses& result_;
+  IntervalSet building_;
   std::array<Column<std::int64_t>, kIdleCauses> idle_before_;
   static constexpr std::int64_t kWeightUnit = 1024;
   Column<std::int64_t, kWeightUnit> weights_;

@@ -70,6 +70,7 @@ void judge_group_size(const Inquiry& inquiry, const Sized& slow, const std::vect
   found.message =
       fmt::format("{} runs in work-groups of {}", inquiry.name(found.command), groups.size);
   advise_on_size(shape, groups, found);
+  found.test = shape.local_size.empty() ? kTimeAlone : kTryLocalSizes;
   found.message += " It takes " + duration_text(slow.item_time() * groups.items);
   if (better != nullptr) {
     const Shape& other = *better->launches->shape;

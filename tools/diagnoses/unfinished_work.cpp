@@ -45,7 +45,8 @@ void find_unfinished_work(const Inquiry& inquiry) {
     if (inquiry.activity().placed(id) || inquiry.unflushed(id).known() ||
         inquiry.activity().timings().of(id).finished())
       return;
-    left.add(id, inquiry.launches[shape.variant].durations.mean(), 1);
+    const Distribution& like = inquiry.launches[shape.variant].durations;
+    left.add(id, like.count() >= kRecurring ? like.mean() : 0, 1);
   });
   if (left.seen == 0) return;
   inquiry.report(
@@ -57,7 +58,7 @@ void find_unfinished_work(const Inquiry& inquiry) {
                               left.time > 0 ? ", about " + duration_text(left.time) : ""),
        .remedy = "Call clFinish before you stop the clock or exit.",
        .command = left.largest,
-       .weight = left.time > 0 ? left.time : inquiry.so_far().run * left.count / all});
+       .weight = std::max(left.time, inquiry.so_far().run * left.count / all)});
 }
 
 }  // namespace

@@ -42,7 +42,7 @@ std::optional<Speeds> two_speeds(std::vector<double> times) {
 void judge_steadiness(const Inquiry& inquiry, const Series& series) {
   const std::string name = inquiry.name(series.all.largest);
   const double total = series.all.time;
-  Diagnosis found{.subject = name, .command = series.all.largest};
+  Diagnosis found{.subject = name, .test = kTimeAlone, .command = series.all.largest};
   const auto& longest = *std::ranges::max_element(series.durations, {}, &std::vector<double>::size);
   if (const auto ratio = find_drift(series.durations)) {
     const bool ranked = series.durations.size() > 1;

@@ -21,14 +21,19 @@ void find_wait_per_launch(const Inquiry& inquiry) {
   inquiry.for_each_command([&](CommandId id, CommandId previous) {
     const WaitKind wait = activity.wait_before(id);
     const double weight = activity.placed(id) ? inquiry.weight(id) : 0;
-    const auto idle = static_cast<double>(inquiry.launch_gap(id));
+    // A driver may copy a large transfer outside its counters, and would do so without the wait.
+    const bool copies = previous != kNoCommand &&
+                        std::max(inquiry.table.shape_of(id).bytes,
+                                 inquiry.table.shape_of(previous).bytes) >= kLargeTransfer;
+    const std::int64_t gap = std::min(inquiry.launch_gap(id), copies ? kLaunchScale : INT64_MAX);
+    const auto idle = static_cast<double>(gap);
     if (wait != WaitKind::kNone || previous == kNoCommand) {
       const bool counts = previous != kNoCommand && weight > 0 && idle > 0;
       open = counts ? &by_wait[wait] : nullptr;
       if (counts) {
         const CommandId longest = work.seen != 0 ? work.largest : previous;
         open->idle.add(id, idle, weight);
-        open->first_gaps.add(inquiry.launch_gap(id));
+        open->first_gaps.add(gap);
         open->after[inquiry.table.shape_of(longest).kind->id].add(longest, idle, weight);
       }
       work = {};

@@ -19,6 +19,9 @@ struct WorkGroups {
 
 WorkGroups work_groups(const Inquiry& inquiry, const Shape& shape);
 
+inline constexpr std::string_view kTryLocalSizes =
+    "To try local sizes: run --capture, then bench --local auto.";
+
 // "18,001,933", "512x512".
 std::string extent_text(std::span<const std::uint64_t> sizes);
 
