@@ -10,7 +10,7 @@ TraceHeader::Encoded TraceHeader::encode(std::size_t page_size) const {
   out.nested(field::Trace::kHeader, encoded.buffer.size() - 2 * kHeadBytes, [&] {
     out.text(Header::kMagic, "clwitness trace");
     out.number(Header::kMajorVersion, 1);
-    out.number(Header::kMinorVersion, 1);
+    out.number(Header::kMinorVersion, 2);
     out.fixed(Header::kEnding, static_cast<std::uint32_t>(ending));
     out.fixed(Header::kErrorNumber, error_number);
     encoded.unrecorded_commands_offset =

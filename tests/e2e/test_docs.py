@@ -61,3 +61,7 @@ def keys(value):
 def test_json_keys():
     printed = {key for key in keys(check(DATA / "nvidia-h100.clwt")) if key.islower()}
     assert printed - set(re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", MANUAL)))) == set()
+
+
+def test_columns():
+    assert clwitness("generate", "columns").stdout in (ROOT / "docs/exchange.md").read_text()

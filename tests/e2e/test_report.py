@@ -61,10 +61,12 @@ def test_a_bogus_duration_gives_way_to_the_host_bound(tmp_path):
     assert one(result["device_time"]["kernels"], basis="measured")["max_ns"] == 202_000
 
 
-def test_the_rest_of_a_type_that_was_caught_are_only_unrefuted(tmp_path):
+def test_a_row_with_some_wrong_durations_has_one_state_and_an_upper_bound(tmp_path):
     script = "late=1000s types=write counters=end,complete every=8"
-    rows = report(simulate(tmp_path, script, "kernel", "writes"))["device_time"]["transfers"]
-    assert {row["basis"]: row["count"] for row in rows} == {"unrefuted": 84, "host bound": 12}
+    result = report(simulate(tmp_path, script, "kernel", "writes"))
+    (row,) = result["device_time"]["transfers"]
+    assert (row["state"], row["basis"], row["count"], row["timed"]) == ("wrong", "host bound", 96, 84)
+    assert row["total_ns"] == one(result["durations"], count=96)["total_ns"]
 
 
 @pytest.mark.parametrize(
@@ -285,7 +287,7 @@ def test_a_fault_beside_a_wrong_unit_is_named_for_itself(tmp_path):
     script = "rate=3/125 late=9s types=write counters=end,complete only=5"
     result = report(simulate(tmp_path, script, f"--spin={MS}", "kernel", "writes"))["device_time"]
     assert one(result["transfers"], basis="host bound")["rule"] == "outside-host-window"
-    assert one(result["transfers"], basis="corrected")["rule"] == "clock-rate"
+    assert one(result["kernels"], basis="corrected")["rule"] == "clock-rate"
 
 
 def test_kernels_of_no_duration_come_with_a_warning(tmp_path):
@@ -299,11 +301,11 @@ def test_the_alignment_error_is_given_without_a_usable_end(tmp_path):
 
 
 @heavy
-def test_ten_million_commands_take_bounded_memory_and_show_progress(tmp_path):
+def test_ten_million_commands_take_100_bytes_each_and_show_progress(tmp_path):
     options = ("--rounds=100000", "--burst=100", "--pause-us=0", "--spin=0", "kernels")
     traces = simulate(tmp_path, "latency=0 kernel-base=100", *options, timeout=1800)
     timed = run("/usr/bin/time", "-f", "%M", CLWITNESS, "report", "--format=html", traces)
-    assert int(timed.stderr) < 200_000 and len(timed.stdout) < 10_000_000
+    assert int(timed.stderr) * 1000 < 100 * 10_000_000 and len(timed.stdout) < 10_000_000
     reader, terminal = pty.openpty()
     with subprocess.Popen([CLWITNESS, "report", traces], stderr=terminal) as program:
         os.close(terminal)

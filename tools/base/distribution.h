@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 namespace clwitness {
@@ -14,7 +15,8 @@ class Distribution {
  public:
   static constexpr std::size_t kExactLimit = 512;
 
-  void add(std::int64_t value);
+  // In quantiles and histograms, the value stands for `weight` values.
+  void add(std::int64_t value, double weight = 1);
   void merge(const Distribution& other);
 
   bool empty() const { return count_ == 0; }
@@ -34,17 +36,19 @@ class Distribution {
   std::vector<std::uint64_t> log_histogram(std::size_t bins) const;
 
  private:
-  void account(std::uint64_t count, double total, std::int64_t min, std::int64_t max);
-  void store(std::int64_t value);
-  void count_in_bucket(int bucket, std::uint64_t count);
+  void account(std::uint64_t count, double weight, double total, std::int64_t min,
+               std::int64_t max);
+  void store(std::int64_t value, double weight);
+  void count_in_bucket(int bucket, double weight);
 
   std::uint64_t count_ = 0;
+  double weight_ = 0;
   double total_ = 0;
   std::int64_t min_ = 0;
   std::int64_t max_ = 0;
   // Only one of the two is in use, depending on the count.
-  std::vector<std::int64_t> exact_;
-  std::vector<std::uint64_t> buckets_;
+  std::vector<std::pair<std::int64_t, double>> exact_;
+  std::vector<double> buckets_;
   int first_bucket_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "tools/base/parallel.h"
 #include "tools/clock/offset_survey.h"
 #include "tools/facts/fact_finder.h"
 
@@ -86,10 +87,18 @@ class DevicePasses {
 };
 
 void run_pass(const Table& table, std::deque<DevicePasses>& devices) {
-  for (CommandId id = 0; id < table.commands.size; ++id) {
-    const Command command = table.command(id);
-    if (const CommandKind* kind = command.shape->kind) devices[kind->device].on_command(command);
-  }
+  using Batch = std::vector<Command>;
+  CommandId next = 0;
+  const auto fill = [&](Batch& batch) {
+    batch.resize(std::min<CommandId>(table.commands.size - next, 4096));
+    for (Command& command : batch) command = table.command(next++);
+    return next < table.commands.size;
+  };
+  pipeline<Batch>(fill, [&](const Batch& batch) {
+    for (const Command& command : batch) {
+      if (const CommandKind* kind = command.shape->kind) devices[kind->device].on_command(command);
+    }
+  });
   for (std::uint64_t index = 0; index < table.queries.size; ++index) {
     const ProfilingQuery query = table.query(index);
     if (!query.event || query.event->user_event || query.counter >= kCounterCount) continue;

@@ -29,7 +29,7 @@ std::size_t region_depth(const TraceInfo& info, RegionId region) {
 }
 
 Selector::Selector(const Selection& selection, const TraceInfo& info)
-    : selection_(selection), info_(info) {
+    : selection_(selection), whole_(selection.is_whole()) {
   if (selection.region.empty()) return;
   regions_.resize(info.regions.size());
   // A region is numbered after its parent.
@@ -43,17 +43,12 @@ bool Selector::has_region(RegionId region) const {
   return selection_.region.empty() || (region < regions_.size() && regions_[region]);
 }
 
-bool Selector::is_outermost(RegionId region) const {
-  return region < regions_.size() && regions_[region] && !regions_[info_.regions[region].parent];
-}
-
-bool Selector::has_span(RegionId region, HostTime entered, HostTime left) const {
-  return has_region(region) && left >= selection_.from && entered < selection_.to;
-}
-
-bool Selector::has_command(const Command& command, const Placement& placement) const {
-  const HostTime moment = is_known(placement.at[kStart]) ? placement.at[kStart] : command.entered;
-  return has_span(command.region, moment, moment);
+bool Selector::starts_inside(const Timings& timings, CommandId id) const {
+  const CommandColumns& commands = timings.table().commands;
+  if (!has_region(commands.region[id])) return false;
+  const HostTime start = timings.place(id).at[kStart];
+  const HostTime moment = is_known(start) ? start : commands.entered[id];
+  return has_span(commands.region[id], moment, moment);
 }
 
 void RegionCheck::add(const TraceInfo& info) {

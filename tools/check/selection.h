@@ -36,17 +36,21 @@ class Selector {
 
   // Whether it is the selected region or lies inside it.
   bool has_region(RegionId region) const;
-  // Whether it is the selected region, and lies inside no other stay in that.
-  bool is_outermost(RegionId region) const;
   // A call, or a stay in a region, that reaches into the selected time.
-  bool has_span(RegionId region, HostTime entered, HostTime left) const;
+  bool has_span(RegionId region, HostTime entered, HostTime left) const {
+    return whole_ || (has_region(region) && left >= selection_.from && entered < selection_.to);
+  }
   // A command belongs to the region that enqueued it, and to the time at which it started. Where
   // that is unknown, its enqueue call stands in.
-  bool has_command(const Command& command, const Placement& placement) const;
+  bool has_command(const Timings& timings, CommandId id) const {
+    return whole_ || starts_inside(timings, id);
+  }
 
  private:
+  bool starts_inside(const Timings& timings, CommandId id) const;
+
   const Selection& selection_;
-  const TraceInfo& info_;
+  bool whole_;
   std::vector<bool> regions_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "tools/base/output_file.h"
 #include "tools/cli/subcommand.h"
+#include "tools/import/csv_columns.h"
 #include "tools/manual/manual.h"
 
 namespace clwitness::cli {
@@ -59,15 +60,30 @@ ProgramHelp program_help(const CLI::App& program) {
   return help;
 }
 
+// For the manual.
+std::string columns_table() {
+  std::string text = "| Column | Meaning |\n|---|---|\n| ";
+  for (std::size_t index = 0; index < kColumnNames.size(); ++index) {
+    const std::string meaning(kColumnMeanings[index]);
+    text += "`" + std::string(kColumnNames[index]) +
+            (meaning.empty() ? "`, " : "` | " + meaning + " |\n| ");
+  }
+  return text.substr(0, text.size() - 2);
+}
+
 Action define_generate(CLI::App& app) {
   const auto kind = std::make_shared<std::string>();
-  app.add_option("KIND", *kind, "man for the man page, bash for the completion script")
+  app.add_option(
+         "KIND", *kind,
+         "man for the man page, bash for the completion script, columns for those of a table")
       ->required()
-      ->check(CLI::IsMember({"man", "bash"}));
+      ->check(CLI::IsMember({"man", "bash", "columns"}));
   return [kind, &app] {
     const ProgramHelp help = program_help(*app.get_parent());
     OutputFile output("");
-    output.write(*kind == "man" ? man_page(help) : bash_completion(help));
+    output.write(*kind == "man"    ? man_page(help)
+                 : *kind == "bash" ? bash_completion(help)
+                                   : columns_table());
     output.commit();
     return 0;
   };

@@ -16,8 +16,9 @@ class JunitSuite {
   JunitSuite(XmlElement& root, const std::string& name)
       : suite_(root.add_child("testsuites.testsuite", {})), name_(printable(name)) {
     suite_.put("<xmlattr>.name", name_);
-    for (const char* count : {"<xmlattr>.tests", "<xmlattr>.failures", "<xmlattr>.skipped"})
-      suite_.put(count, 0);
+    for (const char* count : {"tests", "failures", "errors", "skipped"}) {
+      suite_.put(std::string("<xmlattr>.") + count, 0);
+    }
   }
 
   void pass(std::string_view name, const std::string& remark) {

@@ -1,13 +1,15 @@
 #include <filesystem>
 #include <memory>
+#include <nlohmann/json.hpp>
 #include <optional>
 
 #include "tools/base/output_file.h"
 #include "tools/cli/selection_options.h"
 #include "tools/html/report_html.h"
-#include "tools/report/present/report_json.h"
-#include "tools/report/present/report_text.h"
+#include "tools/render/render.h"
 #include "tools/trace/trace_files.h"
+#include "tools/verdict/verdict_json.h"
+#include "tools/verdict/verdict_text.h"
 
 namespace clwitness::cli {
 namespace {
@@ -30,8 +32,19 @@ std::string report_format(const ReportOptions& options) {
 }
 
 std::string report_text(const Report& report, const ReportOptions& options, const Palette& paint) {
-  if (!options.all && !options.rows) return first_screen_text(report, paint);
-  return full_text(report, options.rows.value_or(kDefaultRows), paint);
+  if (!options.all && !options.rows) return first_screen_text(report.document, paint);
+  const std::string text =
+      document_text(report.document, options.rows.value_or(kDefaultRows), paint);
+  if (report.verdict.findings.empty()) return text;
+  RunVerdict findings = report.verdict;
+  findings.notes.clear();  // they were said at the top
+  return text + "\n" + driver_text(findings, Detail::kBrief, paint);
+}
+
+std::string report_json(const Report& report) {
+  Json object = verdict_json(report.verdict);
+  object.update(document_json(report.document));
+  return json_text(object);
 }
 
 int run_report(const ReportOptions& options) {
@@ -39,7 +52,7 @@ int run_report(const ReportOptions& options) {
   const std::string format = report_format(options);
   refuse_to_overwrite_trace(options.output);
   OutputFile output(options.output);
-  const Report report = make_report(files, {options.selection, format == "html"});
+  const Report report = make_report(files, options.selection, format == "html");
   output.write(format == "html" ? report_html(report)
                : format == "json"
                    ? report_json(report)
@@ -64,11 +77,10 @@ Action define_report(CLI::App& app) {
       ->check(CLI::Range(0, 1'000'000).description(""));
   add_selection_options(app, options->selection);
   app.footer(
-      "Says whether the program's own numbers can be trusted, then where the whole run's time "
-      "went, "
-      "and which kernels, regions and lines took it. Wrong counters are never used: a corrected "
-      "value or an upper bound from the host stands in, and is labelled. The HTML form is one file "
-      "that works offline. Exits 0 whatever the verdict.");
+      "Says whether the program's own numbers can be trusted, where the run's time went, why, and "
+      "what a fix would gain. Wrong counters are never used: a corrected value or an upper bound "
+      "from the host stands in, and is labelled. The HTML form is one file that works offline. "
+      "Exits 0 whatever the verdict.");
   return [options] { return run_report(*options); };
 }
 

@@ -109,7 +109,7 @@ class CostMeter {
   void add(CommandId id, const Timing& timing) {
     const Placement placement = timings_.place(id);
     const Command command = table_.command(id);
-    if (timing.shape->inner || !selector_.has_command(command, placement)) return;
+    if (timing.shape->inner || !selector_.has_command(timings_, id)) return;
     const Interval call = {command.entered,
                            command.isolation ? std::max(command.returned, command.isolation->ended)
                                              : command.returned};
@@ -175,7 +175,8 @@ class CostMeter {
       if (kind != 0) subject.kind = table_.kinds[kind - 1];
       if (variant != 0) subject.variant = table_.variants[variant - 1];
       const double time = total.time().value_or(0);
-      const bool timed = total.timed + total.estimated > 0 && total.bounded_time <= kMostBoundedShare * time;
+      const bool timed =
+          total.timed + total.estimated > 0 && total.bounded_time <= kMostBoundedShare * time;
       result_.costs[subject] +=
           cost_of(total, with_total(sum.time, time, timed || total.count == 0),
                   with_total(sum.host, total.windows, total.unbounded == 0), sum.windows);
@@ -207,14 +208,16 @@ class CostMeter {
     const double busy = static_cast<double>(busy_.length()) + all.time.total - placed_;
     result_.costs[{kBusyTotal}] = cost_of(
         all.commands,
-        with_total(all.time, busy, all.commands.timed + all.commands.estimated > 0 && bounded <= kMostBoundedShare * busy),
+        with_total(
+            all.time, busy,
+            all.commands.timed + all.commands.estimated > 0 && bounded <= kMostBoundedShare * busy),
         with_total(all.host, static_cast<double>(windows_.length()), all.host.known), windows_);
 
     IntervalSet run(extent_);
     if (!selection_.region.empty()) {
       run = busy_;
       for (const RegionSpan& span : table_.region_spans) {
-        if (selector_.is_outermost(span.region)) run.add({span.entered, span.left});
+        if (selector_.has_region(span.region)) run.add({span.entered, span.left});
       }
     }
     const auto add_total = [&](RunTotal total, const IntervalSet& time, bool known) {

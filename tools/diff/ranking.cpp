@@ -151,8 +151,7 @@ Section variant_ranking(const JudgedTrace& trace, const Selection& selection) {
        ++id) {
     const Shape& shape = table.shape_of(id);
     if (shape.kind == nullptr || !shape.kind->is_kernel() || shape.inner) continue;
-    if (!selection.is_whole() && !selector.has_command(table.command(id), timings.place(id)))
-      continue;
+    if (!selector.has_command(timings, id)) continue;
     const Timing timing = timings.of(id);
     Candidate& candidate = by_kind[shape.kind->id][shape.variant];
     candidate.variant = &table.variants[shape.variant];

@@ -1,2 +1,2 @@
-clwitness_library(export clwitness_import clwitness_report clwitness_perfetto_schema
+clwitness_library(export clwitness_check clwitness_perfetto_schema
                   nlohmann_json::nlohmann_json)

@@ -29,23 +29,12 @@ inline std::string queue_label(const TraceInfo& info, const Queue& queue) {
 }
 
 // The paths of a file's regions and the texts of its call sites, each made once.
-class PlaceNames {
- public:
+struct PlaceNames {
   PlaceNames() = default;
   explicit PlaceNames(const TraceInfo& info);
 
-  // Empty for none.
-  std::string_view region(RegionId id) const { return name(regions_, id); }
-  std::string_view call_site(CallSiteId id) const { return name(call_sites_, id); }
-
- private:
-  // A trace that is still being written may have gained some since it was judged.
-  static std::string_view name(const std::vector<std::string>& names, std::size_t id) {
-    return id < names.size() ? names[id] : std::string_view();
-  }
-
-  std::vector<std::string> regions_;
-  std::vector<std::string> call_sites_;
+  std::vector<std::string> regions;
+  std::vector<std::string> call_sites;
 };
 
 }  // namespace clwitness

@@ -47,6 +47,10 @@ class TableExporter : public Exporter, private TraceObserver {
     verdict_ = &verdict;
     first_id_ = next_id_;
     timings_ = &trace.timings();
+    states_.assign(trace.table().kinds.size(), "");
+    for (const DurationRow& row : verdict.durations) {
+      states_[row.kind.id] = state_name(row.total.all.state());
+    }
     system_clocks_ = {};
     for (const ClockSnapshot& snapshot : trace.table().snapshots) system_clocks_.add(snapshot);
     relabel_from(kNoTime);
@@ -60,7 +64,7 @@ class TableExporter : public Exporter, private TraceObserver {
     const Shape& shape = *command.shape;
     const Timing timing = timings_->of(command.id);
     // The SYCL command around an inner one stands for it.
-    if (shape.inner || !selector_->has_command(command, timings_->place(command.id))) return;
+    if (shape.inner || !selector_->has_command(*timings_, command.id)) return;
     const std::string type = short_type_name(shape.type);
     const std::string global_size = size_text(shape.global_size);
     const std::string local_size = size_text(shape.local_size);
@@ -76,8 +80,8 @@ class TableExporter : public Exporter, private TraceObserver {
     cells[CsvColumn::kLocalSize] = local_size;
     cells[CsvColumn::kProgramHash] = program;
     cells[CsvColumn::kError] = error;
-    cells[CsvColumn::kRegion] = places_.region(command.region);
-    cells[CsvColumn::kCallSite] = places_.call_site(command.call_site);
+    cells[CsvColumn::kRegion] = places_.regions[command.region];
+    cells[CsvColumn::kCallSite] = places_.call_sites[command.call_site];
     fill_disturbance(command, cells);
     fill_queue(shape, cells);
     fill_raw_times(command, cells);
@@ -106,8 +110,7 @@ class TableExporter : public Exporter, private TraceObserver {
 
   void fill_queue(const Shape& shape, Cells& cells) {
     const Queue& queue = shape.queue;
-    // A trace that is still being written may have gained devices since it was judged.
-    if (queue.id == 0 || queue.device >= verdict_->info.devices.size()) return;
+    if (shape.kind == nullptr) return;
     const Device& device = verdict_->info.devices[queue.device];
     std::string& device_label = device_labels_[{queue.device, shape.host_clock_counters}];
     if (device_label.empty()) {
@@ -150,7 +153,8 @@ class TableExporter : public Exporter, private TraceObserver {
     next_id_ = std::max(next_id_, first_id_ + command.id + 1);
   }
 
-  static void fill_judgement(const Timing& timing, Cells& cells) {
+  void fill_judgement(const Timing& timing, Cells& cells) const {
+    if (timing.finished()) cells[CsvColumn::kState] = states_[timing.shape->kind->id];
     if (timing.basis != Timing::Basis::kUnknown) {
       cells[CsvColumn::kDuration] = static_cast<std::uint64_t>(timing.duration);
       cells[CsvColumn::kBasis] = basis_name(timing.basis);
@@ -177,6 +181,7 @@ class TableExporter : public Exporter, private TraceObserver {
   const Timings* timings_ = nullptr;
   const Selector* selector_ = nullptr;
   PlaceNames places_;
+  std::vector<std::string_view> states_;  // by kind
   std::uint64_t first_id_ = 0;
   SystemClocks system_clocks_;
   HostTime labelled_since_ = kNoTime;

@@ -11,7 +11,6 @@
 #include "tools/model/error_name.h"
 #include "tools/model/kernel_name.h"
 #include "tools/model/shape_text.h"
-#include "tools/report/command_kinds.h"
 #include "tools/table/observer.h"
 
 namespace clwitness {
@@ -28,27 +27,28 @@ class FileTimeline : public TraceObserver {
                std::uint64_t origin)
       : writer_(writer),
         verdict_(trace.verdict()),
-        timings_(&trace.timings()),
+        timings_(trace.timings()),
         selector_(selector),
         places_(verdict_.info),
         origin_(origin),
-        tracks_(writer, verdict_.info) {}
+        tracks_(writer, verdict_.info) {
+    for (const CommandKind& kind : trace.table().kinds) labels_.push_back(short_name(kind.label()));
+  }
 
   void on_command(const Command& command) override {
-    const Timing timing = timings_->of(command.id);
+    const Timing timing = timings_.of(command.id);
     // The SYCL command around an inner one stands for it.
-    if (command.shape->inner || !selector_.has_command(command, timings_->place(command.id)))
-      return;
-    const std::optional<Drawing> drawing = drawing_of(command, timing);
+    if (command.shape->inner || !selector_.has_command(timings_, command.id)) return;
+    const std::optional<Drawing> drawing = drawing_of(command.id, timing);
     std::optional<std::uint64_t> flow;
     if (is_known(command.entered)) {
       const Shape& shape = *command.shape;
-      const HostSpan call = {command.entered, std::max(command.entered, command.returned)};
+      const Interval call = {command.entered, std::max(command.entered, command.returned)};
       const std::string_view name = shape.function;
       draw(tracks_.call(command.thread, call), call, "call", name.empty() ? "enqueue" : name, [&] {
         writer_.annotate("id", command.id);
         if (!shape.name.empty()) writer_.annotate("kernel", label_of(command));
-        annotate_text("call_site", places_.call_site(command.call_site));
+        annotate_text("call_site", places_.call_sites[command.call_site]);
         annotate_error(command.result != 0 ? command.result : command.status);
         if (drawing) flow = writer_.begin_flow();
       });
@@ -57,20 +57,16 @@ class FileTimeline : public TraceObserver {
   }
 
   void on_region(const RegionSpan& stay) {
-    const std::vector<Region>& regions = verdict_.info.regions;
-    if (stay.region >= regions.size() ||
-        !selector_.has_span(stay.region, stay.entered, stay.left)) {
-      return;
-    }
-    const HostSpan span = {stay.entered, stay.left};
+    if (!selector_.has_span(stay.region, stay.entered, stay.left)) return;
+    const Interval span = {stay.entered, stay.left};
     draw({tracks_.regions(stay.thread, region_depth(verdict_.info, stay.region))}, span, "region",
-         regions[stay.region].name,
-         [&] { writer_.annotate("region", places_.region(stay.region)); });
+         verdict_.info.regions[stay.region].name,
+         [&] { writer_.annotate("region", places_.regions[stay.region]); });
   }
 
   void on_call(const Call& call) override {
     if (!selector_.has_span(call.region, call.entered, call.returned)) return;
-    const HostSpan span = {call.entered, call.returned};
+    const Interval span = {call.entered, call.returned};
     draw(tracks_.call(call.thread, span), span, "call", call.function, [&] {
       annotate_error(call.result);
       if (call.repeats > 0) writer_.annotate("calls", call.repeats + 1);
@@ -79,10 +75,10 @@ class FileTimeline : public TraceObserver {
 
   void on_query(const ProfilingQuery& query) override {
     if (!query.event || query.event->user_event || query.counter >= kCounterCount) return;
-    if (!selector_.has_span(timings_->table().commands.region[query.event->id], query.entered,
+    if (!selector_.has_span(timings_.table().commands.region[query.event->id], query.entered,
                             query.returned))
       return;
-    const HostSpan span = {query.entered, query.returned};
+    const Interval span = {query.entered, query.returned};
     draw(tracks_.call(query.thread, span), span, "call", "clGetEventProfilingInfo", [&] {
       writer_.annotate("id", query.event->id);
       annotate_reading(query.counter, query.answer);
@@ -91,7 +87,7 @@ class FileTimeline : public TraceObserver {
 
   void on_end() {
     for (const OpenCall& call : verdict_.info.open_calls) {
-      const HostSpan span = {call.entered, std::max(call.entered, verdict_.info.end)};
+      const Interval span = {call.entered, std::max(call.entered, verdict_.info.end)};
       draw(tracks_.call(call.thread, span), span, "call", call.function + " (never returned)",
            [] {});
     }
@@ -103,25 +99,20 @@ class FileTimeline : public TraceObserver {
 
  private:
   struct Drawing {
-    HostSpan span;
+    Interval span;
     bool host_bound = false;
+    std::int64_t alignment_error = 0;
   };
 
-  std::optional<Drawing> drawing_of(const Command& command, const Timing& timing) const {
-    const Queue& queue = command.shape->queue;
-    if (queue.id == 0 || queue.device >= verdict_.info.devices.size()) return std::nullopt;
+  std::optional<Drawing> drawing_of(CommandId id, const Timing& timing) const {
     if (timing.basis == Timing::Basis::kUnknown) return std::nullopt;
-    if (timing.basis != Timing::Basis::kHostBound &&
-        is_known(timings_->place(command.id).at[kStart])) {
-      // The alignment error must not put a command before its call, and so reverse the arrow.
-      const HostTime begin = std::max(timings_->place(command.id).at[kStart], command.entered);
-      return Drawing{{begin, begin + timing.duration}};
+    const Placement placement = timing.has_duration() ? timings_.place(id) : Placement();
+    if (const HostTime start = placement.at[kStart]; is_known(start)) {
+      return Drawing{{start, start + timing.duration}, false, placement.alignment_error};
     }
     // The bounds of the commands that sampling skipped would bury the others.
-    if (command.shape->event == Shape::Event::kNone) return std::nullopt;
-    const HostTime done = is_known(command.implied_done) ? command.implied_done : command.seen_done;
-    if (!is_known(command.entered) || !is_known(done)) return std::nullopt;
-    return Drawing{{command.entered, std::max(command.entered, done)}, true};
+    if (timing.shape->event == Shape::Event::kNone || !timing.window.known()) return std::nullopt;
+    return Drawing{timing.window, true};
   }
 
   void draw_command(const Command& command, const Timing& timing, const Drawing& drawing,
@@ -137,23 +128,21 @@ class FileTimeline : public TraceObserver {
       writer_.annotate("basis", basis_name(timing.basis));
       if (finding != nullptr) writer_.annotate("finding", finding->rule);
       if (!place.fits || drawing.host_bound) writer_.annotate("duration", timing.duration);
-      if (!drawing.host_bound)
-        writer_.annotate("alignment_error", timings_->place(command.id).alignment_error);
+      if (!drawing.host_bound) writer_.annotate("alignment_error", drawing.alignment_error);
       for (const Counter counter : kAllCounters) {
         annotate_reading(counter, command.counters[counter]);
       }
       annotate_shape(shape);
       if (!shape.name.empty() && shape.name != label_of(command))
         writer_.annotate("name", shape.name);
-      annotate_text("region", places_.region(command.region));
-      annotate_text("call_site", places_.call_site(command.call_site));
+      annotate_text("region", places_.regions[command.region]);
+      annotate_text("call_site", places_.call_sites[command.call_site]);
     });
   }
 
-  std::string label_of(const Command& command) {
-    const std::uint32_t kind = kinds_.number_of(command.shape);
-    if (kind == short_names_.size()) short_names_.push_back(short_name(kinds_[kind].label()));
-    return kinds_[kind].name == command.shape->name ? short_names_[kind] : command.shape->name;
+  const std::string& label_of(const Command& command) const {
+    const Shape& shape = *command.shape;
+    return shape.kind != nullptr ? labels_[shape.kind->id] : shape.name;
   }
 
   void mark(const Finding& finding) {
@@ -169,7 +158,7 @@ class FileTimeline : public TraceObserver {
   }
 
   template <typename Annotate>
-  void draw(TimelineTracks::Place place, HostSpan span, std::string_view category,
+  void draw(TimelineTracks::Place place, Interval span, std::string_view category,
             std::string_view name, Annotate annotate) {
     if (place.fits) {
       writer_.begin_slice(place.track, timestamp(span.begin), category, name);
@@ -215,11 +204,10 @@ class FileTimeline : public TraceObserver {
 
   PerfettoWriter& writer_;
   const FileVerdict& verdict_;
-  const Timings* timings_ = nullptr;
+  const Timings& timings_;
   const Selector& selector_;
   PlaceNames places_;
-  CommandKinds kinds_;
-  std::vector<std::string> short_names_;  // by kind
+  std::vector<std::string> labels_;  // by kind
   std::uint64_t origin_;
   TimelineTracks tracks_;
 };

@@ -21,7 +21,7 @@ TimelineTracks::TimelineTracks(PerfettoWriter& writer, const TraceInfo& info)
       info_(info),
       process_(writer.add_process(info.process.pid, process_title(info.process))) {}
 
-TimelineTracks::Place TimelineTracks::call(std::uint32_t thread, HostSpan span) {
+TimelineTracks::Place TimelineTracks::call(std::uint32_t thread, Interval span) {
   // A table does not say which thread made a call.
   if (info_.process.source == Process::Source::kTable) return place(table_calls_, span);
   TrackId& track = threads_[thread];
@@ -33,7 +33,7 @@ TimelineTracks::Place TimelineTracks::call(std::uint32_t thread, HostSpan span) 
   return {track};
 }
 
-TimelineTracks::Place TimelineTracks::command(const Queue& queue, bool host_bound, HostSpan span) {
+TimelineTracks::Place TimelineTracks::command(const Queue& queue, bool host_bound, Interval span) {
   Lanes& lanes = queues_[{queue.id, host_bound}];
   if (lanes.name.empty()) {
     // The queue leads, because the viewer cuts long names short.
@@ -55,7 +55,7 @@ TimelineTracks::TrackId TimelineTracks::findings() {
   return *findings_;
 }
 
-TimelineTracks::Place TimelineTracks::place(Lanes& lanes, HostSpan span) {
+TimelineTracks::Place TimelineTracks::place(Lanes& lanes, Interval span) {
   for (auto& [track, busy_until] : lanes.busy_until) {
     if (busy_until > span.begin) continue;
     busy_until = span.end;

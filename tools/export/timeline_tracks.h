@@ -9,13 +9,9 @@
 
 #include "tools/export/perfetto_writer.h"
 #include "tools/model/trace_info.h"
+#include "tools/table/intervals.h"
 
 namespace clwitness {
-
-struct HostSpan {
-  HostTime begin = 0;
-  HostTime end = 0;
-};
 
 // The tracks of one trace file, each declared when first needed.
 class TimelineTracks {
@@ -30,9 +26,9 @@ class TimelineTracks {
 
   TimelineTracks(PerfettoWriter& writer, const TraceInfo& info);
 
-  Place call(std::uint32_t thread, HostSpan span);
+  Place call(std::uint32_t thread, Interval span);
   // Host bounds are kept apart from the commands whose counters are believed.
-  Place command(const Queue& queue, bool host_bound, HostSpan span);
+  Place command(const Queue& queue, bool host_bound, Interval span);
   // A track for each depth, since nested stays can begin at the same instant.
   TrackId regions(std::uint32_t thread, std::size_t depth);
   TrackId findings();
@@ -44,7 +40,7 @@ class TimelineTracks {
     std::vector<std::pair<TrackId, HostTime>> busy_until;
   };
 
-  Place place(Lanes& lanes, HostSpan span);
+  Place place(Lanes& lanes, Interval span);
 
   PerfettoWriter& writer_;
   const TraceInfo& info_;

@@ -8,9 +8,9 @@
 #include "embedded_report.h"
 #include "tools/base/text.h"
 #include "tools/findings/device_text.h"
+#include "tools/html/timeline.h"
 #include "tools/model/kernel_name.h"
 #include "tools/render/render.h"
-#include "tools/report/present/sections.h"
 #include "tools/verdict/verdict_json.h"
 
 // The page draws itself from one JSON value. JavaScript numbers hold only 53 bits, so raw counters
@@ -157,17 +157,17 @@ Json page_timeline(const Timeline& timeline) {
 }  // namespace
 
 std::string report_html(const Report& report) {
-  if (!report.timeline) throw std::logic_error("the page needs a timeline");
+  const Timeline timeline = make_timeline(*report.drawn);
   const RunVerdict& run = report.verdict;
   Json data = {{"files", run.files},
                {"devices", Json::array()},
                {"findings", Json::array()},
-               {"timeline", page_timeline(*report.timeline)}};
+               {"timeline", page_timeline(timeline)}};
   for (const DeviceVerdict& device : run.devices) data["devices"].push_back(page_device(device));
   for (const Finding& finding : run.findings) {
-    data["findings"].push_back(page_finding(finding, *report.timeline));
+    data["findings"].push_back(page_finding(finding, timeline));
   }
-  return document_html(document_of(report), kEmbeddedReport, data);
+  return document_html(report.document, kEmbeddedReport, data);
 }
 
 }  // namespace clwitness

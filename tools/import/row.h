@@ -9,56 +9,11 @@
 #include <string_view>
 #include <vector>
 
+#include "tools/import/csv_columns.h"
 #include "tools/model/command_type.h"
 #include "tools/model/times.h"
 
 namespace clwitness {
-
-// The columns of a timing table, in the order in which they are exported.
-enum class CsvColumn : std::uint8_t {
-  kDevice,
-  kQueue,
-  kCommand,
-  kName,
-  kResolution,
-  kHostEnter,
-  kHostReturn,
-  kHostDone,
-  kQueued,
-  kSubmit,
-  kStart,
-  kEnd,
-  kComplete,
-  kInOrder,
-  kBytes,
-  kId,
-  kWaitList,
-  kClockDisturbed,
-  // The rest are exported only, but for the two sizes.
-  kDuration,
-  kBasis,
-  kFinding,
-  kOutcome,
-  kFunction,
-  kProgram,
-  kPid,
-  kRank,
-  kThread,
-  kGlobalSize,
-  kLocalSize,
-  kRegion,
-  kError,
-  kCallSite,
-  kProgramHash,
-};
-
-inline constexpr std::array kColumnNames = std::to_array<std::string_view>(
-    {"device",      "queue",     "command",     "name",        "resolution", "host_enter",
-     "host_return", "host_done", "queued",      "submit",      "start",      "end",
-     "complete",    "in_order",  "bytes",       "id",          "wait_list",  "clock_disturbed",
-     "duration",    "basis",     "finding",     "outcome",     "function",   "program",
-     "pid",         "rank",      "thread",      "global_size", "local_size", "region",
-     "error",       "call_site", "program_hash"});
 
 constexpr std::string_view column_name(CsvColumn column) {
   return kColumnNames[static_cast<std::size_t>(column)];

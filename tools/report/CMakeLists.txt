@@ -1,1 +1,1 @@
-clwitness_library(report clwitness_check clwitness_verdict nlohmann_json::nlohmann_json)
+clwitness_library(report clwitness_diagnoses clwitness_diff)

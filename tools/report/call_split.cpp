@@ -1,17 +1,36 @@
 #include "tools/report/call_split.h"
 
-#include <algorithm>
-#include <functional>
-#include <map>
-#include <utility>
-
 namespace clwitness {
 namespace {
 
-std::string cause_name(std::uint32_t kind, const CommandKinds& kinds) {
-  if (kind == Stretch::kUserEvent) return "a user event";
-  if (kind == Stretch::kForgotten) return "still earlier commands";
-  return kinds.phrase(kind);
+// Only the commands of `queue` count, unless that is 0.
+CallSplit split_on_queue(const ReportedTrace& trace, Interval time, CommandId own,
+                         std::uint32_t queue) {
+  CallSplit split;
+  auto& [parts, causes] = split;
+  trace.activity().for_each_paid(time, [&](CommandId id, std::int64_t paid) {
+    const Shape& shape = trace.table().shape_of(id);
+    if (queue != 0 && shape.queue.id != queue) return;
+    // Devices that work side by side cannot take more than the call did.
+    const double share =
+        std::min(static_cast<double>(paid), static_cast<double>(time.length()) - parts.total());
+    (id == own ? parts.own : parts.waiting) += share;
+    if (id == own) return;
+    if (causes.empty() || causes.back().kind != shape.kind) causes.push_back({shape.kind});
+    ++causes.back().commands;
+    causes.back().time += share;
+  });
+  parts.driver = static_cast<double>(time.length()) - parts.total();
+  if (causes.size() < 2) return split;
+
+  std::map<std::uint32_t, CallSplit::Cause> by_kind;
+  for (const auto& [kind, commands, paid] : std::exchange(causes, {})) {
+    CallSplit::Cause& sum = by_kind[kind->id];
+    sum = {kind, sum.commands + commands, sum.time + paid};
+  }
+  for (const auto& [kind, cause] : by_kind) causes.push_back(cause);
+  std::ranges::stable_sort(causes, std::greater(), &CallSplit::Cause::time);
+  return split;
 }
 
 }  // namespace
@@ -24,38 +43,34 @@ TimeParts& TimeParts::operator+=(const TimeParts& other) {
   return *this;
 }
 
-void CallSplit::leave_unexplained(std::string culprit) {
-  parts.unknown += std::exchange(parts.driver, 0);
-  untimed = std::move(culprit);
+CallSplit split_wait(const ReportedTrace& trace, Interval time, CommandId own) {
+  CallSplit split = split_on_queue(trace, time, own, 0);
+  TimeParts& parts = split.parts;
+  const std::int64_t open =
+      trace.unplaced().length_within(time) + trace.unrecorded().length_within(time);
+  parts.unknown = std::min(parts.driver, static_cast<double>(open));
+  parts.driver -= parts.unknown;
+  return split;
 }
 
-CallSplit split_call(HostTime entered, HostTime returned, std::vector<Stretch>& earlier,
-                     const CommandRow* own, const CommandKinds& kinds) {
-  CallSplit split;
-  // Walking back from the return, each moment goes to the first command found running in it.
-  HostTime cursor = returned;
-  if (own != nullptr && own->works() && own->placed()) {
-    cursor = std::clamp(own->start(), entered, returned);
-    split.parts.own = static_cast<double>(std::clamp(own->end(), cursor, returned) - cursor);
+// The device being busy during a slow call proves nothing. Commands of its own queue must also have
+// ended, and taken most of the call's time.
+std::optional<CallSplit> split_enqueue(const ReportedTrace& trace, CommandId id) {
+  const Interval time = trace.enqueue_call(id);
+  if (!time.known() || trace.table().commands.result[id] != 0) return std::nullopt;
+  if (trace.blocks(id) || is_known(trace.table().commands.isolated_until[id])) {
+    return split_wait(trace, time, id);
   }
-  std::ranges::sort(earlier, std::greater(), &Stretch::end);
-  std::map<std::uint32_t, Cause> by_kind;
-  for (const Stretch& stretch : earlier) {
-    const HostTime from = std::max(stretch.start, entered);
-    const auto time = static_cast<double>(std::min(stretch.end, cursor) - from);
-    if (time <= 0) continue;
-    cursor = from;
-    split.parts.waiting += time;
-    Cause& cause = by_kind[stretch.kind];
-    cause.time += time;
-    ++cause.commands;
-  }
-  for (const auto& [kind, cause] : by_kind) {
-    split.causes.push_back({cause_name(kind, kinds), cause.commands, cause.time});
-  }
-  std::ranges::sort(split.causes, std::greater(), &Cause::time);
-  split.parts.driver = static_cast<double>(returned - entered) - split.parts.total();
+  if (time.length() < kLaunchScale) return std::nullopt;
+  CallSplit split = split_on_queue(trace, time, id, trace.table().shape_of(id).queue.id);
+  if (split.parts.driver > split.parts.total() / 2) return std::nullopt;
   return split;
+}
+
+bool is_wait(const CallColumns& calls, std::uint64_t index) {
+  const Call::Kind kind = calls.kind[index];
+  return kind == Call::Kind::kFinish || kind == Call::Kind::kWait ||
+         (kind == Call::Kind::kPoll && calls.repeats[index] > 0);
 }
 
 }  // namespace clwitness

@@ -1,33 +1,93 @@
-#include "tools/report/failures.h"
+// "What failed?": calls that returned an error, and commands that ended in one. Programs often
+// ignore both.
 
+#include "tools/base/text.h"
 #include "tools/model/error_name.h"
-#include "tools/report/command_kinds.h"
+#include "tools/model/shape_text.h"
+#include "tools/report/question.h"
 
 namespace clwitness {
+namespace {
 
-void Failures::add(const Command& command) {
-  if (command.outcome != Outcome::kFailed) return;
-  const Shape& shape = *command.shape;
-  add({shape.function, shape.name, error_name(command), command.result != 0},
-      {1, command.entered, shape.program, shape.bytes, shape.global_size, shape.local_size});
-}
-
-void Failures::add(const Call& call) {
-  if (call.result == 0) return;
-  add({std::string(call.function), std::string(call.name), error_name(call.result)},
-      {1, call.entered, call.program, call.bytes});
-}
-
-void Failures::merge(const Failures& other) {
-  for (const auto& [kind, count] : other.counts_) add(kind, count);
-}
-
-void Failures::add(FailureKind kind, const FailureCount& more) {
-  if (counts_.size() >= kMaxKinds && !counts_.contains(kind)) {
-    kind = {"", kOtherKernels, "other errors"};
+std::string request_text(const Shape& shape) {
+  if (shape.bytes > 0) return bytes_text(static_cast<double>(shape.bytes));
+  if (shape.global_size.empty()) {
+    return shape.program != 0 && shape.name.empty() ? "program " + hash_text(shape.program) : "";
   }
-  const auto [entry, is_new] = counts_.try_emplace(std::move(kind), more);
-  if (!is_new) entry->second.count += more.count;
+  return "global " + size_text(shape.global_size) +
+         (shape.local_size.empty() ? "" : ", local " + size_text(shape.local_size));
 }
+
+class Failures : public Question {
+ public:
+  void add(const ReportedTrace& trace) override {
+    const Table& table = trace.table();
+    for (CommandId id = 0; table.info.commands.failed > 0 && id < table.commands.size; ++id) {
+      if (table.commands.outcome[id] != Outcome::kFailed) continue;
+      const Command command = table.command(id);
+      if (command.shape->inner || !trace.has_command(id)) continue;
+      count(*command.shape, error_name(command), command.result != 0, command.entered);
+    }
+    for (std::uint64_t index = 0; index < table.calls.size; ++index) {
+      if (table.calls.result[index] == 0) continue;
+      const Call call = table.call(index);
+      if (!trace.selected(call.region, trace.call(index)).known()) continue;
+      count({.function = std::string(call.function),
+             .name = std::string(call.name),
+             .program = call.program,
+             .bytes = call.bytes},
+            error_name(call.result), true, call.entered);
+    }
+  }
+
+  void answer(const ReportedRun& /*run*/, std::vector<Section>& sections) const override {
+    Section& section = sections.emplace_back(Section{"errors", "What failed?"});
+    section.name = "Errors";
+    Listing table{.key = "failures",
+                  .title = "Failures",
+                  .ranked = true,
+                  .first_screen = {"function", "kernel", "error", "count", "stage", "request"}};
+    const auto weight = [](const Failure& failure) { return failure.count; };
+    for (const auto* entry : heaviest_entries(failures_, weight, section)) {
+      const auto& [function, kernel, error, refused] = entry->first;
+      const Failure& failure = entry->second;
+      table.add_row()
+          .text("function", "function", function)
+          .name("kernel", "kernel", kernel)
+          .text("error", "error", error)
+          .count("count", "count", failure.count)
+          .text("stage", heading_if(!refused, "failed in"), refused ? "call" : "execution")
+          .text("request", "first asked for", failure.request)
+          .time("first_ns", "first at", only_if(is_known(failure.first), failure.first));
+    }
+    section.tables = {std::move(table)};
+    std::vector<std::string> parts;
+    if (refused_ > 0) parts.push_back(counted(refused_, "call") + " returned an error");
+    if (failed_ > 0) parts.push_back(counted(failed_, "command") + " failed after being enqueued");
+    if (!parts.empty()) section.say("failures", listed(parts) + ".", Prominence::kHeadline);
+  }
+
+ private:
+  // The details are those of the first.
+  struct Failure {
+    std::uint64_t count = 0;
+    HostTime first = kNoTime;
+    std::string request;
+  };
+
+  void count(const Shape& shape, std::string error, bool refused, HostTime time) {
+    ++(refused ? refused_ : failed_);
+    Failure& failure = failures_[{shape.function, shape.name, std::move(error), refused}];
+    if (++failure.count == 1) failure = {1, time, request_text(shape)};
+  }
+
+  std::map<std::tuple<std::string, std::string, std::string, bool>, Failure> failures_;
+  std::uint64_t refused_ = 0;
+  std::uint64_t failed_ = 0;  // later
+};
+
+}  // namespace
+
+std::unique_ptr<Question> failures_question() { return std::make_unique<Failures>(); }
 
 }  // namespace clwitness

@@ -1,44 +1,80 @@
-#include "tools/report/first_launches.h"
+// Many drivers compile or load a kernel only when it is first launched.
 
-#include <algorithm>
+#include <fmt/core.h>
+
+#include "tools/base/text.h"
+#include "tools/report/question.h"
 
 namespace clwitness {
+namespace {
 
-void merge_first_launches(FirstLaunches& run, const FirstLaunches& file,
-                          const std::vector<std::size_t>& devices) {
-  for (const auto& [kind, costs] : file) {
-    LaunchCosts& sum = entry_of(run, {devices.at(kind.device), kind.type, kind.name});
-    sum.first.merge(costs.first);
-    sum.later.merge(costs.later);
+class FirstLaunches : public Question {
+ public:
+  void add(const ReportedTrace& trace) override {
+    const Table& table = trace.table();
+    std::vector<Delays*> by_kind(table.kinds.size());
+    trace.for_each_start([&](CommandId id, HostTime ready) {
+      const CommandKind& kind = *table.shape_of(id).kind;
+      const Interval call = {table.commands.entered[id], table.commands.returned[id]};
+      if (!kind.is_kernel() || !call.known()) return;
+      Delays*& delays = by_kind[kind.id];
+      if (delays == nullptr) delays = &delays_[trace.in_run(kind)];
+      // Without counters, only a cost paid inside the call can be seen.
+      const std::int64_t delay =
+          trace.activity().placed(id)
+              ? trace.activity().execution(id).begin - std::max(call.begin, ready)
+              : call.length();
+      (table.commands.first_launch[id] ? delays->first : delays->later)
+          .add(std::max<std::int64_t>(delay, 0));
+    });
   }
-}
 
-bool FirstLaunchesBuilder::is_cold(const CommandRow& row) {
-  const Shape& shape = row.shape();
-  if (launched_.contains(std::tie(row.kind, shape.program, shape.build, shape.local_size)))
-    return false;
-  constexpr std::size_t kRememberedKernels = 1 << 16;
-  if (launched_.size() == kRememberedKernels) launched_.erase(launched_.begin());
-  launched_.emplace(row.kind, shape.program, shape.build, shape.local_size);
-  return true;
-}
-
-void FirstLaunchesBuilder::add(const CommandRow& row, HostTime ready, bool cold) {
-  if (!row.has_call()) return;
-  if (row.kind >= costs_.size()) costs_.resize(row.kind + 1);
-  const Command& command = row.command;
-  // Without counters, only a cost paid inside the call can be seen.
-  const std::int64_t cost = row.placed() ? row.start() - std::max(command.entered, ready)
-                                         : command.returned - command.entered;
-  (cold ? costs_[row.kind].first : costs_[row.kind].later).add(std::max<std::int64_t>(cost, 0));
-}
-
-FirstLaunches FirstLaunchesBuilder::result(const CommandKinds& kinds) const {
-  FirstLaunches launches;
-  for (std::uint32_t kind = 0; kind < costs_.size(); ++kind) {
-    if (!costs_[kind].first.empty()) launches.emplace(kinds[kind], costs_[kind]);
+  void answer(const ReportedRun& run, std::vector<Section>& sections) const override {
+    Section& section = sections.back();
+    Listing table{
+        .key = "first_launches",
+        .title = "First launches",
+        .note =
+            "From the enqueue call to START, less any wait for other commands. A launch is a "
+            "first one after each build, and with each work-group size.",
+        .in_text = false,
+        .ranked = true};
+    const auto weight = [](const Delays& delays) { return delays.first.median(); };
+    for (const auto* entry : heaviest_entries(delays_, weight, section)) {
+      const CommandKind& kind = entry->first;
+      const auto& [first, later] = entry->second;
+      if (first.empty()) continue;
+      table.rows.emplace_back(run.device_row(kind.device))
+          .name("name", "kernel", kind.label())
+          .count("count", "first launches", first.count())
+          .time("total_ns", "together", first.total())
+          .time("first_ns", "each", first.median())
+          .time("later_ns", "later, median", only_if(!later.empty(), later.median()))
+          .withhold_if(!is_typical(later));
+      if (table.rows.size() > 1 || first.median() / 10 < std::max(later.median(), kLaunchScale)) {
+        continue;
+      }
+      section.say("first-launch",
+                  fmt::format("The first launch of {} took {} to start{}.", kind.phrase(),
+                              median_text(first),
+                              is_typical(later) ? "; later ones took " + median_text(later) : ""),
+                  run.prominence_of(first.total()));
+    }
+    section.tables.push_back(std::move(table));
   }
-  return launches;
-}
+
+ private:
+  // The time that launches took to get going.
+  struct Delays {
+    Distribution first;
+    Distribution later;
+  };
+
+  std::map<CommandKind, Delays> delays_;
+};
+
+}  // namespace
+
+std::unique_ptr<Question> first_launches_question() { return std::make_unique<FirstLaunches>(); }
 
 }  // namespace clwitness

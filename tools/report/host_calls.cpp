@@ -1,143 +1,360 @@
-#include "tools/report/host_calls.h"
+// "Why does clEnqueueReadBuffer sometimes take ten times longer?": the host time of each call.
 
-#include <algorithm>
-#include <functional>
+#include <fmt/core.h>
+
 #include <numeric>
-#include <utility>
+
+#include "tools/base/text.h"
+#include "tools/model/kernel_name.h"
+#include "tools/report/back_pressure.h"
+#include "tools/report/call_split.h"
+#include "tools/report/question.h"
 
 namespace clwitness {
 namespace {
 
-using Mode = CallSignature::Mode;
-
-constexpr std::size_t kSizedGroups = 1024;
+// Less than this is not worth a sentence.
+constexpr double kMentionable = 1e6;
+constexpr std::int64_t kOutlierFactor = 5;
 constexpr std::size_t kSlowestKept = 20;
-constexpr std::size_t kCausesKept = 16;
 
-bool is_among_slowest(const std::vector<SlowCall>& slowest, double duration) {
-  return slowest.size() < kSlowestKept || duration > slowest.back().duration();
-}
+enum class CallMode : std::uint8_t { kOther, kBuild, kWait, kBlocking, kNonBlocking };
 
-void keep_if_slow(std::vector<SlowCall>& slowest, const SlowCall& call) {
-  if (!is_among_slowest(slowest, call.duration())) return;
-  slowest.insert(
-      std::ranges::upper_bound(slowest, call.duration(), std::greater(), &SlowCall::duration),
-      call);
-  slowest.resize(std::min(slowest.size(), kSlowestKept));
-}
+// What identical calls have in common.
+struct Signature {
+  std::string function;  // empty in an imported table
+  CallMode mode = CallMode::kOther;
+  std::string command;  // a CommandKind::label; empty for a call that is no enqueue
+  bool kernel = false;
+  std::uint64_t bytes = 0;
+  std::uint64_t work_items = 0;
 
-CallGroup& bounded_group(std::map<CallSignature, CallGroup>& groups, CallSignature signature) {
-  if (groups.size() >= kSizedGroups && !groups.contains(signature)) {
-    signature.bytes = signature.work_items = 0;
+  auto operator<=>(const Signature&) const = default;  // NOLINT(modernize-use-nullptr)
+
+  std::string subject() const {
+    return kernel ? short_name(command) : bytes > 0 ? bytes_text(static_cast<double>(bytes)) : "";
   }
-  if (groups.size() >= kMaxKinds && signature.kernel && !groups.contains(signature)) {
-    signature.command = kOtherKernels;
+  std::string phrase() const {
+    const std::string what = kernel ? "kernel `" + subject() + "`" : subject();
+    if (function.empty()) return "the enqueue of " + (kernel ? what : command);
+    return fmt::format("`{}`{}{}", function, what.empty() ? "" : " of ", what);
   }
-  CallGroup& group = groups[signature];
-  if (group.durations.empty()) group.slowest.signature = signature;
-  return group;
+  // Its first field is "clEnqueueReadBuffer 4.19 MB"; an imported table knows only the command.
+  ReportRow row() const {
+    constexpr const char* kModeNames[] = {"other", "build", "wait", "blocking", "non-blocking"};
+    std::string label = function.empty() && !kernel ? command : function;
+    label += (label.empty() || subject().empty() ? "" : " ") + subject();
+    return ReportRow()
+        .text("call", "call", label + (mode == CallMode::kBlocking ? ", blocking" : ""))
+        .text("function", "", function)
+        .text("mode", "", kModeNames[static_cast<int>(mode)])
+        .text("command", "", command)
+        .count("bytes", "", only_if(bytes > 0, bytes))
+        .count("work_items", "", only_if(work_items > 0, work_items));
+  }
+};
+
+Signature signature_of(const Shape& shape, bool blocking) {
+  const std::vector<std::uint64_t>& sizes = shape.global_size;
+  return {shape.function,
+          blocking ? CallMode::kBlocking : CallMode::kNonBlocking,
+          shape.kind->label(),
+          !shape.name.empty(),
+          shape.bytes,
+          std::accumulate(sizes.begin(), sizes.end(), std::uint64_t{!sizes.empty()},
+                          std::multiplies())};
 }
 
-CallSplit all_in_driver(HostTime entered, HostTime returned) {
-  return {.parts = {.driver = static_cast<double>(returned - entered)}};
+struct SlowCall {
+  const Signature* signature = nullptr;
+  std::string process;
+  std::uint32_t thread = 0;
+  HostTime entered = 0;
+  TimeParts parts;
+  std::string waited_for;
+
+  double duration() const { return parts.total(); }
+};
+
+struct CallGroup {
+  Distribution durations;
+  TimeParts parts;
+  Weights waited_for;
+  // Non-blocking calls that returned only once a command had ended, and their time.
+  std::uint64_t blocked = 0;
+  TimeParts blocked_parts;
+  SlowCall slowest;
+
+  // The calls that took many times the median of their kind, and noticeably long.
+  std::uint64_t outliers() const {
+    if (slowest.signature->command.empty() || !is_typical(durations)) return 0;
+    const auto median = static_cast<double>(durations.median());
+    return durations.count_above(
+        nearest_integer(std::max(median * kOutlierFactor, median + kMentionable)));
+  }
+};
+
+std::string causes_text(const CallSplit& split) {
+  constexpr std::size_t kNamed = 3;
+  std::vector<std::string> names;
+  for (const auto& [kind, commands, time] : split.causes) {
+    if (time < split.parts.waiting / 100 || names.size() > kNamed) break;
+    names.push_back(names.size() == kNamed ? "others"
+                    : commands == 1        ? kind->phrase()
+                                    : kind->phrase() + " (" + counted(commands, "time") + ")");
+  }
+  return names.empty() && !split.causes.empty() ? "many commands" : listed(names);
 }
 
-Blocking blocking_of(const std::optional<CallSplit>& split) {
-  if (!split) return Blocking::kNone;
-  return split->untimed.empty() ? Blocking::kExplained : Blocking::kUnexplained;
+// "905 ms, of which 904 ms waiting for kernel `slow`".
+std::string split_text(const SlowCall& call) {
+  const TimeParts& parts = call.parts;
+  std::vector<std::pair<double, std::string>> pieces = {
+      {parts.waiting, "waiting for " + call.waited_for},
+      {parts.own, call.signature->kernel ? "running the kernel" : "in its own transfer"},
+      {parts.driver, "in the driver"},
+      {parts.unknown, "in the driver or waiting for work with no usable counters"}};
+  std::ranges::stable_sort(pieces, std::greater(), [](const auto& piece) { return piece.first; });
+  const std::string whole = duration_text(call.duration());
+  if (pieces[1].first == 0) return fmt::format("{}, all of it {}", whole, pieces[0].second);
+  std::vector<std::string> texts;
+  for (const auto& [time, what] : pieces) {
+    if (time >= call.duration() / 50) texts.push_back(duration_text(time) + " " + what);
+  }
+  return fmt::format("{}, of which {}", whole, listed(texts));
 }
 
-Mode mode_of(const Call& call) {
-  // A run of polls of one event is a wait by other means.
-  const bool waits = call.kind == Call::Kind::kFinish || call.kind == Call::Kind::kWait ||
-                     (call.kind == Call::Kind::kPoll && call.repeats > 0);
-  return waits ? Mode::kWait : call.kind == Call::Kind::kBuild ? Mode::kBuild : Mode::kOther;
+void add_parts(ReportRow& row, const TimeParts& parts) {
+  for (const auto& [key, name, time] :
+       {std::tuple("waiting_ns", "waiting", parts.waiting), std::tuple("own_ns", "own", parts.own),
+        std::tuple("driver_ns", "driver", parts.driver),
+        std::tuple("unknown_ns", "unknown", parts.unknown)}) {
+    row.time(key, name, only_if(time > 0, time)).bar(name, time, name);
+  }
 }
+
+class HostCalls : public Question {
+ public:
+  void add(const ReportedTrace& trace) override {
+    add_enqueues(trace);
+    const CallColumns& calls = trace.table().calls;
+    std::map<std::pair<std::uint32_t, CallMode>, CallGroup*> known;
+    for (std::uint64_t index = 0; index < calls.size; ++index) {
+      const Interval time = trace.call(index);
+      if (!trace.selected(calls.region[index], time).known()) continue;
+      const CallMode mode = is_wait(calls, index)                     ? CallMode::kWait
+                            : calls.kind[index] == Call::Kind::kBuild ? CallMode::kBuild
+                                                                      : CallMode::kOther;
+      CallGroup*& group = known[{calls.function[index], mode}];
+      if (group == nullptr)
+        group = &group_of({std::string(trace.table().function_of(index)), mode});
+      record(trace, *group, calls.thread[index], time,
+             mode == CallMode::kWait ? std::optional(split_wait(trace, time)) : std::nullopt);
+    }
+    back_pressure_.add(trace);
+    note_hangs(trace);
+  }
+
+  void answer(const ReportedRun& run, std::vector<Section>& sections) const override {
+    Section& section =
+        sections.emplace_back(Section{"host_time", "Why did host calls take so long?"});
+    section.name = "Calls";
+    section.tables = {calls_table(section), slowest_table(run)};
+    for (const auto& [process, text] : hangs_) {
+      section.say("never-returned", run.verdict.files > 1 ? "In " + process + ", " + text : text,
+                  section.answers.size() < 2 ? Prominence::kWarning : Prominence::kDetail);
+    }
+    say_slow_calls(run, section);
+    say_blocking(run, section);
+  }
+
+ private:
+  CallGroup& group_of(Signature signature) {
+    auto& [key, group] = *groups_.try_emplace(std::move(signature)).first;
+    group.slowest.signature = &key;
+    return group;
+  }
+
+  void add_enqueues(const ReportedTrace& trace) {
+    const CommandColumns& commands = trace.table().commands;
+    std::vector<std::array<CallGroup*, 2>> known(trace.table().shapes().size());
+    for (CommandId id = 0; id < commands.size; ++id) {
+      const Interval time = trace.enqueue_call(id);
+      const Shape& shape = trace.table().shape_of(id);
+      if (!trace.selected(commands.region[id], time).known() || shape.kind == nullptr ||
+          commands.result[id] != 0) {
+        continue;
+      }
+      const bool blocking = trace.blocks(id);
+      CallGroup*& group = known[shape.id][blocking];
+      if (group == nullptr) group = &group_of(signature_of(shape, blocking));
+      const std::optional<CallSplit> split = split_enqueue(trace, id);
+      if (split && !blocking && !is_known(commands.isolated_until[id])) {
+        ++group->blocked;
+        group->blocked_parts += split->parts;
+      }
+      record(trace, *group, commands.thread[id], time, split);
+    }
+  }
+
+  void record(const ReportedTrace& trace, CallGroup& group, std::uint32_t thread, Interval time,
+              const std::optional<CallSplit>& split) {
+    const auto duration = static_cast<double>(time.length());
+    const TimeParts parts = split ? split->parts : TimeParts{.driver = duration};
+    const bool slowest_of_group = group.durations.empty() || duration > group.slowest.duration();
+    const bool among_slowest =
+        slowest_.size() < kSlowestKept || duration > slowest_.back().duration();
+    group.durations.add(time.length());
+    group.parts += parts;
+    if (split) {
+      for (const auto& cause : split->causes) group.waited_for[cause.kind->phrase()] += cause.time;
+    }
+    if (!slowest_of_group && !among_slowest) return;
+    const SlowCall call{group.slowest.signature,
+                        process_label(trace.info().process),
+                        thread,
+                        time.begin,
+                        parts,
+                        split ? causes_text(*split) : ""};
+    if (slowest_of_group) group.slowest = call;
+    slowest_.insert(
+        std::ranges::upper_bound(slowest_, duration, std::greater(), &SlowCall::duration), call);
+    slowest_.resize(std::min(slowest_.size(), kSlowestKept));
+  }
+
+  void note_hangs(const ReportedTrace& trace) {
+    const TraceInfo& info = trace.info();
+    if (info.open_calls.empty()) return;
+    std::string pending;
+    for (CommandId id = 0; id < trace.table().commands.size && pending.empty(); ++id) {
+      const CommandKind* kind = trace.table().shape_of(id).kind;
+      if (trace.table().commands.outcome[id] != Outcome::kPending || kind == nullptr) continue;
+      pending = fmt::format(" {} {} never seen to finish, starting with {}.",
+                            counted(info.commands.pending, "command"),
+                            info.commands.pending == 1 ? "was" : "were", kind->phrase());
+    }
+    for (const OpenCall& call : info.open_calls) {
+      hangs_.emplace_back(
+          process_label(info.process),
+          fmt::format("`{}` {}.{}", call.function,
+                      info.integrity.live ? "has not returned" : "never returned", pending));
+    }
+  }
+
+  Listing calls_table(Section& section) const {
+    Listing table{.key = "calls",
+                  .title = "Host calls",
+                  .note =
+                      "Waiting: while earlier commands that the call needed were running. Own: "
+                      "while its own command was. Driver: while neither was; this includes waking "
+                      "up and waiting for a processor. Unknown: the counters cannot say.",
+                  .ranked = true};
+    const auto weight = [](const CallGroup& group) { return group.durations.total(); };
+    for (const auto* entry : heaviest_entries(groups_, weight, section)) {
+      const auto& [call, group] = *entry;
+      ReportRow& row = table.rows.emplace_back(call.row());
+      row.count("count", "count", group.durations.count())
+          .time("total_ns", "total", group.durations.total())
+          .time("median_ns", "median", group.durations.median())
+          .withhold_if(!is_typical(group.durations))
+          .time("max_ns", "max", group.durations.max());
+      add_parts(row, group.parts);
+      row.prose("waited_for", "mostly for", heaviest(group.waited_for).first)
+          .count("outliers", "", group.outliers())
+          .count("blocked", "", only_if(call.mode == CallMode::kNonBlocking, group.blocked));
+    }
+    return table;
+  }
+
+  Listing slowest_table(const ReportedRun& run) const {
+    Listing table{.key = "slowest_calls", .title = "Slowest single calls", .in_text = false};
+    for (const SlowCall& call : slowest_) {
+      ReportRow& row = table.rows.emplace_back(call.signature->row());
+      row.text("process", heading_if(run.verdict.files > 1, "process"), call.process)
+          .count("thread", "", call.thread)
+          .time("entered_ns", "at", call.entered)
+          .time("duration_ns", "took", call.duration());
+      add_parts(row, call.parts);
+      row.prose("waited_for", "waited for", call.waited_for);
+    }
+    return table;
+  }
+
+  // The group that weighs most, if that is worth a sentence.
+  template <typename Weigh>
+  const CallGroup* weightiest(Weigh weigh, double least = kMentionable) const {
+    const CallGroup* found = nullptr;
+    for (const auto& [call, group] : groups_) {
+      const double weight = weigh(group);
+      if (weight < least) continue;
+      least = weight;
+      found = &group;
+    }
+    return found;
+  }
+
+  void say_slow_calls(const ReportedRun& run, Section& section) const {
+    const CallGroup* slowest = weightiest(
+        [](const CallGroup& group) {
+          return group.slowest.signature->mode < CallMode::kWait ? -1 : group.slowest.duration();
+        },
+        0);
+    if (slowest == nullptr) return section.say("nothing", "The trace has no host times.");
+    section.say("slowest-call",
+                fmt::format("The slowest enqueue or wait was {}: {}.",
+                            slowest->slowest.signature->phrase(), split_text(slowest->slowest)));
+    // Beside much longer calls, a millisecond lost to the scheduler is noise.
+    const CallGroup* odd = weightiest(
+        [](const CallGroup& group) { return group.outliers() > 0 ? group.slowest.duration() : 0; },
+        std::max(kMentionable, slowest->slowest.duration() / 10));
+    if (odd == nullptr) return;
+    section.say(
+        "outliers",
+        fmt::format("{} usually takes {}, but {} of {} identical calls took over {} times that. "
+                    "The worst took {}.",
+                    odd->slowest.signature->phrase(), median_text(odd->durations),
+                    grouped(odd->outliers()), grouped(odd->durations.count()), kOutlierFactor,
+                    split_text(odd->slowest)),
+        run.prominence_of(odd->slowest.duration()));
+  }
+
+  void say_blocking(const ReportedRun& run, Section& section) const {
+    const auto& [calls, time, depth] = back_pressure_;
+    if (time >= kMentionable) {
+      section.say("back-pressure",
+                  fmt::format("A queue pushes back when it holds about {}: {} waited for room, "
+                              "for {} in all.",
+                              counted(depth, "unfinished command"), counted(calls, "enqueue call"),
+                              duration_text(time)),
+                  run.prominence_of(time));
+    }
+    const CallGroup* blocking = weightiest([&](const CallGroup& group) {
+      const TimeParts& parts = group.blocked_parts;
+      const bool for_room = back_pressure_.calls > 0 && parts.waiting > parts.own;
+      // A call that now and then outlasts its command has only lost its processor.
+      const bool seldom = group.blocked * 2 < group.durations.count();
+      return for_room || seldom || group.slowest.signature->function.empty() ? 0 : parts.total();
+    });
+    if (blocking == nullptr) return;
+    const TimeParts& parts = blocking->blocked_parts;
+    section.say("non-blocking-blocked",
+                fmt::format("{} is non-blocking, yet {} of {} returned only after {} had run, for "
+                            "{} in all.",
+                            blocking->slowest.signature->phrase(), grouped(blocking->blocked),
+                            counted(blocking->durations.count(), "call"),
+                            parts.own > 0 ? "the command" : "earlier commands",
+                            duration_text(parts.total())),
+                run.prominence_of(parts.total()));
+  }
+
+  std::map<Signature, CallGroup> groups_;
+  std::vector<SlowCall> slowest_;  // slowest first
+  BackPressure back_pressure_;
+  std::vector<std::pair<std::string, std::string>> hangs_;  // a process, and sentences on it
+};
 
 }  // namespace
 
-void CallGroup::merge(const CallGroup& other) {
-  if (durations.empty() || other.slowest.duration() > slowest.duration()) slowest = other.slowest;
-  durations.merge(other.durations);
-  parts += other.parts;
-  waited_for.merge(other.waited_for);
-  blocked += other.blocked;
-  blocked_parts += other.blocked_parts;
-}
-
-void HostCalls::merge(const HostCalls& other) {
-  for (const auto& [signature, group] : other.groups) bounded_group(groups, signature).merge(group);
-  for (const SlowCall& call : other.slowest) keep_if_slow(slowest, call);
-  back_pressure.merge(other.back_pressure);
-}
-
-Blocking HostCallsBuilder::add(const CommandRow& row) {
-  const Command& command = row.command;
-  if (command.returned < command.entered) return Blocking::kNone;
-  CallGroup& group = group_of(row);
-  std::optional<CallSplit> split = backlog_.add(row);
-  if (split) {
-    ++group.blocked;
-    group.blocked_parts += split->parts;
-  } else if (row.blocking()) {
-    split = dependencies_.split(row);
-  }
-  const Blocking blocking = blocking_of(split);
-  record(group, command.thread, command.entered,
-         split ? std::move(*split) : all_in_driver(command.entered, command.returned));
-  return blocking;
-}
-
-Blocking HostCallsBuilder::add(const Call& call) {
-  std::optional<CallSplit> split;
-  if (mode_of(call) == Mode::kWait) split = dependencies_.split(call);
-  const Blocking blocking = blocking_of(split);
-  record(group_of(call), call.thread, call.entered,
-         split ? std::move(*split) : all_in_driver(call.entered, call.returned));
-  return blocking;
-}
-
-HostCalls HostCallsBuilder::result() {
-  calls_.back_pressure = backlog_.back_pressure();
-  return std::move(calls_);
-}
-
-CallGroup& HostCallsBuilder::group_of(const CommandRow& row) {
-  const Shape& shape = row.shape();
-  const std::vector<std::uint64_t>& sizes = shape.global_size;
-  const std::uint64_t work_items =
-      std::accumulate(sizes.begin(), sizes.end(), std::uint64_t{!sizes.empty()}, std::multiplies());
-  const EnqueueKey key{row.kind, row.blocking(), shape.bytes, work_items};
-  if (enqueue_groups_.size() > 2 * kMaxKinds) enqueue_groups_.clear();
-  CallGroup*& group = enqueue_groups_[key];
-  if (group == nullptr) {
-    const CommandKind& kind = kinds_[row.kind];
-    group = &bounded_group(calls_.groups,
-                           {shape.function, row.blocking() ? Mode::kBlocking : Mode::kNonBlocking,
-                            kind.label(), !kind.name.empty(), shape.bytes, work_items});
-  }
-  return *group;
-}
-
-CallGroup& HostCallsBuilder::group_of(const Call& call) {
-  const Mode mode = mode_of(call);
-  CallGroup*& group = call_groups_[{call.function, mode}];
-  if (group == nullptr) group = &bounded_group(calls_.groups, {std::string(call.function), mode});
-  return *group;
-}
-
-void HostCallsBuilder::record(CallGroup& group, std::uint32_t thread, HostTime entered,
-                              CallSplit split) {
-  const double duration = split.parts.total();
-  const bool slowest_of_group = group.durations.empty() || duration > group.slowest.duration();
-  group.durations.add(static_cast<std::int64_t>(duration));
-  group.parts += split.parts;
-  for (const Cause& cause : split.causes) group.waited_for.add(cause.what, cause.time);
-  if (!slowest_of_group && !is_among_slowest(calls_.slowest, duration)) return;
-  split.causes.resize(std::min(split.causes.size(), kCausesKept));
-  const SlowCall call{group.slowest.signature, process_, thread, entered, std::move(split)};
-  keep_if_slow(calls_.slowest, call);
-  if (slowest_of_group) group.slowest = call;
-}
+std::unique_ptr<Question> host_calls_question() { return std::make_unique<HostCalls>(); }
 
 }  // namespace clwitness

@@ -1,90 +1,181 @@
-#include "tools/report/marker_intervals.h"
+// Programs time a stretch of work by the ENDs of a marker before it and a marker after it, or of
+// two barriers. A SYCL profiling tag is one or the other.
+
+#include <fmt/core.h>
 
 #include <cmath>
+
+#include "tools/base/text.h"
+#include "tools/report/question.h"
 
 namespace clwitness {
 namespace {
 
-using Trusted = MarkerPairKind::Trusted;
+enum class PairTrust : std::uint8_t { kYes, kUnchecked, kCorrected, kNo };
 
-MarkerPairs& pairs_of(MarkerIntervals& intervals, MarkerPairKind kind) {
-  constexpr std::size_t kNamedPairKinds = 512;
-  if (intervals.size() >= kNamedPairKinds && !intervals.contains(kind)) {
-    kind.around = "other commands";
-  }
-  return intervals[kind];
-}
+struct PairKind {
+  std::size_t device = 0;
+  CommandType type = kMarker;  // of both
+  std::string around;          // the commands between them
+  PairTrust trusted = PairTrust::kYes;
+  std::string rule;  // the finding against the markers, if any
 
-}  // namespace
+  auto operator<=>(const PairKind&) const = default;  // NOLINT(modernize-use-nullptr)
+};
 
-void merge_marker_intervals(MarkerIntervals& run, const MarkerIntervals& file,
-                            const std::vector<std::size_t>& devices) {
-  for (const auto& [kind, pairs] : file) {
-    MarkerPairs& sum =
-        pairs_of(run, {devices.at(kind.device), kind.type, kind.around, kind.trusted, kind.rule});
-    sum.count += pairs.count;
-    sum.intervals.merge(pairs.intervals);
-    sum.work.merge(pairs.work);
-  }
-}
+struct Pairs {
+  std::uint64_t count = 0;
+  Distribution intervals;  // host bounds, when the markers are not trusted
+  Distribution work;       // the believed time of the commands between them
+};
 
-void MarkerIntervalsBuilder::add(const CommandRow& row) {
-  std::map<CommandType, Opening>& openings = openings_[row.queue()];
-  const Shape& shape = row.shape();
-  // Most barriers are there to order commands. One whose event the program took may be for timing.
-  if ((shape.type == kMarker && shape.event != Shape::Event::kNone) ||
-      (shape.type == kBarrier && shape.event == Shape::Event::kProgram)) {
-    if (openings.contains(shape.type)) close(openings[shape.type], row);
-    openings[shape.type] = {row.command.entered, row.command.counters[kEnd].value, row.placement};
-  }
-  if (!row.works()) return;
-  for (auto& [type, opening] : openings) {
-    opening.mixed |= opening.first_kind.value_or(row.kind) != row.kind;
-    opening.first_kind = opening.first_kind.value_or(row.kind);
-    opening.all_timed &= row.has_duration();
-    opening.work += static_cast<double>(row.timing.duration);
-  }
-}
+// A marker, and what its queue has been given since.
+struct Opening {
+  CommandId marker = kNoCommand;
+  const CommandKind* first = nullptr;
+  bool mixed = false;
+  bool all_timed = true;
+  double work = 0;
+};
 
-void MarkerIntervalsBuilder::close(const Opening& opening, const CommandRow& marker) {
-  MarkerPairKind kind{marker.device(), marker.shape().type, "no command"};
-  if (opening.first_kind) {
-    kind.around = kinds_.phrase(*opening.first_kind) + (opening.mixed ? " and others" : "");
-  }
-  const DeviceVerdict& device = file_.devices[marker.device()];
-  const auto row = device.trust.find(kind.type);
-  const Trust trust = row != device.trust.end() ? row->second[kEnd] : Trust();
-  const bool corrected = marker.timing.basis == Timing::Basis::kCorrected;
-  // Where some markers were caught, the others may only have been lucky.
-  const bool discredited = trust.state >= Trust::State::kSuspect && !corrected;
-  const std::optional<std::int64_t> believed = believed_interval(opening, marker);
-  kind.rule = trust.rule;
-  kind.trusted = discredited || !believed             ? Trusted::kNo
-                 : corrected                          ? Trusted::kCorrected
-                 : trust.state == Trust::State::kGood ? Trusted::kYes
-                                                      : Trusted::kUnchecked;
-  MarkerPairs& pairs = pairs_of(intervals_, kind);
-  ++pairs.count;
-  if (kind.trusted != Trusted::kNo) {
-    pairs.intervals.add(believed.value_or(0));
-  } else if (is_known(opening.entered) && is_known(marker.done())) {
-    pairs.intervals.add(marker.done() - opening.entered);
-  }
-  if (opening.first_kind && opening.all_timed) pairs.work.add(nearest_integer(opening.work));
+// Most barriers are there to order commands. One whose event the program took may be for timing.
+bool may_time(const Shape* shape) {
+  return (shape->type == kMarker && shape->event != Shape::Event::kNone) ||
+         (shape->type == kBarrier && shape->event == Shape::Event::kProgram);
 }
 
 // Each marker may be right by itself while the clock jumped or stood still between them, so the
 // difference of the readings must agree with their places on the host's clock.
-std::optional<std::int64_t> MarkerIntervalsBuilder::believed_interval(
-    const Opening& opening, const CommandRow& marker) const {
-  if (!is_known(opening.placement.at[kEnd]) || !is_known(marker.end())) return std::nullopt;
-  const std::int64_t counts = device_gap(opening.reading, marker.command.counters[kEnd].value);
-  const double claimed = static_cast<double>(counts) * file_.devices[marker.device()].clock.scale;
-  const auto placed = static_cast<double>(marker.end() - opening.placement.at[kEnd]);
-  const auto slack =
-      static_cast<double>(opening.placement.alignment_error + marker.placement.alignment_error);
-  if (std::abs(claimed - placed) > 2 * slack + std::abs(placed) / 100 + 2) return std::nullopt;
-  return nearest_integer(claimed);
+std::optional<std::int64_t> believed_interval(const Timings& timings, CommandId from,
+                                              CommandId to) {
+  const Placement first = timings.place(from);
+  const Placement last = timings.place(to);
+  if (!is_known(first.at[kEnd]) || !is_known(last.at[kEnd])) return std::nullopt;
+  const Column<DeviceTime>& ends = timings.table().commands.counter[kEnd];
+  const std::int64_t claimed =
+      timings.span(*timings.table().shape_of(to).kind, ends[from], ends[to]);
+  const std::int64_t placed = last.at[kEnd] - first.at[kEnd];
+  const std::int64_t slack = 2 * (first.alignment_error + last.alignment_error + 1);
+  if (std::abs(claimed - placed) > slack + std::abs(placed) / 100) return std::nullopt;
+  return claimed;
+}
+
+// "The time between two markers around kernel `blur` is 4.1 ms. "
+std::string interval_text(const PairKind& kind, const Distribution& intervals,
+                          std::string_view noun) {
+  const bool median = is_typical(intervals);
+  return fmt::format(
+      "The time between two {}s around {} is {}{}{}. ", noun, kind.around,
+      kind.trusted == PairTrust::kNo ? "at most " : "",
+      duration_text(static_cast<double>(median ? intervals.median() : intervals.max())),
+      intervals.count() == 1
+          ? ""
+          : fmt::format(" ({} of {})", median ? "median" : "longer", grouped(intervals.count())));
+}
+
+class MarkerIntervals : public Question {
+ public:
+  void add(const ReportedTrace& trace) override {
+    if (std::ranges::none_of(trace.table().shapes(), may_time)) return;
+    std::uint32_t queue = 0;
+    std::map<CommandType, Opening> openings;
+    trace.for_each_timing([&](CommandId id, const Timing& timing) {
+      const Shape& shape = *timing.shape;
+      if (std::exchange(queue, shape.queue.id) != shape.queue.id) openings.clear();
+      if (may_time(&shape) && timing.finished()) {
+        const Opening opening = std::exchange(openings[shape.type], {id});
+        if (opening.marker != kNoCommand) close(trace, opening, id, timing);
+      }
+      if (!timing.works()) return;
+      for (auto& [type, opening] : openings) {
+        if (opening.first == nullptr) opening.first = shape.kind;
+        opening.mixed |= opening.first != shape.kind;
+        opening.all_timed &= timing.has_duration();
+        opening.work += static_cast<double>(timing.duration);
+      }
+    });
+  }
+
+  void answer(const ReportedRun& run, std::vector<Section>& sections) const override {
+    describe(run, kMarker, {"marker_intervals", "Time between markers"}, sections.back());
+    describe(run, kBarrier, {"barrier_intervals", "Time between barriers"}, sections.back());
+  }
+
+ private:
+  void close(const ReportedTrace& trace, const Opening& opening, CommandId id, const Timing& end) {
+    const CommandKind& marker = *end.shape->kind;
+    const TrustTable& table = trace.judged().verdict().devices[marker.device].trust;
+    const Trust trust = table.contains(marker.type) ? table.at(marker.type)[kEnd] : Trust();
+    const bool corrected = end.basis == Timing::Basis::kCorrected;
+    // Where some markers were caught, the others may only have been lucky.
+    std::optional<std::int64_t> interval;
+    if (trust.state < Trust::State::kSuspect || corrected) {
+      interval = believed_interval(trace.timings(), opening.marker, id);
+    }
+    const PairTrust trusted = !interval                            ? PairTrust::kNo
+                              : corrected                          ? PairTrust::kCorrected
+                              : trust.state == Trust::State::kGood ? PairTrust::kYes
+                                                                   : PairTrust::kUnchecked;
+    const std::string around = opening.first == nullptr
+                                   ? "no command"
+                                   : opening.first->phrase() + (opening.mixed ? " and others" : "");
+    Pairs& pairs = pairs_[{trace.devices[marker.device], marker.type, around, trusted, trust.rule}];
+    ++pairs.count;
+    const Interval bound = {trace.table().commands.entered[opening.marker], end.window.end};
+    if (interval || bound.known()) pairs.intervals.add(interval ? *interval : bound.length());
+    if (opening.first && opening.all_timed) pairs.work.add(nearest_integer(opening.work));
+  }
+
+  void describe(const ReportedRun& run, CommandType type, Listing table, Section& section) const {
+    constexpr std::pair<const char*, const char*> kTrustTexts[] = {
+        {"yes", "can be trusted"},
+        {"unchecked", "could not be checked"},
+        {"once corrected", "can be trusted once corrected"},
+        {"no", "cannot be trusted"}};
+    const std::string noun = type == kMarker ? "marker" : "barrier";
+    table.note =
+        "From the END of one to the END of the next on its queue. Work is the median time of the "
+        "commands between them; the rest of an interval is idle time.";
+    std::uint64_t all = 0;
+    std::map<PairTrust, std::uint64_t> counts;
+    std::set<std::string> rules;
+    std::pair<double, double> most_work = {-1, 0};
+    std::string example;
+    for (const auto& [kind, pairs] : pairs_) {
+      if (kind.type != type) continue;
+      ReportRow& row = table.rows.emplace_back(run.device_row(kind.device));
+      row.prose("around", "around", kind.around).count("count", "count", pairs.count);
+      add_percentiles(row, pairs.intervals, kind.trusted == PairTrust::kNo ? kAtMost : "");
+      row.time("work_ns", "work", only_if(!pairs.work.empty(), pairs.work.median()))
+          .text("trusted", "trusted", kTrustTexts[static_cast<int>(kind.trusted)].first)
+          .text("rule", "because of", kind.rule);
+      all += pairs.count;
+      counts[kind.trusted] += pairs.count;
+      if (!kind.rule.empty() && kind.trusted != PairTrust::kYes) rules.insert(kind.rule);
+      const std::pair work(pairs.work.total(), pairs.intervals.total());
+      if (pairs.intervals.empty() || work <= most_work) continue;
+      most_work = work;
+      example = interval_text(kind, pairs.intervals, noun);
+    }
+    table.sort_descending("count");
+    section.tables.push_back(std::move(table));
+    if (all == 0) return;
+    const auto [worst, count] = *counts.rbegin();
+    section.say(
+        type == kMarker ? "markers" : "barriers",
+        fmt::format("{}{}{} {}{}.", example, count < all ? grouped(count) + " of the " : "The ",
+                    counted(all, fmt::format("{0}-to-{0} interval", noun)),
+                    kTrustTexts[static_cast<int>(worst)].second, rules_text(rules)),
+        Prominence::kHint);
+  }
+
+  std::map<PairKind, Pairs> pairs_;
+};
+
+}  // namespace
+
+std::unique_ptr<Question> marker_intervals_question() {
+  return std::make_unique<MarkerIntervals>();
 }
 
 }  // namespace clwitness

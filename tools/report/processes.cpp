@@ -2,93 +2,87 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cmath>
-#include <tuple>
+
+#include "tools/base/text.h"
 
 namespace clwitness {
-
-constexpr std::size_t kListedProcesses = 256;
-
-std::string process_label(const Process& process) {
-  if (process.rank) return fmt::format("rank {} on {}", *process.rank, process.host);
-  if (process.pid == 0) return process.program;
-  return fmt::format("{} (pid {})", process.program, process.pid);
-}
-
-ProcessSummary summarise_process(const FileVerdict& file, const WallTime& wall,
-                                 const CommandTable& table) {
-  ProcessSummary process{.file = file.info.path,
-                         .label = process_label(file.info.process),
-                         .rank = file.info.process.rank,
-                         .verdict = file.devices.empty() ? Verdict::kInconclusive : Verdict::kClean,
-                         .commands = file.info.commands.enqueued(),
-                         .wall = wall.wall};
-  for (const DeviceVerdict& device : file.devices) {
-    process.verdict = std::max(process.verdict, device.verdict);
-  }
-  double busy = 0;
-  bool whole = !wall.devices.empty();
-  for (const auto& [index, device] : wall.devices) {
-    busy += device.busy;
-    whole &= device.unplaced == 0 && device.busy_at_most == device.busy;
-  }
-  if (whole) process.busy = busy;
-  if (wall.shows_waits) process.host_blocked = wall.host_blocked;
-  double longest = 0;
-  for (const auto& [kind, totals] : table) {
-    const double time = totals.all.believed.total;
-    if (class_of(kind.type) == CommandClass::kSync || time <= longest) continue;
-    longest = time;
-    process.longest = kind.phrase();
-  }
-  return process;
-}
 
 void Processes::add(ProcessSummary process) {
   if (process.commands > 0) wall_.add(nearest_integer(process.wall));
   if (process.busy) busy_.add(nearest_integer(*process.busy));
-  listed_.push_back(std::move(process));
-  if (listed_.size() <= kListedProcesses) return;
-  const double typical = typical_time();
-  listed_.erase(std::ranges::min_element(listed_, {}, [&](const ProcessSummary& other) {
-    // The oddest must survive even where every process has the same findings.
-    return oddness(other, typical) + (other.verdict >= Verdict::kSuspect ? 0.25 : 0);
-  }));
-}
-
-std::optional<Straggler> Processes::straggler() const {
-  if (wall_.count() < 2) return std::nullopt;
-  const double typical = typical_time();
-  const ProcessSummary& oddest = *std::ranges::max_element(
-      listed_, {}, [&](const ProcessSummary& process) { return oddness(process, typical); });
-  constexpr double kNoticeable = 1e6;
-  if (oddness(oddest, typical) < 1.5) return std::nullopt;
-  const double time = time_of(oddest).value_or(typical);
-  if (std::abs(time - typical) < kNoticeable) return std::nullopt;
-  return Straggler{oddest, compares_busy_time(), time, typical};
-}
-
-const ProcessSummary& Processes::most_telling() const {
-  const std::optional<Straggler> odd = straggler();
-  return *std::ranges::max_element(listed_, {}, [&](const ProcessSummary& process) {
-    return std::tuple(process.verdict >= Verdict::kSuspect ? process.verdict : Verdict::kClean,
-                      odd && odd->process.file == process.file, process.commands);
-  });
+  all_.push_back(std::move(process));
 }
 
 double Processes::typical_time() const {
   return static_cast<double>((compares_busy_time() ? busy_ : wall_).median());
 }
 
-std::optional<double> Processes::time_of(const ProcessSummary& process) const {
-  if (process.commands == 0) return std::nullopt;
-  return compares_busy_time() ? process.busy : process.wall;
+double Processes::time_of(const ProcessSummary& process, double typical) const {
+  if (process.commands == 0) return typical;
+  return compares_busy_time() ? process.busy.value_or(typical) : process.wall;
 }
 
-double Processes::oddness(const ProcessSummary& process, double typical) const {
-  const double ratio = (time_of(process).value_or(typical) + 1) / (typical + 1);
-  return std::max(ratio, 1 / ratio);
+const ProcessSummary* Processes::straggler() const {
+  constexpr double kOddRatio = 1.5;
+  constexpr double kNoticeable = 1e6;
+  if (wall_.count() < 2) return nullptr;
+  const double typical = typical_time();
+  const auto oddness = [&](const ProcessSummary& process) {
+    const double ratio = (time_of(process, typical) + 1) / (typical + 1);
+    return std::max(ratio, 1 / ratio);
+  };
+  const ProcessSummary& oddest = *std::ranges::max_element(all_, {}, oddness);
+  const bool differs = std::abs(time_of(oddest, typical) - typical) >= kNoticeable;
+  return differs && oddness(oddest) >= kOddRatio ? &oddest : nullptr;
+}
+
+const ProcessSummary& Processes::most_telling() const {
+  const ProcessSummary* odd = straggler();
+  return *std::ranges::max_element(all_, {}, [&](const ProcessSummary& process) {
+    return std::tuple(process.verdict >= Verdict::kSuspect ? process.verdict : Verdict::kClean,
+                      odd == &process, process.commands);
+  });
+}
+
+Section Processes::section() const {
+  Section section{.key = "by_process",
+                  .question = "Does one process differ from the rest?",
+                  .name = "Processes"};
+  const bool many = all_.size() > 1;
+  Listing& table = section.tables.emplace_back(Listing{"processes", "Processes"});
+  for (const ProcessSummary& process : all_) {
+    const auto heading = [many](std::string_view text) { return heading_if(many, text); };
+    table.add_row()
+        .text("process", heading("process"), process.label)
+        .count("rank", "", process.rank)
+        .text("file", "", valid_utf8(process.file))
+        .text("verdict", heading("verdict"), std::string(verdict_name(process.verdict)))
+        .count("commands", heading("commands"), process.commands)
+        .time("wall_ns", heading("wall"), process.wall)
+        .time("busy_ns", heading("device busy"), process.busy)
+        .time("host_blocked_ns", heading("host blocked"), process.host_blocked)
+        .prose("longest", heading("most time in"), process.longest);
+  }
+  table.sort_descending("wall_ns");
+  table.sort_descending("busy_ns");
+  if (const ProcessSummary* odd = straggler()) {
+    const double typical = typical_time();
+    const double time = time_of(*odd, typical);
+    section.say(
+        "straggler",
+        fmt::format(
+            "The process that differs most is {}: {} {}, against a median of {}.{}", odd->label,
+            compares_busy_time() ? "its devices were busy for" : "its wall time was",
+            duration_text(time), duration_text(typical),
+            time > typical && !odd->longest.empty() ? " The most went to " + odd->longest + "."
+                                                    : ""),
+        Prominence::kHint);
+  } else if (many) {
+    section.say("balanced", "None of the " + grouped(all_.size()) +
+                                " processes took much more or less time than the median.");
+  }
+  return section;
 }
 
 }  // namespace clwitness

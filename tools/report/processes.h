@@ -1,23 +1,12 @@
 #pragma once
 
-#include <cstdint>
-#include <filesystem>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "tools/base/distribution.h"
-#include "tools/report/command_table.h"
-#include "tools/report/wall_time.h"
+#include "tools/report/question.h"
 
 // Many processes side by side. Only lengths of time are compared, never readings of a clock.
 namespace clwitness {
 
-// "rank 3 on node7", or "clpeak (pid 4242)".
-std::string process_label(const Process& process);
-
 struct ProcessSummary {
-  std::filesystem::path file;
+  std::string file;
   std::string label;
   std::optional<std::uint32_t> rank;
   Verdict verdict = Verdict::kClean;
@@ -28,37 +17,27 @@ struct ProcessSummary {
   std::string longest;  // the kind of command that took the most time
 };
 
-ProcessSummary summarise_process(const FileVerdict& file, const WallTime& wall,
-                                 const CommandTable& table);
-
-// A process whose time is far from that of the others.
-struct Straggler {
-  ProcessSummary process;
-  bool by_busy_time = false;  // otherwise by wall time
-  double time = 0;
-  double typical = 0;
-};
-
 class Processes {
  public:
   void add(ProcessSummary process);
 
-  // In file order. Past a few hundred, the most ordinary are left out.
-  const std::vector<ProcessSummary>& listed() const { return listed_; }
-  std::optional<Straggler> straggler() const;
   // The file to draw a timeline of: the gravest verdict, else the straggler, else the busiest.
   const ProcessSummary& most_telling() const;
+  Section section() const;
 
  private:
   bool compares_busy_time() const { return busy_.count() * 2 > wall_.count(); }
   double typical_time() const;
-  std::optional<double> time_of(const ProcessSummary& process) const;
-  // How many times longer or shorter than `typical` the process is; at least 1.
-  double oddness(const ProcessSummary& process, double typical) const;
+  double time_of(const ProcessSummary& process, double typical) const;
+  // The process whose time is far from that of the others, or null.
+  const ProcessSummary* straggler() const;
 
-  std::vector<ProcessSummary> listed_;
+  std::vector<ProcessSummary> all_;
   Distribution busy_;
   Distribution wall_;
 };
+
+// "Write plus kernel plus read is more than my wall time." It also sums up each of `processes`.
+std::unique_ptr<Question> wall_time_question(Processes& processes);
 
 }  // namespace clwitness

@@ -26,6 +26,7 @@ class Table {
 
   Command command(CommandId id) const;
   Call call(std::uint64_t index) const;
+  std::string_view function_of(std::uint64_t call) const { return texts_[calls.function[call]]; }
   ProfilingQuery query(std::uint64_t index) const;
   const Shape& shape_of(CommandId id) const { return *shapes_[commands.shape[id]]; }
   const std::vector<const Shape*>& shapes() const { return shapes_; }  // by Shape::id

@@ -9,7 +9,7 @@ namespace clwitness {
 
 inline constexpr std::string_view kMagic = "clwitness trace";
 inline constexpr std::uint32_t kMajorVersion = 1;
-inline constexpr std::uint32_t kMinorVersion = 1;
+inline constexpr std::uint32_t kMinorVersion = 2;
 inline constexpr std::size_t kChunkAlignment = 4096;
 // A chunk's seal and open call take this many bytes; the seal covers what follows them.
 inline constexpr std::size_t kSealedFrom = 18;

@@ -7,20 +7,42 @@
 #include <tuple>
 #include <utility>
 
+#include "tools/base/parallel.h"
 #include "tools/trace/framing.h"
 #include "tools/trace/limits.h"
 
 namespace clwitness {
 namespace {
 
+using google::protobuf::Arena;
+
+// One thing that the sink is to learn.
+struct Step {
+  enum class Kind : std::uint8_t { kRecord, kChunk, kWriterEnd, kDamage };
+
+  Kind kind;
+  std::uint32_t writer = 0;
+  std::uint64_t time_or_offset = 0;
+  const v1::Record* record = nullptr;
+  const ChunkEntry* chunk = nullptr;
+};
+
+// What the parsing thread hands over at once.
+struct Batch {
+  std::vector<Step> steps;
+  std::vector<std::unique_ptr<Arena>> spent;  // no later step points into these
+  std::uint64_t spent_bytes = 0;
+
+  bool full() const { return steps.size() >= 8192 || spent_bytes >= 4U << 20; }
+};
+
 struct MergeContext {
   InputFile& file;
-  RecordSink& sink;
-  Integrity& integrity;
   Progress* progress;
   // A parsed record is some ten times its encoded size, so chunks are parsed a slice at a time.
   std::uint64_t slice_bytes;
   std::uint64_t parsed_bytes = 0;
+  Batch batch;
 };
 
 // The whole records at the front that have a length of one byte, as nearly all do.
@@ -48,7 +70,7 @@ class WriterCursor {
 
   // Hands over the current record, if any, and moves to the next. False at the end.
   bool advance() {
-    if (record_ != nullptr) context_.sink.on_record(writer_, time_, *record_);
+    if (record_ != nullptr) add({Step::Kind::kRecord, writer_, time_, record_});
     while (slice_ == nullptr || next_record_ == slice_->records_size()) {
       if (!load_slice()) return false;
     }
@@ -58,18 +80,19 @@ class WriterCursor {
   }
 
  private:
+  void add(const Step& step) { context_.batch.steps.push_back(step); }
+
   bool load_slice() {
     release_slice();
     if (chunk_ == nullptr || offset_ >= chunk_->end) {
       if (next_chunk_ == chunks_.size()) {
-        arena_.reset();
-        context_.sink.on_writer_end(writer_, chunks_.back());
+        add({.kind = Step::Kind::kWriterEnd, .writer = writer_, .chunk = &chunks_.back()});
         return false;
       }
       chunk_ = &chunks_[next_chunk_++];
       offset_ = chunk_->begin;
       time_ = chunk_->start_time;
-      context_.sink.on_chunk(writer_, *chunk_);
+      add({.kind = Step::Kind::kChunk, .writer = writer_, .chunk = chunk_});
       return true;
     }
     const std::uint64_t from = offset_;
@@ -94,7 +117,7 @@ class WriterCursor {
       return bytes.substr(0, whole);
     }
     if (!field || field->size() > left) {
-      if (!chunk_->cut) note_damage(context_.integrity, offset_);
+      if (!chunk_->cut) add({Step::Kind::kDamage, writer_, offset_});
       offset_ = chunk_->end;
       return {};
     }
@@ -105,14 +128,12 @@ class WriterCursor {
 
   void parse_slice(std::string_view bytes) {
     if (bytes.empty()) return;
-    if (!arena_) {
-      google::protobuf::ArenaOptions options;
-      options.max_block_size = 4 * context_.slice_bytes;
-      arena_ = std::make_unique<google::protobuf::Arena>(options);
-    }
-    slice_ = google::protobuf::Arena::CreateMessage<v1::Chunk>(arena_.get());
+    google::protobuf::ArenaOptions options;
+    options.start_block_size = options.max_block_size = 4 * context_.slice_bytes;
+    arena_ = std::make_unique<Arena>(options);
+    slice_ = Arena::CreateMessage<v1::Chunk>(arena_.get());
     if (!slice_->ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
-      note_damage(context_.integrity, offset_ - bytes.size());
+      add({Step::Kind::kDamage, writer_, offset_ - bytes.size()});
       offset_ = chunk_->end;
       slice_ = nullptr;
     }
@@ -122,7 +143,11 @@ class WriterCursor {
   }
 
   void release_slice() {
-    if (arena_) arena_->Reset();
+    if (next_record_ > 0) {
+      context_.batch.spent.push_back(std::move(arena_));
+      context_.batch.spent_bytes += held_bytes_;
+    }
+    arena_.reset();
     context_.parsed_bytes -= std::exchange(held_bytes_, 0);
     slice_ = nullptr;
     record_ = nullptr;
@@ -135,7 +160,7 @@ class WriterCursor {
   std::size_t next_chunk_ = 0;
   const ChunkEntry* chunk_ = nullptr;
   std::uint64_t offset_ = 0;
-  std::unique_ptr<google::protobuf::Arena> arena_;
+  std::unique_ptr<Arena> arena_;
   std::uint64_t held_bytes_ = 0;
   v1::Chunk* slice_ = nullptr;
   int next_record_ = 0;
@@ -143,34 +168,69 @@ class WriterCursor {
   std::uint64_t time_;
 };
 
+class Merger {
+ public:
+  Merger(InputFile& file, const ChunkIndex& index, Progress* progress)
+      : context_{file, progress,
+                 std::clamp<std::uint64_t>((2U << 20) / (index.writers.size() + 1), 64, 8192)} {
+    cursors_.reserve(index.writers.size());
+    for (const auto& [writer, chunks] : index.writers) {
+      waiting_.push(&cursors_.emplace_back(context_, writer, chunks));
+    }
+  }
+
+  bool fill(Batch& used) {
+    Batch& batch = context_.batch = {std::move(used.steps)};
+    batch.steps.clear();
+    used.spent.clear();
+    while (!waiting_.empty() && !batch.full()) {
+      WriterCursor* cursor = waiting_.top();
+      waiting_.pop();
+      while (cursor->advance()) {
+        if (batch.full() || (!waiting_.empty() && Later()(cursor, waiting_.top()))) {
+          waiting_.push(cursor);
+          break;
+        }
+      }
+    }
+    used = std::move(batch);
+    return !waiting_.empty();
+  }
+
+ private:
+  struct Later {
+    bool operator()(const WriterCursor* a, const WriterCursor* b) const {
+      return a->order() > b->order();
+    }
+  };
+
+  MergeContext context_;
+  std::vector<WriterCursor> cursors_;
+  std::priority_queue<WriterCursor*, std::vector<WriterCursor*>, Later> waiting_;
+};
+
+void deliver(const Step& step, RecordSink& sink, Integrity& integrity) {
+  switch (step.kind) {
+    case Step::Kind::kRecord:
+      return sink.on_record(step.writer, step.time_or_offset, *step.record);
+    case Step::Kind::kChunk:
+      return sink.on_chunk(step.writer, *step.chunk);
+    case Step::Kind::kWriterEnd:
+      return sink.on_writer_end(step.writer, *step.chunk);
+    case Step::Kind::kDamage:
+      return note_damage(integrity, step.time_or_offset);
+  }
+}
+
 }  // namespace
 
 void merge_records(InputFile& file, const ChunkIndex& index, RecordSink& sink, Integrity& integrity,
                    Progress* progress) {
-  const std::uint64_t slice_bytes =
-      std::clamp<std::uint64_t>((2U << 20) / (index.writers.size() + 1), 64, 8192);
-  MergeContext context{file, sink, integrity, progress, slice_bytes};
-
-  std::vector<WriterCursor> cursors;
-  cursors.reserve(index.writers.size());
-  const auto later = [](const WriterCursor* a, const WriterCursor* b) {
-    return a->order() > b->order();
-  };
-  std::priority_queue<WriterCursor*, std::vector<WriterCursor*>, decltype(later)> waiting(later);
-  for (const auto& [writer, chunks] : index.writers) {
-    waiting.push(&cursors.emplace_back(context, writer, chunks));
-  }
-
-  while (!waiting.empty()) {
-    WriterCursor* cursor = waiting.top();
-    waiting.pop();
-    while (cursor->advance()) {
-      if (!waiting.empty() && later(cursor, waiting.top())) {
-        waiting.push(cursor);
-        break;
-      }
-    }
-  }
+  Merger merger(file, index, progress);
+  pipeline<Batch>([&](Batch& batch) { return merger.fill(batch); },
+                  [&](const Batch& batch) {
+                    for (const Step& step : batch.steps) deliver(step, sink, integrity);
+                  });
 }
 
 }  // namespace clwitness

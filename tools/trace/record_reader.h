@@ -20,7 +20,8 @@ class RecordSink {
   virtual void on_writer_end(std::uint32_t writer, const ChunkEntry& last_chunk) = 0;
 };
 
-// Parses the indexed chunks and merges them. Damage found on the way is added to `integrity`.
+// Parses the indexed chunks and merges them on one thread, while the sink takes them on the calling
+// one. Damage found on the way is added to `integrity`.
 void merge_records(InputFile& file, const ChunkIndex& index, RecordSink& sink, Integrity& integrity,
                    Progress* progress);
 

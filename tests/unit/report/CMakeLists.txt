@@ -1,1 +1,1 @@
-clwitness_unit_test(report clwitness_report)
+clwitness_unit_test(report clwitness_html)

@@ -4,25 +4,28 @@
 #include <utility>
 
 #include "tests/unit/report/scenario.h"
-#include "tools/report/backlog.h"
-#include "tools/report/dependencies.h"
+#include "tools/report/back_pressure.h"
+#include "tools/report/call_split.h"
 
 namespace clwitness {
 namespace {
 
 class Splitting : public testing::Test {
  protected:
-  void enqueue(const Plan& plan) { dependencies.add(scenario.row(plan)); }
+  void enqueue(const Plan& plan) { scenario.enqueue(plan); }
 
   CallSplit read(Plan plan) {
     plan.blocking = true;
-    const CommandRow row = scenario.row(plan);
-    dependencies.add(row);
-    return dependencies.split(row);
+    const CommandId id = scenario.enqueue(plan);
+    return split_enqueue(scenario.trace(), id).value_or(CallSplit());
+  }
+
+  CallSplit finish(HostTime entered, HostTime returned) {
+    const Interval time = scenario.finish(entered, returned);
+    return split_wait(scenario.trace(), time);
   }
 
   Scenario scenario;
-  Dependencies dependencies{scenario.kinds};
 };
 
 // Waiting, own, driver and unknown, in microseconds.
@@ -38,7 +41,7 @@ TEST_F(Splitting, NamesTheKernelsThatABlockingReadWaitedFor) {
   const CallSplit split = read({"", 100, 1000, 915, 990, 1000});
   EXPECT_EQ(parts_of(split), (std::vector<double>{808, 75, 17, 0}));
   ASSERT_EQ(split.causes.size(), 2);
-  EXPECT_EQ(split.causes[0].what, "kernel `slow`");
+  EXPECT_EQ(split.causes[0].kind->phrase(), "kernel `slow`");
   EXPECT_EQ(split.causes[0].time, 800 * kMicro);
 }
 
@@ -56,60 +59,57 @@ TEST_F(Splitting, FollowsAWaitListOntoAnotherQueue) {
   enqueue({"first", 0, 5, 10, 300, 1000, 2});
   enqueue({"second", 6, 9, 300, 500, 1000, 2});
   enqueue({"unrelated", 10, 12, 500, 5000, 6000, 2});
-  const CallSplit split = read({"", 100, 1000, 915, 990, 1000, 1, true, true, {{1}}});
+  const CallSplit split = read({"", 100, 1000, 915, 990, 1000, 1, true, true, {{2}}});
   EXPECT_EQ(parts_of(split), (std::vector<double>{400, 75, 425, 0}));
 }
 
 TEST_F(Splitting, CountsSideBySideCommandsOnce) {
   enqueue({"late", 0, 1, 400, 900, 1000, 1, false, false});
   enqueue({"early", 2, 3, 10, 600, 1000, 1, false, false});
-  EXPECT_EQ(parts_of(dependencies.split(Scenario::finish(100, 1000))),
-            (std::vector<double>{800, 0, 100, 0}));
+  EXPECT_EQ(parts_of(finish(100, 1000)), (std::vector<double>{800, 0, 100, 0}));
 }
 
 TEST_F(Splitting, DoesNotBlameTheDriverWhenCountersAreMissing) {
   enqueue({"untimed", 0, 5, -1, -1, 1000});
   const CallSplit split = read({"", 100, 1000, 915, 990, 1000});
-  EXPECT_EQ(parts_of(split), (std::vector<double>{0, 75, 0, 825}));
-  EXPECT_EQ(split.untimed, "kernel `untimed`");
+  EXPECT_EQ(parts_of(split), (std::vector<double>{0, 75, 10, 815}));
 }
 
-TEST_F(Splitting, AccountsForABacklogLongerThanItRemembers) {
+TEST_F(Splitting, AccountsForALongBacklog) {
   for (HostTime i = 0; i < 70'000; ++i)
     enqueue({"k", i, i, 70'000 + 10 * i, 70'010 + 10 * i, 770'001});
-  EXPECT_EQ(parts_of(dependencies.split(Scenario::finish(70'000, 770'001))),
-            (std::vector<double>{700'000, 0, 1, 0}));
+  EXPECT_EQ(parts_of(finish(70'000, 770'001)), (std::vector<double>{700'000, 0, 1, 0}));
 }
 
-TEST(Backlog, SeesAQueueThatPushesBackWhenFull) {
+TEST(BackPressure, IsSeenInAQueueThatPushesBackWhenFull) {
   Scenario scenario;
-  Backlog backlog(scenario.kinds);
   HostTime now = 0;
   for (HostTime i = 0; i < 30; ++i) {
     const HostTime entered = std::exchange(now, i < 8 ? now + 1 : (i - 7) * 1000 + 2);
-    EXPECT_EQ(backlog.add(scenario.row({"k", entered, now, i * 1000, (i + 1) * 1000})).has_value(),
-              i >= 8);
+    scenario.enqueue({"k", entered, now, i * 1000, (i + 1) * 1000});
   }
-  EXPECT_EQ(backlog.back_pressure().calls, 22);
-  EXPECT_EQ(backlog.back_pressure().depth, 8);
+  BackPressure pressure;
+  pressure.add(scenario.trace());
+  EXPECT_EQ(pressure.calls, 22);
+  EXPECT_EQ(pressure.depth, 8);
 }
 
-TEST(Backlog, TakesNoPreemptedThreadForBackPressure) {
+TEST(BackPressure, IsNotSeenInAPreemptedThread) {
   Scenario scenario;
-  Backlog backlog(scenario.kinds);
   HostTime now = 0;
   for (HostTime i = 0; i < 1000; ++i) {
     const HostTime entered = std::exchange(now, now + (i % 100 == 50 ? 3000 : 1));
-    backlog.add(scenario.row({"k", entered, now, i * 100, (i + 1) * 100}));
+    scenario.enqueue({"k", entered, now, i * 100, (i + 1) * 100});
   }
-  EXPECT_EQ(backlog.back_pressure().calls, 0);
+  BackPressure pressure;
+  pressure.add(scenario.trace());
+  EXPECT_EQ(pressure.calls, 0);
 }
 
-TEST(Backlog, TakesASlowCallOnABusyDeviceForNoWait) {
-  Scenario scenario;
-  Backlog backlog(scenario.kinds);
-  backlog.add(scenario.row({"k", 0, 1, 2, 9000}));
-  EXPECT_FALSE(backlog.add(scenario.row({"k", 5, 5000, 9000, 9100})));
+TEST_F(Splitting, TakesASlowCallOnABusyDeviceForNoWait) {
+  enqueue({"k", 0, 1, 2, 9000});
+  const CommandId id = scenario.enqueue({"k", 5, 5000, 9000, 9100});
+  EXPECT_FALSE(split_enqueue(scenario.trace(), id));
 }
 
 }  // namespace

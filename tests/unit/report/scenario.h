@@ -1,11 +1,9 @@
 #pragma once
 
-#include <deque>
-#include <memory>
-#include <string>
+#include <nlohmann/json.hpp>
 
-#include "tools/report/command_row.h"
-#include "tools/table/observer.h"
+#include "tools/render/render.h"
+#include "tools/report/question.h"
 
 namespace clwitness {
 
@@ -26,49 +24,75 @@ struct Plan {
   std::vector<EventRef> wait_list;
 };
 
-// Makes rows whose true times a test states outright.
+// Makes a trace whose true times a test states outright.
 class Scenario {
  public:
-  CommandRow row(const Plan& plan) {
-    Shape shape{.type = plan.kernel.empty() ? kRead : kNdRangeKernel,
+  Scenario() {
+    table_.info.process.source = Process::Source::kLayer;
+    table_.info.devices.resize(1);
+    // A call that takes no time aligns the two clocks exactly.
+    Shape marker{.type = kMarker, .queue = {.id = 99}, .event = Shape::Event::kAdded};
+    add(marker, {.entered = 0, .returned = 0, .start = 0, .end = 0, .done = 0});
+  }
+
+  CommandId enqueue(const Plan& plan) {
+    return add({.type = plan.kernel.empty() ? kRead : kNdRangeKernel,
                 .queue = {.id = plan.queue, .in_order = plan.in_order},
                 .event = Shape::Event::kAdded,
                 .blocking = plan.blocking,
                 .function = plan.kernel.empty() ? "clEnqueueReadBuffer" : "clEnqueueNDRangeKernel",
-                .name = plan.kernel};
-    shape.command_class = class_of(shape.type);
-    const Command& command = commands_.emplace_back(Command{.id = commands_.size(),
-                                                            .shape = &shapes_.emplace_back(shape),
-                                                            .outcome = Outcome::kTimed,
-                                                            .entered = plan.entered * kMicro,
-                                                            .returned = plan.returned * kMicro,
-                                                            .implied_done = plan.done * kMicro,
-                                                            .wait_list = plan.wait_list});
-    CommandRow row{
-        command,
-        {.basis = Timing::Basis::kHostBound, .duration = (plan.done - plan.entered) * kMicro},
-        kinds.number_of(command.shape)};
-    if (plan.start >= 0) {
-      const HostTime end = plan.end * kMicro;
-      row.timing = {.basis = Timing::Basis::kMeasured, .duration = end - plan.start * kMicro};
-      row.placement.at = {command.entered, command.entered, plan.start * kMicro, end, end};
-    }
-    return row;
+                .name = plan.kernel},
+               plan);
   }
 
-  static Call finish(HostTime entered, HostTime returned, std::uint32_t queue = 1) {
-    return {.kind = Call::Kind::kFinish,
-            .function = "clFinish",
-            .queue = queue,
-            .entered = entered * kMicro,
-            .returned = returned * kMicro};
+  Interval finish(HostTime entered, HostTime returned) {
+    table_.add(Call{.kind = Call::Kind::kFinish,
+                    .function = "clFinish",
+                    .queue = 1,
+                    .entered = entered * kMicro,
+                    .returned = returned * kMicro});
+    return {entered * kMicro, returned * kMicro};
   }
 
-  CommandKinds kinds;
+  // Nothing may be added after this.
+  const ReportedTrace& trace() {
+    if (!trace_) trace_.emplace(std::move(table_), whole_).devices = {0};
+    return *trace_;
+  }
+
+  // The JSON of the question's section.
+  Json answer(const std::unique_ptr<Question>& question) {
+    question->add(trace());
+    Document document;
+    question->answer({.verdict = {.files = 1, .devices = trace().judged().verdict().devices}},
+                     document.sections);
+    return document_json(document).front();
+  }
 
  private:
-  std::deque<Shape> shapes_;
-  std::deque<Command> commands_;
+  CommandId add(const Shape& shape, const Plan& plan) {
+    constexpr DeviceTime kEpoch = 7'000'000'000'000;
+    const HostTime done = plan.done >= plan.returned ? plan.done * kMicro : kNoTime;
+    Command command{.shape = &table_.intern(shape),
+                    .outcome = plan.start >= 0 ? Outcome::kTimed : Outcome::kUntimed,
+                    .has_wait_list = !plan.wait_list.empty(),
+                    .entered = plan.entered * kMicro,
+                    .returned = plan.returned * kMicro,
+                    .seen_done = done,
+                    .implied_done = done,
+                    .wait_list = plan.wait_list};
+    const HostTime times[] = {plan.entered, plan.entered, plan.start, plan.end, plan.end};
+    for (const Counter counter : kAllCounters) {
+      if (plan.start < 0) break;
+      command.counters[counter] = {kEpoch + times[counter] * kMicro, 0, Reading::State::kValue};
+    }
+    table_.info.end = std::max({table_.info.end, done, command.returned});
+    return table_.add(command);
+  }
+
+  Table table_;
+  Selection whole_;
+  std::optional<ReportedTrace> trace_;
 };
 
 }  // namespace clwitness

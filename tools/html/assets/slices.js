@@ -14,7 +14,10 @@ const STYLES = [
     about: "wrong counters: it ran somewhere in this host window" },
   { label: "never seen to finish", about: "never seen to finish", colour: "--warn", hollow: true },
   { label: "region", colour: "--region" },
+  { about: "the device had nothing to run", idle: true },
 ];
+const IDLE_COLOURS = { "not-enqueued": "--host", "round-trip": "--waiting", build: "--build",
+  dependency: "--region", "not-submitted": "--cold", "not-started": "--driver", unknown: "--unknown" };
 const ROWS_IN_A_LANE = 4;
 
 // Five numbers a slice: its start less the one before; its length; name * 16 + style; a count; and

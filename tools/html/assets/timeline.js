@@ -16,6 +16,7 @@ class Timeline {
     });
     const slices = this.lanes.flatMap((lane) => lane.rows.flat());
     this.styles = new Set(slices.map((slice) => slice.style));
+    this.causes = new Set(slices.filter(({ style }) => style.idle).map(({ name }) => names[name]));
     this.colours = this.assignColours(slices);
     this.whole = this.extent(this.lanes);
     this.commands = this.extent(this.lanes.filter((lane) => lane.isQueue), this.whole);
@@ -38,7 +39,7 @@ class Timeline {
   // The commands that took the most time get a colour of their own.
   assignColours(slices) {
     const times = new Map();
-    for (const { name, start, end, filled } of slices.filter((slice) => !slice.style.colour)) {
+    for (const { name, start, end, filled } of slices.filter(({ style }) => !style.colour && !style.idle)) {
       times.set(name, (times.get(name) ?? 0) + (end - start) * filled);
     }
     return new Map([...times].sort(([, a], [, b]) => b - a)
@@ -52,7 +53,8 @@ class Timeline {
     const commands = [...this.colours].slice(0, COMMAND_COLOURS.length + 1).map(([name, colour]) =>
       [colour === OTHER_COMMANDS ? "other commands" : shortened(this.names[name], 32), colour]);
     const styles = STYLES.filter((style) => style.label && this.styles.has(style));
-    return legend([...commands, ...styles.map((style) => [style.label, paint(style)])]);
+    return legend([...commands, ...styles.map((style) => [style.label, paint(style)]),
+      ...[...this.causes].map((cause) => [`idle: ${cause}`, `var(${IDLE_COLOURS[cause]})`])]);
   }
 
   extent(lanes, otherwise = [0, 1000]) {
@@ -149,6 +151,9 @@ class Timeline {
       pen.fillText(label, this.x(time) + 5, AXIS / 2);
     }
     const paints = new Map(STYLES.map((style) => [style, style.colour && colour(style.colour)]));
+    const idle = new Map([...this.causes].map((cause) => [cause, colour(IDLE_COLOURS[cause])]));
+    const paintOf = ({ style, name }) =>
+      (style.idle ? idle.get(this.names[name]) : paints.get(style) ?? this.colours.get(name));
     for (const lane of this.lanes) {
       pen.fillStyle = colour("--line");
       pen.fillRect(0, lane.top, width, 1);
@@ -159,8 +164,7 @@ class Timeline {
       pen.strokeStyle = colour("--ink");
       lane.rows.forEach((row, index) =>
         forEachVisible(row, this.from, this.to, this.timeOfAPixel, (slice) =>
-          this.drawSlice(pen, slice, lane.top + LANE_PADDING + index * ROW, width,
-            paints.get(slice.style) ?? this.colours.get(slice.name))));
+          this.drawSlice(pen, slice, lane.top + LANE_PADDING + index * ROW, width, paintOf(slice))));
     }
     this.canvas.dataset.span = Math.round(this.to - this.from);
   }
@@ -202,6 +206,6 @@ function timelineCard(timeline, data) {
     timeline.canvas, timeline.tooltip,
     timeline.legend(),
     resolution > 0 && faint(`To keep this page small, neighbours within ${duration(resolution)} ` +
-      "are merged, except at the start and near each witness. ",
+      "are merged, except at the start and near each witness and diagnosis. ",
     html("code", {}, "clwitness export --format perfetto"), " keeps every command."));
 }

@@ -8,8 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "tools/report/command_row.h"
-#include "tools/table/observer.h"
+#include "tools/report/reported_trace.h"
 
 // One process's threads and queues, in a size that does not grow with the trace.
 namespace clwitness {
@@ -27,6 +26,7 @@ struct Slice {
     kDiscredited,  // the host window of a command with wrong ones
     kPending,
     kRegion,
+    kIdle,  // named after its cause
   };
 
   HostTime start = 0;
@@ -55,38 +55,6 @@ struct Timeline {
   std::int64_t resolution = 0;
 };
 
-class TimelineBuilder {
- public:
-  TimelineBuilder(const FileVerdict& file, const CommandKinds& kinds);
-
-  void add(const CommandRow& row, bool blocked);
-  void add(const Call& call, bool blocked);
-  void add(const RegionSpan& span);
-
-  Timeline result();
-
- private:
-  std::uint32_t name_number(std::string_view name);
-  std::uint32_t kind_name(std::uint32_t kind);
-  Lane& thread_lane(std::uint32_t thread);
-  Lane& queue_lane(const Queue& queue);
-  void add_execution(const CommandRow& row);
-  void push(Lane& lane, Slice slice);
-  void coarsen();
-  std::vector<Lane*> lanes();
-
-  const FileVerdict& file_;
-  const CommandKinds& kinds_;
-  std::vector<CommandId> witnesses_;  // sorted
-  Timeline timeline_;
-  std::map<std::string, std::uint32_t, std::less<>> name_numbers_;
-  std::map<std::pair<std::uint32_t, std::size_t>, Lane> regions_;  // by thread and depth
-  std::map<std::uint32_t, Lane> threads_;
-  std::map<std::uint32_t, Lane> queues_;
-  std::vector<std::optional<std::uint32_t>> kind_names_;
-  std::size_t slices_ = 0;
-  std::size_t pinned_ = 0;
-  bool in_detail_ = true;  // the latest command was pinned
-};
+Timeline make_timeline(const ReportedTrace& trace);
 
 }  // namespace clwitness

@@ -1,0 +1,113 @@
+// "Why is it slow?": the diagnoses, the device's idle time by cause, and the builds.
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+#include "tools/base/text.h"
+#include "tools/model/shape_text.h"
+#include "tools/report/question.h"
+
+namespace clwitness {
+namespace {
+
+constexpr std::size_t kDiagnosesOnScreen = 3;
+
+Listing diagnoses_table(const ReportedRun& run, Section& section) {
+  Listing table{"diagnoses"};
+  for (const Diagnosis& diagnosis : run.shown) {
+    table.add_row()
+        .text("id", "", std::string(diagnosis.id))
+        .time("cost_ns", "", diagnosis.cost)
+        .time("gain_ns", "", diagnosis.gain)
+        .text("message", "", diagnosis.message)
+        .text("remedy", "", diagnosis.remedy);
+    // A message may begin with a name, which keeps its case.
+    Answer& answer = section.answers.emplace_back(Answer{
+        diagnosis.id, fmt::format("{} {} ({})", diagnosis.message, diagnosis.remedy, diagnosis.id),
+        table.rows.size() <= kDiagnosesOnScreen ? Prominence::kItem : Prominence::kDetail});
+    if (diagnosis.file == run.drawn_file && diagnosis.time.known()) {
+      answer.place = {diagnosis.time.begin, diagnosis.time.end};
+    }
+  }
+  if (run.shown.size() > kDiagnosesOnScreen) {
+    section.say("more",
+                fmt::format("And {} more, under --all.", run.shown.size() - kDiagnosesOnScreen),
+                Prominence::kItem);
+  }
+  return table;
+}
+
+Listing idle_table(const ReportedRun& run, Section& section) {
+  constexpr const char* kColours[kIdleCauses] = {"host", "waiting", "build",  "region",
+                                                 "cold", "driver",  "unknown"};
+  Listing table{.key = "idle",
+                .title = "Why the device had nothing to run",
+                .note = "From its first enqueue call to its last completion.",
+                .stacked = true};
+  std::array times = run.diagnoses.idle.by_cause;
+  for (std::size_t index = 0; index < kIdleCauses; ++index) {
+    if (times[index] == 0) continue;
+    const auto cause = static_cast<IdleCause>(index);
+    table.add_row()
+        .text("cause", "cause", std::string(cause_name(cause)))
+        .time("total_ns", "time", times[index])
+        .text("", "because", std::string(cause_phrase(cause)))
+        .bar(std::string(cause_name(cause)), times[index], kColours[index]);
+  }
+  table.sort_descending("total_ns");
+
+  times[static_cast<std::size_t>(IdleCause::kUnknown)] = 0;
+  const double idle = std::accumulate(times.begin(), times.end(), 0.0);
+  const std::size_t most = std::ranges::max_element(times) - times.begin();
+  if (idle == 0) return table;
+  section.say(
+      "idle",
+      fmt::format("The device had nothing to run for {}. For {} of that, {}.", duration_text(idle),
+                  share_text(times[most], idle), cause_phrase(static_cast<IdleCause>(most))),
+      run.prominence_of(idle));
+  return table;
+}
+
+Listing builds_table(const ReportedRun& run, Section& section) {
+  Listing table{.key = "builds", .title = "Builds", .ranked = true};
+  const auto time = [](const Build& build) { return build.time; };
+  for (const auto* entry : heaviest_entries(run.diagnoses.builds, time, section)) {
+    const auto& [program, build] = *entry;
+    table.add_row()
+        .prose("kernels", "kernels", kernels_text(build))
+        .text("program_hash", "program", hash_text(program))
+        .count("count", "builds", build.count)
+        .count("repeats", heading_if(build.repeats > 0, "repeats"), build.repeats)
+        .time("total_ns", "total", build.time);
+  }
+  return table;
+}
+
+class Causes : public Question {
+ public:
+  void add(const ReportedTrace& /*trace*/) override {}
+
+  void answer(const ReportedRun& run, std::vector<Section>& sections) const override {
+    Section& section = sections.emplace_back(Section{.question = "Why is it slow?", .name = "Why"});
+    if (run.diagnoses.run > 0) {
+      section.say("diagnoses",
+                  run.shown.empty()
+                      ? "None of the causes that clwitness looks for takes much of this run."
+                      : "What to change, largest first:",
+                  Prominence::kHeadline);
+    }
+    section.tables = {diagnoses_table(run, section), idle_table(run, section),
+                      builds_table(run, section)};
+    for (const Finding& finding : run.verdict.findings) {
+      if (finding.level != Level::kAdvice) continue;
+      section.say("advice", finding.message + " (" + finding.rule + ")", Prominence::kHint);
+    }
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Question> causes_question() { return std::make_unique<Causes>(); }
+
+}  // namespace clwitness
