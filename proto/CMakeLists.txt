@@ -18,5 +18,6 @@ function(clwitness_proto_library target stem)
 endfunction()
 
 clwitness_proto_library(clwitness_schema clwitness/v1/trace)
+clwitness_proto_library(clwitness_calibration_schema clwitness/v1/calibration)
 clwitness_proto_library(clwitness_repair_schema clwitness/v1/repair)
 clwitness_proto_library(clwitness_perfetto_schema clwitness/perfetto/subset)

@@ -27,6 +27,8 @@ SYSTEM_LOADER = next(file for file in LOADERS if b"OPENCL_LAYERS" in file.read_b
 # A background job inherits an ignored SIGINT, and would pass that on to the programs under test.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+CALIBRATE = {"CLWITNESS_NO_CALIBRATE": "0"}
+
 HEAVY = os.environ.get("CLWITNESS_TEST_HEAVY") == "1"
 heavy = pytest.mark.skipif(not HEAVY, reason="CLWITNESS_TEST_HEAVY is not 1")
 
@@ -86,6 +88,8 @@ def environment(env=None):
     """
     attaching = ("CLWITNESS_", "OCL_ICD_", "OPENCL_")
     kept = {key: value for key, value in os.environ.items() if not key.startswith(attaching)}
+    # It takes a second, so the tests that want it ask with CALIBRATE.
+    kept["CLWITNESS_NO_CALIBRATE"] = "1"
     if LOADERS[0] != SYSTEM_LOADER:
         kept["LD_LIBRARY_PATH"] = str(SYSTEM_LOADER.parent)
     kept["CLWITNESS_BUDGET"] = "unlimited"

@@ -1,1 +1,1 @@
-clwitness_library(check clwitness_attribution clwitness_import clwitness_mistakes clwitness_verdict)
+clwitness_library(check clwitness_attribution clwitness_calibration clwitness_import clwitness_mistakes clwitness_verdict)

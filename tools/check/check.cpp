@@ -4,6 +4,7 @@
 
 #include "tools/base/parallel.h"
 #include "tools/base/text.h"
+#include "tools/calibration/judge.h"
 #include "tools/check/passes.h"
 #include "tools/import/inputs.h"
 #include "tools/mistakes/mistakes.h"
@@ -34,9 +35,10 @@ void note_not_isolated(const Timings& timings, FileVerdict& verdict) {
 }  // namespace
 
 JudgedTrace::JudgedTrace(const std::filesystem::path& file, Progress* progress)
-    : JudgedTrace(read_input(file, progress)) {}
+    : JudgedTrace(read_input(file, progress), file) {}
 
-JudgedTrace::JudgedTrace(Table decoded) : table_(std::move(decoded)), verdict_{table_.info} {
+JudgedTrace::JudgedTrace(Table decoded, const std::filesystem::path& file)
+    : table_(std::move(decoded)), verdict_{table_.info} {
   for (DeviceResult& result : check_devices(table_)) {
     for (Finding& finding : result.findings) {
       finding.device = verdict_.devices.size();
@@ -46,15 +48,19 @@ JudgedTrace::JudgedTrace(Table decoded) : table_(std::move(decoded)), verdict_{t
   }
 
   timings_.emplace(table_, verdict_.devices, faults_);
-  if (std::vector<Finding> collapsed = find_collapsed_durations(*timings_); !collapsed.empty()) {
-    for (Finding& finding : collapsed) {
+  const auto add_faults = [&](std::vector<Finding> more, bool anew) {
+    for (Finding& finding : more) {
       DeviceVerdict& device = verdict_.devices[finding.device];
       mark_in_trust(finding, device.trust);
-      device.verdict = std::max(device.verdict, Verdict::kSuspect);
+      device.verdict = std::max(device.verdict, verdict_on({&finding, 1}, true));
       faults_.push_back(std::move(finding));
     }
-    timings_.emplace(table_, verdict_.devices, faults_);
-  }
+    if (anew || !more.empty()) timings_.emplace(table_, verdict_.devices, faults_);
+  };
+  const std::filesystem::path trace = file.empty() ? std::filesystem::path(table_.info.path) : file;
+  if (auto found = judge_calibration(trace, *timings_, verdict_.devices))
+    add_faults(std::move(*found), true);
+  add_faults(find_collapsed_durations(*timings_), false);
 
   const Readings readings(*timings_);
   verdict_.durations = duration_rows(readings, faults_);

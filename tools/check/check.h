@@ -13,7 +13,8 @@ namespace clwitness {
 // One trace with all that is concluded from it, which is what every view starts from.
 class JudgedTrace {
  public:
-  explicit JudgedTrace(Table decoded);
+  // With the calibration that lies beside `file`, or else beside the table's own path.
+  explicit JudgedTrace(Table decoded, const std::filesystem::path& file = {});
   // Of a trace, a table or a log. `progress` advances by the bytes read.
   explicit JudgedTrace(const std::filesystem::path& file, Progress* progress = nullptr);
   JudgedTrace(const JudgedTrace&) = delete;

@@ -85,7 +85,8 @@ std::string junit_text(const RunVerdict& run, const VerdictOptions& options) {
   const std::string& message = run.program_readings.message;
   if (options.fails_program(run)) {
     program.fail("readings", message, message);
-  } else if (run.program_readings.state == ReadingsState::kConfirmed) {
+  } else if (run.program_readings.state == ReadingsState::kConfirmed ||
+             run.program_readings.state == ReadingsState::kCalibrated) {
     program.pass("readings", message);
   } else {
     program.skip("readings", message);

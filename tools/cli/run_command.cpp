@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
+#include <csignal>
 #include <memory>
 
 #include "tools/base/text.h"
 #include "tools/check/check.h"
+#include "tools/cli/calibrate_command.h"
 #include "tools/cli/recording_options.h"
 #include "tools/cli/subcommand.h"
 #include "tools/diagnoses/pages.h"
@@ -23,16 +25,21 @@ std::string traces_argument(const Recording& recording, const std::filesystem::p
   return fmt::format("{}/*.{}.*clwt", os::shell_word(output.string()), recording.mark);
 }
 
-std::string run_summary(const Recording& recording, const std::filesystem::path& output) {
+std::string run_summary(const Recording& recording, const std::filesystem::path& output,
+                        bool calibrate) {
   if (recording.traces.empty()) {
     return wrapped("clwitness: nothing was recorded: " + printable(recording.silence) + ".", 0) +
            "To see the loader and its drivers:\n  $ clwitness doctor\n";
   }
   std::vector<Diagnoses> found(recording.traces.size());
-  const RunVerdict verdict =
-      check_files(recording.traces, {}, [&](std::size_t index, const JudgedTrace& trace) {
-        found[index] = Diagnosed(trace.timings()).diagnoses();
-      });
+  const auto judge = [&] {
+    return check_files(recording.traces, {}, [&](std::size_t index, const JudgedTrace& trace) {
+      found[index] = Diagnosed(trace.timings()).diagnoses();
+    });
+  };
+  // Who interrupts a program wants the prompt back.
+  calibrate &= recording.end.signal != SIGINT && recording.end.signal != SIGTERM;
+  const RunVerdict verdict = calibrate ? calibrated_verdict(recording.traces, judge) : judge();
   Diagnoses all;
   for (const Diagnoses& one : found) all.merge(one);
   const Palette paint = Palette::for_stream(stderr);
@@ -42,7 +49,7 @@ std::string run_summary(const Recording& recording, const std::filesystem::path&
                      printable(traces_argument(recording, output)));
 }
 
-int run_and_judge(const RecordingRequest& request) {
+int run_and_judge(const RecordingRequest& request, bool calibrate) {
   Recording recording;
   try {
     recording = record_program(request);
@@ -53,7 +60,7 @@ int run_and_judge(const RecordingRequest& request) {
   // From here on, nothing may change the exit status.
   os::survive_failed_writes();
   try {
-    std::fputs(run_summary(recording, request.output).c_str(), stderr);
+    std::fputs(run_summary(recording, request.output, calibrate).c_str(), stderr);
   } catch (const std::exception& error) {
     print_note(fmt::format("cannot judge the traces: {}", error.what()));
   }
@@ -63,6 +70,10 @@ int run_and_judge(const RecordingRequest& request) {
 Action define_run(CLI::App& app) {
   auto request = std::make_shared<RecordingRequest>();
   add_recording_options(app, *request);
+  const CLI::Option* no_calibrate =
+      app.add_flag("--no-calibrate")
+          ->description("Do not test the driver with known work when the program has ended")
+          ->envname("CLWITNESS_NO_CALIBRATE");
   app.add_option("PROGRAM", request->command, "The program and its arguments, after --")
       ->type_name("")
       ->required();
@@ -70,7 +81,9 @@ Action define_run(CLI::App& app) {
   app.footer(
       "Child processes are recorded too. Signals are passed on, and the exit status is the "
       "program's, whatever the verdict; 126 or 127 if it cannot be started.");
-  return [request] { return run_and_judge(with_repair_profile(*request)); };
+  return [request, no_calibrate] {
+    return run_and_judge(with_repair_profile(*request), !no_calibrate->as<bool>());
+  };
 }
 
 const Subcommand kRun(10, "run", "Record a program, then print the verdict on standard error",

@@ -1,6 +1,9 @@
 #include "tools/findings/finding.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <cmath>
 
 #include "tools/findings/rule_page.h"
 
@@ -34,6 +37,24 @@ void count_command(Finding& finding, const CommandKind& kind, CommandId id, Coun
     if (has(counters, counter)) insert_in_order(finding.counters, counter);
   }
   if (finding.commands.size() < kListedCommands) insert_in_order(finding.commands, id);
+}
+
+void cover_duration(Finding& finding, const CommandKind& kind, CommandId id) {
+  count_command(finding, kind, id, kDurationCounters);
+  auto cover = std::ranges::find(finding.covers, kind.type, &Coverage::type);
+  if (cover == finding.covers.end()) {
+    cover = finding.covers.insert(cover, {kind.type, kDurationCounters});
+  }
+  ++cover->count;
+  cover->commands.add(id);
+  finding.affects_durations = true;
+}
+
+std::string factor_text(double factor) {
+  const double ratio = std::max(factor, 1 / factor);
+  const std::string_view way = factor > 1 ? "small" : "large";
+  if (ratio < 1.5) return fmt::format("{:.1f}% too {}", 100 * std::abs(1 / factor - 1), way);
+  return fmt::format("{:.{}f} times too {}", ratio, ratio < 99.95 ? 1 : 0, way);
 }
 
 void list_covered_commands(Finding& finding) {

@@ -83,8 +83,13 @@ struct RulePage;
 // A finding of that rule, which touches no command yet.
 Finding finding_of(const RulePage& page);
 void count_command(Finding& finding, const CommandKind& kind, CommandId id, CounterMask counters);
+// The same, and covers its END - START as wrong.
+void cover_duration(Finding& finding, const CommandKind& kind, CommandId id);
 // Fills in `commands` from `covers`.
 void list_covered_commands(Finding& finding);
+
+// What durations are that need this factor: "2.0 times too small".
+std::string factor_text(double factor);
 
 inline bool is_ignored_fault(const Finding& finding) {
   return finding.ignored && finding.level != Level::kAdvice;

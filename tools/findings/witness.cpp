@@ -27,9 +27,13 @@ std::string exact_text(std::int64_t nanoseconds) {
   return size < 1e6 ? exact : fmt::format("{} ({})", exact, time_text(nanoseconds));
 }
 
+std::string command_text(const WitnessStamp& stamp) {
+  return stamp.command ? fmt::format("command {}", *stamp.command) : "a test command";
+}
+
 std::string stamp_text(const WitnessStamp& stamp) {
-  if (!stamp.command) return "the device's timer";
-  return fmt::format("{} of command {}", counter_name(stamp.counter), *stamp.command);
+  if (!stamp.command && stamp.type == 0) return "the device's timer";
+  return fmt::format("{} of {}", counter_name(stamp.counter), command_text(stamp));
 }
 
 std::string value_text(const WitnessStamp& stamp) {
@@ -138,11 +142,11 @@ Witness tell(const FixedValue& fixed) {
 
 Witness tell(const DurationBelowBound& duration) {
   Witness witness = span_between(duration.start, duration.end);
-  witness.argument = fmt::format(
-      "END - START of command {} is {}, but the host saw the kernel run for at least {}.",
-      duration.start.command.value_or(0),
-      duration_text(static_cast<double>(*witness.device_ns) * duration.tolerance.scale),
-      time_text(witness.host_min_ns.value_or(0)));
+  witness.argument =
+      fmt::format("END - START of {} is {}, but the host saw the kernel run for at least {}.",
+                  command_text(duration.start),
+                  duration_text(static_cast<double>(*witness.device_ns) * duration.tolerance.scale),
+                  time_text(witness.host_min_ns.value_or(0)));
   return witness;
 }
 
@@ -157,8 +161,8 @@ Witness tell(const OverlappingWork& work) {
 
 Witness tell(const UnexplainedWait& wait) {
   Witness witness = span_between(wait.start, wait.end);
-  witness.argument = fmt::format("END - START of command {} is {}, but the host waited {} for it.",
-                                 wait.start.command.value_or(0), exact_text(*witness.device_ns),
+  witness.argument = fmt::format("END - START of {} is {}, but the host waited {} for it.",
+                                 command_text(wait.start), exact_text(*witness.device_ns),
                                  time_text(wait.waited_ns));
   return witness;
 }

@@ -71,10 +71,10 @@ void judge_run(Experiment& experiment, const TraceKeeping& keeping) {
 
 Experiment run_experiment(const Plan& plan, Deviations deviations, const Repetition& repetition,
                           const LiveDevice& device, const TraceKeeping& keeping, Runner& runner) {
-  const auto [calibration, speed] = runner.calibrate(device);
+  const auto [first_run, speed] = runner.measure_speed(device);
   Experiment experiment = {
-      .device = device, .speed = speed, .deviations = std::move(deviations), .run = calibration};
-  if (calibration.finished()) {
+      .device = device, .speed = speed, .deviations = std::move(deviations), .run = first_run};
+  if (first_run.finished()) {
     if (plan.has_handshakes()) {
       experiment.device.handshake =
           experiment.side_test("handshakes", runner.find_handshake(device, speed));

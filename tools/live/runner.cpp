@@ -55,7 +55,7 @@ std::vector<Handshake> logged_handshakes(const fs::path& log_path) {
 }
 
 const Job<query_devices> kListDevices("list-devices");
-const Job<speed_of> kCalibrate("calibrate");
+const Job<speed_of> kSpeed("speed");
 const Job<handshake_of> kFindHandshake("find-handshake");
 const Job<measure_launch_cost> kLaunchCost("launch-cost");
 const Job<shows_scheduling_fault> kScheduling("scheduling");
@@ -134,8 +134,8 @@ std::vector<LiveDevice> Runner::list_devices() {
   throw InputError(cause + "; see `clwitness doctor`");
 }
 
-JobResult<Speed> Runner::calibrate(const LiveDevice& device) {
-  return kCalibrate(*this, Recorder::kOn, 0, device);
+JobResult<Speed> Runner::measure_speed(const LiveDevice& device) {
+  return kSpeed(*this, Recorder::kOn, 0, device);
 }
 
 JobResult<HandshakeSetup> Runner::find_handshake(const LiveDevice& device, const Speed& speed) {

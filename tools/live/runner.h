@@ -45,12 +45,15 @@ class Runner {
 
   // Finding none is an InputError.
   std::vector<LiveDevice> list_devices();
-  JobResult<Speed> calibrate(const LiveDevice& device);
+  JobResult<Speed> measure_speed(const LiveDevice& device);
   JobResult<HandshakeSetup> find_handshake(const LiveDevice& device, const Speed& speed);
   JobResult<LaunchCost> measure_launch_cost(const LiveDevice& device);
   JobResult<bool> test_scheduling(const LiveDevice& device, std::size_t test);
   JobResult<Execution> run(const Plan& plan, const Repetition& repetition, const LiveDevice& device,
                            const Speed& speed);
+
+  // What a job writes there lasts until the next.
+  const std::filesystem::path& directory() const { return directory_; }
 
   // For Job, in job.h.
   JobResult<std::string> in_child(const Worker& job, Recorder recorder, Nanoseconds planned,

@@ -26,7 +26,8 @@ bool covers(const Finding& finding, CommandType type) {
 
 // Not so where some commands are stamped by another clock, in the right unit.
 bool is_unit_of_device(const Finding& finding, const TrustTable& trust) {
-  return finding.factor && std::ranges::all_of(trust, [&](const auto& row) {
+  return finding.rule == "clock-rate" && finding.factor &&
+         std::ranges::all_of(trust, [&](const auto& row) {
            return covers(finding, row.first) || row.second[kEnd].state != Trust::State::kGood;
          });
 }
@@ -83,8 +84,6 @@ std::string refusal_of(const live::Experiment& probe) {
   }
   return {};
 }
-
-std::string factor_text(double factor) { return fmt::format("{:.6g}", factor); }
 
 std::string effect_of(Method method) {
   switch (method) {
@@ -143,7 +142,7 @@ std::string describe(const v1::DeviceRepair& repair) {
   std::string text = fmt::format("{} is repaired for {}.", repair.name(),
                                  listed({repair.rules().begin(), repair.rules().end()}));
   if (repair.factor() != 0 && repair.method() != v1::REPAIR_METHOD_HOST) {
-    text += fmt::format(" Its counters are multiplied by {}.", factor_text(repair.factor()));
+    text += fmt::format(" Its counters are multiplied by {:.6g}.", repair.factor());
   }
   std::map<Method, std::vector<std::string>> types;
   for (const auto& type : repair.types()) {

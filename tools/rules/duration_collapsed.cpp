@@ -133,14 +133,7 @@ class CollapseFinder {
 
   void accuse(Finding& finding, CommandId id, const Timing& timing) const {
     const CommandKind& kind = *timing.shape->kind;
-    count_command(finding, kind, id, kDurationCounters);
-    auto cover = std::ranges::find(finding.covers, kind.type, &Coverage::type);
-    if (cover == finding.covers.end()) {
-      cover = finding.covers.insert(cover, {kind.type, kDurationCounters});
-    }
-    ++cover->count;
-    cover->commands.add(id);
-    finding.affects_durations = true;
+    cover_duration(finding, kind, id);
     // The first may have waited for a compiler.
     if (finding.count > 2) return;
 
@@ -176,17 +169,18 @@ std::vector<Finding> find_collapsed_durations(const Timings& timings) {
 const RulePage kDurationCollapsed = {
     .id = "duration-collapsed",
     .level = Level::kSuspect,
-    .summary = "Kernels report no time, or always exactly the same.",
+    .summary = "Commands report no time, always the same, or too little for known work.",
     .specification = "START and END are the moments when a kernel starts and finishes executing.",
     .proof =
         "A duration that is too short stays inside its host window, so this is no proof. The rule "
         "fires on durations of 0 on a timer that could measure them, and on durations that are "
         "equal to the nanosecond, and a tenth of the host's wait, while the launch delay varies. "
-        "Other time that the counters leave unexplained accuses nobody.",
+        "Where no handshake works, it also fires if a calibration's known work leaves time "
+        "unexplained in step with its length. Other unexplained time accuses nobody.",
     .consequence = "Throughput figures come out far too high, and a slow kernel escapes notice.",
     .remedy =
         "Run with --serialize to time the kernels on the host, or with --repair to give the "
-        "program those times. clwitness probe can prove the fault.",
+        "program those times.",
     .example = "Twenty kernels report 0 ns each, and the host waits 5 ms for every one."};
 
 }  // namespace clwitness

@@ -41,10 +41,12 @@ extern const RuleEntry kDurationTooShort = rule_entry<DurationTooShort>({
     .level = Level::kProven,
     .summary = "A kernel reports less time than the host saw it run.",
     .specification = "START and END are the times when a kernel starts and finishes executing.",
-    .proof = "clwitness probe runs a kernel that exchanges messages with the host, which shows the "
+    .proof = "A calibration or a probe runs a kernel that exchanges messages with the host, which "
+             "shows the "
              "kernel running at two moments. END - START was over 1% shorter than the time between "
              "them. Load on the machine cannot cause this finding.",
-    .consequence = "Kernels look faster than they are, and nothing in an ordinary run shows it.",
+    .consequence =
+        "Kernels look faster than they are, and nothing in the program's own trace shows it.",
     .remedy = "Do not trust this driver's kernel durations. Time each kernel alone on the host, or "
               "use clwitness run --serialize.",
     .inference =

@@ -69,7 +69,7 @@ void add_reads(const Readings& readings, std::span<const Finding> findings,
 }  // namespace
 
 std::string_view state_name(ReadingsState state) {
-  constexpr std::string_view kNames[] = {"none", "confirmed", "unconfirmed", "wrong"};
+  constexpr std::string_view kNames[] = {"none", "confirmed", "calibrated", "unconfirmed", "wrong"};
   return kNames[static_cast<std::size_t>(state)];
 }
 
@@ -82,9 +82,10 @@ TotalAndWarm& TotalAndWarm::operator+=(const TotalAndWarm& other) {
 ReadingsState Reads::state() const {
   if (wrong + failed > 0) return ReadingsState::kWrong;
   if (commands == 0) return ReadingsState::kNone;
-  return given.all.state() == DurationState::kConfirmed && two_clocks.empty()
-             ? ReadingsState::kConfirmed
-             : ReadingsState::kUnconfirmed;
+  const DurationState state = two_clocks.empty() ? given.all.state() : DurationState::kUnconfirmed;
+  return state == DurationState::kConfirmed    ? ReadingsState::kConfirmed
+         : state == DurationState::kCalibrated ? ReadingsState::kCalibrated
+                                               : ReadingsState::kUnconfirmed;
 }
 
 Reads& Reads::operator+=(const Reads& other) {
@@ -104,6 +105,7 @@ DurationRow& DurationRow::operator+=(const DurationRow& other) {
   total += other.total;
   reads += other.reads;
   group += other.group;
+  out_of_order |= other.out_of_order;
   group_size = std::max(group_size, other.group_size);
   return *this;
 }
@@ -145,6 +147,9 @@ std::vector<DurationRow> duration_rows(const Readings& readings,
     if (group_sizes[group] == 1) continue;
     row.group = groups[group].total();
     row.group_size = group_sizes[group];
+  }
+  for (const Shape* shape : table.shapes()) {
+    if (shape->kind != nullptr) rows[shape->kind->id].out_of_order |= !shape->queue.in_order;
   }
   if (!readings.empty()) add_reads(readings, findings, rows);
   return rows;

@@ -6,7 +6,7 @@
 namespace clwitness {
 
 // What the counters that the program read are worth. Later states are worse.
-enum class ReadingsState : std::uint8_t { kNone, kConfirmed, kUnconfirmed, kWrong };
+enum class ReadingsState : std::uint8_t { kNone, kConfirmed, kCalibrated, kUnconfirmed, kWrong };
 
 std::string_view state_name(ReadingsState state);
 
@@ -45,6 +45,7 @@ struct DurationRow {
   // For a kernel that shared windows with others: the total of them all, and how many they are.
   Total group;
   std::uint32_t group_size = 0;
+  bool out_of_order = false;  // some ran on such a queue
 
   // Adds the same row of another process.
   DurationRow& operator+=(const DurationRow& other);

@@ -13,6 +13,7 @@ Timing CommandReading::as_given() const {
   Timing given = timing;
   if (!has_duration() || (unrepaired() & kDurationCounters) != 0) return given;
   given.basis = Timing::Basis::kMeasured;
+  if (timing.basis != Timing::Basis::kCorrected) given.support = Timing::Support::kNone;
   given.wrong = given.timed_as_batch = false;
   given.duration = std::max<std::int64_t>(device_gap(from, to), 0);
   return given;

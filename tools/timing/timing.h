@@ -35,10 +35,17 @@ struct Timing {
     kUnfinished,  // the host never saw it end. It counts in no total
     kFinished,
   };
+  // What a calibration says of END - START.
+  enum class Support : std::uint8_t {
+    kNone,
+    kCalibrated,  // the driver timed known work rightly, and the waits for this kind agree
+    kDisputed,    // they all leave clearly more time unexplained than that work did
+  };
 
   const Shape* shape = nullptr;
   Progress progress = Progress::kFailed;
   Basis basis = Basis::kUnknown;
+  Support support = Support::kNone;
   // The gravest finding that covers it spoils END - START. If so, that is never `duration`, unless
   // corrected.
   bool wrong = false;
@@ -48,7 +55,8 @@ struct Timing {
   bool shares_window = false;
 
   std::int64_t duration = 0;
-  std::int64_t duration_error = 0;  // either way: the clock's tick, or the launch cost's spread
+  std::int64_t duration_error = 0;   // either way: the clock's tick, or the launch cost's spread
+  std::optional<double> cost_error;  // of `timing_cost`, if a calibration measured that
   // The driver's END - START in nanoseconds, believed or not. Only to be shown.
   std::optional<std::int64_t> reported;
 

@@ -28,6 +28,8 @@ Timings::Timings(const Table& table, std::span<const DeviceVerdict> devices,
     if (findings[index].level != Level::kAdvice) apply(findings[index], index + 1);
   }
   find_shared_windows();
+  if (std::ranges::any_of(devices, [](const auto& one) { return one.calibration.has_value(); }))
+    examine_waits();
   estimator_ = Estimator(*this);
 }
 
@@ -128,6 +130,7 @@ void Timings::take_counters(CommandId id, Timing& timing) const {
   timing.basis = clock->scale == 1 ? Timing::Basis::kMeasured : Timing::Basis::kCorrected;
   timing.duration = std::max<std::int64_t>(duration, 0);
   timing.duration_error = tick;
+  apply_calibration(id, timing);
 }
 
 Timing Timings::of(CommandId id) const {

@@ -57,6 +57,8 @@ class Timings {
   static std::int64_t scaled_gap(DeviceTime from, DeviceTime to, double scale);
   void apply(const Finding& finding, std::uint16_t number);
   void find_shared_windows();
+  void examine_waits();
+  void apply_calibration(CommandId id, Timing& timing) const;
   Interval window_of(CommandId id) const;
   Timing::Progress progress_of(CommandId id, const Shape& shape, const Interval& window) const;
   void take_counters(CommandId id, Timing& timing) const;
@@ -71,6 +73,8 @@ class Timings {
   Column<std::uint16_t> gravest_;  // a place in `findings_`, from 1
   Column<bool> wrong_;
   Column<bool> shares_window_;
+  Column<bool> streamed_;               // it started straight after the one before
+  std::vector<Timing::Support> waits_;  // by kind
   Estimator estimator_;
 };
 

@@ -17,20 +17,22 @@ void add_estimates(Estimate& sum, const Estimate& each, double count) {
 }  // namespace
 
 std::string_view state_name(DurationState state) {
-  constexpr std::string_view kNames[] = {"confirmed", "corrected", "unconfirmed", "wrong"};
+  constexpr std::string_view kNames[] = {"confirmed", "calibrated", "corrected", "unconfirmed",
+                                         "wrong"};
   return kNames[static_cast<std::size_t>(state)];
 }
 
 Total& Total::operator+=(const Total& other) {
   if (rule.empty() || (wrong == 0 && other.wrong > 0)) rule = other.rule;
-  for (const auto field : {&Total::count, &Total::unfinished, &Total::timed, &Total::bounded,
-                           &Total::unbounded, &Total::wrong, &Total::corrected, &Total::isolated,
-                           &Total::batched, &Total::without_work, &Total::estimated}) {
+  for (const auto field :
+       {&Total::count, &Total::unfinished, &Total::timed, &Total::bounded, &Total::unbounded,
+        &Total::wrong, &Total::corrected, &Total::isolated, &Total::batched, &Total::without_work,
+        &Total::calibrated, &Total::disputed, &Total::costed, &Total::estimated}) {
     this->*field += other.*field;
   }
-  for (const auto field :
-       {&Total::timed_time, &Total::bounded_time, &Total::windows, &Total::at_least,
-        &Total::shared_time, &Total::error, &Total::reported}) {
+  for (const auto field : {&Total::timed_time, &Total::bounded_time, &Total::windows,
+                           &Total::at_least, &Total::shared_time, &Total::error, &Total::reported,
+                           &Total::timing_cost, &Total::cost_error}) {
     this->*field += other.*field;
   }
   add_estimates(estimate, other.estimate, 1);
@@ -56,6 +58,18 @@ double Total::estimate_error() const {
   return std::min(sampling, at_most().value_or(sampling));
 }
 
+std::optional<double> Total::net() const {
+  if (costed == 0 || costed < timed || is_bound() || state() > DurationState::kCorrected)
+    return std::nullopt;
+  return *time() - timing_cost;
+}
+
+double Total::net_error() const {
+  return costed > 0 ? cost_error * static_cast<double>(count) / static_cast<double>(costed) +
+                          estimate_error()
+                    : 0;
+}
+
 std::optional<double> Total::excess() const {
   if (!at_most() || timed < count || timed_time <= 0) return std::nullopt;
   return std::max(std::abs(windows - timed_time), shared_time + error) / timed_time;
@@ -77,8 +91,11 @@ Doubt Total::doubt() const {
 
 DurationState Total::state() const {
   if (wrong > 0) return DurationState::kWrong;
-  if (isolated > 0 || doubt() != Doubt::kNone) return DurationState::kUnconfirmed;
-  return corrected > 0 ? DurationState::kCorrected : DurationState::kConfirmed;
+  const bool confirmed = doubt() == Doubt::kNone;
+  if (isolated + disputed > 0 || !(confirmed || is_calibrated()))
+    return DurationState::kUnconfirmed;
+  if (corrected > 0) return DurationState::kCorrected;
+  return confirmed ? DurationState::kConfirmed : DurationState::kCalibrated;
 }
 
 void Tally::add(const Timing& timing) {
@@ -110,6 +127,11 @@ void Tally::add(const Timing& timing) {
     const auto duration = static_cast<double>(timing.duration);
     ++total_.timed;
     total_.isolated += timing.basis == Timing::Basis::kIsolated;
+    total_.calibrated += timing.support == Timing::Support::kCalibrated;
+    total_.disputed += timing.support == Timing::Support::kDisputed;
+    total_.costed += timing.cost_error.has_value();
+    total_.timing_cost += static_cast<double>(timing.timing_cost);
+    total_.cost_error += timing.cost_error.value_or(0);
     total_.timed_time += duration;
     total_.error += static_cast<double>(timing.duration_error);
     if (timing.shares_window) total_.shared_time += duration;

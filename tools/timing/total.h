@@ -8,7 +8,13 @@
 namespace clwitness {
 
 // What the driver's END - START is worth. Later states are worse.
-enum class DurationState : std::uint8_t { kConfirmed, kCorrected, kUnconfirmed, kWrong };
+enum class DurationState : std::uint8_t {
+  kConfirmed,
+  kCalibrated,
+  kCorrected,
+  kUnconfirmed,
+  kWrong
+};
 
 std::string_view state_name(DurationState state);
 
@@ -43,13 +49,18 @@ struct Total {
   std::uint64_t isolated = 0;   // timed by the host
   std::uint64_t batched = 0;
   std::uint64_t without_work = 0;
-  std::string rule;  // of the finding behind `wrong`, or else behind `corrected`
+  std::uint64_t calibrated = 0;  // these two are of `timed`, by Timing::support
+  std::uint64_t disputed = 0;
+  std::uint64_t costed = 0;  // of `timed`, with a known cost of timing
+  std::string rule;          // of the finding behind `wrong`, or else behind `corrected`
 
   // Nanoseconds.
   double timed_time = 0;
   double bounded_time = 0;  // the windows of `bounded`
   double windows = 0;       // of all
   double at_least = 0;
+  double timing_cost = 0;  // of `costed`, and its error
+  double cost_error = 0;
   double shared_time = 0;  // the part of `timed_time` in shared windows
   double error = 0;        // of `timed_time`, either way
   Estimate estimate;       // the sums of those of `estimated`
@@ -66,11 +77,16 @@ struct Total {
   // What not timing them may have cost time() in accuracy, either way.
   double estimate_error() const;
 
+  // What the commands cost when nobody times them. Only for kernels, and with a calibration.
+  std::optional<double> net() const;
+  double net_error() const;
+
   // By the host's windows alone, whatever the driver said.
   std::optional<double> at_most() const;
   // How far time() can be from that bound, or be uncertain: 0.02 is 2%.
   std::optional<double> excess() const;
   Doubt doubt() const;
+  bool is_calibrated() const { return timed > 0 && calibrated == timed && bounded + batched == 0; }
   DurationState state() const;
 };
 

@@ -55,6 +55,9 @@ std::string excess_text(double excess) {
 }
 
 std::string confirmation_text(const TotalAndWarm& total, const DurationRow& row) {
+  if (total.all.disputed > 0) {
+    return "every wait for it was clearly longer than that, and than for known work";
+  }
   switch (total.all.doubt()) {
     case Doubt::kNone:
       return agreement_text(total.all);
@@ -82,10 +85,20 @@ std::string confirmation_text(const TotalAndWarm& total, const DurationRow& row)
 std::string state_reason(const DurationRow& row) {
   const Total& total = row.total.all;
   std::string reason = confirmation_text(row.total, row);
+  if (total.is_calibrated() && total.doubt() != Doubt::kNone) {
+    reason = "the driver timed known work rightly";
+  }
   if (total.wrong > 0) {
     reason = total.rule + (total.wrong < total.count ? ", on " + grouped(total.wrong) : "");
   } else if (total.corrected > 0) {
     reason += fmt::format(" (unit corrected for {})", total.rule);
+  }
+  if (total.estimated > 0) {
+    reason += fmt::format("; the total is estimated{}, give or take {}",
+                          total.doubt() == Doubt::kPartlyTimed && !total.is_calibrated()
+                              ? ""
+                              : " from " + grouped(total.timed),
+                          total_text(total.estimate_error()));
   }
   if (total.isolated > 0) {
     reason += fmt::format("; the total is the host's{}, give or take {}",
@@ -96,6 +109,17 @@ std::string state_reason(const DurationRow& row) {
     reason += fmt::format("; {} more did not finish", grouped(total.unfinished));
   }
   return reason;
+}
+
+std::string calibration_text(const Calibration& known) {
+  if (!known.doubt.empty())
+    return "Known work could not show that kernels are timed rightly: " + known.doubt + ".";
+  if (!known.has_costs()) return "The driver was given known work to time.";
+  return fmt::format(
+      "The driver timed known kernels rightly. One more empty launch costs {}. A kernel that is "
+      "timed alone reads {} {} than it costs untimed, give or take {}.",
+      duration_text(known.launch_cost), duration_text(std::abs(known.timing_cost)),
+      known.timing_cost < 0 ? "less" : "more", duration_text(known.cost_error));
 }
 
 std::string durations_table(const RunVerdict& run, std::size_t device, const Palette& paint) {

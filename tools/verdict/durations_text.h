@@ -22,6 +22,9 @@ std::string confirmation_text(const TotalAndWarm& total, const DurationRow& row)
 // Why the row has its state, in a few words.
 std::string state_reason(const DurationRow& row);
 
+// What a test of the driver showed, in a sentence or two.
+std::string calibration_text(const Calibration& known);
+
 // One device's rows, longest first. Empty when it has none.
 std::string durations_table(const RunVerdict& run, std::size_t device, const Palette& paint);
 

@@ -78,6 +78,8 @@ void merge_device(DeviceVerdict& into, const DeviceVerdict& more) {
   if (into.verdict == Verdict::kInconclusive || more.verdict >= Verdict::kSuspect) {
     into.verdict = more.verdict;
   }
+  if (more.calibration && !into.calibration) into.calibration = more.calibration;
+  if (more.calibration) into.calibration->right.merge(std::set(more.calibration->right));
   into.commands += more.commands;
   into.profiling_asked |= more.profiling_asked;
   into.profiling_forced |= more.profiling_forced;

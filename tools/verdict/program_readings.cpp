@@ -43,14 +43,17 @@ struct RowGroup {
 struct RowGroups {
   RowGroup all;
   RowGroup confirmed;
+  RowGroup calibrated;
   RowGroup unconfirmed;
   RowGroup wrong;
 
   void add(const DurationRow& row, const Reads& reads) {
     if (reads.commands == 0) return;
     all.add(row, reads);
-    RowGroup& sound =
-        reads.given.all.state() <= DurationState::kCorrected ? confirmed : unconfirmed;
+    const Total& given = reads.given.all;
+    RowGroup& sound = given.state() > DurationState::kCorrected ? unconfirmed
+                      : given.doubt() == Doubt::kNone           ? confirmed
+                                                                : calibrated;
     (reads.wrong > 0 ? wrong : sound).add(row, reads);
   }
 
@@ -79,13 +82,6 @@ const Finding* finding_behind(const RunVerdict& run, std::size_t device, std::st
   return found != run.findings.end() ? &*found : nullptr;
 }
 
-std::string factor_text(double factor) {
-  const double ratio = std::max(factor, 1 / factor);
-  const std::string_view way = factor > 1 ? "small" : "large";
-  if (ratio < 1.5) return fmt::format("{:.1f}% too {}", 100 * std::abs(1 / factor - 1), way);
-  return fmt::format("{:.{}f} times too {}", ratio, ratio < 99.95 ? 1 : 0, way);
-}
-
 // What the host knows of a row whose durations are wrong.
 std::string host_figure_text(const DurationRow& row) {
   const Total& total = row.total.all;
@@ -102,7 +98,9 @@ std::string host_figure_text(const DurationRow& row) {
 std::string_view way_to_repair(const RunVerdict& run, const Finding* cause, bool program_read) {
   if (cause == nullptr || cause->level == Level::kAdvice || run.from_tables) return "";
   if (!program_read) {
-    return run.serialized || cause->factor ? "" : " Run with --serialize to time each on the host.";
+    return run.serialized || cause->rule == "clock-rate"
+               ? ""
+               : " Run with --serialize to time each on the host.";
   }
   return run.repaired ? " The repair missed this: run with --repair --reprobe."
                       : " Run with --repair to give the program right values.";
@@ -143,17 +141,32 @@ std::string_view way_to_confirm(const RunVerdict& run, const DurationRow& row, D
   return helps && !run.serialized ? " Run with --serialize to time each command alone." : "";
 }
 
+// By the host's windows, since a false duration can make any row look small. A row whose windows
+// are those of other work can only go by its own.
+bool is_negligible(const RunVerdict& run, const RowGroup& group) {
+  double all = 0;
+  for (const DurationRow& row : run.durations) all += row.total.all.time().value_or(0);
+  const Total& given = group.reads.given.all;
+  const bool shared = given.shared_time > 0 && given.disputed == 0;
+  return (shared ? given.time() : given.at_most()).value_or(all) < all / 1000;
+}
+
 std::string unconfirmed_text(const RunVerdict& run, const RowGroups& groups) {
   const RowGroup& group = groups.unconfirmed;
   const DurationRow& row = *group.longest;
   const TotalAndWarm& given = group.longest_reads.given;
-  const std::string lead = fmt::format(
-      " {} could not be confirmed, though nothing contradicts them.", groups.subject(group));
+  if (is_negligible(run, group)) {
+    return fmt::format(" {} hold under a thousandth of the time, and are not confirmed.",
+                       groups.subject(group));
+  }
+  const std::string lead =
+      fmt::format(" {} could not be confirmed{}.", groups.subject(group),
+                  given.all.disputed > 0 ? "" : ", though nothing contradicts them");
   if (given.all.timed == 0 && given.all.batched == 0) return lead;
   return fmt::format("{} For {}{}, {}.{}", lead, row_label(row),
                      given.all.is_bound() ? "" : " they add up to " + total_text(given.all.time()),
                      (given.all.is_bound() ? "" : "but ") + confirmation_text(given, row),
-                     way_to_confirm(run, row, given.all.doubt()));
+                     given.all.disputed > 0 ? "" : way_to_confirm(run, row, given.all.doubt()));
 }
 
 std::string judgement(const RunVerdict& run, const RowGroups& groups) {
@@ -162,6 +175,12 @@ std::string judgement(const RunVerdict& run, const RowGroups& groups) {
   if (!groups.confirmed.empty()) {
     text += fmt::format(" {} are confirmed: they agree with the host's clock to within {}.",
                         groups.subject(groups.confirmed), excess_text(groups.confirmed.excess));
+  }
+  if (!groups.calibrated.empty()) {
+    text += fmt::format(
+        " {} are calibrated: the driver timed known work rightly. That is a test of the driver, "
+        "not a bound on these launches.",
+        groups.subject(groups.calibrated));
   }
   if (!groups.unconfirmed.empty() && groups.wrong.empty()) text += unconfirmed_text(run, groups);
   return text;
@@ -210,9 +229,38 @@ std::string no_readings_text(const RunVerdict& run) {
   }
   std::string text =
       run.from_tables ? "The table holds no counters." : "Your program read no profiling counters.";
+  if (kernels.wrong.empty() && !run.from_tables) return text;
   if (kernels.all.empty()) return text;
   return fmt::format("{} clwitness checked the driver's durations for {}.{}", text,
                      kernels.all.commands_text(), judgement(run, kernels));
+}
+
+// The kernel that took most, and what timing added to it if that matters.
+std::string main_kernel_text(const RunVerdict& run, bool with_state) {
+  const auto row = std::ranges::find_if(run.durations, [](const DurationRow& one) {
+    return class_of(one.kind.type) == CommandClass::kKernel;
+  });
+  if (row == run.durations.end() || row->total.all.is_bound() || row->total.all.wrong > 0)
+    return "";
+  const Total& total = row->total.all;
+  const auto count = static_cast<double>(total.count);
+  std::string text = fmt::format(" The main kernel, {}, took {}{}", row_label(*row),
+                                 total.is_estimate() ? "about " : "", total_text(total.time()));
+  if (total.count > 1) {
+    text += fmt::format(" in {} launches, {} each", grouped(total.count),
+                        duration_text(*total.time() / count));
+  }
+  text += with_state ? fmt::format(" ({}).", state_name(total.state())) : ".";
+  constexpr double kWorthSaying = 0.05;
+  if (!total.net() || total.timing_cost < kWorthSaying * total.timed_time) return text;
+  const auto timed = static_cast<double>(total.timed);
+  return text + fmt::format(
+                    " Of an END - START of {}, {} exists only because it is timed: untimed, a "
+                    "launch costs {}, give or take {}.",
+                    duration_text(total.timed_time / timed),
+                    duration_text(total.timing_cost / timed),
+                    duration_text((total.timed_time - total.timing_cost) / timed),
+                    duration_text(total.cost_error / timed));
 }
 
 // The program's own mistakes that left it without a number.
@@ -273,6 +321,7 @@ ProgramReadings program_readings(const RunVerdict& run) {
     state = ReadingsState::kWrong;
   } else {
     text = read.all.empty() ? no_readings_text(run) : readings_text(run, read);
+    if (state != ReadingsState::kWrong) text += main_kernel_text(run, read.all.empty());
   }
   return {state, text + incomplete_work_text(run) + options_text(run, read.all.reads)};
 }

@@ -16,8 +16,10 @@ Json counts_json(const CommandCounts& counts) {
 
 Json stamp_json(const WitnessStamp& stamp, std::uint64_t origin) {
   constexpr const char* kStates[] = {"absent", "value", "failed", "unwritten"};
-  const auto raw = [&](HostTime time) { return is_known(time) ? Json(origin + time) : Json(); };
-  const bool of_command = stamp.command.has_value();
+  const auto raw = [&](HostTime time) {
+    return is_known(time) ? Json((stamp.command || stamp.type == 0 ? origin : 0) + time) : Json();
+  };
+  const bool of_command = stamp.command || stamp.type != 0;
   const Reading& reading = stamp.reading;
   return {{"command", or_null(stamp.command)},
           {"command_type", of_command ? Json(command_type_name(stamp.type)) : Json()},
@@ -93,6 +95,21 @@ Json trust_json(const TrustTable& trust) {
   return table;
 }
 
+Json nanoseconds(std::optional<double> time) {
+  return time ? Json(nearest_integer(*time)) : Json();
+}
+
+Json calibration_json(const Calibration& known) {
+  const auto cost = [&](double time) { return known.has_costs() ? nanoseconds(time) : Json(); };
+  std::set<std::string> right;
+  for (const auto& [type, in_order] : known.right) right.insert(command_type_name(type));
+  return {{"timing_cost_ns", cost(known.timing_cost)},
+          {"launch_cost_ns", cost(known.launch_cost)},
+          {"error_ns", cost(known.cost_error)},
+          {"right", right},
+          {"message", calibration_text(known)}};
+}
+
 Json device_json(const DeviceVerdict& judged) {
   const Device& device = judged.device;
   return {{"name", device.name},
@@ -111,12 +128,9 @@ Json device_json(const DeviceVerdict& judged) {
           {"commands", counts_json(judged.commands)},
           {"clock", clock_json(judged.clock)},
           {"other_clocks", other_clocks_json(judged)},
+          {"calibration", judged.calibration ? calibration_json(*judged.calibration) : Json()},
           {"trust", trust_json(judged.trust)},
           {"notes", judged.notes}};
-}
-
-Json nanoseconds(std::optional<double> time) {
-  return time ? Json(nearest_integer(*time)) : Json();
 }
 
 Json bounds_json(const Total& total) {
@@ -133,21 +147,25 @@ Json duration_json(const DurationRow& row) {
                {"command_type", command_type_name(row.kind.type)},
                {"name", row.kind.name}};
   json.update(bounds_json(total));
-  json.update({{"at_least_ns", total.at_least > 0 ? nanoseconds(total.at_least) : Json()},
-               {"timed", total.timed},
-               {"unfinished", total.unfinished},
-               {"total_from", total.is_bound()     ? "host-bound"
-                              : total.isolated > 0 ? "host"
-                                                   : "driver"},
-               {"host_error_ns", total.isolated > 0 ? nanoseconds(total.error) : Json()},
-               {"driver_total_ns", nanoseconds(total.reported)},
-               {"warm", bounds_json(row.total.warm)},
-               {"group", row.group_size > 0 ? bounds_json(row.group) : Json()},
-               {"rule", total.rule.empty() ? Json() : Json(total.rule)},
-               {"reason", state_reason(row)},
-               {"read", row.reads.commands},
-               {"read_state", state_name(row.reads.state())},
-               {"repaired", row.reads.repaired}});
+  json.update(
+      {{"at_least_ns", total.at_least > 0 ? nanoseconds(total.at_least) : Json()},
+       {"net_total_ns", nanoseconds(total.net())},
+       {"net_error_ns", total.net() ? nanoseconds(total.net_error()) : Json()},
+       {"estimate_error_ns", total.is_estimate() ? nanoseconds(total.estimate_error()) : Json()},
+       {"timed", total.timed},
+       {"unfinished", total.unfinished},
+       {"total_from", total.is_bound()     ? "host-bound"
+                      : total.isolated > 0 ? "host"
+                                           : "driver"},
+       {"host_error_ns", total.isolated > 0 ? nanoseconds(total.error) : Json()},
+       {"driver_total_ns", nanoseconds(total.reported)},
+       {"warm", bounds_json(row.total.warm)},
+       {"group", row.group_size > 0 ? bounds_json(row.group) : Json()},
+       {"rule", total.rule.empty() ? Json() : Json(total.rule)},
+       {"reason", state_reason(row)},
+       {"read", row.reads.commands},
+       {"read_state", state_name(row.reads.state())},
+       {"repaired", row.reads.repaired}});
   return json;
 }
 

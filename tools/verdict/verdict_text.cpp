@@ -51,13 +51,15 @@ std::string stamps_text(const Witness& witness, const Palette& paint) {
   const auto time_text = [](HostTime time) { return is_known(time) ? std::to_string(time) : "?"; };
   for (const WitnessStamp& stamp : witness.stamps) {
     const std::string command =
-        stamp.command ? fmt::format("{} {} {}", *stamp.command, short_type_name(stamp.type),
-                                    printable(stamp.name))
-                      : "clGetDeviceAndHostTimer";
-    rows.push_back({command, stamp.thread != 0 ? std::to_string(stamp.thread) : "-",
-                    stamp.command ? std::string(counter_name(stamp.counter)) : "-",
-                    reading_text(stamp.reading),
-                    time_text(stamp.earliest) + " to " + time_text(stamp.latest)});
+        stamp.command     ? fmt::format("{} {} {}", *stamp.command, short_type_name(stamp.type),
+                                        printable(stamp.name))
+        : stamp.type != 0 ? "calibration " + short_type_name(stamp.type)
+                          : "clGetDeviceAndHostTimer";
+    rows.push_back(
+        {command, stamp.thread != 0 ? std::to_string(stamp.thread) : "-",
+         stamp.command || stamp.type != 0 ? std::string(counter_name(stamp.counter)) : "-",
+         reading_text(stamp.reading),
+         time_text(stamp.earliest) + " to " + time_text(stamp.latest)});
   }
   return columns(rows, "lrlrl", 6);
 }
@@ -123,6 +125,8 @@ std::string device_text(const RunVerdict& run, std::size_t index, Detail detail,
       text += labelled("Clock", other_clock_text(other));
     }
   }
+  if (detail == Detail::kFull && judged.calibration)
+    text += labelled("Tested", calibration_text(*judged.calibration));
   for (const std::string& note : judged.notes) text += labelled("Note", note);
   for (const Finding& finding : run.findings) {
     if (finding.device == index) text += finding_text(finding, run, paint);

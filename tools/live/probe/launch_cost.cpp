@@ -72,8 +72,8 @@ class ClockedKernel {
     for (ClockedLaunch& one : launches) {
       cl_event event = launch(queue_, kernel_);
       require(CLWITNESS_CL(clFinish)(queue_), "wait for a kernel");
-      one.start = counter(event, CL_PROFILING_COMMAND_START);
-      one.end = counter(event, CL_PROFILING_COMMAND_END);
+      one.start = read_counter(event, CL_PROFILING_COMMAND_START);
+      one.end = read_counter(event, CL_PROFILING_COMMAND_END);
       require(CLWITNESS_CL(clEnqueueReadBuffer)(queue_, out_, CL_TRUE, 0, sizeof one.inside,
                                                 one.inside.data(), 0, nullptr, nullptr),
               "read the kernel's clock");
@@ -91,13 +91,6 @@ class ClockedKernel {
   }
 
  private:
-  static DeviceTime counter(cl_event event, cl_profiling_info name) {
-    cl_ulong value = 0;
-    require(CLWITNESS_CL(clGetEventProfilingInfo)(event, name, sizeof value, &value, nullptr),
-            "read a counter");
-    return value;
-  }
-
   Session session_;
   cl_command_queue queue_;
   cl_kernel kernel_;

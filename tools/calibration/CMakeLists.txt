@@ -1,0 +1,1 @@
+clwitness_library(calibration clwitness_rules clwitness_calibration_schema)

@@ -1,0 +1,138 @@
+#include "tools/live/calibrate/calibrate.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "tools/base/error.h"
+#include "tools/base/output_file.h"
+#include "tools/base/text.h"
+#include "tools/calibration/trials.h"
+#include "tools/live/calibrate/known_work.h"
+#include "tools/live/job.h"
+#include "tools/live/job_json.h"
+#include "tools/os/files.h"
+#include "tools/trace/chunk_index.h"
+#include "tools/trace/reader.h"
+
+namespace clwitness::live {
+namespace {
+
+// For the driver to start and to compile three small kernels.
+constexpr Nanoseconds kCalibrationTimeout = 15 * kSecond;
+
+const Job<time_known_work> kKnownWork("known-work");
+
+void show_status(const std::string& text) {
+  if (os::is_terminal(stderr)) std::fputs(("\r\x1b[K" + text).c_str(), stderr);
+}
+
+bool could_gain(const DurationRow& row) {
+  constexpr double kCloseEnough = 0.02;
+  const Total& total = row.total.all;
+  return (trial_type(row.kind.type) == kNdRangeKernel || is_known_transfer(row.kind.type)) &&
+         total.timed > total.isolated && total.wrong == 0 &&
+         (total.doubt() != Doubt::kNone || total.excess() > kCloseEnough);
+}
+
+bool is_being_written(const std::filesystem::path& trace, int caller) try {
+  InputFile file(trace);
+  if (index_chunks(file).integrity.ending == Integrity::Ending::kClosed) return false;
+  const TraceInfo info = read_trace(trace).info;
+  return info.integrity.live && static_cast<int>(info.process.pid) != caller;
+} catch (const std::exception&) {
+  return false;
+}
+
+}  // namespace
+
+bool needs_calibration(const RunVerdict& run) {
+  return !run.from_tables && std::ranges::any_of(run.durations, could_gain);
+}
+
+std::string running_job(std::span<const std::filesystem::path> traces, int caller) {
+  for (const char* size : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    if (os::environment_value(size).value_or("1") != "1") return "other ranks may still be running";
+  }
+  std::set<std::filesystem::path> directories;
+  for (const auto& trace : traces)
+    directories.insert(std::filesystem::absolute(trace).parent_path());
+  std::error_code ignored;
+  for (const std::filesystem::path& directory : directories) {
+    for (const std::filesystem::path& file :
+         std::filesystem::directory_iterator(directory, ignored)) {
+      if (file.extension() == ".clwt" && is_being_written(file, caller)) {
+        return fmt::format("the process that writes {} is still running", file.filename().string());
+      }
+    }
+  }
+  return "";
+}
+
+JobResult<std::string> calibrate_device(const LiveDevice& device,
+                                        const std::vector<CommandType>& transfers,
+                                        bool out_of_order, Runner& runner) {
+  const std::filesystem::path file = runner.directory() / "trials";
+  const Run run = kKnownWork(runner, Recorder::kOff, kCalibrationTime, device, transfers,
+                             out_of_order, file.string())
+                      .run;
+  return {run, read_trials(file).value_or(v1::Trials()).SerializeAsString()};
+}
+
+void store_calibration(const std::filesystem::path& trace, std::string_view bytes) {
+  OutputFile output(calibration_file(trace));
+  output.write(bytes);
+  output.commit();
+}
+
+CalibrationOutcome calibrate(std::span<const std::filesystem::path> traces, const RunVerdict& run) {
+  // Such a layer is part of the driver that the program saw.
+  const std::string layers = os::environment_value("OPENCL_LAYERS").value_or("");
+  for (const std::string& layer : run.other_layers) {
+    if (layers.find(layer) != std::string::npos) continue;
+    return {.obstacles = {
+                fmt::format("the program ran under {}, which OPENCL_LAYERS lacks here", layer)}};
+  }
+  std::map<std::size_t, std::set<CommandType>> types;
+  for (const DurationRow& row : run.durations) {
+    const std::size_t device = run.devices[row.kind.device].beneath.value_or(row.kind.device);
+    if (run.devices[device].device.api == Api::kOpenCl && row.total.all.timed > 0)
+      types[device].insert(row.kind.type);
+  }
+  if (types.empty()) return {};
+
+  Runner runner(std::filesystem::temp_directory_path(), kCalibrationTimeout);
+  const std::vector<LiveDevice> here = runner.list_devices();
+  CalibrationOutcome outcome;
+  std::string bytes;
+  for (const auto& [index, used] : types) {
+    const Device& device = run.devices[index].device;
+    const auto same = std::ranges::find_if(here, [&](const LiveDevice& one) {
+      const Device& other = one.identity;
+      return std::tie(other.name, other.driver, other.platform) ==
+             std::tie(device.name, device.driver, device.platform);
+    });
+    if (same == here.end()) {
+      outcome.obstacles.push_back(
+          fmt::format("this environment has no {} with the driver {}", device.name, device.driver));
+      continue;
+    }
+    std::vector<CommandType> transfers;
+    std::ranges::copy_if(used, std::back_inserter(transfers), is_known_transfer);
+    const bool out_of_order = std::ranges::any_of(run.durations, &DurationRow::out_of_order);
+    show_status(fmt::format("calibrating {}...", printable(device.name.substr(0, 60))));
+    const auto [job, trials] = calibrate_device(*same, transfers, out_of_order, runner);
+    show_status("");
+    if (trials.empty()) {
+      outcome.obstacles.push_back(fmt::format("the test of {} {}", device.name, job.trouble));
+    } else {
+      outcome.calibrated.push_back(device.name);
+    }
+    bytes += trials;
+  }
+  if (bytes.empty()) return outcome;
+  for (const std::filesystem::path& trace : traces) store_calibration(trace, bytes);
+  return outcome;
+}
+
+}  // namespace clwitness::live

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+
+#include "tools/live/runner.h"
+#include "tools/verdict/verdict.h"
+
+namespace clwitness::live {
+
+// Whether a calibration could add anything: not when all is wrong, or confirmed to within 2%.
+bool needs_calibration(const RunVerdict& run);
+
+// Why calibrating now could disturb a job; empty if it cannot. That is when this process is one
+// rank of several, or some process but `caller` still writes a trace beside one of `traces`.
+std::string running_job(std::span<const std::filesystem::path> traces, int caller = 0);
+
+struct CalibrationOutcome {
+  std::vector<std::string> calibrated;  // the devices' names
+  std::vector<std::string> obstacles;   // sentences, which may hold a driver's text
+};
+
+// Tests each device that `run` used, and stores the trials beside each of its traces.
+CalibrationOutcome calibrate(std::span<const std::filesystem::path> traces, const RunVerdict& run);
+
+// The bytes of a calibration file, for one device. Empty if the driver failed at once.
+JobResult<std::string> calibrate_device(const LiveDevice& device,
+                                        const std::vector<CommandType>& transfers,
+                                        bool out_of_order, Runner& runner);
+
+void store_calibration(const std::filesystem::path& trace, std::string_view bytes);
+
+}  // namespace clwitness::live

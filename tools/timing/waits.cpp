@@ -1,0 +1,214 @@
+// The part of Timings that holds a calibration against the program's own waits.
+
+#include <ranges>
+
+#include "tools/timing/timings.h"
+
+namespace clwitness {
+namespace {
+
+// Unexplained time is clearly more than known work left when it is this many times as much.
+constexpr double kClearly = 1.5;
+// The program's kernels differ in size and arguments, which widens the gap between two.
+constexpr double kGapsAllowed = 3;
+
+// From when the host was waiting for what it saw complete at `done`.
+HostTime wait_began(const Table& table, HostTime done) {
+  const auto first_from = [done](const TimeColumn& returned, std::uint64_t size) {
+    return *std::ranges::partition_point(std::views::iota(std::uint64_t{0}, size),
+                                         [&](std::uint64_t at) { return returned[at] < done; });
+  };
+  const CallColumns& calls = table.calls;
+  const CommandColumns& commands = table.commands;
+  const std::uint64_t call = first_from(calls.returned, calls.size);
+  const CommandId command = first_from(commands.returned, commands.size);
+  const bool in_call = call < calls.size && calls.entered[call] <= done;
+  if (command < commands.size && commands.entered[command] <= done &&
+      (!in_call || commands.returned[command] < calls.returned[call])) {
+    return commands.entered[command];
+  }
+  // Outside all calls it was a callback, which may have been awaited since the last.
+  if (!in_call) {
+    return std::max(call > 0 ? calls.returned[call - 1] : 0,
+                    command > 0 ? commands.returned[command - 1] : 0);
+  }
+  // Between two polls the host is not looking.
+  const auto polls = static_cast<std::int64_t>(calls.repeats[call] & INT64_MAX);
+  return calls.entered[call] + (polls > 0 ? (done - calls.entered[call]) / polls : 0);
+}
+
+// What the waits for one kind's launches showed.
+struct Observations {
+  std::uint64_t count = 0;
+  std::uint64_t unexplained = 0;
+};
+
+class WaitExaminer {
+ public:
+  explicit WaitExaminer(const Timings& timings)
+      : timings_(timings), table_(timings.table()), seen_(table_.kinds.size()) {}
+
+  void add(CommandId id, const Timing& timing) {
+    const Shape& shape = *timing.shape;
+    if (timing.window.end != done_ || shape.queue.id != queue_.id) end_wait();
+    done_ = timing.window.end;
+    queue_ = shape.queue;
+    if (!is_known(done_) || !timing.works()) return;
+    const DeviceTime start = table_.commands.counter[kStart][id];
+    if (waited_for_.empty()) origin_ = start;
+    const auto begin = static_cast<double>(timings_.span(*shape.kind, origin_, start));
+    waited_for_.push_back({id, &shape, begin, begin + static_cast<double>(timing.duration),
+                           timing.has_duration() && timing.basis != Timing::Basis::kIsolated,
+                           timing.first_launch});
+  }
+
+  // By kind: of warm launches, then of first ones.
+  const std::vector<std::array<Observations, 2>>& finish() {
+    end_wait();
+    return seen_;
+  }
+
+ private:
+  struct Execution {
+    CommandId id;
+    const Shape* shape;
+    double start;
+    double end;
+    bool timed;
+    bool first_launch;
+  };
+  // A time in which the queue ran nothing, and how much of it known work accounts for.
+  struct Idle {
+    double length = 0;
+    double allowed = 0;
+    bool seen = false;
+  };
+
+  bool waits_for_others(const Execution& execution, HostTime from) const {
+    if (!table_.commands.has_wait_list[execution.id]) return false;
+    return std::ranges::any_of(table_.wait_list(execution.id), [&](const EventRef& event) {
+      if (event.user_event) return table_.commands.released[execution.id] > from;
+      return table_.shape_of(event.id).queue.id != queue_.id &&
+             table_.commands.implied_done[event.id] > from;
+    });
+  }
+
+  void end_wait() {
+    if (const Calibration* known =
+            waited_for_.empty() ? nullptr : timings_.calibration(queue_.device)) {
+      examine(*known);
+    }
+    waited_for_.clear();
+  }
+
+  void examine(const Calibration& known) {
+    std::vector<Execution>& all = waited_for_;
+    const bool all_timed = std::ranges::all_of(all, &Execution::timed);
+    if (!all_timed && !queue_.in_order) return;
+    if (!queue_.in_order) std::ranges::sort(all, {}, &Execution::start);
+    const HostTime from = wait_began(table_, done_);
+    const auto waited = static_cast<double>(done_ - from);
+    const double round_trip = kClearly * known.round_trip(waited);
+    if (waited <= round_trip) return;
+    const auto staging = [&](const Execution& execution) {
+      const auto cost = known.staging.find(execution.shape->type);
+      if (execution.shape->command_class == CommandClass::kKernel) return 0.0;
+      // Work that was not calibrated may leave any time unexplained.
+      if (cost == known.staging.end())
+        return round_trip + static_cast<double>(execution.shape->bytes);
+      return round_trip + kClearly * cost->second * static_cast<double>(execution.shape->bytes);
+    };
+
+    // Before each and after each. The time before the first and after the last cannot be told
+    // apart.
+    std::vector<std::array<Idle, 2>> idle(all.size());
+    const std::size_t last =
+        std::ranges::max_element(
+            all, {}, [](const Execution& one) { return one.timed ? one.end : -1e300; }) -
+        all.begin();
+    const double wait_start = all[last].end - waited;
+    const auto share = [&](std::size_t before, std::size_t after, double length, double allowed) {
+      if (waits_for_others(all[after], from)) return;
+      const Idle part = {
+          std::max(length, 0.0),
+          allowed + staging(all[before]) + (before != after ? staging(all[after]) : 0), true};
+      idle[after][0] = part;
+      // The compiler's time is not the neighbour's.
+      if (before != after && !all[after].first_launch) idle[before][1] = part;
+    };
+    if (all_timed && all[0].start >= wait_start - round_trip)
+      share(last, 0, all[0].start - wait_start, round_trip);
+    for (std::size_t next = 1, latest = 0; next < all.size(); ++next) {
+      if (all[latest].timed && all[next].timed && all[next].start > wait_start &&
+          (queue_.in_order || all[next].start >= all[latest].end)) {
+        share(latest, next, all[next].start - std::max(all[latest].end, wait_start),
+              kGapsAllowed * known.stream_gap);
+      }
+      if (queue_.in_order || all[next].end > all[latest].end) latest = next;
+    }
+
+    for (std::size_t at = 0; at < all.size(); ++at) {
+      const auto& [before, after] = idle[at];
+      if (!before.seen && !after.seen) continue;
+      Observations& seen = seen_[all[at].shape->kind->id][all[at].first_launch ? 1 : 0];
+      ++seen.count;
+      seen.unexplained +=
+          before.length + after.length >
+          before.allowed + after.allowed + kCalibratedShare * (all[at].end - all[at].start);
+    }
+  }
+
+  const Timings& timings_;
+  const Table& table_;
+  std::vector<std::array<Observations, 2>> seen_;
+  Queue queue_;
+  HostTime done_ = kNoTime;
+  DeviceTime origin_ = 0;
+  std::vector<Execution> waited_for_;
+};
+
+}  // namespace
+
+// Load lengthens some waits; a duration that is too short lengthens all.
+void Timings::examine_waits() {
+  WaitExaminer examiner(*this);
+  const auto& counter = table_.commands.counter;
+  CommandId previous = kNoCommand;
+  for_each_by_queue([&](CommandId id, const Timing& timing) {
+    const Calibration* known = calibration(timing.shape->queue.device);
+    if (known == nullptr) return;
+    examiner.add(id, timing);
+    if (previous != kNoCommand && table_.commands.next_on_queue[previous] == id) {
+      const auto gap = span(*timing.shape->kind, counter[kEnd][previous], counter[kStart][id]);
+      streamed_.set(id, gap >= 0 && static_cast<double>(gap) <= kClearly * known->stream_gap);
+    }
+    previous = id;
+  });
+  for (const auto& [warm, first] : examiner.finish()) {
+    const Observations& seen = warm.count > 0 ? warm : first;
+    waits_.push_back(2 * seen.unexplained <= seen.count ? Timing::Support::kCalibrated
+                     : warm.count > 0 && 10 * warm.unexplained >= 9 * warm.count
+                         ? Timing::Support::kDisputed
+                         : Timing::Support::kNone);
+  }
+}
+
+void Timings::apply_calibration(CommandId id, Timing& timing) const {
+  const Shape& shape = *timing.shape;
+  const Calibration* known = calibration(shape.queue.device);
+  if (waits_.empty() || known == nullptr ||
+      !known->right.contains({trial_type(shape.type), shape.queue.in_order})) {
+    return;
+  }
+  // A coarse clock can be right on average, and tell nothing about one launch.
+  constexpr std::int64_t kFineTick = 1000;
+  if (timing.duration_error > std::max(kFineTick, timing.duration / 4)) return;
+  timing.support = waits_[shape.kind->id];
+  if (shape.command_class != CommandClass::kKernel || !known->has_costs()) return;
+  const double cost = streamed_[id] ? known->streamed_timing_cost : known->timing_cost;
+  timing.timing_cost =
+      std::llround(std::min(cost, static_cast<double>(timing.duration) - known->launch_cost));
+  timing.cost_error = known->cost_error;
+}
+
+}  // namespace clwitness
