@@ -75,7 +75,7 @@ class TypeTrials {
 
   // Whether END - START accounts for all that the work added to the host's wait.
   bool explains(const Trial& trial, double overhead) const {
-    const double allowed = std::max(kResolutionNs, kCalibratedShare * host(trial));
+    const double allowed = kResolutionNs + kCalibratedShare * host(trial);
     return unexplained(trial) <= overhead + allowed && unexplained(trial) >= -allowed;
   }
 
@@ -172,10 +172,14 @@ std::string obstacle(const TypeTrials& trials, CommandType type, bool in_order) 
     return "the host waited longer for it than the driver says, as on a busy device";
   }
   const double gap = trials.overhead(Trial::WAY_STREAM);
+  const std::vector<Trial> alone = trials.of(Trial::WAY_ALONE);
   for (const Trial& stream : streams) {
-    if (std::ranges::none_of(streams, [&](const Trial& trial) {
-          return trial.work() == stream.work() && trials.explains(trial, gap);
-        })) {
+    const auto shown_by = [&](const std::vector<Trial>& some, double overhead) {
+      return std::ranges::any_of(some, [&](const Trial& trial) {
+        return trial.work() == stream.work() && trials.explains(trial, overhead);
+      });
+    };
+    if (!shown_by(streams, gap) && !shown_by(alone, round_trip)) {
       return fmt::format("kernels of {} took longer than the driver says, as on a busy device",
                          duration_text(static_cast<double>(stream.work())));
     }
@@ -273,7 +277,10 @@ std::optional<std::vector<Finding>> judge_calibration(const std::filesystem::pat
     const TypeTrials kernels(*all, device, kNdRangeKernel);
     if (obstacle(kernels, kNdRangeKernel, true).empty())
       measure_costs(kernels, all->kernel_gate(), result);
-    result.stream_gap = kernels.overhead(Trial::WAY_STREAM);
+    for (const auto& [length, left] :
+         kernels.by_work(Trial::WAY_STREAM, &TypeTrials::unexplained)) {
+      result.stream_gap = std::max(result.stream_gap, static_cast<double>(left.min()));
+    }
     for (const auto& [length, left] : kernels.by_work(Trial::WAY_ALONE, &TypeTrials::unexplained)) {
       result.round_trips[static_cast<double>(length)] = static_cast<double>(left.median());
     }
