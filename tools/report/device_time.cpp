@@ -96,6 +96,9 @@ ReportRow row_of(const ReportedRun& run, const Line& line, double whole) {
              total.timed)
       .time("total_ns", "total", total.time(), mark_of(total))
       .time("error_ns", "error", only_if(error > 0, error), "+/-")
+      .time("net_total_ns", "net", total.net())
+      .note("What the launches cost when nobody times them")
+      .time("net_error_ns", "net error", only_if(total.net().has_value(), total.net_error()), "+/-")
       .share("share", "share", only_if(!total.is_bound() && whole > 0, time / whole))
       .time("min_ns", "", only_if(!each.empty(), each.min()));
   add_percentiles(row, each, believed.empty() ? kAtMost : "");
