@@ -45,10 +45,10 @@ std::string change_text(const TimeChange& row, double threshold) {
                                     "not compared", "only in A", "only in B"};
   std::string text = kWords[static_cast<std::size_t>(row.change)];
   const RatioEstimate estimate = row.estimate.value_or(RatioEstimate());
-  if (row.change <= Change::kFaster) text = factor_text(estimate.ratio) + " " + text;
+  if (row.change <= Change::kFaster) text = times_text(estimate.ratio) + " " + text;
   if (const std::optional least = estimate.detectable(threshold);
       least && row.change == Change::kUndecided) {
-    text += " below " + factor_text(1 + *least);
+    text += " below " + times_text(1 + *least);
   }
   if (row.estimate && row.per_launch) text += " (each)";
   if (row.by_quartile) text += " (quartile)";
@@ -186,7 +186,7 @@ std::string remedy_sentence(const TimeChange& row, const RunDiff& diff) {
   const std::optional<std::size_t> runs = estimate.runs_to_decide(diff.options.threshold);
   return fmt::format(
       "{} is undecided: these runs could show no change{}. {}", phrase_of(row),
-      least ? " below " + factor_text(1 + *least) : "",
+      least ? " below " + times_text(1 + *least) : "",
       runs ? fmt::format("About {} runs a side would settle it{}.", grouped(*runs),
                          diff.options.paired ? ": raise --max-time" : ", if they are made by turns")
            : "It takes a quieter machine, longer runs or another --threshold.");
@@ -224,15 +224,14 @@ std::vector<std::string> rows_that_are(Change change, const RunDiff& diff, bool 
   for (const TimeChange* row : with_factor ? diff.gated() : diff.major()) {
     if (row->change != change) continue;
     found.push_back(phrase_of(*row));
-    if (with_factor && row->estimate)
-      found.back() += " (" + factor_text(row->estimate->ratio) + ")";
+    if (with_factor && row->estimate) found.back() += " (" + times_text(row->estimate->ratio) + ")";
   }
   return found;
 }
 
 }  // namespace
 
-std::string factor_text(double ratio) {
+std::string times_text(double ratio) {
   const double factor = std::max(ratio, 1 / ratio);
   if (factor >= 1.5) return fmt::format("{:.{}f} times", factor, factor < 10 ? 2 : 0);
   return fmt::format("{:.{}f}%", 100 * (factor - 1), factor < 1.1 ? 1 : 0);
@@ -284,7 +283,7 @@ std::string diff_summary(const RunDiff& diff) {
   say("B is faster in {}.", Change::kFaster);
   if (sentences.empty()) {
     const std::string same =
-        "B is within " + factor_text(1 + diff.options.threshold) + " of A in {}.";
+        "B is within " + times_text(1 + diff.options.threshold) + " of A in {}.";
     say(same.c_str(), Change::kUnchanged);
   }
   say("These runs cannot tell whether B differs in {}.", Change::kUndecided);

@@ -24,7 +24,7 @@ std::vector<std::string> differences(const TimeChange& row, const RunDiff& diff)
 std::vector<std::string> slowdowns(const RunDiff& diff);
 
 // "4.2%", or from a half on "2.13 times".
-std::string factor_text(double ratio);
+std::string times_text(double ratio);
 
 Ratio shown_ratio(const RatioEstimate& estimate);
 

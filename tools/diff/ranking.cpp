@@ -127,7 +127,7 @@ void rank(const CommandKind& kind, Candidates contest, Section& section) {
     section.say("ranking-void",
                 fmt::format("The ranking of the {} is void: identical launches got {} {} during "
                             "the run. Warm the device up first, or run the variants by turns.",
-                            subject, factor_text(*drift), *drift > 1 ? "slower" : "faster"),
+                            subject, times_text(*drift), *drift > 1 ? "slower" : "faster"),
                 Prominence::kWarning);
     return;
   }
