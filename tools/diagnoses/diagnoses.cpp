@@ -74,10 +74,13 @@ void Diagnoses::merge(const Diagnoses& other) {
 
 std::vector<Diagnosis> Diagnoses::shown() const {
   // A first build is left out, so that a cold cache hides nothing.
-  const double least = std::max(kLeastShare * (run - building), kLeastTime);
+  const double least_share = kLeastShare * (run - building);
+  const double least = std::max(least_share, kLeastTime);
   std::vector<Diagnosis> result = candidates;
   add_up(result, true);
-  std::erase_if(result, [&](const Diagnosis& one) { return stake(one) < least; });
+  std::erase_if(result, [&](const Diagnosis& one) {
+    return stake(one) <= (one.cost > 0 ? least : least_share);
+  });
   std::ranges::stable_sort(result, std::greater{}, &Diagnosis::cost);
   for (Diagnosis& one : result) {
     if (one.gain && *one.gain < least) one.gain.reset();

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <numeric>
+#include <utility>
 
 #include "tools/diagnoses/query.h"
 #include "tools/statistics/drift.h"
@@ -14,6 +15,9 @@ struct Series {
   std::vector<double> calls;                   // of its enqueue calls
   Occurrences all;
   double idle_in_calls = 0;
+  // From one variant to another. Variants that take turns all meet the same drift.
+  std::size_t changes = 0;
+  std::size_t latest = 0;
 };
 
 struct Speeds {
@@ -45,7 +49,7 @@ void judge_steadiness(const Inquiry& inquiry, const Series& series) {
   Diagnosis found{.subject = name, .test = kTimeAlone, .command = series.all.largest};
   const auto& longest = *std::ranges::max_element(series.durations, {}, &std::vector<double>::size);
   if (const auto ratio = find_drift(series.durations)) {
-    const bool ranked = series.durations.size() > 1;
+    const bool ranked = series.durations.size() > 1 && series.changes <= series.durations.size();
     found.cost = total * (1 - std::min(*ratio, 1 / *ratio)) / 2;
     found.message = fmt::format(
         "Launches of {} with the same sizes get steadily {}, {:.2f} times over the run{}.", name,
@@ -105,6 +109,7 @@ void find_unsteady_kernels(const Inquiry& inquiry) {
     }
     const auto time = static_cast<double>(inquiry.activity().execution(id).length());
     inquiry.add(place.series->all, id, time);
+    place.series->changes += std::exchange(place.series->latest, place.index) != place.index;
     place.series->idle_in_calls +=
         inquiry.weight(id) * static_cast<double>(inquiry.idle_before(id, IdleCause::kRoundTrip));
     // In pairs, so that launches which alternate are both seen.
