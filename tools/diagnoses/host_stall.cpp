@@ -10,7 +10,9 @@ namespace {
 struct Pause {
   CommandId previous;
   CommandId next;
+  Interval when;
   double time;
+
   double hidden;  // by the device's work, if the host did not wait first
 };
 
@@ -22,21 +24,25 @@ void judge_pauses(const Inquiry& inquiry, std::vector<Pause>& all) {
   for (const Pause& pause : all) {
     // A far longer one is a phase of the program, and no habit.
     if (pause.time > 10 * usual.time) break;
-    inquiry.add(pauses, pause.next, pause.time);
-    hidden += inquiry.weight(pause.next) * pause.hidden;
+    pauses.add(pause.next, pause.time, 1);
+    hidden += pause.hidden;
   }
   if (pauses.seen < kRecurring) return;
-  const std::string before = inquiry.name(usual.previous);
-  const std::string after = inquiry.name(usual.next);
+  std::string between = "one batch of commands and the next";
+  if (usual.next != kNoCommand) {
+    const std::string before = inquiry.name(usual.previous);
+    const std::string after = inquiry.name(usual.next);
+    between = before + " and " + (after == before ? "the next" : after) + inquiry.place(usual.next);
+  }
   inquiry.report(
-      {.subject = after + inquiry.place(usual.next),
+      {.subject = between,
        .cost = pauses.time,
        .gain = hidden,
-       .message = fmt::format(
-           "The device idles {} times, for {} each, while the host is busy between {} and {}{}.",
-           pauses.count_text(), duration_text(pauses.mean()), before,
-           after == before ? "the next" : after, inquiry.place(usual.next)),
+       .message =
+           fmt::format("The device idles {} times, for {} each, while the host is busy between {}.",
+                       pauses.count_text(), duration_text(pauses.mean()), between),
        .remedy = "Make that host code faster, or run it while the device works, before you wait.",
+       .time = usual.when,
        .command = usual.next,
        .weight = pauses.time});
 }
@@ -64,8 +70,12 @@ void find_host_stalls(const Inquiry& inquiry) {
     if (time < static_cast<double>(kLaunchScale + kReadingCost * batch)) return;
     const double waited = activity.waiting(thread, {std::exchange(resumed, entered), entered});
     by_place[{commands.call_site[id], commands.region[id], inquiry.table.shape_of(id).kind->id}]
-        .push_back({previous, id, time, std::min(time, waited)});
+        .push_back({previous, id, {entered - stall, entered}, time, std::min(time, waited)});
   });
+  for (const Interval& time : inquiry.unrecorded_pauses) {
+    by_place[{0, 0, UINT32_MAX}].push_back(
+        {kNoCommand, kNoCommand, time, static_cast<double>(time.length()), 0});
+  }
   for (auto& [place, pauses] : by_place) judge_pauses(inquiry, pauses);
 }
 

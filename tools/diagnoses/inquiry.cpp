@@ -139,7 +139,11 @@ void Inquiry::add_idle() {
       const auto time = static_cast<double>(length);
       result_.idle.by_cause[cause] += time;
 
-      if (span.next == kNoCommand) return;
+      if (id == kNoCommand) {
+        if (span.cause == IdleCause::kNotEnqueued && length > kLaunchScale)
+          unrecorded_pauses.push_back(span.time);
+        return;
+      }
       idle_before_[cause].set(id, idle_before_[cause][id] + length);
       by_region[commands.region[id]].by_cause[cause] += time;
       by_site[commands.call_site[id]].by_cause[cause] += time;

@@ -56,6 +56,9 @@ class Inquiry {
   const KernelIndex kernels;
   std::vector<Launches> launches;  // by Shape::variant
 
+  // Of the host, before commands that a budget left out.
+  std::vector<Interval> unrecorded_pauses;
+
   const Activity& activity() const { return *activity_; }
   const Diagnoses& so_far() const { return result_; }
   bool has(CommandId id) const;

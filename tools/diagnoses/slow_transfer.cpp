@@ -15,14 +15,29 @@ bool crosses_to_host(const Shape& shape) {
          (shape.memory.empty() || (shape.memory[0].flags & kUseHostPointer) == 0);
 }
 
+// The transfers of one type and size class, since a cache makes small copies fast.
+struct Rates {
+  Distribution costs;  // in picoseconds a byte
+  double best = 0;     // in nanoseconds a byte
+  bool calibrated = false;
+  Occurrences slow;
+  double slow_bytes = 0;
+};
+
+// The program's own faster transfers set the mark, or the calibration's if those are all slow.
+void find_best_rate(const Inquiry& inquiry, const Shape& shape, Rates& rates) {
+  rates.best = static_cast<double>(rates.costs.quantile(0.1)) / 1000;
+  const Calibration* calibration = inquiry.activity().timings().calibration(shape.queue.device);
+  if (calibration == nullptr || shape.bytes < kLargeTransfer) return;
+  const auto pinned = calibration->byte_cost.find(shape.type);
+  // A CPU's calibration may have run from its cache.
+  const double margin = inquiry.is_cpu(shape) ? 4 : 2;
+  if (pinned == calibration->byte_cost.end() || rates.best < margin * pinned->second) return;
+  rates.best = pinned->second;
+  rates.calibrated = true;
+}
+
 void find_slow_transfers(const Inquiry& inquiry) {
-  // By kind and size class, since a cache makes small copies fast. Values are picoseconds a byte.
-  struct Rates {
-    Distribution costs;
-    double usual_best = 0;
-    Occurrences slow;
-    double slow_bytes = 0;
-  };
   const Table& table = inquiry.table;
   std::map<std::tuple<std::uint32_t, int, CommandType>, Rates> classes;
   const auto for_each_transfer = [&](auto visit) {
@@ -36,41 +51,38 @@ void find_slow_transfers(const Inquiry& inquiry) {
     });
   };
   for_each_transfer([](CommandId, Rates& rates, double time, double bytes) {
-    rates.costs.add(nearest_integer(1000 * time / bytes));
+    rates.costs.add(std::max<std::int64_t>(nearest_integer(1000 * time / bytes), 1));
   });
-  for (auto& [key, rates] : classes)
-    rates.usual_best = static_cast<double>(rates.costs.quantile(0.1)) / 1000;
   for_each_transfer([&](CommandId id, Rates& rates, double time, double bytes) {
-    if (time < 2 * rates.usual_best * bytes) return;
+    if (rates.best == 0) find_best_rate(inquiry, table.shape_of(id), rates);
+    if (time < 2 * rates.best * bytes) return;
     inquiry.add(rates.slow, id, time);
     rates.slow_bytes += inquiry.weight(id) * bytes;
   });
 
   for (const auto& [key, rates] : classes) {
     const Occurrences& slow = rates.slow;
-    // A busy machine delays a few of many.
-    if (slow.seen == 0 || 5 * slow.seen < rates.costs.count() || rates.usual_best <= 0) continue;
-    const double gain = slow.time - rates.usual_best * rates.slow_bytes;
+    // A busy machine delays a few of many, and memory that is kept is still new once.
+    if (slow.seen < 2 || 5 * slow.seen < rates.costs.count()) continue;
     const bool reads = hands_data_to_host(std::get<2>(key));
-
+    const bool pin = rates.calibrated && !inquiry.is_cpu(table.shape_of(slow.largest));
     inquiry.report(
         {.subject = inquiry.name(slow.largest),
          .cost = slow.time,
-         .gain = gain,
+         .gain = slow.time - rates.best * rates.slow_bytes,
          .message = fmt::format(
-             "{} of {}{} ran at {:.3g} GB/s, where others of that size reach {:.3g} GB/s. {}",
-             counted(nearest_integer(slow.count), reads ? "read" : "write"),
-             megabytes_text(rates.slow_bytes / slow.count), inquiry.place(slow.largest),
-             rates.slow_bytes / slow.time, 1 / rates.usual_best,
-             reads ? "The usual cause is host memory that is new, or not pinned."
-                   : "The usual cause is a new buffer, or host memory that is not pinned."),
-         .remedy =
-             reads ? "Read into one array that you keep, or into a mapped CL_MEM_ALLOC_HOST_PTR "
-                     "buffer."
-                   : "Write to a buffer that you keep, from a mapped CL_MEM_ALLOC_HOST_PTR buffer.",
-         .command = slow.largest,
-         // Memory that is kept is still new once.
-         .weight = gain * (1 - 1 / slow.count)});
+             "{} {} of {}{} ran at {:.3g} GB/s, where {} {:.3g} GB/s{}.", slow.count_text(),
+             reads ? "reads" : "writes", megabytes_text(rates.slow_bytes / slow.count),
+             inquiry.place(slow.largest), rates.slow_bytes / slow.time,
+             rates.calibrated ? "this device reaches" : "others of that size reach", 1 / rates.best,
+             pin ? " with pinned memory" : ""),
+         .remedy = pin ? "Make a buffer with CL_MEM_ALLOC_HOST_PTR, map it once, and use that as "
+                         "the host's array."
+                   : reads ? "Memory that was never touched is the usual cause, so read into one "
+                             "array that you keep."
+                           : "Memory that was never touched is the usual cause, so write to one "
+                             "buffer that you keep.",
+         .command = slow.largest});
   }
 }
 
@@ -80,7 +92,8 @@ const Query kSlowTransfer = {
     {"slow-transfer", "Reads or writes at under half the rate that this device reaches",
      "A transfer into memory that was never touched pays a fault for each page, and one from "
      "pageable memory goes through a staging buffer. The rate to reach is that of the program's "
-     "faster transfers of the same size, and the gain is the difference.",
+     "faster transfers of the same size, or the calibration's from pinned memory. The gain is the "
+     "difference.",
      "Keep host arrays and buffers from one transfer to the next. On a GPU with its own memory, "
      "transfer through a buffer made with CL_MEM_ALLOC_HOST_PTR and mapped once."},
     find_slow_transfers};
