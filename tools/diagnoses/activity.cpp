@@ -343,12 +343,17 @@ void Activity::for_each_paid(Interval time,
     const auto first = std::partition_point(order.begin(), order.end(), [&](const CommandId& id) {
       return device.reach[&id - order.data()] <= time.begin;
     });
+    // Behind one long command there may be any number that are long over.
+    constexpr std::ptrdiff_t kSideBySide = 64;
+    const auto recent = std::ranges::lower_bound(first, order.end(), time.begin, {},
+                                                 [&](CommandId id) { return begin_[id]; });
     HostTime taken = time.begin;
-    for (auto id = first; id != order.end() && begin_[*id] < time.end; ++id) {
+    for (auto id = first; id != order.end() && begin_[*id] < time.end;
+         id += std::max<std::ptrdiff_t>(recent - id - kSideBySide, 1)) {
       if (unplaced_[*id] || end_[*id] <= taken) continue;
       // The clocks are not aligned exactly, so the host's word counts too.
       const HostTime done = table().commands.implied_done[*id];
-      if (end_[*id] > time.end && (!is_known(done) || done > time.end)) break;
+      if (end_[*id] > time.end && (!is_known(done) || done > time.end)) continue;
       const HostTime from = std::max(taken, begin_[*id]);
       taken = std::min(end_[*id], time.end);
       if (taken > from) visit(*id, taken - from);
