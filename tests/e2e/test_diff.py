@@ -1,11 +1,16 @@
-"""`diff`: findings that came or went, and times that changed by more than the noise."""
+"""`diff`, `compare` and the ranking of variants: what changed, by how much, and how surely."""
 
 import json
 import random
+import re
+import shutil
+import time
 
 import pytest
-from harness import PROGRAMS, clwitness, driver, record
-from tables import COUNTERS, honest_rows, imported, known_rows, mapped
+from harness import DATA, PROGRAMS, clwitness, driver, record
+from tables import COUNTERS, honest_rows, imported, known_rows, mapped, save
+
+CASES = DATA / "compare"
 
 
 def diff(*arguments):
@@ -30,100 +35,243 @@ def noisy(median, count, seed, spread=0.05):
     ]
 
 
-def run_of(directory, label, **kernels):
-    """A trace in which each named kernel takes the given durations."""
+def kernel_rows(**kernels):
     rows = honest_rows([duration for durations in kernels.values() for duration in durations])
     for row, name in zip(rows, [name for name, durations in kernels.items() for _ in durations]):
         row["name"] = name
-    directory.mkdir(exist_ok=True)
-    return imported(directory, rows, name=label)
+    return rows
 
 
-def simulated(tmp_path, label, script):
+def tables(directory, runs):
+    """A directory with a table for each run's rows."""
+    directory.mkdir()
+    for index, rows in enumerate(runs):
+        save(directory / f"{index:02}.csv", rows)
+    return directory
+
+
+def steady(directory, *times):
+    return tables(directory, [honest_rows([round(time) + 3] * 6) for time in times])
+
+
+def simulated(tmp_path, label, script, runs=1):
     steps = ["--rounds=8", "--spin=500000", "kernel", "markers", "writes"]
-    record(tmp_path / label, PROGRAMS / "workload", *steps, env=driver("sim", tmp_path, script))
+    env = driver("sim", tmp_path, script)
+    for _ in range(runs):
+        record(tmp_path / label, PROGRAMS / "workload", *steps, env=env)
     return tmp_path / label
 
 
 def test_each_kernel_gets_its_own_answer(tmp_path):
-    a = run_of(
-        tmp_path,
-        "a",
-        slower=noisy(10**6, 40, 1),
-        faster=noisy(10**6, 2000, 2),
-        same=noisy(10**6, 40, 3),
-        slightly=noisy(10**6, 2000, 4, spread=0.001),
-        erratic=noisy(10**6, 2000, 5, spread=0.8),
-        tiny=[301] * 40,
-        once=[10**6],
-        dropped=[10**6],
-    )
-    b = run_of(
-        tmp_path,
-        "b",
-        slower=noisy(1.3 * 10**6, 30, 6),
-        faster=noisy(0.5 * 10**6, 1000, 7),
-        same=noisy(10**6, 40, 8),
-        slightly=noisy(1.05 * 10**6, 2000, 9, spread=0.001),
-        erratic=noisy(1.3 * 10**6, 2000, 10, spread=0.8),
-        tiny=[901] * 40,
-        once=[10**7],
-        added=[10**6],
-    )
-    assert time_changes(a, b) == {
+    def run(side, index):
+        b, seed = side == "b", f"{side}{index}"
+
+        def even(median, count=10):
+            return [round(median * random.Random(seed).gauss(1, 0.001))] * count
+
+        return kernel_rows(
+            slower=even(1.03e6 if b else 1e6),
+            faster=even(0.5e6 if b else 1e6),
+            same=even(1.003e6 if b else 1e6),
+            erratic=noisy(1e6 * (1 + index * 3 % 5), 10, seed),
+            some=even(1e5, 9) + even(2e6 if b else 1e5, 1),
+            more=even(1e6, 12 if b else 10),
+            **{"added" if b else "dropped": [10**6]},
+        )
+
+    a, b = (tables(tmp_path / side, [run(side, index) for index in range(5)]) for side in "ab")
+    times = {entry["name"]: entry for entry in diff(a, b)["times"]}
+    assert {name: entry["change"] for name, entry in times.items()} == {
         "slower": "slower",
         "faster": "faster",
         "same": "unchanged",
-        "slightly": "unchanged",
-        "erratic": "unchanged",
-        "tiny": "unchanged",
-        "once": "too-few",
+        "erratic": "undecided",
+        "some": "slower",
+        "more": "slower",
         "dropped": "only-in-a",
         "added": "only-in-b",
     }
-    assert time_changes("--threshold", 2, a, b)["slightly"] == "slower"
-    assert diff(a, b)["times"][0]["ratio"] == pytest.approx(1.3, rel=0.05)
+    assert 1 < times["slower"]["ratio_low"] < 1.03 < times["slower"]["ratio_high"] < 1.06
+    assert times["some"]["ratio"] == pytest.approx(2.9, rel=0.01)
+    assert times["more"]["differences"] == ["count 10 -> 12"]
+    assert times["erratic"]["detectable"] > 1
+    assert time_changes("--threshold", 10, a, b)["slower"] == "unchanged"
+    assert "kernel `erratic` is undecided" in clwitness("diff", a, b).stdout.lower()
 
 
-@pytest.mark.parametrize("launches", [3, 6, 10, 30])
-def test_many_noisy_kernels_raise_no_alarm(tmp_path, launches):
-    def same_program(label):
-        kernels = {f"k{n}": noisy(10**6, launches, f"{label}{n}", spread=0.5) for n in range(100)}
-        return run_of(tmp_path, label, **kernels)
-
-    assert set(time_changes(same_program("a"), same_program("b")).values()) <= {
-        "unchanged",
-        "too-few",
-    }
+def test_a_published_regression_of_a_few_percent():
+    sides = [CASES / "small-regression" / side for side in ("before", "after")]
+    assert list(time_changes(*sides).values()) == ["slower"] * 4
+    assert "`carry` is" in clwitness("diff", "--fail-on", "slower", *sides, status=1).stderr
+    clwitness("diff", "--fail-on", "slower", *reversed(sides))
 
 
-@pytest.mark.parametrize(("launches", "answer"), [(4, "too-few"), (5, "slower")])
-def test_five_launches_a_side_are_the_least_evidence(tmp_path, launches, answer):
-    a = run_of(tmp_path, "a", step=[10**6 + 3] * launches)
-    b = run_of(tmp_path, "b", step=[10**7 + 3] * launches)
+def test_many_noisy_kernels_raise_no_alarm(tmp_path):
+    def run(seed):
+        return kernel_rows(**{f"k{n}": noisy(10**6, 3, f"{seed}{n}", 0.5) for n in range(60)})
+
+    a, b = (tables(tmp_path / side, [run(f"{side}{n}") for n in range(4)]) for side in "ab")
+    assert set(time_changes(a, b).values()) == {"undecided"}
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "answer"),
+    [
+        ([1], [2], "undecided"),
+        ([1], [4], "slower"),
+        ([1, 1.001, 0.999, 1], [1.2], "slower"),
+        ([1, 1.01, 3, 0.99], [2.13, 2.14, 2.12], "slower"),
+        ([1.00, 1.02, 1.04, 1.06, 1.08], [1.10, 1.12, 1.14, 1.16, 1.18], "undecided"),
+    ],
+)
+def test_the_run_is_the_unit_of_noise(tmp_path, a, b, answer):
+    a, b = (
+        steady(tmp_path / "a", *(1e6 * t for t in a)),
+        steady(tmp_path / "b", *(1e6 * t for t in b)),
+    )
     assert time_changes(a, b) == {"step": answer}
-
-
-def test_repeated_runs_show_the_noise_between_runs(tmp_path):
-    for side, medians in {"a": [10, 10, 10, 10, 16], "b": [15, 15, 15]}.items():
-        for index, median in enumerate(medians):
-            run_of(tmp_path / side, str(index), step=noisy(median * 10**5, 20, index, spread=0.01))
-    assert time_changes(tmp_path / "a" / "0.clwt", tmp_path / "b") == {"step": "slower"}
-    assert time_changes(tmp_path / "a", tmp_path / "b") == {"step": "unchanged"}
 
 
 def test_a_tick_of_a_coarse_timer_is_noise(tmp_path):
     def coarse(label, duration):
         rows = [row | {"resolution": 10**6} for row in honest_rows([duration] * 20)]
-        return imported(tmp_path, rows, name=label)
+        return tables(tmp_path / label, [mapped(rows, COUNTERS, lambda t: t - t % 10**6)] * 3)
 
-    assert time_changes(coarse("a", 10**6), coarse("b", 2 * 10**6)) == {"step": "unchanged"}
+    assert time_changes(coarse("a", 10**6), coarse("b", 2 * 10**6)) == {"step": "undecided"}
+
+
+@pytest.mark.parametrize("runs", [1, 3])
+def test_counters_that_changed_without_the_waits_are_no_change(tmp_path, runs):
+    for side in ("honest", "halved"):
+        (tmp_path / side).mkdir()
+        for run in range(runs):
+            shutil.copy(CASES / f"counters-{side}.csv", tmp_path / side / f"{run}.csv")
+    for sides in (("honest", "halved"), ("halved", "honest")):
+        result = diff("--fail-on", "slower", *(tmp_path / side for side in sides))
+        (kernel,) = result["times"]
+        assert (kernel["change"], kernel["doubted"]) == ("not-comparable", True)
+        assert kernel["host_ratio"] == pytest.approx(1, abs=0.001)
+        assert result["totals"]["busy"]["ratio"] == pytest.approx(1, abs=0.001)
+
+
+def test_a_change_of_work_size_gets_a_verdict_and_is_named(tmp_path):
+    def side(label, size, duration):
+        rows = [row | {"global_size": size} for row in honest_rows([duration] * 5)]
+        return tables(tmp_path / label, [rows] * 3)
+
+    (kernel,) = diff(side("a", 1024, 1_000_003), side("b", 2048, 2_000_003))["times"]
+    assert (kernel["change"], kernel["differences"]) == ("slower", ["global size 1024 -> 2048"])
+
+
+def test_a_part_of_a_run_is_never_set_against_a_whole_one(tmp_path):
+    def recorded(label, env):
+        steps = ("--rounds=1500", "--pause-us=0", "--spin=1", "kernel")
+        record(tmp_path / label, PROGRAMS / "workload", *steps, env=driver("sim", tmp_path) | env)
+        return tmp_path / label
+
+    ring, whole = recorded("ring", {"CLWITNESS_KEEP_LAST": "16K"}), recorded("whole", {})
+    result = diff("--fail-on", "slower", ring, whole)
+    assert {row["change"] for row in [*result["totals"].values(), *result["times"]]} == {
+        "not-comparable"
+    }
+    (kernel,) = diff(ring, ring)["times"]
+    assert (kernel["per_launch"], kernel["ratio"]) == (True, 1)
+
+
+def test_the_processes_of_one_run_add_up(tmp_path):
+    workload = f"{PROGRAMS / 'workload'} --rounds=2 kernel"
+    for run in range(3):
+        for mark in ("a", "b"):
+            env = driver("sim", tmp_path) | {"CLWITNESS_RUN": f"{mark}{run}"}
+            record(tmp_path / mark, "sh", "-c", f"{workload}; {workload}", env=env)
+    result = diff(tmp_path / "a", tmp_path / "b")
+    assert (result["a"]["files"], result["a"]["runs"]) == (6, 3)
+
+
+def test_the_page_draws_the_intervals(tmp_path):
+    sides = [CASES / "small-regression" / side for side in ("before", "after")]
+    clwitness("diff", "-o", tmp_path / "page.html", *sides)
+    page = (tmp_path / "page.html").read_text()
+    assert page.lower().startswith("<!doctype html>")
+    assert page.count('"interval":[') == 6
+
+
+def ranking(trace):
+    section = json.loads(clwitness("report", "--format=json", trace).stdout)["ranking"]
+    ranks = {row["local_size"][0]: row["rank"] for row in section["variants"]}
+    return [answer["topic"] for answer in section["answers"]], ranks
+
+
+def test_a_tuners_level_variants_are_not_told_apart():
+    topics, ranks = ranking(CASES / "kernel-tuner.clwt")
+    assert (topics, list(ranks)) == (["ranking"], [256, 512, 1024, 128, 64, 32])
+    assert [ranks[size] for size in (256, 512, 64, 32)] == [
+        "fastest",
+        "undecided",
+        "slower",
+        "slower",
+    ]
+
+
+def test_drift_voids_a_ranking_unless_the_variants_took_turns(tmp_path):
+    topics, ranks = ranking(CASES / "tuner-during-clock-ramp.csv")
+    assert (topics, set(ranks.values())) == (["ranking-void"], {"undecided"})
+    rows = honest_rows([10**6 * (1 + n % 2) - 2001 * n for n in range(80)])
+    rows = [row | {"global_size": 64, "local_size": 1 + n % 2} for n, row in enumerate(rows)]
+    assert ranking(save(tmp_path / "t.csv", rows)) == (["ranking"], {1: "fastest", 2: "slower"})
+
+
+def test_problems_of_different_sizes_are_not_ranked(tmp_path):
+    rows = honest_rows([10**6 + 3] * 12)
+    rows = [
+        row | {"global_size": 8 << n % 3, "local_size": 8 << n % 3} for n, row in enumerate(rows)
+    ]
+    assert ranking(save(tmp_path / "t.csv", rows)) == ([], {})
+
+
+def compare(tmp_path, a, b, *options, **more):
+    return clwitness("compare", *options, a, b, env=driver("sim", tmp_path), **more)
+
+
+def test_compare_stops_when_it_can_decide(tmp_path):
+    command = f"{PROGRAMS / 'workload'} --rounds=3 --spin=1000000 kernel"
+    options = ("--format=json", "--fail-on=slower", "-o", tmp_path / "kept")
+    slower = f"CLWITNESS_SIM='name=new slow=1.04 types=kernel' {command}"
+    result = json.loads(compare(tmp_path, command, slower, *options, status=1).stdout)
+    (kernel,) = result["times"]
+    assert (kernel["change"], kernel["ratio"]) == ("slower", pytest.approx(1.04, abs=0.001))
+    assert result["devices"][0]["b"]["name"] == "new"
+    for side in "ab":
+        assert len(list((tmp_path / "kept" / side).glob("*.clwt"))) == result[side]["runs"] == 7
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("echo 'no luck' >&2; exit 3", "^no luck\n.*command B .* exited with status 3"),
+        ("true", "command B .* recorded nothing"),
+        ("A=1", "command B .* names no program"),
+    ],
+)
+def test_compare_reports_a_command_that_fails(tmp_path, command, message):
+    good = f"{PROGRAMS / 'workload'} --rounds=1 kernel"
+    assert re.search(message, compare(tmp_path, good, command, status=2).stderr)
+
+
+def test_compare_ends_what_outlasts_its_time(tmp_path):
+    command = f"(sleep 1; touch {tmp_path}/survived) & wait"
+    assert (
+        "raise --max-time"
+        in compare(tmp_path, command, command, "--max-time=50ms", status=2).stderr
+    )
+    time.sleep(1.2)
+    assert not (tmp_path / "survived").exists()
 
 
 def test_a_wrong_unit_is_corrected_before_comparing(tmp_path):
     rows = honest_rows(noisy(7 * 10**6, 20, 1), epoch=7)
-    a = imported(tmp_path, mapped(rows, COUNTERS, lambda value: value * 3 // 125), name="a")
-    b = imported(tmp_path, rows, name="b")
+    a = tables(tmp_path / "a", [mapped(rows, COUNTERS, lambda value: value * 3 // 125)] * 3)
+    b = tables(tmp_path / "b", [rows] * 3)
     assert finding_changes(a, b) == [("clock-rate", "disappeared", True)]
     (step,) = diff(a, b)["times"]
     assert (step["change"], step["a"]["basis"]) == ("unchanged", "corrected")
@@ -136,17 +284,17 @@ def test_discredited_durations_are_not_compared(tmp_path):
     assert finding_changes(honest, faulty) == [("outside-host-window", "appeared", True)]
     assert finding_changes(faulty, honest) == [("outside-host-window", "disappeared", True)]
     assert finding_changes(faulty, faulty) == [("outside-host-window", "unchanged", True)]
-    (write,) = [time for time in diff(honest, faulty)["times"] if time["change"] != "unchanged"]
+    (write,) = [time for time in diff(honest, faulty)["times"] if time["host_change"]]
     assert (write["name"], write["change"]) == ("WRITE_BUFFER", "not-comparable")
     assert (write["ratio"], write["b"]["median_ns"]) == (None, None)
     text = clwitness("diff", honest, faulty).stdout
-    assert "New     outside-host-window" in text
+    assert "New: outside-host-window" in text
     assert "(host): outside-host-window" in text
 
 
 def test_a_slower_driver_under_another_name(tmp_path):
-    a = simulated(tmp_path, "a", "name=old zero types=barrier")
-    b = simulated(tmp_path, "b", "name=new slow=2 types=kernel zero types=barrier,marker")
+    a = simulated(tmp_path, "a", "name=old zero types=barrier", 3)
+    b = simulated(tmp_path, "b", "name=new slow=2 types=kernel zero types=barrier,marker", 3)
     result = diff(a, b)
     assert [(pair["a"]["name"], pair["b"]["name"]) for pair in result["devices"]] == [
         ("old", "new")
@@ -180,9 +328,9 @@ def test_names_stay_text(tmp_path):
     assert time_changes(a, b) == {name: "slower"}
     text = clwitness("diff", a, b).stdout
     assert "\x1b" not in text
-    assert text.count('\\x1b[2J"<b>\\') == 2
+    assert text.count('\\x1b[2J"<b>\\') == 3
 
 
 def test_an_unreadable_side_is_an_error(tmp_path):
-    a = run_of(tmp_path, "a", step=[1_003])
+    a = steady(tmp_path / "a", 1000)
     assert "missing" in clwitness("diff", a, tmp_path / "missing", status=2).stderr

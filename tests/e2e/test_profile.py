@@ -61,7 +61,7 @@ def test_kernels_of_one_name_are_told_apart_by_program_and_size(tmp_path):
     text, compared = plain_text(traces), clwitness("diff", traces, traces).stdout
     for program, size in kinds:
         assert f"same_name {size} 1 {program} 4 " in text
-        assert f"same_name {size}/1 {program}" in compared
+        assert re.search(f"same_name +{size}/1 {program}", compared)
     assert b"for (int" not in next(traces.glob("*.clwt")).read_bytes()
 
 

@@ -14,6 +14,12 @@ namespace {
 constexpr double kWorstNoise = 3;
 constexpr double kFewestLaunches = 5;
 
+// As a share of the total. A few launches may all be rounded the same way, and many will not be.
+double timer_error(const SideCosts& side) {
+  return side.sum.commands.error / side.sum.time.total *
+         std::min(1.0, 4 / std::sqrt(side.launches()));
+}
+
 class Judge {
  public:
   explicit Judge(const RunDiff& diff) : diff_(diff) {}
@@ -149,10 +155,13 @@ class Judge {
       found.low = std::max(found.low, std::min(low, found.ratio));
       found.high = std::min(found.high, std::max(high, found.ratio));
     }
-    // A coarse timer may round every launch the same way.
-    const double rounding = row.by_host ? 1
-                                        : 1 + std::max(a.sum.commands.error / total(a.sum),
-                                                       b.sum.commands.error / total(b.sum));
+    // Nothing shows whether a lone run was disturbed, except the launches that were spared.
+    if (found.runs == 1 && quick(a.sum) > 0 && quick(b.sum) > 0) {
+      const double spared = typical_of(row, 1, quick) / typical_of(row, 0, quick);
+      found.low = std::min(found.low, spared);
+      found.high = std::max(found.high, spared);
+    }
+    const double rounding = row.by_host ? 1 : 1 + timer_error(a) + timer_error(b);
     found.widen(rounding);
 
     // A busy machine spares some launches. They may speak for a total that does not contradict
@@ -268,7 +277,10 @@ void compare_times(RunDiff& diff) {
   for (TimeChange& row : diff.times) pair_variants(row.parts);
 
   // Totals and kinds share the risk of a gate. Variants only explain, and regions gate tests.
-  const std::size_t gated = diff.totals.size() + diff.times.size();
+  const std::size_t gated =
+      diff.times.size() + std::ranges::count_if(diff.totals, [](const TimeChange& row) {
+        return row.sides[0].sum.time.total + row.sides[0].sum.host.total > 0;
+      });
   for (TimeChange& row : diff.totals) judge.decide(row, gated, false);
   const bool doubt = diff.totals[kBusyTotal].doubted;
   for (TimeChange& row : diff.times) {

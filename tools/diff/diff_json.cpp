@@ -57,7 +57,8 @@ Json side_json(const SideCosts& side) {
   const char* basis = total.isolated > 0    ? "isolated"
                       : total.corrected > 0 ? "corrected"
                                             : "measured";
-  Json json = {{"count", total.count}, {"state", state_name(total.state())},
+  Json json = {{"count", total.count},
+               {"state", state_name(total.state())},
                {"basis", believed ? Json(basis) : Json()},
                {"p25_ns", quantile(0.25)},
                {"median_ns", quantile(0.5)},

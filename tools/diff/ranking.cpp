@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "tools/base/text.h"
@@ -18,11 +19,14 @@ namespace {
 constexpr std::size_t kMostBlocks = 10;
 // A global size that is rounded up to a multiple of the local size is still the same problem.
 constexpr double kMostRounding = 1.25;
+constexpr std::size_t kAnswersOnScreen = 2;
 
 struct Candidate {
   const Variant* variant = nullptr;
   Tally tally;
   std::vector<double> durations;
+  CommandId first = kNoCommand;
+  CommandId last = 0;
   Series blocks;
   double time = 0;
 
@@ -72,23 +76,38 @@ std::vector<Candidates> contests_of(Candidates all) {
   return contests;
 }
 
+// By what factor identical launches changed between the first variant and the last.
+std::optional<double> drift_across(const Candidates& contest) {
+  const bool by_turns = std::ranges::max(contest, {}, &Candidate::first)->first <
+                        std::ranges::min(contest, {}, &Candidate::last)->last;
+  if (by_turns) return std::nullopt;
+  // Each variant warms up anew, which is no drift, so only its last two thirds are evidence.
+  std::vector<std::vector<double>> series;
+  for (const Candidate* one : contest) {
+    series.emplace_back(one->durations.begin() + std::ssize(one->durations) / 3,
+                        one->durations.end());
+  }
+  const std::optional<double> drift = find_drift(series);
+  return drift ? std::optional(std::pow(*drift, 1.5)) : std::nullopt;
+}
+
 void rank(const CommandKind& kind, Candidates contest, Section& section) {
   std::ranges::sort(contest, {},
                     [](const Candidate* one) { return std::tie(one->time, *one->variant); });
   const Candidate& best = *contest[0];
-  std::vector<std::vector<double>> series;
+  std::set<std::vector<std::uint64_t>> local_sizes;
   bool builds_differ = false;
   for (const Candidate* one : contest) {
-    series.push_back(one->durations);
+    local_sizes.insert(one->variant->local_size);
     builds_differ |= one->variant->program != best.variant->program;
   }
   const auto label = [&](const Variant& variant) {
     const std::string local =
         "local size " + (variant.local_size.empty() ? "none" : size_text(variant.local_size));
-    if (!builds_differ) return local;
-    return variant.defines.empty() ? local + " of " + program_text(variant) : variant.defines;
+    if (builds_differ && !variant.defines.empty()) return variant.defines;
+    return local_sizes.size() == contest.size() ? local : local + " of " + program_text(variant);
   };
-  const std::optional<double> drift = find_drift(series);
+  const std::optional<double> drift = drift_across(contest);
 
   std::vector<std::string> level;
   bool voided = false;
@@ -123,12 +142,17 @@ void rank(const CommandKind& kind, Candidates contest, Section& section) {
 
   const std::string subject =
       fmt::format("{} of {}", counted(contest.size(), "variant"), kind.phrase());
+  const Prominence prominence =
+      section.answers.size() < kAnswersOnScreen ? Prominence::kHeadline : Prominence::kDetail;
   if (voided && drift) {
-    section.say("ranking-void",
-                fmt::format("The ranking of the {} is void: identical launches got {} {} during "
-                            "the run. Warm the device up first, or run the variants by turns.",
-                            subject, times_text(*drift), *drift > 1 ? "slower" : "faster"),
-                Prominence::kWarning);
+    section.tables[0].rows.rbegin()[std::ssize(contest) - 1].fields.back().value =
+        std::string("undecided");
+    section.say(
+        "ranking-void",
+        fmt::format("The ranking of the {} is void: identical launches got about {} {} during "
+                    "the run. Warm the device up first, or run the variants by turns.",
+                    subject, times_text(*drift), *drift > 1 ? "slower" : "faster"),
+        prominence);
     return;
   }
   std::string text = fmt::format("The fastest of the {} is {}, at {}.", subject,
@@ -137,7 +161,7 @@ void rank(const CommandKind& kind, Candidates contest, Section& section) {
     text += fmt::format(" It cannot be told from {}, so another run may choose otherwise.",
                         level.size() <= 2 ? listed(level) : counted(level.size(), "other"));
   }
-  section.say("ranking", text, Prominence::kHint);
+  section.say("ranking", text, prominence);
 }
 
 }  // namespace
@@ -155,12 +179,18 @@ Section variant_ranking(const JudgedTrace& trace, const Selection& selection) {
     const Timing timing = timings.of(id);
     Candidate& candidate = by_kind[shape.kind->id][shape.variant];
     candidate.variant = &table.variants[shape.variant];
+    candidate.first = std::min(candidate.first, id);
+    candidate.last = id;
     candidate.tally.add(timing);
     if (timing.has_duration()) candidate.durations.push_back(static_cast<double>(timing.duration));
   }
 
   Section section{.key = "ranking", .question = "Which variant is fastest?", .name = "Variants"};
-  section.tables.push_back({.key = "variants", .ranked = true, .tolerance = kDefaultThreshold});
+  section.tables.push_back(
+      {.key = "variants",
+       .ranked = true,
+       .first_screen = {"name", "program", "local_size", "typical_ns", "ratio", "rank"},
+       .tolerance = kDefaultThreshold});
   for (auto& [kind, variants] : by_kind) {
     Candidates all;
     for (auto& [number, candidate] : variants) {

@@ -22,11 +22,10 @@ std::vector<double> logarithms(std::span<const double> times) {
   return logs;
 }
 
-// Without the `lowest` and the highest quarter. The variance is the winsorized one.
-TrimmedMean trimmed_mean(std::vector<double> values, std::size_t lowest) {
+// Without so many of the lowest and highest values. The variance is the winsorized one.
+TrimmedMean trimmed_mean(std::vector<double> values, std::size_t lowest, std::size_t highest) {
   std::ranges::sort(values);
-  const std::span kept =
-      std::span(values).subspan(lowest, values.size() - lowest - values.size() / 4);
+  const std::span kept = std::span(values).subspan(lowest, values.size() - lowest - highest);
   const auto mean_of = [](std::span<const double> all) {
     return std::reduce(all.begin(), all.end()) / static_cast<double>(all.size());
   };
@@ -40,7 +39,7 @@ TrimmedMean trimmed_mean(std::vector<double> values, std::size_t lowest) {
 
 // A disturbed run is mostly a slow one, so the fast end loses fewer.
 TrimmedMean trimmed_times(std::span<const double> times) {
-  return trimmed_mean(logarithms(times), times.size() / 5);
+  return trimmed_mean(logarithms(times), times.size() / 5, times.size() / 4);
 }
 
 double critical_t(double freedom, double risk) {
@@ -106,7 +105,8 @@ std::optional<std::size_t> RatioEstimate::runs_to_decide(double threshold) const
   const double change = std::abs(std::log(ratio));
   const double limit = std::log1p(threshold);
   const double room = change > limit ? change : limit - change;
-  for (std::size_t more = runs + 1; error > 0 && more <= kMostRuns; more += 1 + more / 8) {
+  for (std::size_t more = 3; more <= kMostRuns; more += more < 20 ? 1 : more < 200 ? 10 : 100) {
+    if (more <= runs || error == 0) continue;
     const auto count = static_cast<double>(more);
     const double later_error = error * std::sqrt(static_cast<double>(runs) / count);
     if ((critical_t(std::max(count - 2, 2.0), risk) + kMargin) * later_error < room) return more;
@@ -117,12 +117,22 @@ std::optional<std::size_t> RatioEstimate::runs_to_decide(double threshold) const
 double typical(std::span<const double> times) { return std::exp(trimmed_times(times).mean); }
 
 RatioEstimate ratio_of_series(const Series& a, const Series& b, double risk) {
-  const TrimmedMean x = trimmed_times(a.times);
-  const TrimmedMean y = trimmed_times(b.times);
+  TrimmedMean x = trimmed_times(a.times);
+  TrimmedMean y = trimmed_times(b.times);
+  // A few runs often agree by chance. No side counts as quieter than both together, which also
+  // saves the degrees of freedom that such a side would cost.
+  const auto squares = [](const TrimmedMean& side) {
+    return side.variance * (side.freedom + 1) * side.freedom;
+  };
+  const double pooled = (squares(x) + squares(y)) / std::max(x.freedom + y.freedom, 1.0);
+  for (TrimmedMean* side : {&x, &y}) {
+    side->variance = std::max(side->variance, pooled / (side->freedom + 1));
+  }
   TrimmedMean difference = {y.mean - x.mean, x.variance + y.variance, x.freedom + y.freedom};
   if (x.freedom == 0 || y.freedom == 0) {
-    // A lone run is taken to be as noisy as those of the other side.
-    difference.variance *= static_cast<double>(a.times.size() + b.times.size());
+    // A lone run cannot be trimmed, so it is as noisy as all those of the other side.
+    const TrimmedMean all = trimmed_mean(logarithms(x.freedom > 0 ? a.times : b.times), 0, 0);
+    difference = {difference.mean, all.variance * (all.freedom + 2), all.freedom};
   } else if (difference.variance > 0) {
     difference.freedom =
         difference.variance * difference.variance /
@@ -138,7 +148,8 @@ RatioEstimate ratio_of_series(const Series& a, const Series& b, double risk) {
 RatioEstimate ratio_of_pairs(std::span<const double> a, std::span<const double> b, double risk) {
   std::vector<double> differences = logarithms(b);
   std::ranges::transform(differences, logarithms(a), differences.begin(), std::minus());
-  return estimate_from(trimmed_mean(std::move(differences), a.size() / 4), a.size(), risk);
+  const std::size_t quarter = a.size() / 4;
+  return estimate_from(trimmed_mean(std::move(differences), quarter, quarter), a.size(), risk);
 }
 
 bool is_look(std::size_t pairs) {

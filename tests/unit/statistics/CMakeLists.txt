@@ -1,0 +1,1 @@
+clwitness_unit_test(statistics clwitness_statistics)
