@@ -6,7 +6,7 @@ import textwrap
 
 import clwitness
 import pytest
-from harness import BUILD, CLWITNESS, DATA, ROOT, check, driver, record, run
+from harness import BUILD, CLWITNESS, DATA, LAYER, ROOT, check, driver, record, run
 from harness import clwitness as program
 
 PACKAGE = {"PYTHONPATH": ROOT / "tools/python", "CLWITNESS_PROGRAM": CLWITNESS}
@@ -28,6 +28,16 @@ def use_opencl(markers=20):
     for _ in range(markers):
         assert cl.clEnqueueMarkerWithWaitList(queue, 0, None, None) == 0
         assert cl.clFinish(queue) == 0
+"""
+
+WRITE = """
+def write(megabytes):
+    import pyopencl as cl
+    context = cl.Context(cl.get_platforms()[0].get_devices())
+    queue, data = cl.CommandQueue(context), bytes(megabytes << 20)
+    buffer = cl.Buffer(context, cl.mem_flags.READ_WRITE, len(data))
+    for _ in range(8):
+        cl.enqueue_copy(queue, buffer, data, is_blocking=False).wait()
 """
 
 
@@ -205,6 +215,44 @@ def test_suspect_finding_fails_only_on_request(tmp_path, level, status):
     test = f"import shutil; shutil.copy({str(suspect)!r}, 'kept')"
     options = ("--clwitness", "--clwitness-output=kept", f"--clwitness-fail-on={level}")
     assert "wait-billed-as-work" in run_suite(tmp_path, "", *options, test=test, status=status)
+
+
+def test_baseline_fails_the_tests_that_became_slower(tmp_path):
+    def suite(name, script, *options, status):
+        (tmp_path / name).mkdir()
+        tests = "write(1)\ndef test_longer(): write(2)\n" + WRITE
+        return run_suite(tmp_path / name, script, *options, test=tests, status=status)
+
+    suite("before", "", "--clwitness", f"--clwitness-output={tmp_path}/base", status=0)
+    baseline = f"--clwitness-baseline={tmp_path}/base"
+    output = suite("after", "slow=5 types=write from=9", baseline, status=1)
+    assert "1 failed, 1 passed" in output
+    assert "FAILED test_suite.py::test_longer" in output
+    assert "5.00 times the baseline's" in output
+
+
+def test_diff_displays_and_frame_takes_a_report(tmp_path):
+    before, after = (DATA / "compare/small-regression" / side for side in ("before", "after"))
+    result = clwitness.diff(before, sorted(after.iterdir()), threshold=3)
+    assert (result.json["b"]["runs"], result.json["threshold_percent"]) == (3, 3)
+    assert "B is slower" in result._repr_html_()
+    report = clwitness.report(trace(tmp_path), start="0s", end="1000s")
+    assert len(clwitness.frame(report)) == 53
+    assert list(clwitness.rows(clwitness.report(tmp_path / "traces", start="1000s"))) == []
+
+
+def test_on_macos_the_recording_is_that_of_run(tmp_path):
+    source = """
+        import sys
+        use_opencl(5)
+        sys.platform = "darwin"
+        print(clwitness.check(clwitness.record("elsewhere", call_sites=True)).commands.enqueued)
+        clwitness.record(serialize=True)
+    """
+    env = {"OPENCL_LAYERS": LAYER, "CLWITNESS_OUTPUT": tmp_path, "CLWITNESS_RUN": "0123abcd"}
+    result = python(tmp_path, source, env, status=1)
+    assert result.stdout == "5\n"
+    assert "give --serialize to `clwitness run`" in result.stderr
 
 
 def test_clean_driver_does_not_hide_a_failed_test(tmp_path):

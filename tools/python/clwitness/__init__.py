@@ -1,5 +1,6 @@
 """Record OpenCL and SYCL programs, and read the traces. The `clwitness` program judges them."""
 
+from ._diff import Diff, diff
 from ._notebook import load_ipython_extension
 from ._program import Error, Traces
 from ._recording import Recording, TooLateError, record
@@ -11,6 +12,7 @@ from ._verdict import Commands, Device, Duration, Finding, ProgramReadings, Resu
 __all__ = [
     "Commands",
     "Device",
+    "Diff",
     "Duration",
     "Error",
     "Finding",
@@ -22,6 +24,7 @@ __all__ = [
     "TooLateError",
     "Traces",
     "check",
+    "diff",
     "frame",
     "load_ipython_extension",
     "record",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,21 +15,33 @@ class TooLateError(Error):
     """OpenCL was used before `record`. A loader reads its settings only once."""
 
 
+def silence() -> str:
+    """Why a recording may be empty."""
+    if sys.platform == "darwin" and "CLWITNESS_RUN" not in os.environ:
+        return "Apple's OpenCL is recorded only if Python is started by `clwitness run`"
+    return "was OpenCL used?"
+
+
 class Recording:
     """Iterates over the trace files begun since `record`, so it serves wherever traces do."""
 
-    def __init__(self, directory: Path) -> None:
+    def __init__(self, directory: Path, mark: str = "", calibrate: bool = True) -> None:
         self.directory = directory
-        self._earlier = set(directory.glob("*.clwt"))
+        self._calibrate = calibrate and os.environ.get("CLWITNESS_NO_CALIBRATE") != "1"
+        self._pattern = f"*.{mark}.*clwt" if mark else "*.clwt"
+        self._earlier = set() if mark else set(directory.glob("*.clwt"))
 
     @property
     def files(self) -> list[Path]:
-        return sorted(set(self.directory.glob("*.clwt")) - self._earlier)
+        return sorted(set(self.directory.glob(self._pattern)) - self._earlier)
 
     def __iter__(self) -> Iterator[Path]:
         files = self.files
         if not files:
-            raise Error(f"nothing has been recorded in {self.directory}: was OpenCL used?")
+            raise Error(f"nothing has been recorded in {self.directory}: {silence()}")
+        if self._calibrate and not all(file.with_suffix(".calibration").exists() for file in files):
+            # Traces can be read without one, so a failure is no error.
+            run("calibrate", f"--caller={os.getpid()}", *map(str, files), answers=(0, 2))
         return iter(files)
 
     def __repr__(self) -> str:
@@ -63,9 +76,10 @@ def record(
     serialize: bool = False,
     repair: bool = False,
     call_sites: bool = False,
-    budget: float | None = None,
+    budget: float | str | None = None,
     keep_last: int | str | None = None,
     sycl: bool = False,
+    calibrate: bool = True,
 ) -> Recording:
     """Records this process, and those that it starts, from its first OpenCL call until it ends.
 
@@ -90,6 +104,18 @@ def record(
         sycl=bool(sycl),
     )
 
+    # macOS attaches the library when the process starts, so that recording is the only one.
+    if sys.platform == "darwin" and (mark := os.environ.get("CLWITNESS_RUN")):
+        for option in options:
+            name = option[2:].partition("=")[0]
+            variable = "CLWITNESS_" + name.upper().replace("-", "_")
+            if variable not in os.environ and name != "call-sites":
+                raise TooLateError(
+                    f"too late to change recording: give {option} to `clwitness run`"
+                )
+        _current = _current or Recording(Path(output), mark, calibrate)
+        return _current
+
     loaded = library_in_the_way(sycl=sycl)
     if loaded:
         if _current and _current.directory == wanted and _in_force(_variables(wanted, options)):
@@ -106,5 +132,5 @@ def record(
         else:
             os.environ[name] = value
     if _current is None or _current.directory != wanted:
-        _current = Recording(wanted)
+        _current = Recording(wanted, calibrate=calibrate)
     return _current

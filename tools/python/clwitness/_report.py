@@ -12,7 +12,7 @@ from ._selection import Time, selection
 
 
 class Page:
-    """The report's self-contained HTML page. A notebook shows it in a frame."""
+    """A self-contained HTML page. A notebook shows it in a frame."""
 
     def __init__(self, source: str) -> None:
         self.html = source
@@ -28,19 +28,20 @@ class Page:
         )
 
 
-class Report:
-    """Where the time went. It prints, and shows in a notebook, as `clwitness report` does."""
+class View:
+    """The output of a subcommand, in each of its forms."""
 
-    def __init__(self, arguments: list[str]) -> None:
-        self._arguments = arguments
+    def __init__(self, subcommand: str, arguments: list[str]) -> None:
+        self._subcommand = subcommand
+        self.arguments = arguments
         self.text = self._in_format("text").rstrip()
         self.json: dict[str, Any] = json.loads(self._in_format("json"))
 
     def _in_format(self, name: str) -> str:
-        return as_text(run("report", f"--format={name}", *self._arguments).stdout)
+        return as_text(run(self._subcommand, f"--format={name}", *self.arguments).stdout)
 
     def page(self) -> Page:
-        """Reads the traces again, to make the page with the timeline."""
+        """Reads the traces again, to make the page."""
         return Page(self._in_format("html"))
 
     def __repr__(self) -> str:
@@ -50,8 +51,12 @@ class Report:
         return f'<pre style="white-space: pre; overflow-x: auto">{html.escape(self.text)}</pre>'
 
 
+class Report(View):
+    """Where the time went. It prints, and shows in a notebook, as `clwitness report` does."""
+
+
 def report(
     traces: Traces, *, region: str | None = None, start: Time = None, end: Time = None
 ) -> Report:
     """Says where the time went: in the whole run, in a region, or from `start` to `end`."""
-    return Report([*selection(region, start, end), *trace_arguments(traces)])
+    return Report("report", [*selection(region, start, end), *trace_arguments(traces)])

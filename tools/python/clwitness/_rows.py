@@ -9,6 +9,7 @@ from collections.abc import Generator
 from typing import TYPE_CHECKING, Any
 
 from ._program import Traces, failure, program, trace_arguments
+from ._report import Report
 from ._selection import Time, selection
 
 if TYPE_CHECKING:
@@ -16,11 +17,14 @@ if TYPE_CHECKING:
 
 
 def rows(
-    traces: Traces, *, region: str | None = None, start: Time = None, end: Time = None
+    traces: Traces | Report, *, region: str | None = None, start: Time = None, end: Time = None
 ) -> Generator[dict[str, Any], None, None]:
-    """Streams one dict a command, with the keys of `clwitness export --format jsonl`."""
+    """Streams one dict a command, with the keys of `clwitness export --format jsonl`.
+
+    A report, such as a cell's, stands for the commands that it covers.
+    """
     export = [str(program()), "export", "--format=jsonl", *selection(region, start, end)]
-    export += trace_arguments(traces)
+    export += traces.arguments if isinstance(traces, Report) else trace_arguments(traces)
     # An unread pipe for the messages could fill up and stall the export.
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="backslashreplace") as messages:
         with subprocess.Popen(export, stdout=subprocess.PIPE, stderr=messages) as process:
@@ -48,7 +52,7 @@ def _series(values: list[Any]) -> pandas.Series:
 
 
 def frame(
-    traces: Traces, *, region: str | None = None, start: Time = None, end: Time = None
+    traces: Traces | Report, *, region: str | None = None, start: Time = None, end: Time = None
 ) -> pandas.DataFrame:
     """The same rows as a frame.
 

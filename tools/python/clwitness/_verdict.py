@@ -18,7 +18,7 @@ Level = Literal["proven", "suspect", "advice"]
 class ProgramReadings:
     """Whether the counters that the program itself read can be believed."""
 
-    state: Literal["none", "confirmed", "unconfirmed", "wrong"]
+    state: Literal["none", "confirmed", "calibrated", "unconfirmed", "wrong"]
     message: str
 
 
@@ -54,10 +54,13 @@ class Duration:
     command_type: str
     name: str | None
     count: int
-    state: Literal["confirmed", "corrected", "unconfirmed", "wrong"]
+    state: Literal["confirmed", "calibrated", "corrected", "unconfirmed", "wrong"]
     total_ns: int | None
     at_least_ns: int | None
     at_most_ns: int | None
+    net_total_ns: int | None = None
+    """What the launches cost when nobody times them, give or take `net_error_ns`."""
+    net_error_ns: int | None = None
 
 
 @dataclass(frozen=True)
@@ -120,7 +123,7 @@ class Result:
 
 
 def _members(kind: Any, source: dict[str, Any]) -> dict[str, Any]:
-    return {member.name: source[member.name] for member in fields(kind)}
+    return {member.name: source.get(member.name) for member in fields(kind)}
 
 
 def ignoring(rules: str | Iterable[str]) -> list[str]:
