@@ -134,6 +134,45 @@ def test_exit_status_is_the_programs(wine, tmp_path):
     wine.tool("run", "-o", tmp_path, "--", "no-such-program", status=127)
 
 
+def test_the_current_directory_stays_in_the_search_for_libraries(wine, tmp_path):
+    path = wine.tool("run", "-o", tmp_path, "--", "cmd", "/c", "echo %PATH%").stdout.split(";")
+    assert path[0].endswith("replacement")
+    assert path[1] == "."
+
+
+def test_a_library_beside_the_program_is_named_and_its_remedy_works(wine, tmp_path):
+    program = windows_path(shutil.copy(wine.program("between_markers"), tmp_path))
+    shutil.copy(RUNTIME / "OpenCL.dll", tmp_path)
+    command = ("run", "-o", windows_path(tmp_path / "traces"), "--", program, 1000)
+    assert "Rename that to real_OpenCL.dll" in " ".join(wine.tool(*command).stderr.split())
+    (tmp_path / "OpenCL.dll").rename(tmp_path / "real_OpenCL.dll")
+    shutil.copy(BUILD / "lib/replacement/OpenCL.dll", tmp_path)
+    wine.tool(*command)
+    assert wine.check(tmp_path / "traces")[0]["commands"]["timed"] == 31
+
+
+def test_each_thread_slot_has_its_own_exit_handler(wine):
+    names = ("library", "windows/process", "windows/environment", "windows/library")
+    options = [
+        *(ROOT / f"layer/os/{name}.cpp" for name in names),
+        "-DNOMINMAX",
+        "-static",
+        "-lntdll",
+    ]
+    output = wine.directory / "thread_slots.exe"
+    compiled("x86_64-w64-mingw32-g++-posix", "tests/systems/thread_slots.cpp", output, *options)
+    assert wine(output).stdout.split() == ["one", "two"]
+
+
+def test_compare(wine):
+    program = windows_path(wine.program("between_markers"))
+    commands = (f'"{program}" {spin}' for spin in (1_000_000, 8_000_000))
+    result = wine.tool("compare", "--format=json", "--max-time=10s", *commands, status=None)
+    if "raise --max-time" in result.stderr:
+        pytest.skip("the machine is too busy")
+    assert [row["ratio"] > 1.5 for row in json.loads(result.stdout)["times"]] == [True]
+
+
 def test_doctor_explains_an_elevated_prompt(wine):
     text = " ".join(wine.tool("doctor").stdout.split())
     assert "Intel(R) OpenCL, 1 device" in text

@@ -190,6 +190,14 @@ std::string doctor_text(const std::string& program, const Palette& paint) {
   } else {
     report.describe_missing_loader();
   }
+  // On macOS, that was Apple's framework.
+  if (const fs::path conda = usual_opencl_names().front();
+      conda.extension() == ".dylib" && fs::exists(conda)) {
+    const OpenclLibrary its_own = OpenclLibrary::read(conda);
+    report.describe_loader("Loader of the conda environment, which probe and --repair use",
+                           its_own);
+    report.describe_drivers(its_own);
+  }
   if (const auto wheel = linked ? std::nullopt : wheel_loader()) report.describe_wheel(*wheel);
   report.describe_attaching(loader, program);
   return report.text();

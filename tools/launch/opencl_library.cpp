@@ -10,9 +10,9 @@
 
 #include "tools/base/error.h"
 #include "tools/launch/installation.h"
+#include "tools/launch/layers.h"
 #include "tools/launch/worker.h"
 #include "tools/os/program.h"
-#include "tools/os/system.h"
 
 namespace clwitness {
 namespace {
@@ -84,10 +84,18 @@ std::optional<OpenclLibrary> chosen_library() {
   return library;
 }
 
+// Windows takes it before any other, whether the program links OpenCL or opens it.
+fs::path library_beside(const fs::path& program) {
+  const fs::path file = program.parent_path() / "OpenCL.dll";
+  std::error_code ignored;
+  return os::kSystem == os::System::kWindows && fs::exists(file, ignored) ? file : fs::path();
+}
+
 // On a board, libOpenCL.so is often a link to a library of another name, such as libmali.so.
 fs::path linked_opencl_file(const std::string& program, const std::vector<fs::path>& known_files) {
   const auto file = program.empty() ? std::nullopt : os::find_program(program);
   if (!file) return {};
+  if (fs::path own = library_beside(*file); !own.empty()) return own;
   for (const os::LinkedLibrary& library : os::linked_libraries(*file)) {
     const auto is_it = [&](const fs::path& known) { return is_same_file(known, library.file); };
     if (library.name.starts_with("libOpenCL") || library.name == "OpenCL.dll" ||
@@ -111,8 +119,11 @@ std::optional<OpenclLibrary> library_to_be_opened(const std::vector<fs::path>& f
 }
 
 os::Library open_opencl_library() {
-  const bool replaced = !os::environment_value(kRealLibraryVariable).value_or("").empty();
-  if (replaced) return os::Library(find_replacement_library().string());
+  if (const std::string name = os::environment_value(kRealLibraryVariable).value_or("");
+      !name.empty()) {
+    return os::Library(os::kSystem == os::System::kMacos ? name
+                                                         : find_replacement_library().string());
+  }
   for (const std::string& name : usual_opencl_names()) {
     try {
       return os::Library(name);
@@ -152,12 +163,24 @@ std::string OpenclLibrary::name() const {
   return facts.reads_layers ? "Khronos loader" : "CUDA toolkit loader, or an old Khronos loader";
 }
 
-std::vector<std::string> usual_opencl_names() {
-  if (os::kSystem == os::System::kWindows) return {"OpenCL.dll"};
-  if (os::kSystem == os::System::kMacos) {
-    return {"/System/Library/Frameworks/OpenCL.framework/Versions/A/OpenCL"};
-  }
-  return {"libOpenCL.so.1", "libOpenCL.so"};
+std::vector<std::string> usual_opencl_names(os::System system) {
+  if (system == os::System::kWindows) return {"OpenCL.dll"};
+  if (system == os::System::kLinux) return {"libOpenCL.so.1", "libOpenCL.so"};
+  const std::string framework = "/System/Library/Frameworks/OpenCL.framework/Versions/A/OpenCL";
+  // The programs of a conda environment go through its loader, if it has one.
+  const std::string conda = os::environment_value("CONDA_PREFIX").value_or("");
+  if (conda.empty()) return {framework};
+  return {conda + "/lib/libOpenCL.1.dylib", framework};
+}
+
+std::string bar_to_replacing(const OpenclLibrary& library, const std::string& program) {
+  const bool beside =
+      is_same_file(library_beside(os::find_program(program).value_or("")), library.file);
+  if (!beside || library.is_replacement || can_attach_as_layer(library.facts)) return "";
+  return fmt::format(
+      "has an OpenCL.dll beside it, which Windows prefers to clwitness's. Rename that to "
+      "real_OpenCL.dll, and copy {} into its place",
+      find_replacement_library().string());
 }
 
 std::optional<OpenclLibrary> find_opencl_library(const std::string& program) {

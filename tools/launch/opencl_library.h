@@ -7,6 +7,7 @@
 
 #include "layer/opencl/loader_facts.h"
 #include "tools/os/library.h"
+#include "tools/os/system.h"
 
 namespace clwitness {
 
@@ -29,7 +30,11 @@ struct OpenclLibrary {
 };
 
 // What programs ask for on this system, the commonest first.
-std::vector<std::string> usual_opencl_names();
+std::vector<std::string> usual_opencl_names(os::System system = os::kSystem);
+
+// Why neither a layer nor the replacement can come between `program` and its library, as a clause
+// that follows the program's name. Empty when one can.
+std::string bar_to_replacing(const OpenclLibrary& library, const std::string& program);
 
 // The one that CLWITNESS_REAL_LIBRARY names, or else the one that `program` is linked to, or else
 // the one that a program would open. `program` is looked up in PATH, and may be empty.

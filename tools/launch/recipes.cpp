@@ -49,7 +49,8 @@ std::vector<Diagnosis> obstacles_to_recording(const std::optional<OpenclLibrary>
                                               const std::string& program) {
   std::vector<Diagnosis> obstacles;
   if (!program.empty()) {
-    const std::string bar = os::bar_to_attaching(os::find_program(program).value_or(""));
+    std::string bar = os::bar_to_attaching(os::find_program(program).value_or(""));
+    if (bar.empty() && library) bar = bar_to_replacing(*library, program);
     if (!bar.empty()) obstacles.push_back({fmt::format("{} {}.", program, bar), ""});
   } else if (os::kSystem == os::System::kMacos) {
     obstacles.push_back(

@@ -56,6 +56,7 @@ std::string obstacle_to_attaching(const RecordingRequest& request,
         "no OpenCL loader ({}) was found. If the vendor's library has another name, put it in {}",
         usual_opencl_names().front(), kRealLibraryVariable);
   }
+  if (const auto bar = bar_to_replacing(*library, name); !bar.empty()) return name + " " + bar;
   if (std::string reason = unsuited_way(request, *library); !reason.empty()) return reason;
   if (std::string reason = lack_of_drivers(library->facts); !reason.empty()) return reason;
   return load_error(find_layer_library().string());

@@ -1,1 +1,1 @@
-clwitness_unit_test(os clwitness_os)
+clwitness_unit_test(os clwitness_launch)

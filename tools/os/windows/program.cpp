@@ -68,9 +68,11 @@ std::string bar_to_attaching(const fs::path& program) {
 }
 
 // The DLL directory comes before System32, and children inherit it. PATH serves a program that sets
-// its own, where the real library is not in System32.
+// its own, where the real library is not in System32. Setting one takes the current directory out
+// of the search, so that goes first in PATH, which is the place that it had.
 void prefer_library_directories(const std::vector<fs::path>& directories,
                                 EnvironmentChanges& changes) {
+  prepend_to_list("PATH", ".", changes);
   for (const fs::path& directory : directories) {
     if (SetDllDirectoryW(directory.c_str()) == 0) throw Error(last_error_text());
     prepend_to_list("PATH", directory.string(), changes);
