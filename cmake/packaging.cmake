@@ -45,7 +45,7 @@ if(NOT CMAKE_CROSSCOMPILING)
 endif()
 
 # The notices of the libraries that are compiled in or bundled, where the distribution has them.
-foreach(library protobuf protozero spdlog fmt cli11 xxhash uv1)
+foreach(library protobuf protozero spdlog fmt cli11 xxhash uv1 utfcpp boost)
   install(FILES /usr/share/doc/lib${library}-dev/copyright OPTIONAL
           DESTINATION ${share}/doc/clwitness/third-party RENAME ${library})
 endforeach()

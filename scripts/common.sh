@@ -8,7 +8,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 build_packages=(
   g++ cmake ninja-build protobuf-compiler libprotobuf-dev libprotozero-dev libspdlog-dev
   libfmt-dev libcli11-dev nlohmann-json3-dev libxxhash-dev opencl-headers ocl-icd-opencl-dev
-  libuv1-dev rapidjson-dev libboost-dev libgtest-dev librapidcheck-dev python3
+  libuv1-dev rapidjson-dev libboost-dev libutfcpp-dev libgtest-dev librapidcheck-dev python3
 )
 driver_packages=(pocl-opencl-icd mesa-opencl-icd)
 test_packages=(

@@ -48,7 +48,7 @@ install_zig() {
 link_headers() {
   local name
   mkdir -p "$1"/usr/{include,share/cmake}
-  for name in CL CLI boost fmt google nlohmann protozero rapidjson spdlog uv uv.h xxhash.h; do
+  for name in CL CLI boost fmt google nlohmann protozero rapidjson spdlog utf8cpp uv uv.h xxhash.h; do
     [[ -e $1/usr/include/$name ]] || ln -s "/usr/include/$name" "$1/usr/include"
   done
   cp -ru /usr/share/cmake/{CLI11,OpenCLHeaders,nlohmann_json} "$1/usr/share/cmake"

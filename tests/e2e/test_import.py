@@ -123,6 +123,12 @@ def test_an_out_of_order_queue_may_overlap(tmp_path):
     assert accused(imported(tmp_path, rows)) == []
 
 
+def test_a_resolution_may_come_in_the_last_of_many_rows(tmp_path):
+    rows = [row | {"resolution": ""} for row in honest_rows([5_001] * 300)]
+    rows[-1]["resolution"] = 52
+    assert {row["resolution"] for row in exported_rows(imported(tmp_path, rows))} == {52}
+
+
 def test_a_misspelt_column_is_named(tmp_path):
     table = save(tmp_path / "t.csv", TEXT.replace("host_done", "host_dnoe"))
     assert "host_dnoe" in clwitness("import", table, "-o", tmp_path / "t.clwt").stderr
@@ -216,7 +222,7 @@ def test_a_damaged_table_is_refused_with_its_cause(tmp_path, damage):
     trace = save(tmp_path / "t.clwt", "earlier trace")
     result = clwitness("import", save(tmp_path / "t.csv", table), "-o", trace, status=2)
     assert re.search(message, result.stderr)
-    assert result.stderr.count("\n") == 1
+    assert result.stderr.count("\n") == 1 and result.stderr.endswith("`clwitness run`\n")
     assert trace.read_text() == "earlier trace"
     assert sorted(path.name for path in tmp_path.iterdir()) == ["t.clwt", "t.csv"]
 

@@ -44,7 +44,57 @@ def reordered(order):
     return "\n\n".join("\n".join(block[index] for index in order) for block in blocks) + "\n"
 
 
+def as_llama_trace(kernels):
+    """The four counters of each kernel, in microseconds, and a last comma."""
+    spans = [("B", "Host"), ("E", "Host"), ("B", "Device"), ("E", "Device")]
+    events = [
+        {"name": name, "cat": "OpenCL", "ph": phase, "ts": time, "pid": "", "tid": track}
+        for name, times in kernels
+        for (phase, track), time in zip(spans, times)
+    ]
+    return "[\n" + "".join(json.dumps(event) + ",\n" for event in events) + "]\n"
+
+
+def as_intercept_log(call, rows):
+    line = "Device Timeline for {}k = {} ns (queued), {} ns (submit), {} ns (start), {} ns (end)\n"
+    return "".join(line.format(call, *row) for row in rows)
+
+
+def cut_to_32_bits(duration):
+    starts = range(4 * 10**9, 4 * 10**9 + 20 * (duration + 900), duration + 900)
+    return [[(t + step) % 2**32 for step in (-700, -400, 0, duration)] for t in starts]
+
+
+# Past 2^53 nanoseconds, and with a kernel that ends within the microsecond in which it starts.
+DAY = 1_798_189_235_000_001
+LLAMA = as_llama_trace(
+    [
+        ("norm", [DAY, DAY + 9, DAY + 40, DAY + 71]),
+        ("add", [DAY + 11, DAY + 20, DAY + 75, DAY + 75]),
+    ]
+)
+LLAMA_KERNELS = [(KERNEL, "norm", 31_000), (KERNEL, "add", 0)]
+KERNEL_TRACE = (
+    "Kind,Agent_Id,Queue_Id,Kernel_Name,Start_Timestamp,End_Timestamp\n"
+    "KERNEL_DISPATCH,Agent 1,1,work,7000001000,7004844296\n"
+)
+
 SPELLINGS = {
+    "llama.cpp": (LLAMA, LLAMA_KERNELS),
+    "llama.cpp, cut": (LLAMA[:-40], LLAMA_KERNELS[:1]),
+    "llama.cpp, made valid": (json.dumps(json.loads(LLAMA[:-4] + "]"), indent=1), LLAMA_KERNELS),
+    "rocprofv3": (KERNEL_TRACE, WORK),
+    "onetrace with call numbers": (
+        as_onetrace(log("unitrace-timeline.txt"))
+        .replace("Buffer [", "Buffer<1> [")
+        .replace("work [", "work<4><12.3> ["),
+        [(command, name and "work<4>", time) for command, name, time in UNITRACE],
+    ),
+    "32 bits": (as_intercept_log("", cut_to_32_bits(10**9)), [(KERNEL, "k", 10**9)] * 20),
+    "32 bits and long kernels": (
+        as_intercept_log("call 1 to ", cut_to_32_bits(3 * 10**9)),
+        [(KERNEL, "k", 3 * 10**9)] * 20,
+    ),
     "unitrace": (log("unitrace-timeline.txt"), UNITRACE),
     "onetrace": (as_onetrace(log("unitrace-timeline.txt")), UNITRACE),
     "UTF-16 from PowerShell": (log("unitrace-timeline.txt").encode("utf-16"), UNITRACE),
@@ -85,6 +135,13 @@ def test_a_fault_in_a_log_is_proven_without_importing_it_first(name, excess):
     assert finding["witness"]["file"] == str(LOGS / name)
 
 
+def test_cut_counters_are_named_and_small_ones_are_still_judged(tmp_path):
+    cut = save(tmp_path / "cut.txt", as_intercept_log("", cut_to_32_bits(10**9)))
+    assert "cut the counters to 32 bits" in clwitness("check", cut, status=None).stderr
+    early = as_intercept_log("", [(5_000_000, 5_400_000, 5_100_000, 5_900_000)])
+    assert accused(imported(tmp_path, early))[0][:2] == ("counter-order", "proven")
+
+
 def test_report_takes_a_log():
     assert "2.86 ms" in clwitness("report", LOGS / "unitrace-timeline.txt").stdout
 
@@ -118,8 +175,11 @@ def test_sizes_are_taken_from_names(tmp_path):
         (log("durations-only.csv"), "durations or totals.*clwitness run"),
         (log("intercept-log.txt").splitlines()[0], "DevicePerformanceTimelineLogging"),
         ("=== Device Timing Summary ===\nTotal Device Time for CL: 4\n", "--device-timeline"),
-        (json.dumps(CHROME_EVENTS[:2]), "no command in it has device times"),
-        (log("intercept-trace.json").replace('"dur":6020.250', "dur"), "no valid Chrome trace"),
+        (log("intercept-trace.json").replace('"dur":6020.250', "dur"), "JSON is damaged"),
+        ("Kernel_Name,Counter_Name,Start_Timestamp,End_Timestamp\nk,W,5,9\n", "hardware counters"),
+        ("Domain,Function,Start_Timestamp,End_Timestamp\nHIP,hipFree,5,9\n", "host calls"),
+        ("Direction,Source_Agent_Id,Start_Timestamp,End_Timestamp\nH2D,0,5,9\n", "memory copies"),
+        (b"SQLite format 3\0\x10\0\x01\x01", "SQLite.*--output-format csv"),
         ("Start: 1.25 ms\nEnd: 2.5 ms\n", "`start` is not in whole nanoseconds"),
         ("100 (queued) 200 (submit) 300 (start) 400 (end) 7 bytes\n", "not a clwitness trace"),
         (reordered([2, 3, 0, 1]) + "Start: 7\n", "not clear which counters belong"),
@@ -128,6 +188,32 @@ def test_sizes_are_taken_from_names(tmp_path):
 def test_a_log_that_cannot_be_checked_is_refused(tmp_path, text, cause):
     result = clwitness("check", save(tmp_path / "log.txt", text), status=2)
     assert re.search(cause, result.stderr)
+    assert result.stderr.count("\n") == 1 and result.stderr.endswith("`clwitness run`\n")
+
+
+def chrome(**fields):
+    return json.dumps([{"ph": "X", "name": "k", "pid": 1, "tid": 2, "ts": 5, "dur": 3} | fields])
+
+
+FOREIGN = {
+    "host calls alone": json.dumps(CHROME_EVENTS[:2]),
+    "any Chrome trace": chrome(),
+    "named threads": chrome(tid="stream 7", args={"id": 4}),
+    "numbers as text": chrome(pid="6", tid="100", ts="5", dur="3"),
+    "fields of other types": chrome(name=None, tid=1.5, ts=[], args=7),
+    "spans of another category": LLAMA.replace("OpenCL", "app"),
+    "other JSON": json.dumps({"cache": {"64": {"time": 0.04, "times": [0.03, 0.05]}}}),
+    "any two timestamps": "Kind,Address,Start_Timestamp,End_Timestamp\nALLOCATE,0x10,5,9\n",
+    "a banner": "=== Solver Timing Results ===\nTotal: 4 ms\n",
+    "one known title": "phase,start,owner\nload,3,me\n",
+    "a range": "start: 1\nend: 200\n",
+}
+
+
+@pytest.mark.parametrize("kind", FOREIGN)
+def test_a_foreign_file_is_taken_for_no_layout(tmp_path, kind):
+    result = clwitness("check", save(tmp_path / "log.txt", FOREIGN[kind]), status=2)
+    assert re.fullmatch(r".*: this is not a clwitness trace .*`clwitness run`\n", result.stderr)
 
 
 def test_rows_named_after_calls_get_their_type(tmp_path):

@@ -1,33 +1,13 @@
 #include "tools/base/text.h"
 
 #include <fmt/core.h>
+#include <utf8/unchecked.h>
 
 #include <algorithm>
 #include <cmath>
 
 namespace clwitness {
 namespace {
-
-struct CodePoint {
-  char32_t value = 0;
-  std::size_t length = 0;  // 0 for an invalid sequence
-};
-
-CodePoint first_code_point(std::string_view bytes) {
-  const auto lead = static_cast<unsigned char>(bytes[0]);
-  if (lead < 0x80) return {lead, 1};
-  const std::size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-  if (lead < 0xc2 || lead > 0xf4 || bytes.size() < length) return {};
-  char32_t value = lead & (0x7fU >> length);
-  for (const char byte : bytes.substr(1, length - 1)) {
-    if ((byte & 0xc0) != 0x80) return {};
-    value = value << 6 | (byte & 0x3f);
-  }
-  const bool overlong = (length == 3 && value < 0x800) || (length == 4 && value < 0x10000);
-  const bool surrogate = value >= 0xd800 && value <= 0xdfff;
-  if (overlong || surrogate || value > 0x10ffff) return {};
-  return {value, length};
-}
 
 // The last two are no characters, and XML refuses them.
 bool steers_terminal(char32_t c) {
@@ -37,15 +17,20 @@ bool steers_terminal(char32_t c) {
 
 std::string escaped(std::string_view bytes, bool escape_controls) {
   std::string text;
-  while (!bytes.empty()) {
-    const CodePoint point = first_code_point(bytes);
-    const std::string_view unit = bytes.substr(0, std::max<std::size_t>(point.length, 1));
-    if (point.length == 0 || (escape_controls && steers_terminal(point.value))) {
-      for (const char byte : unit) text += fmt::format("\\x{:02x}", byte & 0xff);
-    } else {
-      text += unit;
+  const auto escape = [&](auto from, auto to) {
+    for (; from != to; ++from) text += fmt::format("\\x{:02x}", *from & 0xff);
+  };
+  for (auto next = bytes.begin(); next != bytes.end();) {
+    const auto invalid = utf8::find_invalid(next, bytes.end());
+    while (next != invalid) {
+      const auto first = next;
+      if (steers_terminal(utf8::unchecked::next(next)) && escape_controls) {
+        escape(first, next);
+      } else {
+        text.append(first, next);
+      }
     }
-    bytes.remove_prefix(unit.size());
+    if (next != bytes.end()) escape(invalid, ++next);
   }
   return text;
 }

@@ -6,7 +6,7 @@
 #include "tools/base/text.h"
 #include "tools/calibration/judge.h"
 #include "tools/check/passes.h"
-#include "tools/import/inputs.h"
+#include "tools/import/import.h"
 #include "tools/mistakes/mistakes.h"
 #include "tools/rules/duration_collapsed.h"
 #include "tools/trace/trace_files.h"

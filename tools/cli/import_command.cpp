@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "tools/base/error.h"
 #include "tools/base/text.h"
 #include "tools/cli/subcommand.h"
 #include "tools/import/import.h"
@@ -16,23 +17,30 @@ struct ImportOptions {
 };
 
 int run_import(const ImportOptions& options) {
-  const ImportSummary summary = import_table(options.table, options.output,
-                                             options.as_is ? Vetting::kAsIs : Vetting::kStrict);
-  fmt::print(stderr, "Imported {} on {} into {}.\n", counted(summary.commands, "command"),
-             counted(summary.devices, "device"), printable(options.output));
-  for (const std::string& note : summary.notes) fmt::print(stderr, "{}\n", printable(note));
+  std::error_code ignored;
+  if (std::filesystem::equivalent(options.table, options.output, ignored)) {
+    throw InputError(fmt::format("{}: the trace would overwrite the table", options.table));
+  }
+  OutputFile trace(options.output);
+  const auto [table, notes] =
+      import_table(options.table, options.as_is ? Vetting::kAsIs : Vetting::kStrict, &trace);
+  trace.commit();
+  fmt::print(stderr, "Imported {} on {} into {}.\n", counted(table.commands.size, "command"),
+             counted(table.info.devices.size(), "device"), printable(options.output));
+  for (const std::string& note : notes) fmt::print(stderr, "{}\n", printable(note));
   return 0;
 }
 
 Action define_import(CLI::App& app) {
   const auto options = std::make_shared<ImportOptions>();
-  app.add_option("TABLE", options->table,
-                 "A log of the Intercept Layer, unitrace, onetrace or rocprof, a printout of "
-                 "labelled counters, or a CSV file; - is standard input. A CSV file has one row a "
-                 "command, in enqueue order, with "
-                 "times in nanoseconds. Needs the columns start and end; also uses device, queue, "
-                 "in_order, command, name, resolution, host_enter, host_return, host_done, queued, "
-                 "submit, complete, bytes, id and wait_list")
+  app.add_option(
+         "TABLE", options->table,
+         "A log of the Intercept Layer, unitrace, onetrace, rocprof or llama.cpp, a printout of "
+         "labelled counters, or a CSV file; - is standard input. A CSV file has one row a "
+         "command, in enqueue order, with "
+         "times in nanoseconds. Needs the columns start and end; also uses device, queue, "
+         "in_order, command, name, resolution, host_enter, host_return, host_done, queued, "
+         "submit, complete, bytes, id and wait_list")
       ->required();
   app.add_option("-o,--output", options->output, "The trace to write")
       ->type_name("FILE.clwt")

@@ -37,6 +37,22 @@ std::string folded(std::string_view text) {
   return letters;
 }
 
+std::string plain_line(std::string_view line) {
+  std::string plain;
+  for (line = trimmed(line); !line.empty();) {
+    const std::size_t blank = line.starts_with("\xc2\xa0")                      ? 2
+                              : line.starts_with(' ') || line.starts_with('\t') ? 1
+                                                                                : 0;
+    if (line.starts_with("\x1b[")) {
+      line.remove_prefix(std::min(line.find_first_not_of("0123456789;", 2), line.size() - 1) + 1);
+      continue;
+    }
+    if (blank == 0 || !plain.ends_with(' ')) plain += blank == 0 ? line.front() : ' ';
+    line.remove_prefix(std::max<std::size_t>(blank, 1));
+  }
+  return plain;
+}
+
 // CSV libraries refuse or misread text behind a closing quote, which people do type.
 bool split_cells(std::string_view row, char separator, std::vector<std::string>& cells) {
   namespace x3 = boost::spirit::x3;

@@ -13,6 +13,9 @@ std::string_view trimmed(std::string_view text);
 // Only the ASCII letters and digits, in lower case: "Host enter" and "hostEnter" agree.
 std::string folded(std::string_view text);
 
+// As its tool wrote it, before a terminal coloured it or a web page changed its spaces.
+std::string plain_line(std::string_view line);
+
 // Splits a row as RFC 4180 does, and trims what is not quoted. A space as `separator` stands for
 // any run of blanks. Returns false when the row ends inside quotes, so that it needs another line.
 bool split_cells(std::string_view row, char separator, std::vector<std::string>& cells);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <span>
 
 #include "tools/import/number.h"
 #include "tools/import/pattern.h"
@@ -34,9 +35,8 @@ constexpr std::pair<std::string_view, std::string_view> kTypesOfCalls[] = {
 
 // The first that fits is taken.
 constexpr std::string_view kKernelNames[] = {
-    // unitrace, on Level Zero.
-    "\"<name>[SIMD<> {<groups>} {<local>}]\"",
-    "\"<name>\"",
+    // unitrace and onetrace, on Level Zero.
+    "<name>[SIMD<> {<groups>} {<local>}]",
     // The Intercept Layer, with -dv.
     "<name> <>GWS[ <global> ] LWS[ <local> ]<>",
     "<name> <>GWS[ <global> ]<>",
@@ -54,8 +54,7 @@ constexpr std::string_view kCallNames[] = {
     "<function>",
 };
 
-template <std::size_t Count>
-Captures first_match(const std::string_view (&patterns)[Count], std::string_view text) {
+Captures first_match(std::span<const std::string_view> patterns, std::string_view text) {
   for (const std::string_view pattern : patterns) {
     if (auto captures = match_pattern(pattern, text)) return *captures;
   }
@@ -63,7 +62,7 @@ Captures first_match(const std::string_view (&patterns)[Count], std::string_view
 }
 
 std::string_view unquoted(std::string_view name) {
-  const auto captures = match_pattern("\"<name>\"", name);
+  auto captures = match_pattern("\"<name>\"", name);
   return captures ? (*captures)["name"] : name;
 }
 
@@ -77,7 +76,7 @@ CommandType type_of_call(std::string_view function) {
 }
 
 void describe_call(std::string_view name, Row& row) {
-  const Captures call = first_match(kCallNames, name);
+  Captures call = first_match(kCallNames, name);
   row.type = type_of_call(call["function"]);
   row.name = row.type == 0 ? name : class_of(row.type) == CommandClass::kKernel ? call["tag"] : "";
   const ParsedNumber bytes = parse_number(call["bytes"]);
@@ -85,7 +84,7 @@ void describe_call(std::string_view name, Row& row) {
 }
 
 void describe_kernel(std::string_view name, Row& row) {
-  const Captures kernel = first_match(kKernelNames, name);
+  Captures kernel = first_match(kKernelNames, name);
   row.type = kNdRangeKernel;
   row.name = kernel["name"];
   row.local_size = parse_work_size(kernel["local"]);
@@ -108,7 +107,7 @@ bool names_api_call(std::string_view name) {
 
 void describe_by_name(std::string_view name, Row& row) {
   if (names_api_call(name)) return describe_call(unquoted(name), row);
-  describe_kernel(name, row);
+  describe_kernel(unquoted(name), row);
 }
 
 std::vector<std::uint64_t> parse_work_size(std::string_view text) {

@@ -39,7 +39,7 @@ std::optional<ColumnTitle> parse_title(std::string_view cell) {
 std::optional<ColumnTitle> parse_title(std::string_view cell, const Layout* layout) {
   if (layout == nullptr) return parse_title(cell);
   std::vector<std::string> entries;
-  split_cells(layout->pattern, ' ', entries);
+  split_cells(layout->columns, ' ', entries);
   for (const std::string_view entry : entries) {
     const std::size_t sign = entry.find('=');
     if (folded(entry.substr(0, sign)) == folded(cell)) return parse_title(entry.substr(sign + 1));
@@ -47,17 +47,12 @@ std::optional<ColumnTitle> parse_title(std::string_view cell, const Layout* layo
   return std::nullopt;
 }
 
-bool names_column(const TableHeader& header, CsvColumn column) {
-  return std::ranges::any_of(header.cells, [&](const std::string& cell) {
-    const std::optional<ColumnTitle> title = parse_title(cell, header.layout);
-    return title && title->column == column;
+bool has_titles(const std::vector<std::string>& cells, const Layout& layout) {
+  std::vector<std::string> titles;
+  split_cells(layout.titles, ' ', titles);
+  return !layout.titles.empty() && std::ranges::all_of(titles, [&](const std::string& title) {
+    return std::ranges::count(cells, folded(title), folded) != 0;
   });
-}
-
-// A title line may well hold the words "start" and "end", among many others.
-bool mostly_titles(const std::vector<std::string>& cells) {
-  const auto known = [](const std::string& cell) { return parse_title(cell).has_value(); };
-  return 4 * std::ranges::count_if(cells, known) > 3 * std::ssize(cells);
 }
 
 void place_columns(TableHeader& header, std::uint64_t line) {
@@ -84,38 +79,40 @@ void place_columns(TableHeader& header, std::uint64_t line) {
   }
 }
 
-std::optional<TableHeader> header_in(const std::string& line, std::uint64_t number,
-                                     const Layout* layout, std::optional<TableError>& near_miss) {
-  TableHeader header{.layout = layout};
-  for (const char separator : {',', ';', '\t', '|', ' '}) {
-    if (!split_cells(line, separator, header.cells)) continue;
-    if (separator == ' ' && !mostly_titles(header.cells)) continue;
-    const bool has_start = names_column(header, CsvColumn::kStart);
-    const bool has_end = names_column(header, CsvColumn::kEnd);
-    if (has_start && has_end) {
-      header.separator = separator;
-      place_columns(header, number);
-      return header;
-    }
-    if ((has_start || has_end) && !near_miss) {
-      near_miss.emplace(number,
-                        fmt::format("the header has no column `{}`", has_start ? "end" : "start"));
-    }
+bool is_header(TableHeader& header, std::uint64_t line, std::optional<TableError>& near_miss) {
+  std::vector<CsvColumn> known;
+  for (const std::string& cell : header.cells) {
+    if (const auto title = parse_title(cell)) known.push_back(title->column);
   }
-  return std::nullopt;
+  const bool has_start = std::ranges::count(known, CsvColumn::kStart) != 0;
+  const bool has_end = std::ranges::count(known, CsvColumn::kEnd) != 0;
+  // A title line may well hold the words "start" and "end", among many others.
+  const bool in_prose = header.separator == ' ' && 4 * known.size() <= 3 * header.cells.size();
+  if (has_start && has_end && !in_prose) return true;
+  const bool mostly_known = known.size() > 1 && 2 * known.size() > header.cells.size();
+  if (has_start != has_end && mostly_known && !in_prose && !near_miss) {
+    near_miss.emplace(line,
+                      fmt::format("the header has no column `{}`", has_end ? "start" : "end"));
+  }
+  for (const Layout& layout : layouts()) {
+    if (!has_titles(header.cells, layout)) continue;
+    if (!layout.refusal.empty()) throw refusal_of(layout);
+    header.layout = &layout;
+    return true;
+  }
+  return false;
 }
 
 }  // namespace
 
 std::optional<TableHeader> find_header(LineReader& lines, std::optional<TableError>& near_miss) {
-  std::vector<const Layout*> candidates = {nullptr};
-  for (const Layout& layout : layouts()) {
-    if (layout.syntax == Layout::Syntax::kColumns) candidates.push_back(&layout);
-  }
-  for (const Layout* layout : candidates) {
-    lines.rewind();
-    for (std::string line; lines.number() < kMaxTitleLines && lines.next(line);) {
-      if (auto header = header_in(line, lines.number(), layout, near_miss)) return header;
+  for (std::string line; lines.number() < kMaxTitleLines && lines.next(line);) {
+    for (const char separator : {',', ';', '\t', '|', ' '}) {
+      TableHeader header{.separator = separator};
+      if (!split_cells(line, separator, header.cells)) continue;
+      if (!is_header(header, lines.number(), near_miss)) continue;
+      place_columns(header, lines.number());
+      return header;
     }
   }
   return std::nullopt;

@@ -32,8 +32,11 @@ struct TableHeader {
   bool exported() const { return place(CsvColumn::kBasis) && place(CsvColumn::kOutcome); }
 };
 
-// Reads up to the first row that names the columns `start` and `end`, with any separator. Without
-// one, `near_miss` may say what is wrong with a row that looks like a header.
+// Reads up to the first row that names `start` and `end`, or has a layout's titles. Without one,
+// `near_miss` may say what is wrong with a row that looks like a header.
 std::optional<TableHeader> find_header(LineReader& lines, std::optional<TableError>& near_miss);
+
+// Reads the rows below that header. What cannot be read with certainty is a TableError.
+Origin read_table(LineReader& lines, TableHeader header, const RowConsumer& consume);
 
 }  // namespace clwitness

@@ -5,22 +5,28 @@
 #include <string>
 #include <vector>
 
-namespace clwitness {
+#include "tools/base/output_file.h"
+#include "tools/base/progress.h"
+#include "tools/table/table.h"
 
-struct ImportSummary {
-  std::uint64_t commands = 0;
-  std::size_t devices = 0;
-  std::vector<std::string> notes;  // what was ignored or is missing
-};
+namespace clwitness {
 
 enum class Vetting : std::uint8_t {
   kStrict,  // refuse a table that seems rounded, re-sorted, or timed by a wrong host clock
   kAsIs,
 };
 
-// Streams a timing table, or a log of one of the layouts, into a trace. On an InputError, `trace`
-// is left as it was.
-ImportSummary import_table(const std::filesystem::path& table, const std::filesystem::path& trace,
-                           Vetting vetting);
+struct Imported {
+  Table table;
+  std::vector<std::string> notes;  // what was ignored, is missing, or had to be assumed
+};
+
+// Reads a timing table, or a log of one of the layouts; "-" is standard input. `trace` gets its
+// bytes as a trace, for the caller to commit.
+Imported import_table(const std::filesystem::path& file, Vetting vetting,
+                      OutputFile* trace = nullptr, Progress* progress = nullptr);
+
+// Reads a trace, or imports a table or a log. What import has to say goes to standard error.
+Table read_input(const std::filesystem::path& file, Progress* progress = nullptr);
 
 }  // namespace clwitness

@@ -1,5 +1,3 @@
-#include "tools/import/labelled_log.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,11 +6,15 @@
 #include <utility>
 
 #include "tools/base/text.h"
-#include "tools/import/line_log.h"
+#include "tools/import/cells.h"
+#include "tools/import/cut_counters.h"
+#include "tools/import/layouts.h"
 #include "tools/import/number.h"
 
 namespace clwitness {
 namespace {
+
+constexpr Layout kPrintout{.name = "printout of labelled counters"};
 
 // How many labelled numbers show the order in which the program prints them.
 constexpr std::size_t kOpeningLabels = 64;
@@ -131,13 +133,12 @@ std::vector<CsvColumn> label_order(const std::vector<Labelled>& opening) {
   return best;
 }
 
-std::vector<Labelled> read_opening(LineReader& lines, std::size_t bytes) {
-  std::vector<Labelled> found;
-  for (std::string line;
-       found.size() < kOpeningLabels && lines.bytes_kept() < bytes && lines.next(line);) {
-    find_labelled(plain_line(line), lines.number(), found);
-  }
-  return found;
+// Any program may print "start 1" and "end 20". A driver's clock has run for a second or more.
+bool are_counters(const std::vector<Labelled>& opening, const std::vector<CsvColumn>& order) {
+  const auto is_late = [](const Labelled& number) {
+    return number.nanoseconds.value_or(UINT64_MAX) >= 1'000'000'000;
+  };
+  return order.size() > 2 || (order.size() == 2 && std::ranges::any_of(opening, is_late));
 }
 
 // Gathers labelled numbers into commands. One that lacks a label is left out: filling it from its
@@ -163,17 +164,17 @@ class CommandGatherer {
   // The file ends inside this line, and so perhaps inside a number.
   void doubt_line(std::uint64_t line) { unended_line_ = line; }
 
-  std::vector<std::string> finish() {
+  void finish(std::vector<std::string>& notes) {
     skip_gathered();
-    if (skipped_ == 0) return {};
+    if (skipped_ == 0) return;
     std::erase(order_, CsvColumn::kResolution);
     if (!std::ranges::is_sorted(order_)) {
       throw TableError(first_skipped_,
                        "it is not clear which counters belong to one command; start the file at a "
                        "command's first counter, and end it at a command's last");
     }
-    return {fmt::format("Skipped {} outside any whole command, the first in line {}.",
-                        counted(skipped_, "labelled number"), first_skipped_)};
+    notes.push_back(fmt::format("Skipped {} outside any whole command, the first in line {}.",
+                                counted(skipped_, "labelled number"), first_skipped_));
   }
 
  private:
@@ -184,7 +185,7 @@ class CommandGatherer {
         throw TableError(
             number.line,
             fmt::format("`{}` is not in whole nanoseconds; print the driver's counters "
-                        "unconverted, or record the program with `clwitness run`",
+                        "unconverted",
                         column_name(number.column)));
       }
       for (const Counter counter : kAllCounters) {
@@ -210,19 +211,29 @@ class CommandGatherer {
 
 }  // namespace
 
-bool has_labelled_counters(LineReader& lines, std::size_t bytes) {
-  return !label_order(read_opening(lines, bytes)).empty();
-}
-
-std::vector<std::string> read_labelled_log(LineReader& lines, const RowConsumer& consume) {
-  std::vector<Labelled> found = read_opening(lines, SIZE_MAX);
-  CommandGatherer gatherer(label_order(found), consume);
+std::optional<Origin> read_labelled_log(LineReader& lines, const RowConsumer& consume) {
+  std::vector<Labelled> found;
+  for (std::string line; found.size() < kOpeningLabels && lines.in_opening() && lines.next(line);) {
+    find_labelled(plain_line(line), lines.number(), found);
+  }
+  const std::vector<CsvColumn> order = label_order(found);
+  if (!are_counters(found, order)) return std::nullopt;
+  lines.commit();
+  CutCounters cut(false);
+  const RowConsumer restored = [&](Row row) {
+    cut.restore(row);
+    consume(row);
+  };
+  CommandGatherer gatherer(order, restored);
   for (std::string line; !found.empty() || lines.next(line); found.clear()) {
     if (found.empty()) find_labelled(plain_line(line), lines.number(), found);
     if (lines.line_end().empty()) gatherer.doubt_line(lines.number());
     for (const Labelled& number : found) gatherer.add(number);
   }
-  return gatherer.finish();
+  Origin origin{.layout = &kPrintout, .notes = cut.notes()};
+  origin.notes.emplace_back("Took the labelled numbers for a driver's counters, in nanoseconds.");
+  gatherer.finish(origin.notes);
+  return origin;
 }
 
 }  // namespace clwitness

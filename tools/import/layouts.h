@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,33 +14,43 @@ namespace clwitness {
 // How one tool writes its timings. None of them says which commands ran in order, one after the
 // other, nor gives host times that could test the counters.
 struct Layout {
-  enum class Syntax : std::uint8_t {
-    kLines,      // `pattern` fits the line of a command; its holes are named after columns
-    kColumns,    // `pattern` lists the titles of a table as title=column
-    kChrome,     // Chrome's JSON, with each queue as a thread
-    kLabels,     // numbers behind labels such as "Start:"
-    kDurations,  // `pattern` fits a line of a file that has no counters to check
-  };
-
   std::string_view name;
-  Syntax syntax;
-  std::string_view pattern;
+  // What only this layout has: a pattern for a line, whose holes are named after columns, or the
+  // titles that a table's header must all hold.
+  std::string_view line;
+  std::string_view titles;
+  std::string_view columns;  // of such a table, as title=column
   // The tool moved the counters onto the host's clock, and rounded them to so many nanoseconds.
   bool converted = false;
   std::uint64_t rounding = 0;
-  // For kDurations: how to make the tool write counters.
-  std::string_view advice;
+  bool numbered = false;    // a name ends in the number of its call: "GEMM<3>"
+  bool may_be_cut = false;  // some builds of the tool print only the low 32 bits
+  // Why such a file cannot be checked, if so, and what to do instead.
+  std::string_view refusal;
 };
 
 // In the order in which they are tried.
 std::span<const Layout> layouts();
+TableError refusal_of(const Layout& layout);
 
-// Reads the rows of a log, whose layout is none of kColumns and kDurations. Returns notes on what
-// it skipped.
-std::vector<std::string> read_log(const Layout& layout, LineReader& lines,
-                                  const RowConsumer& consume);
+// What a reader learnt besides the rows.
+struct Origin {
+  const Layout* layout = nullptr;  // null for a table with our own titles
+  bool order_unknown = true;
+  bool exported = false;           // by `clwitness export`
+  std::vector<std::string> notes;  // on what was skipped, or had to be assumed
+};
 
-// The layout that the opening of the text has, if any, kColumns aside. Leaves `lines` rewound.
-const Layout* recognise_log(LineReader& lines);
+// Each reader takes rewound lines, and gives nothing when they show no sign of its syntax.
+
+// JSON in Chrome's trace format, whose one line may be endless.
+bool opens_as_chrome_log(LineReader& lines);
+std::optional<Origin> read_chrome_log(LineReader& lines, const RowConsumer& consume);
+
+// One line a command, among lines of other output.
+std::optional<Origin> read_line_log(LineReader& lines, const RowConsumer& consume);
+
+// A label before each counter: "Start : 1930", one or several a line, among other output.
+std::optional<Origin> read_labelled_log(LineReader& lines, const RowConsumer& consume);
 
 }  // namespace clwitness

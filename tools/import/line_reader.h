@@ -28,7 +28,8 @@ class LineReader {
   // Back to the first line. Until commit(), all that was read is kept for this.
   void rewind() { position_ = number_ = 0; }
   void commit() { keeping_ = false; }
-  std::size_t bytes_kept() const { return position_; }
+  // Enough for the settings and build logs that tools print before the first command.
+  bool in_opening() const { return position_ < (16U << 20); }
 
   // Of the last line read: its number, from 1, and what ended it, which is nothing at a cut.
   std::uint64_t number() const { return number_; }

@@ -13,11 +13,6 @@ std::string_view take_until(std::string_view& text, char mark) {
 
 }  // namespace
 
-std::string_view Captures::operator[](std::string_view hole) const {
-  const auto found = std::ranges::find(texts_, hole, &decltype(texts_)::value_type::first);
-  return found != texts_.end() ? found->second : std::string_view();
-}
-
 std::optional<Captures> match_pattern(std::string_view pattern, std::string_view text) {
   const std::string_view opening = take_until(pattern, '<');
   if (!text.starts_with(opening)) return std::nullopt;
@@ -28,7 +23,7 @@ std::optional<Captures> match_pattern(std::string_view pattern, std::string_view
     const std::string_view words = take_until(pattern, '<');
     const std::size_t end = pattern.empty() ? text.rfind(words) : text.find(words);
     if (end == std::string_view::npos) return std::nullopt;
-    captures.add(hole, text.substr(0, end));
+    if (!hole.empty()) captures[hole] = text.substr(0, end);
     text.remove_prefix(end + words.size());
   }
   return text.empty() ? std::optional(captures) : std::nullopt;

@@ -1,8 +1,10 @@
-#include "tools/import/rounding_audit.h"
-
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <numeric>
+#include <utility>
+
+#include "tools/import/audit.h"
 
 namespace clwitness {
 namespace {
@@ -23,7 +25,7 @@ constexpr Grid kGrids[] = {
     {10'000'000'000'000'000, 0, 10, "16 digits, as from a floating-point column"},
     {100'000'000'000'000'000, 0, 10, "17 digits, as from a floating-point column"},
 };
-constexpr std::size_t kDisplayGrid = 0;
+constexpr const Grid& kDisplayGrid = kGrids[0];
 
 // A clock has few columns but a table may have many, so a column must give more evidence.
 constexpr double kOddsForClock = 1e3;
@@ -35,73 +37,74 @@ constexpr std::uint64_t kCoarseClockSteps = 4;
 TableError rounded_error(std::uint64_t line, CsvColumn column, std::uint64_t value,
                          std::string_view sign, const Grid& grid) {
   return {line, fmt::format("`{}` {} has lost digits: {} rounded to {}; write the table again with "
-                            "64-bit integers, or pass --as-is if the clock really is that coarse",
+                            "64-bit integers, pass --as-is if the clock really is that coarse",
                             column_name(column), value, sign, grid.cause)};
+}
+
+// The grid's step at `value`; 1 where it says nothing.
+std::uint64_t telling_step(const Grid& grid, std::uint64_t value, std::uint64_t tick) {
+  if (value < grid.from) return 1;
+  std::uint64_t step = 1;
+  for (; value >= grid.limit; value /= grid.radix) step *= grid.radix;
+  return tick != 0 && tick % step == 0 ? 1 : step;
+}
+
+// A single round value means nothing. The sign is that all sit on the very grid that rounding
+// leaves.
+void check_grid(const AuditedRows& rows, int first, int last, const Grid& grid,
+                std::uint64_t tick) {
+  std::optional<TableError> error;
+  bool off_tick = false;
+  double odds = 1;          // against their doing so by chance
+  std::uint64_t steps = 0;  // their greatest common divisor, in steps of the grid
+  std::uint64_t before = 0;
+  for (const CommandId id : rows.ids) {
+    for (int column = first; column <= last; ++column) {
+      const std::uint64_t value = rows.value(id, CsvColumn(column)).value_or(0);
+      const std::uint64_t step = telling_step(grid, value, tick);
+      if (step == 1 || value == std::exchange(before, value)) continue;
+      if (value % step != 0) return;
+      if (!error) {
+        error = rounded_error(rows.lines[id], CsvColumn(column), value,
+                              "all such values in its column are", grid);
+      }
+      // A rounded multiple of the tick has lost nothing: Oclgrind counts microseconds in a double.
+      off_tick |= tick <= 2 * step || std::min(value % tick, tick - value % tick) > step / 2;
+      odds *= static_cast<double>(step);
+      steps = std::gcd(steps, value / step);
+    }
+  }
+  if (!error || !off_tick || odds < (first == last ? kOddsForColumn : kOddsForClock)) return;
+  // Six digits leave so few distinct values that their common step says nothing.
+  if (&grid == &kDisplayGrid || steps < kCoarseClockSteps) throw TableError(*error);
 }
 
 }  // namespace
 
-std::uint64_t RoundingAudit::telling_step(std::size_t grid, std::uint64_t value) const {
-  static_assert(std::size(kGrids) == kGridCount);
-  if (value < kGrids[grid].from) return 1;
-  std::uint64_t step = 1;
-  for (; value >= kGrids[grid].limit; value /= kGrids[grid].radix) step *= kGrids[grid].radix;
-  return tick_ != 0 && tick_ % step == 0 ? 1 : step;
-}
-
-bool RoundingAudit::keeps_tick(std::uint64_t value, std::uint64_t step) const {
-  return tick_ > 2 * step && std::min(value % tick_, tick_ - value % tick_) <= step / 2;
-}
-
-void RoundingAudit::add(std::uint64_t line, CsvColumn column, std::uint64_t value) {
-  for (std::size_t grid = 0; grid < kGridCount; ++grid) {
-    for (Fit* fit : {&of_clock_[grid], &of_column_[static_cast<std::size_t>(column)][grid]}) {
-      if (fit->refuted || value == fit->last) continue;
-      const std::uint64_t step = telling_step(grid, value);
-      if (step == 1) continue;
-      if (fit->line == 0) *fit = {.line = line, .column = column, .value = value};
-      fit->refuted = value % step != 0;
-      fit->off_tick |= !keeps_tick(value, step);
-      fit->odds *= static_cast<double>(step);
-      fit->steps = std::gcd(fit->steps, value / step);
-      fit->last = value;
-    }
+void check_rounding(const AuditedRows& rows, CsvColumn first, CsvColumn last, std::uint64_t tick) {
+  for (const Grid& grid : kGrids) check_grid(rows, int(first), int(last), grid, tick);
+  for (int column = int(first); column <= int(last); ++column) {
+    for (const Grid& grid : kGrids) check_grid(rows, column, column, grid, tick);
   }
 }
 
-void RoundingAudit::check_order(const Row& row) const {
+void check_rounded_order(const Row& row, std::uint64_t tick) {
   for (const Counter later : kAllCounters) {
     for (std::size_t earlier = 0; earlier < later; ++earlier) {
       const Row::Number& high = row.counters[earlier];
       const Row::Number& low = row.counters[later];
-      if (!high || !low || *high <= *low || *high - *low <= tick_) continue;
-      for (std::size_t grid = 0; grid < kGridCount; ++grid) {
-        const std::uint64_t step = telling_step(grid, *high);
+      if (!high || !low || *high <= *low || *high - *low <= tick) continue;
+      for (const Grid& grid : kGrids) {
+        const std::uint64_t step = telling_step(grid, *high, tick);
         const bool high_is_round = *high % step == 0;
         if (*high - *low >= step || high_is_round == (*low % step == 0)) continue;
         // Chance alone puts too many values on a finer grid.
-        if (step < 100 || (grid == kDisplayGrid && (*high - *low) % 1000 == 0)) continue;
+        if (step < 100 || (&grid == &kDisplayGrid && (*high - *low) % 1000 == 0)) continue;
         throw rounded_error(row.line, column_of(high_is_round ? Counter(earlier) : later),
                             high_is_round ? *high : *low,
-                            "it is out of order only as far as if it were", kGrids[grid]);
+                            "it is out of order only as far as if it were", grid);
       }
     }
-  }
-}
-
-void RoundingAudit::finish() const {
-  judge(of_clock_, kOddsForClock);
-  for (const Fits& fits : of_column_) judge(fits, kOddsForColumn);
-}
-
-void RoundingAudit::judge(const Fits& fits, double odds_needed) {
-  for (std::size_t grid = 0; grid < kGridCount; ++grid) {
-    const Fit& fit = fits[grid];
-    if (fit.refuted || !fit.off_tick || fit.odds < odds_needed) continue;
-    // Six digits leave so few distinct values that their common step says nothing.
-    if (grid != kDisplayGrid && fit.steps >= kCoarseClockSteps) continue;
-    throw rounded_error(fit.line, fit.column, fit.value, "all such values in its column are",
-                        kGrids[grid]);
   }
 }
 

@@ -53,7 +53,8 @@ inline bool looks_timed(const Row& row) {
 
 using RowConsumer = std::function<void(const Row&)>;
 
-// Why a table cannot be imported. The message lacks the file's name.
+// Why a file cannot be imported, and after a semicolon what to do. The message lacks the file's
+// name.
 class TableError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

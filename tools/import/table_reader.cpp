@@ -1,13 +1,14 @@
-#include "tools/import/table_reader.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 #include <span>
 
 #include "tools/base/text.h"
 #include "tools/import/cells.h"
 #include "tools/import/command_names.h"
+#include "tools/import/header.h"
 #include "tools/import/number.h"
 
 namespace clwitness {
@@ -45,15 +46,54 @@ std::optional<CommandType> type_by_name(std::string name) {
   return found != kShortNames.end() ? parse_command_type(found->second) : std::nullopt;
 }
 
-}  // namespace
+void check_host_order(const Row& row, CsvColumn column, const Row::Number& time) {
+  if (!row.host_enter || !time || *time >= *row.host_enter) return;
+  throw TableError(row.line, fmt::format("`{}` {} is before `host_enter` {}; read all host times "
+                                         "from one monotonic clock, and leave an unknown one empty",
+                                         column_name(column), *time, *row.host_enter));
+}
+
+class TableReader {
+ public:
+  TableReader(LineReader& lines, TableHeader header) : lines_(lines), header_(std::move(header)) {}
+
+  bool next(Row& row);
+  // Only now is an ambiguity reported, which a later row might have settled.
+  Origin finish() const;
+
+ private:
+  bool read_cells();
+  bool is_decoration() const;
+  void check_shape() const;
+  void reconsider_queue_column();
+  void describe(Row& row);
+  void check_last_cell(const Row& row) const;
+
+  std::string_view cell(CsvColumn column) const;
+  Row::Number number(CsvColumn column);
+  CommandType command_type() const;
+  std::optional<bool> truth(CsvColumn column) const;
+  std::vector<std::uint64_t> wait_list() const;
+  TableError bad_cell(CsvColumn column, std::string_view cause) const;
+
+  LineReader& lines_;
+  TableHeader header_;
+  std::uint64_t line_ = 0;  // on which the row began
+  std::uint64_t rows_ = 0;
+  std::uint64_t backward_rows_ = 0;  // whose end is below their start
+  bool queue_holds_counter_ = false;
+  bool level_zero_ = false;
+  bool assumed_kernel_ = false;
+  std::string text_;
+  std::vector<std::string> cells_;
+  // Marks that some cell proved to separate thousands, and the first cell in doubt for each mark.
+  std::set<char> group_marks_;
+  std::map<char, TableError> doubts_;
+};
 
 bool TableReader::next(Row& row) {
-  if (!read_cells()) {
-    for (const auto& [mark, doubt] : doubts_) {
-      if (!group_marks_.contains(mark)) throw TableError(doubt);
-    }
-    return false;
-  }
+  if (!read_cells()) return false;
+  row = {};
   check_shape();
   if (rows_++ == 0) reconsider_queue_column();
   row.line = line_;
@@ -75,20 +115,33 @@ bool TableReader::next(Row& row) {
     row.wait_list = wait_list();
   }
   if (lines_.line_end().empty()) check_last_cell(row);
+  check_host_order(row, CsvColumn::kHostReturn, row.host_return);
+  check_host_order(row, CsvColumn::kHostDone, row.host_done);
   return true;
 }
 
-std::vector<std::string> TableReader::notes() const {
-  std::vector<std::string> notes;
-  if (queue_holds_counter_)
-    notes.emplace_back(
-        "Read the column `queue` as `queued`: it holds times, not the names of queues.");
-  if (backward_rows_ == rows_) {
-    notes.emplace_back(
-        "`end` is below `start` in every row, which counts as the driver's fault. If the two are "
-        "swapped, or `end` holds durations, correct the table.");
+Origin TableReader::finish() const {
+  for (const auto& [mark, doubt] : doubts_) {
+    if (!group_marks_.contains(mark)) throw TableError(doubt);
   }
-  return notes;
+  // A Level Zero list's commands may overlap.
+  const bool unordered_list = level_zero_ && !header_.place(CsvColumn::kInOrder);
+  Origin origin{header_.layout, header_.layout != nullptr || unordered_list, header_.exported()};
+  const auto note = [&](bool holds, std::string text) {
+    if (holds && header_.layout == nullptr) origin.notes.push_back(std::move(text));
+  };
+  note(queue_holds_counter_,
+       "Read the column `queue` as `queued`: it holds times, not the names of queues.");
+  note(backward_rows_ == rows_,
+       "`end` is below `start` in every row, which counts as the driver's fault. If the two are "
+       "swapped, or `end` holds durations, correct the table.");
+  note(!header_.unknown_names.empty(),
+       fmt::format("Ignored {}: {}.", counted(header_.unknown_names.size(), "unknown column"),
+                   listed(header_.unknown_names)));
+  note(assumed_kernel_, "Took the rows that have a `name` and no `command` for kernels.");
+  note(!header_.place(CsvColumn::kHostEnter),
+       "Without `host_enter`, the counters can only be checked against each other.");
+  return origin;
 }
 
 // No label or handle is a number so close to the command's own start.
@@ -115,6 +168,7 @@ void TableReader::describe(Row& row) {
   } else {
     row.type = command_type();
     row.name = name;
+    assumed_kernel_ |= row.type != 0 && means_unknown(command);
   }
   row.global_size = parse_work_size(cell(CsvColumn::kGlobalSize));
   row.local_size = parse_work_size(cell(CsvColumn::kLocalSize));
@@ -172,7 +226,7 @@ void TableReader::check_last_cell(const Row& row) const {
     const bool last = header_.place(column_of(counter)) == cells_.size() - 1;
     if (last && seems_cut(value, largest)) {
       throw bad_cell(column_of(counter),
-                     "seems cut short, since the file ends there; remove the row, or end the line "
+                     "seems cut short, since the file ends there; remove the row, end the line "
                      "if the value is whole");
     }
   }
@@ -248,6 +302,15 @@ TableError TableReader::bad_cell(CsvColumn column, std::string_view cause) const
   return {line_, fmt::format("`{}` \"{}{}\" {}", column_name(column),
                              printable(text.substr(0, kQuotedCellBytes)),
                              text.size() > kQuotedCellBytes ? "..." : "", cause)};
+}
+
+}  // namespace
+
+Origin read_table(LineReader& lines, TableHeader header, const RowConsumer& consume) {
+  lines.commit();
+  TableReader reader(lines, std::move(header));
+  for (Row row; reader.next(row);) consume(row);
+  return reader.finish();
 }
 
 }  // namespace clwitness

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "tools/import/row.h"
+#include "tools/os/error.h"
 
 namespace clwitness {
 namespace {
@@ -33,7 +34,7 @@ struct TextReader::Streams {
 
 TextReader::TextReader(const std::filesystem::path& file)
     : file_(file == "-" ? stdin : std::fopen(file.string().c_str(), "rb"), std::fclose) {
-  if (!file_) throw TableError(std::strerror(errno));
+  if (!file_) throw os::Error(std::strerror(errno));
   streams_ = std::make_unique<Streams>(file_.get());
 }
 
@@ -53,7 +54,7 @@ bool TextReader::read_into(std::string& text) {
       throw TableError("it is not valid Unicode text");
     }
   }
-  if (std::ferror(file_.get()) != 0) throw TableError(std::strerror(errno));
+  if (std::ferror(file_.get()) != 0) throw os::Error(std::strerror(errno));
   return text.size() > before;
 }
 

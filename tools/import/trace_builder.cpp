@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "tools/base/text.h"
+#include "tools/import/cells.h"
 #include "tools/trace/limits.h"
 
 namespace clwitness {
@@ -12,8 +14,6 @@ namespace {
 
 constexpr std::uint64_t kOutOfOrderProperty = 1 << 0;
 constexpr std::uint64_t kProfilingProperty = 1 << 1;
-// A column that labels each row differently is a mistake, and must not exhaust memory.
-constexpr std::size_t kMaxTableQueues = 100'000;
 
 // A blank under a label may mean "the same" or "another", and a wrong guess mixes two clocks.
 void check_labelled_alike(const Row& row, CsvColumn column, bool blank, bool others_blank) {
@@ -23,22 +23,51 @@ void check_labelled_alike(const Row& row, CsvColumn column, bool blank, bool oth
                                          column_name(column)));
 }
 
+// Keeping them apart can hide a fault, where joining them could make one.
+template <typename Labelled, typename Label>
+void note_lookalikes(const Labelled& all, Label label_of, std::string_view nouns, Origin& origin) {
+  std::map<std::string, std::string> by_letters;
+  for (const auto& [key, known] : all) {
+    const std::string label = label_of(key);
+    const auto& [letters, first] = *by_letters.try_emplace(folded(label), label).first;
+    if (letters.empty() || first == label) continue;
+    return origin.notes.push_back(
+        fmt::format(R"(Took "{}" and "{}" for different {}.)", first, label, nouns));
+  }
+}
+
 }  // namespace
 
-void TableTraceBuilder::commit(const std::string& table_name, const Layout* layout,
-                               bool order_unknown) {
-  v1::Record record;
-  v1::Process& process = *record.mutable_process();
+void TableTraceBuilder::commit(const std::string& table_name, Origin& origin) {
+  if (origin.layout == nullptr && !origin.exported) {
+    note_lookalikes(devices_, std::identity(), "devices", origin);
+    note_lookalikes(
+        queues_, [](const auto& key) { return key.second; }, "queues", origin);
+  }
+  if (first_backward_line_ != 0 && !std::exchange(origin.order_unknown, true)) {
+    origin.notes.push_back(
+        fmt::format("`queued` runs backwards in row {}: the rows are not in enqueue order, or come "
+                    "from several queues. The order of commands is not checked.",
+                    first_backward_line_));
+  }
+  std::vector<v1::Record> first(1 + devices_.size());
+  v1::Process& process = *first[0].mutable_process();
   process.set_source(v1::Process::SOURCE_TABLE);
   process.set_program(table_name);
   process.set_clwitness_version(CLWITNESS_VERSION);
-  if (order_unknown) process.mutable_table()->set_order_unknown(true);
-  if (layout != nullptr) {
-    process.mutable_table()->set_layout(std::string(layout->name));
-    process.mutable_table()->set_converted(layout->converted);
-    process.mutable_table()->set_rounding(layout->rounding);
+  if (origin.order_unknown) process.mutable_table()->set_order_unknown(true);
+  if (origin.layout != nullptr) {
+    process.mutable_table()->set_layout(std::string(origin.layout->name));
+    process.mutable_table()->set_converted(origin.layout->converted);
+    process.mutable_table()->set_rounding(origin.layout->rounding);
   }
-  writer_.commit(record);
+  for (const auto& [label, known] : devices_) {
+    v1::Device& device = *first[known.id].mutable_device();
+    device.set_id(known.id);
+    device.set_name(label.empty() ? "unnamed device" : label.substr(0, 2 * limits::kTextBytes));
+    if (known.resolution) device.set_timer_resolution(*known.resolution);
+  }
+  writer_.commit(first);
 }
 
 void TableTraceBuilder::add(const Row& row) {
@@ -65,20 +94,6 @@ void TableTraceBuilder::add(const Row& row) {
   ++rows_;
 }
 
-std::vector<std::string> TableTraceBuilder::device_labels() const {
-  std::vector<std::string> labels;
-  labels.reserve(devices_.size());
-  for (const auto& [label, device] : devices_) labels.push_back(label);
-  return labels;
-}
-
-std::vector<std::string> TableTraceBuilder::queue_labels() const {
-  std::vector<std::string> labels;
-  labels.reserve(queues_.size());
-  for (const auto& [key, queue] : queues_) labels.push_back(key.second);
-  return labels;
-}
-
 void TableTraceBuilder::check_host_span(const Row& row) {
   for (const Row::Number& time : {row.host_enter, row.host_return, row.host_done}) {
     if (!time) continue;
@@ -94,38 +109,30 @@ void TableTraceBuilder::check_host_span(const Row& row) {
 // Rows that were filtered out of the table take their dependencies with them.
 void TableTraceBuilder::link(const Row& row, v1::TableRow& out) {
   for (const std::uint64_t id : row.wait_list) {
-    if (const auto earlier = index_.find(id)) out.add_wait_list(*earlier);
+    if (const auto earlier = rows_by_id_.find(id); earlier != rows_by_id_.end()) {
+      out.add_wait_list(earlier->second);
+    }
   }
-  if (!row.id) return;
-  if (index_.find(*row.id)) {
+  if (row.id && !rows_by_id_.emplace(*row.id, rows_).second) {
     throw TableError(row.line, fmt::format("`id` {} is used twice; remove duplicates", *row.id));
   }
-  index_.add(*row.id, rows_);
 }
 
 std::uint32_t TableTraceBuilder::device_id(const Row& row) {
-  if (const auto found = devices_.find(row.device); found != devices_.end()) {
-    const KnownDevice& known = found->second;
-    if (!row.resolution || row.resolution == known.resolution) return known.id;
-    throw TableError(row.line, fmt::format("`resolution` {} is not what row {} gives for the same "
-                                           "device; give different devices different labels",
-                                           *row.resolution, known.line));
-  }
   if (!devices_.empty()) {
-    check_labelled_alike(row, CsvColumn::kDevice, row.device.empty(), devices_.contains(""));
+    check_labelled_alike(row, CsvColumn::kDevice, row.device.empty(),
+                         devices_.begin()->first.empty());
   }
-  if (devices_.size() == limits::kDevices) {
+  const KnownDevice fresh = {static_cast<std::uint32_t>(devices_.size() + 1)};
+  KnownDevice& known = devices_.try_emplace(row.device, fresh).first->second;
+  if (devices_.size() > limits::kDevices) {
     throw TableError(row.line, fmt::format("there are over {} devices", limits::kDevices));
   }
-  const auto id = static_cast<std::uint32_t>(devices_.size() + 1);
-  devices_[row.device] = {id, row.line, row.resolution};
-  v1::Record record;
-  v1::Device& device = *record.mutable_device();
-  device.set_id(id);
-  device.set_name(row.device.empty() ? "unnamed device" : row.device);
-  if (row.resolution) device.set_timer_resolution(*row.resolution);
-  writer_.add(record);
-  return id;
+  if (!known.resolution) known = {known.id, row.line, row.resolution};
+  if (!row.resolution || row.resolution == known.resolution) return known.id;
+  throw TableError(row.line, fmt::format("`resolution` {} is not what row {} gives for the same "
+                                         "device; give different devices different labels",
+                                         *row.resolution, known.line));
 }
 
 std::uint32_t TableTraceBuilder::queue_id(const Row& row) {
@@ -139,10 +146,13 @@ std::uint32_t TableTraceBuilder::queue_id(const Row& row) {
   }
   const KnownQueue fresh = {static_cast<std::uint32_t>(queues_.size() + 1), true};
   const auto [place, is_new] = queues_.try_emplace({device, row.queue}, fresh);
-  if (queues_.size() > kMaxTableQueues) {
-    throw TableError(row.line, fmt::format("there are over {} queues", grouped(kMaxTableQueues)));
-  }
   KnownQueue& known = place->second;
+  // Without host times, only QUEUED shows whether the rows of a queue are in enqueue order.
+  if (!row.host_enter && !row.host_return && row.counters[kQueued] && looks_timed(row)) {
+    const bool fell =
+        row.counters[kQueued] < std::exchange(known.last_queued, row.counters[kQueued]);
+    if (fell && first_backward_line_ == 0) first_backward_line_ = row.line;
+  }
   const bool in_order = row.in_order.value_or(known.in_order);
   if (std::exchange(known.in_order, in_order) == in_order && !is_new) return known.id;
   v1::Record record;

@@ -4,38 +4,34 @@
 #include <filesystem>
 #include <map>
 #include <string>
+#include <unordered_map>
 #include <utility>
-#include <vector>
 
 #include "tools/import/layouts.h"
 #include "tools/import/row.h"
-#include "tools/import/row_index.h"
 #include "tools/trace/trace_writer.h"
 
 namespace clwitness {
 
-// Turns rows into records, and declares each device and queue before its first row.
+// Turns rows into the records of a trace.
 class TableTraceBuilder {
  public:
   explicit TableTraceBuilder(const std::filesystem::path& trace) : writer_(trace) {}
 
   void add(const Row& row);
-  // `layout` is null for a table with our own titles.
-  void commit(const std::string& table_name, const Layout* layout, bool order_unknown);
-
-  std::uint64_t rows() const { return rows_; }
-  std::vector<std::string> device_labels() const;
-  std::vector<std::string> queue_labels() const;
+  // Adds to the origin's notes what the rows as a whole show.
+  void commit(const std::string& table_name, Origin& origin);
 
  private:
   struct KnownDevice {
     std::uint32_t id;
-    std::uint64_t line;
+    std::uint64_t line;  // which gave the resolution
     Row::Number resolution;
   };
   struct KnownQueue {
     std::uint32_t id;
     bool in_order;
+    Row::Number last_queued;
   };
 
   void check_host_span(const Row& row);
@@ -48,7 +44,8 @@ class TableTraceBuilder {
   std::uint64_t rows_ = 0;
   std::uint64_t earliest_ = UINT64_MAX;
   std::uint64_t latest_ = 0;
-  RowIndex index_;
+  std::uint64_t first_backward_line_ = 0;  // where QUEUED first fell
+  std::unordered_map<std::uint64_t, std::uint64_t> rows_by_id_;
   std::map<std::string, KnownDevice> devices_;
   std::map<std::pair<std::uint32_t, std::string>, KnownQueue> queues_;  // by device and label
 };

@@ -5,7 +5,7 @@
 #include "tools/base/parallel.h"
 #include "tools/base/text.h"
 #include "tools/diff/ranking.h"
-#include "tools/import/inputs.h"
+#include "tools/import/import.h"
 #include "tools/report/processes.h"
 #include "tools/trace/trace_files.h"
 #include "tools/verdict/merge.h"

@@ -68,10 +68,10 @@ void TraceWriter::write_chunk() {
 }
 
 // Among records of one time, those of the lowest writer come first.
-void TraceWriter::commit(const v1::Record& first) {
+void TraceWriter::commit(std::span<const v1::Record> first) {
   if (chunk_bytes_ > 0) write_chunk();
   chunk_.Clear();
-  *chunk_.add_records() = first;
+  chunk_.mutable_records()->Add(first.begin(), first.end());
   write_chunk();
   // A pipe cannot be rewound, and keeps the size 0, which claims nothing.
   if (std::fseek(output_.stream(), 0, SEEK_SET) == 0) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <span>
 #include <string>
 
 #include "clwitness/v1/trace.pb.h"
@@ -18,7 +19,7 @@ class TraceWriter {
   void add(const v1::Record& record);
 
   // Until this is called, the file is untouched. Readers meet `first` before all other records.
-  void commit(const v1::Record& first);
+  void commit(std::span<const v1::Record> first);
 
  private:
   void write_chunk();
