@@ -176,6 +176,40 @@ def test_tags_need_no_profiling(program, tmp_path, name):
     assert [(tag["submit"], tag["start"], tag["end"]) for tag in tags] == printed_times(result)
 
 
+def test_default_budget_keeps_counts_exact(program, tmp_path):
+    witness(tmp_path, program, "cost", env=backend("opencl") | {"CLWITNESS_BUDGET": ""})
+    report = check(tmp_path / "traces")
+    (row,) = report["durations"]
+    assert 0 < row["timed"] < row["count"] == report["commands"]["enqueued"] == 20_000
+    assert not accusations(report)
+
+
+@pytest.mark.parametrize("name", ["level-zero", "level-zero-2"])
+def test_maps_of_an_integrated_gpu_are_not_judged(program, tmp_path, name):
+    witness(tmp_path, program, "buffers", "profiling", env=with_fault(name, "integrated"))
+    assert check(tmp_path / "traces")["verdict"] == "clean"
+    timed = [row["command"] for row in rows(tmp_path) if row["outcome"] == "timed"]
+    assert timed.count(KERNEL) == 10 and "MAP_BUFFER" not in timed
+
+
+@pytest.mark.parametrize("name", ["level-zero", "level-zero-2"])
+def test_stamps_of_32_bits_are_no_fault(program, tmp_path, name):
+    witness(tmp_path, program, "idle", env=with_fault(name, "wrap"))
+    report = check(tmp_path / "traces")
+    assert not accusations(report)
+    assert report["durations"][0]["total_ns"] == pytest.approx(20e6, abs=1000)
+
+
+def test_budget_of_zero_leaves_barriers_free(program, tmp_path):
+    command, env = (program, "barriers", "in-order"), with_fault("level-zero", "barriers")
+    outputs = [
+        run(*command, env=env),
+        *(witness(tmp_path, *command, options=[f"--budget={n}"], env=env) for n in (0, 5)),
+    ]
+    bare, unforced, forced = (output.stdout.splitlines().count("barrier") for output in outputs)
+    assert bare == unforced < forced
+
+
 def with_fault(name, fault):
     if name != "opencl":
         return backend(name) | {"CLWITNESS_ZE_SIM": fault}

@@ -19,7 +19,8 @@ class DeviceSurvey {
   void add(const Command& command) {
     if (!facts_.commands_comparable()) return;
     const TimedCommand timed = stream_.next(command);
-    const bool after_gap = std::exchange(gaps_, command.gaps_before) != command.gaps_before;
+    const bool after_gap =
+        std::exchange(gaps_, command.gaps_before) != command.gaps_before || gaps_ % 2 == 1;
     // A command on another clock still shows that the device had work.
     for (std::size_t index = 0; index < surveys_.size(); ++index) {
       surveys_[index].add(timed.times.only(index == timed.clock.index ? ~timed.split : 0),

@@ -35,10 +35,12 @@ std::vector<std::string> caveats(const TraceInfo& info) {
                     "the program's own events.",
                     info.process.sample));
   }
-  if (info.skipped > 0) {
-    notes.push_back(fmt::format("To keep within --budget, {} of {} were only counted.",
-                                grouped(info.skipped),
-                                counted(info.commands.enqueued(), "command")));
+  if (info.process.budget && info.commands.untimed > 0) {
+    notes.push_back(fmt::format(
+        "To keep recording within its budget of {}%, {} of {} were not timed. --budget unlimited "
+        "times them all.",
+        *info.process.budget, grouped(info.commands.untimed),
+        counted(info.commands.enqueued(), "command")));
   }
   if (integrity.overwritten > 0) {
     notes.push_back(
@@ -68,9 +70,10 @@ std::vector<std::string> caveats(const TraceInfo& info) {
         "still running.");
   }
   if (integrity.ending == Integrity::Ending::kSizeLimit) {
-    notes.emplace_back(
+    notes.push_back(fmt::format(
         "The trace is incomplete: recording stopped at the size limit (CLWITNESS_MAX_SIZE or "
-        "ulimit -f).");
+        "ulimit -f). It holds the first {} of the run.",
+        duration_text(static_cast<double>(info.end))));
   } else if (integrity.ending == Integrity::Ending::kWriteFailed) {
     notes.push_back(fmt::format("The trace is incomplete: recording stopped on an error ({}).",
                                 std::strerror(integrity.error_number)));

@@ -27,9 +27,14 @@ JumpSize displacement(const CommandTimes& times, Counter counter, const ClockMod
 std::string wrap_of(const JumpSize& moved, const ClockModel& clock) {
   if (std::abs(moved.estimate) < kWrapOf32Bits / 4) return "";
   // A 32-bit counter falls one more period behind every four seconds.
-  const std::int64_t rest = std::abs(moved.estimate) % kWrapOf32Bits;
-  const bool whole_periods = std::min(rest, kWrapOf32Bits - rest) <= moved.error;
-  if (whole_periods && moved.error < kWrapOf32Bits / 1024 && clock.scale() == 1) return "2^32";
+  const auto is_whole = [&](std::int64_t period) {
+    const std::int64_t rest = std::abs(moved.estimate) % period;
+    return std::min(rest, period - rest) <= moved.error && moved.error < period / 1024 &&
+           clock.scale() == 1;
+  };
+  const std::int64_t tick = std::clamp<std::int64_t>(clock.resolution(), 1, INT32_MAX);
+  if (tick > 1 && is_whole(kWrapOf32Bits * tick)) return "2^32 ticks";
+  if (is_whole(kWrapOf32Bits)) return "2^32";
   return wrap_name(moved, clock);
 }
 
@@ -76,6 +81,10 @@ class ClockStep : public JumpRule {
       finding.remedy =
           "Keep using END - START: it is not affected. Take all other intervals from the host's "
           "clock.";
+      // The interfaces beneath SYCL, unlike OpenCL, may declare stamps of fewer than 64 bits.
+      const bool only_wraps =
+          !split_ && !other_domains_ && (jumps_.count == 0 || !wrap_of_jumps().empty());
+      if (only_wraps && facts_.device.api == Api::kSycl) finding.level = Level::kAdvice;
     }
   }
 
@@ -123,10 +132,15 @@ class ClockStep : public JumpRule {
     split_ = true;
   }
 
+  std::string wrap_of_jumps() const {
+    const JumpSize size = jump_size(jumps_.largest, jumped_clock_);
+    return size.estimate < 0 ? wrap_name(size, jumped_clock_) : "";
+  }
+
   std::string jumps_text() const {
     const JumpSize size = jump_size(jumps_.largest, jumped_clock_);
     const std::string amount = duration_text(std::abs(static_cast<double>(size.estimate)));
-    const std::string wrap = size.estimate < 0 ? wrap_name(size, jumped_clock_) : "";
+    const std::string wrap = wrap_of_jumps();
     const std::string times = jumps_.count == 1 ? "once" : counted(jumps_.count, "time");
     if (!wrap.empty()) {
       return fmt::format("The device's clock wraps at {}: it fell back by {}, {}.", wrap, amount,

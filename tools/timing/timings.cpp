@@ -25,7 +25,7 @@ Timings::Timings(const Table& table, std::span<const DeviceVerdict> devices,
         {&clock, static_cast<std::int64_t>(std::min<std::uint64_t>(tick, INT32_MAX))});
   }
   for (std::size_t index = 0; index < findings.size(); ++index) {
-    if (findings[index].level != Level::kAdvice) apply(findings[index], index + 1);
+    apply(findings[index], index + 1);
   }
   find_shared_windows();
   if (std::ranges::any_of(devices, [](const auto& one) { return one.calibration.has_value(); }))

@@ -37,6 +37,13 @@ RecordDecoder::RecordDecoder(Table& table, std::uint64_t overwritten_until)
 void RecordDecoder::finish() {
   regions_.finish(info_.end);
   inferences_.finish();
+  // A budget that was never reached is no cause of untimed commands.
+  bool reached = info_.skipped > 0;
+  for (CommandId id = 0; !reached && info_.commands.untimed > 0 && id < table_.commands.size;
+       ++id) {
+    reached = table_.commands.odds[id] != 0;
+  }
+  if (!reached) info_.process.budget.reset();
   if (table_has_origin_) start_table_at_zero();
   for (const CommandKind& kind : table_.kinds) {
     limits::require(kind.type_index + 1, limits::kCommandTypes, "command types");

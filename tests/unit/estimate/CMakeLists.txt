@@ -1,0 +1,1 @@
+clwitness_unit_test(estimate clwitness_timing)
