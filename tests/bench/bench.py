@@ -190,6 +190,9 @@ def compare_with_slope(options, driver):
         program = Launches(options, scratch, driver, "layer, default")
         program.run(1, 100, 250_000)
         program.close()
+        calibrate = [options.build / "bin/clwitness", "calibrate", program.traces]
+        env = program.environment(options, driver, "bare")
+        subprocess.run(calibrate, env=env, stdout=subprocess.DEVNULL, check=True)
         row = kernel_row(options, program.traces)
     each = row["total_ns"] / row["count"]
     figures = [f"{slope:,.0f}", f"{each:,.0f}", f"{each / slope:.2f}"]
