@@ -66,7 +66,9 @@ int show_and_gate(const RunDiff& diff, const ComparisonOptions& options, OutputF
       fmt::print(stderr, "--fail-on {}: {}\n", condition, printable(reason));
       status = 1;
     }
-    const auto is_open = [](const TimeChange* row) { return row->change == Change::kUndecided; };
+    const auto is_open = [](const TimeChange* row) {
+      return row->change == Change::kUndecided || row->change == Change::kNotComparable;
+    };
     if (condition == "slower" && reasons.empty() && std::ranges::any_of(diff.major(), is_open)) {
       fmt::print(stderr, "--fail-on slower: passed, but a slowdown is not ruled out\n");
     }

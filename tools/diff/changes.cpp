@@ -48,6 +48,7 @@ class Judge {
   // `rows` share the risk. With `doubt_changes`, the device's counters as a whole are in doubt.
   void decide(TimeChange& row, std::size_t rows, bool doubt_changes) const {
     const auto& [a, b] = row.sides;
+    if (a.subject == nullptr && b.subject == nullptr) return;
     if (a.subject == nullptr || b.subject == nullptr) {
       row.change = a.subject != nullptr ? Change::kOnlyInA : Change::kOnlyInB;
       row.by_host = !a.sum.time.known || !b.sum.time.known;

@@ -208,9 +208,9 @@ class CostMeter {
     const double busy = static_cast<double>(busy_.length()) + all.time.total - placed_;
     result_.costs[{kBusyTotal}] = cost_of(
         all.commands,
-        with_total(
-            all.time, busy,
-            all.commands.timed + all.commands.estimated > 0 && bounded <= kMostBoundedShare * busy),
+        with_total(all.time, busy,
+                   (all.commands.timed + all.commands.estimated > 0 || all.commands.count == 0) &&
+                       bounded <= kMostBoundedShare * busy),
         with_total(all.host, static_cast<double>(windows_.length()), all.host.known), windows_);
 
     IntervalSet run(extent_);

@@ -105,7 +105,7 @@ std::vector<const TimeChange*> RunDiff::major() const {
   const std::array least = {kLeastShare * busy.time(0), kLeastShare * busy.time(1)};
   std::vector<const TimeChange*> rows = gated();
   std::erase_if(rows, [&](const TimeChange* row) {
-    return row->time(0) < least[0] && row->time(1) < least[1];
+    return row->time(0) <= least[0] && row->time(1) <= least[1];
   });
   return rows;
 }

@@ -309,7 +309,8 @@ Document diff_document(const RunDiff& diff) {
   if (any(Change::kSlower) || any(Change::kFaster)) {
     lead.state = any(Change::kSlower) ? "slower" : "faster";
     lead.tone = any(Change::kSlower) ? Tone::kBad : Tone::kGood;
-  } else if (!any(Change::kUnchanged) || !rows_that_are(Change::kUndecided, diff, false).empty()) {
+  } else if (rows_that_are(Change::kUnchanged, diff, false).empty() ||
+             !rows_that_are(Change::kUndecided, diff, false).empty()) {
     lead.state = "undecided";
   }
   Document document{.title = "clwitness diff", .leads = {lead}};

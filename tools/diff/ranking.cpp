@@ -67,9 +67,10 @@ std::vector<Candidates> contests_of(Candidates all) {
     }
     contests.back().push_back(one);
   }
+  // Builds that differ in nothing known may well do different jobs.
   std::erase_if(contests, [](const Candidates& contest) {
     return std::ranges::all_of(contest, [&](const Candidate* one) {
-      return one->variant->program == contest[0]->variant->program &&
+      return one->variant->defines == contest[0]->variant->defines &&
              one->variant->local_size == contest[0]->variant->local_size;
     });
   });
