@@ -21,6 +21,7 @@ if(TARGET clwitness_replacement)
 endif()
 install(FILES include/clwitness.h DESTINATION ${include})
 install(FILES proto/clwitness/v1/trace.proto proto/clwitness/v1/repair.proto
+              proto/clwitness/v1/capture.proto
         DESTINATION ${share}/clwitness/proto/clwitness/v1)
 install(FILES LICENSE DESTINATION ${share}/doc/clwitness RENAME copyright)
 if(NOT CLWITNESS_BUILD_TOOLS)

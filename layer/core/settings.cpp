@@ -106,6 +106,11 @@ Settings read_settings() {
   }
   read_variable("CLWITNESS_BUDGET", parse_percentage, "a percentage from 0 to 100, or unlimited",
                 settings.budget);
+  read_variable("CLWITNESS_KEEP_SOURCE", parse_switch, "0 or 1", settings.keep_source);
+  settings.capture = os::environment_variable("CLWITNESS_CAPTURE");
+  read_variable("CLWITNESS_CAPTURE_LIMIT", parse_size, "a size such as 2G", settings.capture_limit);
+  read_variable("CLWITNESS_CAPTURE_WAIT", parse_number<std::uint32_t>, "a whole number",
+                settings.capture_wait);
   return settings;
 }
 

@@ -21,6 +21,10 @@ struct Settings {
   std::optional<std::uint32_t> rank;
   bool serialize = false;
   std::string repair;  // the path of a repair profile; empty for none
+  bool keep_source = false;
+  std::string capture;  // names of kernels, with commas between
+  std::uint64_t capture_limit = std::uint64_t{2} << 30;
+  std::uint32_t capture_wait = 10;  // in seconds
 };
 
 // Warns of a value that makes no sense, and uses the default.

@@ -5,9 +5,7 @@
 #include "layer/os/process.h"
 
 namespace clwitness::layer {
-namespace {
 
-// Safe in a shell and on any file system, and neither hidden nor like an option.
 std::string name_part(std::string text) {
   constexpr std::size_t kLongest = 64;
   text.resize(std::min(text.size(), kLongest));
@@ -18,8 +16,6 @@ std::string name_part(std::string text) {
   std::ranges::replace_if(text, unsafe, '_');
   return text.empty() || text.starts_with('-') ? "_" + text : text;
 }
-
-}  // namespace
 
 std::string trace_stem(const Settings& settings) {
   const std::string host = os::host_name();

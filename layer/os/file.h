@@ -22,12 +22,14 @@ void append_to_file(const std::string& path, std::string_view bytes);
 // The process's own limit (ulimit -f). Passing it would raise SIGXFSZ.
 std::uint64_t file_size_limit();
 
+enum class Readers : std::uint8_t { kAny, kOwner };
+
 // A new file, which stays usable when the program closes or reuses its descriptor.
 class File {
  public:
   // EEXIST when anything has the name, even a dangling link. In a directory that all may write to,
   // only its owner may read it.
-  Error create(const std::string& path);
+  Error create(const std::string& path, Readers readers = Readers::kAny);
   // EEXIST when anything has the name.
   Error rename(const std::string& path);
   void remove();

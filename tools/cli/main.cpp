@@ -22,6 +22,10 @@ constexpr char kEnvironmentHelp[] = R"(Environment of a recorded program:
   CLWITNESS_SERIALIZE     1 to run and time each command alone
   CLWITNESS_REPAIR        A profile from `probe`, to give the program right counters
   CLWITNESS_CALL_SITES    1 to record the line that enqueued each command
+  CLWITNESS_KEEP_SOURCE   1 to keep each program's source and build options
+  CLWITNESS_CAPTURE       The kernels to capture for `bench`, with commas between; or top
+  CLWITNESS_CAPTURE_LIMIT The most that one process captures (2G)
+  CLWITNESS_CAPTURE_WAIT  The most seconds that a capture waits for the device (10)
   CLWITNESS_WRITE_MODE    auto, map or write (auto)
   CLWITNESS_VENDORS       The drivers that a lone shim offers, named as in OCL_ICD_VENDORS
   CLWITNESS_REAL_LIBRARY  The vendor's library that the replacement forwards to

@@ -51,6 +51,24 @@ void add_recording_options(CLI::App& app, RecordingRequest& request) {
                "Probe the devices again, in place of the results that were kept")
       ->needs("--repair");
   flag("--call-sites", "CLWITNESS_CALL_SITES", "Record the line that enqueued each command");
+  // These would otherwise give the driver binaries from their caches, and no source.
+  const auto needs_source = [&settings](const std::string&) {
+    settings["PYOPENCL_NO_CACHE"] = "1";
+    settings["OPENCV_OPENCL_CACHE_ENABLE"] = "0";
+  };
+  flag("--keep-source", "CLWITNESS_KEEP_SOURCE",
+       "Keep each program's source and build options beside the trace")
+      ->each(needs_source);
+  app.add_option("--capture",
+                 "Save a launch of this kernel, or of the `top` ones, with its data, for `bench`")
+      ->type_name("KERNEL")
+      ->delimiter(',')
+      ->take_all()
+      ->each(needs_source)
+      ->each([&settings](const std::string& kernel) {
+        std::optional<std::string>& names = settings["CLWITNESS_CAPTURE"];
+        names = names ? *names + "," + kernel : kernel;
+      });
   number("--sample", "CLWITNESS_SAMPLE", std::uint32_t{},
          "Add an event to about one command in N, or with 0 to none. Host times and the "
          "program's own events are always recorded")

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "layer/core/log.h"
+#include "layer/opencl/capture/stage.h"
 #include "layer/opencl/collect/collection_points.h"
 #include "layer/opencl/hooks/hook.h"
 #include "layer/opencl/state/objects.h"
@@ -81,6 +82,7 @@ const cl_icd_dispatch* find_or_add_table(Driver driver) {
     if (real == nullptr) continue;
     store(slot_in(table.hooks, *function.slot), entry_point_for(function, table.driver, real));
   }
+  capture::add_stage(table_count - 1, table.driver, table.hooks);
   return &table.hooks;
 }
 

@@ -76,11 +76,12 @@ File::Identity File::identity_of(int descriptor) {
   return {static_cast<std::uint64_t>(status.st_dev), status.st_ino};
 }
 
-Error File::create(const std::string& path) {
+Error File::create(const std::string& path, Readers readers) {
   const CancellationBlocker blocker;
   path_ = path;
   descriptor_ =
-      open_out_of_the_way(path, O_CREAT | O_EXCL, in_shared_directory(path) ? 0600 : 0666);
+      open_out_of_the_way(path, O_CREAT | O_EXCL,
+                          readers == Readers::kOwner || in_shared_directory(path) ? 0600 : 0666);
   if (descriptor_ < 0) return errno;
   identity_ = identity_of(descriptor_);
   return 0;

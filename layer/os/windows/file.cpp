@@ -6,6 +6,9 @@
 #include "layer/os/mapping_guard.h"
 #include "layer/os/windows/text.h"
 
+// Needs <windows.h> before it.
+#include <sddl.h>
+
 namespace clwitness::layer::os {
 namespace {
 
@@ -17,9 +20,10 @@ Error errno_for(std::error_code code) {
 Error last_errno() { return errno_for({static_cast<int>(GetLastError()), std::system_category()}); }
 
 // A handle fits in 32 bits, and the invalid one is -1. Others may read, rename and delete the file.
-int open_handle(const std::string& path, DWORD access, DWORD disposition) {
+int open_handle(const std::string& path, DWORD access, DWORD disposition,
+                SECURITY_ATTRIBUTES* security = nullptr) {
   return HandleToLong(CreateFileW(wide(path).c_str(), access,
-                                  FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, nullptr,
+                                  FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, security,
                                   disposition, FILE_FLAG_OPEN_REPARSE_POINT, nullptr));
 }
 
@@ -56,10 +60,19 @@ File::Identity File::identity_of(int descriptor) {
   return {file.dwVolumeSerialNumber, std::uint64_t{file.nFileIndexHigh} << 32 | file.nFileIndexLow};
 }
 
-Error File::create(const std::string& path) {
+Error File::create(const std::string& path, Readers readers) {
   path_ = path;
-  descriptor_ = open_handle(path, GENERIC_READ | GENERIC_WRITE, CREATE_NEW);
-  if (descriptor_ < 0) return last_errno();
+  SECURITY_ATTRIBUTES security{sizeof security};
+  // All rights for the owner, and none inherited.
+  if (readers == Readers::kOwner &&
+      !ConvertStringSecurityDescriptorToSecurityDescriptorW(
+          L"D:P(A;;FA;;;OW)", SDDL_REVISION_1, &security.lpSecurityDescriptor, nullptr)) {
+    return last_errno();
+  }
+  descriptor_ = open_handle(path, GENERIC_READ | GENERIC_WRITE, CREATE_NEW, &security);
+  const Error error = descriptor_ < 0 ? last_errno() : 0;
+  LocalFree(security.lpSecurityDescriptor);
+  if (error != 0) return error;
   identity_ = identity_of(descriptor_);
   return 0;
 }

@@ -1,0 +1,99 @@
+#include "layer/opencl/capture/sources.h"
+
+#include <algorithm>
+
+#include "layer/core/lifetime.h"
+#include "layer/core/log.h"
+#include "layer/opencl/capture/capture_file.h"
+#include "layer/opencl/capture/kept_source.h"
+
+namespace clwitness::layer::capture {
+namespace {
+
+// Headers that include each other can multiply. Past this, #include lines stay.
+constexpr std::size_t kMostSourceBytes = 16 << 20;
+
+class Includer {
+ public:
+  Includer(std::string_view options, const Headers& headers)
+      : headers_(headers), directories_(option_values(options, "-I")) {
+    directories_.emplace_back(".");
+  }
+
+  // `directory` is where `text` came from, with its slash.
+  void add(std::string_view text, const std::string& directory) {
+    for_each_line(text, [&](std::string_view line, bool commented) {
+      if (!commented && !open_.empty() && directive(line, "pragma").starts_with("once")) return;
+      const std::string_view name = commented ? "" : directive(line, "include");
+      const std::size_t end = name.find_first_of("\">", 1);
+      const bool added =
+          end != name.npos && add_file(std::string(name.substr(1, end - 1)), directory);
+      // A comment may begin after the name.
+      result.append(added ? name.substr(end + 1) : line).push_back('\n');
+    });
+  }
+
+  std::string result;
+
+ private:
+  bool add_file(const std::string& name, const std::string& directory) {
+    if (result.size() > kMostSourceBytes) return false;
+    std::string path = name;
+    std::optional<std::string> text;
+    if (const auto given = headers_.find(name); given != headers_.end()) text = *given->second;
+    if (!text && (!directory.empty() || name.starts_with('/'))) {
+      text = read_file(path = name.starts_with('/') ? name : directory + name, kMostSourceBytes);
+    }
+    for (const std::string& searched : directories_) {
+      if (!text) text = read_file(path = searched + "/" + name, kMostSourceBytes);
+    }
+    if (!text) return false;
+    // A file that includes itself must have a guard, which leaves nothing of it.
+    if (std::ranges::count(open_, *text) != 0) return true;
+
+    // `#pragma once` means nothing in the main file.
+    bool once = false;
+    for_each_line(*text, [&](std::string_view line, bool commented) {
+      once |= !commented && directive(line, "pragma").starts_with("once");
+    });
+    const std::string guard = "CLWITNESS_ONCE_" + std::to_string(std::hash<std::string>()(*text));
+    if (once) result.append("#ifndef ").append(guard).append("\n#define ").append(guard) += '\n';
+    open_.push_back(*text);
+    add(*text, path.substr(0, path.rfind('/') + 1));
+    open_.pop_back();
+    if (once) result += "#endif\n";
+    return true;
+  }
+
+  const Headers& headers_;
+  std::vector<std::string> directories_;
+  std::vector<std::string> open_;
+};
+
+}  // namespace
+
+std::string with_includes(std::string_view source, std::string_view options,
+                          const Headers& headers) {
+  Includer includer(options, headers);
+  includer.add(source, "");
+  return std::move(includer.result);
+}
+
+void keep_source(std::uint64_t hash, const Recipe& recipe) {
+  std::string text;
+  const auto add_options = [&](std::string_view lead, std::string options) {
+    std::ranges::replace(options, '\n', ' ');
+    text.append(lead).append(options).push_back('\n');
+  };
+  if (recipe.link_options) add_options("// Link options: ", *recipe.link_options);
+  for (const Unit& unit : recipe.units) {
+    add_options(kOptionsLine, unit.options);
+    text += unit.form == Form::kSource ? *unit.code : "// The program gave no source.\n";
+  }
+  const std::string path = recorder_settings().directory + "/" + kept_source_name(hash);
+  const os::Error error = write_private_file(path, text);
+  if (error != 0 && error != EEXIST)
+    log_warning("cannot write {}: {}", path, os::error_text(error));
+}
+
+}  // namespace clwitness::layer::capture
