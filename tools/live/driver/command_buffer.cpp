@@ -34,19 +34,4 @@ cl_int enqueue_command_buffer(const Operands& operands) {
   return enqueue(0, nullptr, buffer, operands.wait_count, operands.wait_list, operands.event);
 }
 
-const std::string_view kCommandBufferInC = R"(
-#define KHR(name) ((name##_fn)clGetExtensionFunctionAddressForPlatform(platform, #name))
-
-/* Enqueues a new command buffer that holds one launch of the kernel. */
-static cl_int enqueue_command_buffer(cl_command_queue queue, cl_kernel kernel, cl_uint waits,
-                                     const cl_event *wait_list, cl_event *event) {
-  if (!KHR(clCreateCommandBufferKHR)) return CL_INVALID_OPERATION;
-  cl_command_buffer_khr buffer = CREATE(KHR(clCreateCommandBufferKHR)(1, &queue, NULL, &error));
-  CHECK(KHR(clCommandNDRangeKernelKHR)(buffer, NULL, NULL, kernel, 1, NULL, (size_t[]){1}, NULL, 0,
-                                       NULL, NULL, NULL));
-  CHECK(KHR(clFinalizeCommandBufferKHR)(buffer));
-  return KHR(clEnqueueCommandBufferKHR)(0, NULL, buffer, waits, wait_list, event);
-}
-)";
-
 }  // namespace clwitness::live

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string_view>
-
 #include "tools/live/driver/operations.h"
 
 namespace clwitness::live {
@@ -11,8 +9,5 @@ inline constexpr CommandType kCommandBuffer = 0x12A8;
 // Records one launch of the kernel in a new command buffer, and enqueues that. A buffer of its own
 // spares each command the rules on reuse, which differ between versions of the extension.
 cl_int enqueue_command_buffer(const Operands& operands);
-
-// The same function, for a reproducer.
-extern const std::string_view kCommandBufferInC;
 
 }  // namespace clwitness::live

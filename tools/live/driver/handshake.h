@@ -61,21 +61,6 @@ class Handshaker {
   cl_uint ticket_ = 0;  // new for each launch
 };
 
-// Handshaker::hold, for a reproducer.
-inline constexpr std::string_view kHoldInC = R"(
-static volatile cl_uint *shared, ticket, handshakes;
-static void new_ticket(cl_kernel k) { CHECK(clSetKernelArg(k, 2, 4, &(cl_uint){++ticket})); }
-/* Waits for the kernel's flag, and answers later. If the answer comes back, it ran all the while. */
-static void hold(struct command *c, cl_command_queue queue, int microseconds) {
-  CHECK(clFlush(queue));
-  while (shared[0] != ticket && now() - c->returned < 500000000) usleep(20);
-  long long seen = shared[0] == ticket, from = now(), until = (usleep(microseconds), now());
-  shared[32] = ticket;
-  CHECK(clWaitForEvents(1, &c->event));
-  if (seen && shared[64] == ticket) c->held = until - from, handshakes++;
-}
-)";
-
 // Tries each kind of shared memory. Calls OpenCL.
 HandshakeSetup find_handshake(Session& session, cl_command_queue queue, const LiveDevice& device,
                               const Speed& speed);

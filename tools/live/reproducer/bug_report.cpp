@@ -8,21 +8,13 @@
 #include "tools/base/text.h"
 #include "tools/check/rule_pages.h"
 #include "tools/launch/opencl_library.h"
-#include "tools/live/reproducer/c_library.h"
+#include "tools/live/reproducer/c_template.h"
 #include "tools/os/program.h"
 #include "tools/os/system.h"
 #include "tools/verdict/verdict_text.h"
 
 namespace clwitness::live {
 namespace {
-
-// A code span that is safe inside a table, whatever a driver calls itself.
-std::string markdown_code(std::string_view text) {
-  std::string safe = printable(text);
-  std::ranges::replace(safe, '`', '\'');
-  std::ranges::replace(safe, '|', '/');
-  return safe.empty() ? "not given" : '`' + safe + '`';
-}
 
 std::string witness_table(const Witness& witness) {
   if (witness.stamps.empty()) return "";
@@ -135,19 +127,23 @@ cc {file_word} {link_flags} -o reproducer
 
 }  // namespace
 
+std::string markdown_code(std::string_view text) {
+  std::string safe = printable(text);
+  std::ranges::replace(safe, '`', '\'');
+  std::ranges::replace(safe, '|', '/');
+  return safe.empty() ? "not given" : '`' + safe + '`';
+}
+
 std::string bug_report(const ShrunkFault& fault, const Sighting& first, std::uint64_t commands) {
   const Finding& finding = fault.finding();
   const RulePage& page = rule_page(finding.rule);
   const Device& device = fault.device.identity;
-  const CSystem& system = c_system(fault.system);
   const std::optional<OpenclLibrary> loader = find_opencl_library();
-  std::string device_words;
-  for (const std::string& word : fault.device_words()) device_words += " " + os::shell_word(word);
   return fmt::format(
       kReportLayout, fmt::arg("device", markdown_code(device.name)),
       fmt::arg("summary", page.summary.substr(0, page.summary.rfind('.'))),
       fmt::arg("message", finding.message), fmt::arg("argument", finding.witness.argument),
-      fmt::arg("witness", witness_table(finding.witness)), fmt::arg("clock", system.clock),
+      fmt::arg("witness", witness_table(finding.witness)), fmt::arg("clock", kCClock),
       fmt::arg("section", page.section), fmt::arg("specification", page.specification),
       fmt::arg("inference",
                page.inference.empty() ? "Nothing: it says this itself." : page.inference),
@@ -159,7 +155,7 @@ std::string bug_report(const ShrunkFault& fault, const Sighting& first, std::uin
       fmt::arg("shown", fault.shrunk.shown), fmt::arg("runs", counted(fault.shrunk.runs, "run")),
       fmt::arg("file", markdown_code(fault.file_name)),
       fmt::arg("file_word", os::shell_word(printable(fault.file_name))),
-      fmt::arg("link_flags", system.link_flags), fmt::arg("device_words", device_words),
+      fmt::arg("link_flags", kLinkFlags), fmt::arg("device_words", device_arguments(fault.device)),
       fmt::arg("device_version", markdown_code(device.version)),
       fmt::arg("driver", markdown_code(device.driver)),
       fmt::arg("platform", markdown_code(device.platform)),

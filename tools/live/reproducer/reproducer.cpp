@@ -13,6 +13,7 @@
 #include "tools/check/rule_pages.h"
 #include "tools/live/reproducer/bug_report.h"
 #include "tools/live/reproducer/c_checks.h"
+#include "tools/live/reproducer/c_template.h"
 
 namespace clwitness::live {
 namespace {
@@ -121,8 +122,8 @@ Sighting first_sighting(const Target& target) {
 
 ShrinkGoal goal_for(const Finding& finding, Nanoseconds time_limit) {
   if (is_of_clock(finding)) return {.needs_spread = true, .time_limit = time_limit};
-  const CCheck check = c_check(finding.witness.contradiction.value());
-  return {check.needs_work, check.needs_spread, time_limit};
+  const CCheck::Need need = c_check(finding.witness.contradiction.value()).need;
+  return {need == CCheck::Need::kNeedsWork, need == CCheck::Need::kNeedsSpread, time_limit};
 }
 
 Shrunk shrink_fault(const Experiment& experiment, const Sighting& first, Nanoseconds time_limit,
@@ -160,13 +161,16 @@ void ReproducerRequest::validate() const {
   if (!rule.empty() && rule_page(rule).scope == RulePage::Scope::kProgram) {
     throw InputError(fmt::format("{} is about the program, so it has no reproducer", rule));
   }
-  for (const fs::path& file : {source, report()}) {
-    if (!is_replaceable(file)) {
-      throw InputError(
-          fmt::format("will not replace {}, which clwitness did not write", file.string()));
-    }
-    const OutputFile can_be_written(file);
+  require_replaceable(source);
+  require_replaceable(report());
+}
+
+void require_replaceable(const fs::path& file) {
+  if (!is_replaceable(file)) {
+    throw InputError(
+        fmt::format("will not replace {}, which clwitness did not write", file.string()));
   }
+  const OutputFile can_be_written(file);
 }
 
 bool is_same_fault(const Finding& a, const Finding& b) {

@@ -19,6 +19,9 @@ struct ReproducerRequest {
   void validate() const;
 };
 
+// Throws an InputError unless the file can be written, and is new or an earlier reproducer's.
+void require_replaceable(const std::filesystem::path& file);
+
 struct Reproducer {
   std::filesystem::path source;
   std::filesystem::path report;

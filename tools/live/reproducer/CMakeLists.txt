@@ -1,0 +1,7 @@
+include(../../render/embed.cmake)
+foreach(name Common Counter_fault Kernel_time)
+  string(TOLOWER ${name}.c file)
+  clwitness_read_assets(text ${file})
+  clwitness_embed(clwitness_live ${name} "${text}")
+endforeach()
+target_include_directories(clwitness_live SYSTEM INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/generated)
