@@ -170,6 +170,7 @@ void add_kernel_api(cl_icd_dispatch& table) {
     return set_argument(kernel, index, sizeof pointer, &pointer);
   };
   table.clGetKernelInfo = get_info<describe_kernel>;
+  table.clGetKernelArgInfo = [](auto...) { return CL_KERNEL_ARG_INFO_NOT_AVAILABLE; };
   table.clGetKernelWorkGroupInfo = [](cl_kernel, cl_device_id, cl_uint name, auto... info) {
     return describe_work_group(name, {info...});
   };

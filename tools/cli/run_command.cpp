@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "tools/base/text.h"
+#include "tools/bench/run_captures.h"
 #include "tools/check/check.h"
 #include "tools/cli/calibrate_command.h"
 #include "tools/cli/recording_options.h"
@@ -25,7 +26,7 @@ std::string traces_argument(const Recording& recording, const std::filesystem::p
   return fmt::format("{}/*.{}.*clwt", os::shell_word(output.string()), recording.mark);
 }
 
-std::string run_summary(const Recording& recording, const std::filesystem::path& output,
+std::string run_summary(const Recording& recording, const RecordingRequest& request,
                         bool calibrate) {
   if (recording.traces.empty()) {
     return wrapped("clwitness: nothing was recorded: " + printable(recording.silence) + ".", 0) +
@@ -43,10 +44,12 @@ std::string run_summary(const Recording& recording, const std::filesystem::path&
   Diagnoses all;
   for (const Diagnoses& one : found) all.merge(one);
   const Palette paint = Palette::for_stream(stderr);
-  return fmt::format("{}{}Recorded {}. To see where the time went: $ clwitness report {}\n",
+  return fmt::format("{}{}{}Recorded {}. To see where the time went: $ clwitness report {}\n",
                      verdict_text(verdict, Detail::kBrief, paint),
-                     largest_diagnosis_text(all, paint), counted(recording.traces.size(), "trace"),
-                     printable(traces_argument(recording, output)));
+                     largest_diagnosis_text(all, paint),
+                     bench::settle_captures(request, recording, verdict),
+                     counted(recording.traces.size(), "trace"),
+                     printable(traces_argument(recording, request.output)));
 }
 
 int run_and_judge(const RecordingRequest& request, bool calibrate) {
@@ -60,7 +63,7 @@ int run_and_judge(const RecordingRequest& request, bool calibrate) {
   // From here on, nothing may change the exit status.
   os::survive_failed_writes();
   try {
-    std::fputs(run_summary(recording, request.output, calibrate).c_str(), stderr);
+    std::fputs(run_summary(recording, request, calibrate).c_str(), stderr);
   } catch (const std::exception& error) {
     print_note(fmt::format("cannot judge the traces: {}", error.what()));
   }

@@ -1,0 +1,115 @@
+"""Kernels to capture. Runs the named scenes, and prints a hash of what each computed.
+
+captured.py SCENE...
+"""
+
+import hashlib
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pyopencl as cl
+
+context = cl.create_some_context(interactive=False)
+queue = cl.CommandQueue(context)
+flags = cl.mem_flags
+
+
+def buffer(array: np.ndarray, more: int = 0) -> cl.Buffer:
+    return cl.Buffer(context, flags.COPY_HOST_PTR | more, hostbuf=array)
+
+
+def contents(memory: cl.Buffer) -> bytes:
+    array = np.empty(memory.size, np.uint8)
+    cl.enqueue_copy(queue, array, memory)
+    return array.tobytes()
+
+
+def arguments() -> bytes:
+    """Every kind of argument, in a program that is compiled and linked apart."""
+    source = """
+        #include "twice.h"
+        kernel void arguments(global int *whole, global int *part, global const int *alias,
+                              global const int *hidden, global int *absent, local int *scratch,
+                              read_only image2d_t from, write_only image2d_t to, sampler_t how,
+                              global int *shared, int2 pair) {
+          int i = get_global_id(0) - get_global_offset(0);
+          scratch[get_local_id(0)] = twice(alias[i]) + hidden[i] + (absent ? 1 : pair.y) + SHIFT;
+          barrier(CLK_LOCAL_MEM_FENCE);
+          part[i] += scratch[7 - get_local_id(0)] + get_global_offset(0);
+          shared[i] += whole[256 + i];
+          write_imagef(to, (int2)(i, 0), read_imagef(from, how, (int2)(i + 3, 0)) + 1);
+        }"""
+    with tempfile.TemporaryDirectory() as directory:
+        Path(directory, "twice.h").write_text("#pragma once\nint twice(int x);\n")
+        first = cl.Program(context, source).compile(["-DSHIFT=5", "-I", directory])
+    second = cl.Program(context, "int twice(int x) { return 2 * x; }").compile()
+    kernel = cl.link_program(context, [first, second]).arguments
+    numbers = np.arange(512, dtype=np.int32)
+    whole = buffer(numbers)
+    part, hidden = whole[1024:1536], buffer(numbers, flags.HOST_NO_ACCESS)
+    pixels = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.FLOAT)
+    floats = numbers.astype(np.float32)
+    images = [cl.Image(context, flags.COPY_HOST_PTR, pixels, (64, 2), None, floats) for _ in "ab"]
+    how = cl.Sampler(context, False, cl.addressing_mode.CLAMP_TO_EDGE, cl.filter_mode.NEAREST)
+    shared = cl.fsvm_empty(context, 128, np.int32)
+    shared[:] = 1
+    given = [whole, part, whole, hidden, None, cl.LocalMemory(32), *images, how]
+    kernel.set_args(*given, cl.SVM(shared[64:]), np.array([1, 2], np.int32))
+    for _ in range(3):
+        cl.enqueue_nd_range_kernel(queue, kernel, (64,), (8,), (16,))
+    return contents(whole) + shared.tobytes()
+
+
+SOURCE = """
+    /* Only a launch that finds its input fresh has work to do. */
+    kernel void consume(global uint *turns, global uint *out) {
+      uint x = 1;
+      for (uint i = *turns; i > 0; i--) x = x * x + i;
+      if (*turns) *out = x;
+      *turns = 0;
+    }
+    /* In larger groups it writes only a part of its output, but that part rightly. */
+    kernel void tiles(global uint *out) {
+      if (get_local_id(0) < 8) out[get_group_id(0) * 8 + get_local_id(0)] = 7;
+    }
+    kernel void follow(global ulong *cell) { cell[1] = 1; }
+"""
+
+
+def consume() -> bytes:
+    kernel = cl.Program(context, SOURCE).build().consume
+    out = buffer(np.zeros(1, np.uint32))
+    for _ in range(3):
+        turns = buffer(np.array([3_000_000], np.uint32))
+        kernel(queue, (1,), None, turns, out).wait()
+    return contents(out)
+
+
+def tiles() -> bytes:
+    kernel = cl.Program(context, SOURCE).build().tiles
+    out = buffer(np.zeros(32, np.uint32))
+    for _ in range(3):
+        kernel(queue, (32,), (8,), out)
+    return contents(out)
+
+
+def unequal() -> bytes:
+    program = cl.Program(
+        context, "kernel void weighted(uint weight) {} kernel void light() {}"
+    ).build()
+    program.weighted(queue, (1,), None, np.uint32(1_000_000))
+    program.light(queue, (1,), None).wait()
+    return b""
+
+
+def pointers() -> bytes:
+    cell = cl.fsvm_empty(context, 2, np.uint64)
+    cell[:] = cell.ctypes.data
+    cl.Program(context, SOURCE).build().follow(queue, (1,), None, cl.SVM(cell)).wait()
+    return cell[1].tobytes()
+
+
+for scene in sys.argv[1:]:
+    print(scene, hashlib.sha256(globals()[scene]()).hexdigest())

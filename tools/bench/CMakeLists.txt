@@ -1,0 +1,2 @@
+clwitness_library(bench clwitness_live clwitness_render clwitness_statistics clwitness_capture_schema)
+target_include_directories(clwitness_bench SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
