@@ -31,8 +31,9 @@ void find_few_work_groups(const Inquiry& inquiry) {
     if (groups.items == 0 || groups.compute_units == 0 || groups.fills_device()) continue;
     const double unused = (1 - groups.most_groups / groups.compute_units) *
                           std::max(alone[shape.variant], 0.0) / std::max(ran[shape.variant], 1.0);
+    // A GPU's unit runs a whole group at once, so the same items in more groups may gain nothing.
     const bool divisible =
-        !shape.local_size.empty() &&
+        inquiry.is_cpu(shape) && !shape.local_size.empty() &&
         groups.size >= 2 * static_cast<double>(std::max<std::uint64_t>(groups.multiple, 1));
     inquiry.report(
         {.subject = shape.name,
@@ -62,8 +63,8 @@ const Query kFewWorkGroups = {
      "A work-group runs on one compute unit, so a launch with fewer groups than the device has "
      "units cannot use them all. The time at stake is the unused share of the kernel's time. There "
      "is no estimate: the trace cannot show how well the work divides.",
-     "Turn the kernel's loop into work-items, use a smaller local size, or put several small "
-     "problems into one launch."},
+     "Turn the kernel's loop into work-items, or put several small problems into one launch. On a "
+     "CPU, a smaller local size may be enough."},
     find_few_work_groups};
 
 }  // namespace clwitness

@@ -209,6 +209,7 @@ void Inquiry::add_builds() {
 std::string quoted_name(std::string_view name) { return "`" + printable(short_name(name)) + "`"; }
 
 std::string megabytes_text(double bytes) {
+  if (bytes < 1e6) return fmt::format("{:.3g} kB", bytes / 1e3);
   return bytes < 1e9 ? fmt::format("{:.3g} MB", bytes / 1e6)
                      : fmt::format("{:.3g} GB", bytes / 1e9);
 }

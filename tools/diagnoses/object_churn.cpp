@@ -12,6 +12,7 @@ struct Remade {
   std::uint64_t count = 0;
   double time = 0;
   Call first;
+  CommandId before = kNoCommand;  // the command that followed the latest
 
   void add(const Call& call, double cost) {
     if (count++ == 0) first = call;
@@ -37,7 +38,12 @@ double first_use_cost(const Inquiry& inquiry, CommandId id, std::uint64_t bytes)
 
 void find_object_churn(const Inquiry& inquiry) {
   const Table& table = inquiry.table;
-  std::set<std::tuple<std::string_view, std::string_view, std::uint64_t>> made;
+  std::set<std::pair<std::string_view, std::uint64_t>> kernels;
+  for (const Shape* shape : table.shapes()) {
+    if (!shape->name.empty()) kernels.emplace(shape->name, shape->build);
+  }
+  std::size_t kernels_made = 0;
+  std::set<std::pair<std::string_view, std::uint64_t>> made;
   std::map<std::string_view, Remade> by_function;
   Remade buffers;
   std::uint64_t bytes = 0;
@@ -60,18 +66,20 @@ void find_object_churn(const Inquiry& inquiry) {
           [&](CommandId, std::int64_t part) { working += static_cast<double>(part); });
       releasing += std::max(time - working, 0.0);
     }
-    const bool creates = call.function.starts_with("clCreate") && call.result == 0;
-    if (!creates || made.emplace(call.function, call.name, call.bytes).second ||
-        !inquiry.has_call(index))
-      continue;
+    if (!call.function.starts_with("clCreate") || call.result != 0) continue;
+    while (next < table.commands.size && table.commands.returned[next] < call.returned) ++next;
+    const bool again = !made.emplace(call.function, call.bytes).second && inquiry.has_call(index);
     if (kind == Call::Kind::kSetup) {
-      // Programs of different sources share a name; repeated-build tells them apart.
-      if (!call.function.starts_with("clCreateProgram") &&
-          call.function != "clCreateKernelsInProgram")
-        by_function[call.function].add(call, time);
-    } else if (released > 0) {
+      // Several that are made together are set-up. repeated-build tells programs apart.
+      Remade& remade = by_function[call.function];
+      if (std::exchange(remade.before, next) == next || !again ||
+          call.function.starts_with("clCreateProgram"))
+        continue;
+      // The trace does not say which kernel was made, so each that ran is allowed one.
+      if (call.function == "clCreateKernel" && ++kernels_made < kernels.size()) continue;
+      remade.add(call, time);
+    } else if (again && released > 0) {
       --released;
-      while (next < table.commands.size && table.commands.returned[next] < call.returned) ++next;
       const double first_use =
           std::exchange(charged, next) != next ? first_use_cost(inquiry, next, call.bytes) : 0;
       buffers.add(call, time + std::exchange(releasing, 0) + first_use);
@@ -80,17 +88,18 @@ void find_object_churn(const Inquiry& inquiry) {
   }
 
   if (buffers.count >= kRecurring) {
-    inquiry.report(
-        {.subject = "buffers",
-         .cost = buffers.time,
-         .message = fmt::format(
-             "The program replaces a buffer with a new one of the same size {} times{}. Making, "
-             "first using and releasing them takes {}.",
-             grouped(buffers.count),
-             bytes != 0 ? ", for sizes up to " + megabytes_text(static_cast<double>(bytes)) : "",
-             duration_text(buffers.time)),
-         .remedy = "Keep the buffers and use them again, or take them from a pool.",
-         .time = {buffers.first.entered, buffers.first.returned}});
+    inquiry.report({.subject = "buffers",
+                    .cost = buffers.time,
+                    .message = fmt::format(
+                        "The program releases a buffer or image and makes a new one {} times{}. "
+                        "Making, first using and releasing them takes {}.",
+                        grouped(buffers.count),
+                        bytes >= kLargeTransfer
+                            ? ", for sizes up to " + megabytes_text(static_cast<double>(bytes))
+                            : "",
+                        duration_text(buffers.time)),
+                    .remedy = "Keep the buffers and use them again, or take them from a pool.",
+                    .time = {buffers.first.entered, buffers.first.returned}});
   }
   for (const auto& [function, remade] : by_function) {
     if (remade.count < kRecurring) continue;
@@ -98,9 +107,8 @@ void find_object_churn(const Inquiry& inquiry) {
         {.subject = std::string(function),
          .cost = remade.time,
          .gain = remade.time,
-         .message = fmt::format(
-             "The program repeats {} {} times{}.", printable(function), grouped(remade.count),
-             remade.first.name.empty() ? "" : ", as for " + quoted_name(remade.first.name)),
+         .message = fmt::format("The program calls {} again between its commands, {} times.",
+                                printable(function), grouped(remade.count)),
          .remedy = "Make each once, and keep it.",
          .time = {remade.first.entered, remade.first.returned}});
   }

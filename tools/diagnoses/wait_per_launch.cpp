@@ -53,6 +53,11 @@ void find_wait_per_launch(const Inquiry& inquiry) {
   for (const auto& [wait, trips] : by_wait) {
     if (trips.idle.seen < kRecurring) continue;
     const CommandId usual = greatest(trips.after).largest;
+    // Without its waits, the loop runs at the pace of the host or of the device. On a CPU they
+    // would then compete for cores, at a cost that the trace does not show.
+    std::optional<double> gain;
+    if (!inquiry.is_cpu(inquiry.table.shape_of(usual)))
+      gain = std::min(trips.idle.time, trips.waiting);
     const bool transfers = wait == WaitKind::kTransfer;
     const char* how = transfers                   ? "in a blocking transfer"
                       : wait == WaitKind::kFinish ? "in clFinish"
@@ -61,8 +66,7 @@ void find_wait_per_launch(const Inquiry& inquiry) {
     inquiry.report(
         {.subject = how,
          .cost = trips.idle.time,
-         // Without its waits, the loop runs at the pace of the host or of the device.
-         .gain = std::min(trips.idle.time, trips.waiting),
+         .gain = gain,
          .message = fmt::format("The program waits {} {} times, most often after {}{}. Each time "
                                 "the device then idles for {}, after {} of work.",
                                 how, trips.idle.count_text(), inquiry.name(usual),
@@ -82,7 +86,8 @@ const Query kWaitPerLaunch = {
     {"wait-per-launch", "The host waits so often that the round trips add up",
      "After each wait the device is idle until the host has woken, enqueued the next command, and "
      "the driver has started it. Without the waits the loop runs at the pace of the host or of the "
-     "device, whichever is slower, and the gain is the difference.",
+     "device, whichever is slower, and the gain is the difference. A CPU device gets no estimate, "
+     "since its threads would then compete with the host.",
      "Enqueue many commands before you wait: an in-order queue keeps their order. Test for "
      "convergence, or read results back, only every so many steps."},
     find_wait_per_launch};
