@@ -16,10 +16,10 @@ std::int64_t length_in(Interval time, Interval bounds) {
 
 }  // namespace
 
-Inquiry::Inquiry(const Timings& timings, const Scope& scope, std::optional<Activity>& activity,
+Inquiry::Inquiry(const Timings& timings, const Scope& part, std::optional<Activity>& activity,
                  Diagnoses& result)
     : table(timings.table()),
-      scope(scope),
+      scope(part),
       kernels(table),
       launches(table.variants.size()),
       timings_(timings),

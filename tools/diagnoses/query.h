@@ -48,7 +48,7 @@ struct Occurrences {
 class Inquiry {
  public:
   // Both must outlive this. Idle time and builds are added to `result`.
-  Inquiry(const Timings& timings, const Scope& scope, std::optional<Activity>& activity,
+  Inquiry(const Timings& timings, const Scope& part, std::optional<Activity>& activity,
           Diagnoses& result);
 
   const Table& table;
