@@ -132,7 +132,7 @@ bool opens_as_chrome_log(LineReader& lines) {
          text.find("\"ph\":") != std::string::npos;
 }
 
-std::optional<Origin> read_chrome_log(LineReader& lines, const RowConsumer& consume) {
+std::optional<Provenance> read_chrome_log(LineReader& lines, const RowConsumer& consume) {
   constexpr int kMaxDepth = 32;
   ChromeReader reader(consume);
   const auto take_events = [&](int depth, ChromeEvent::parse_event_t step, ChromeEvent& value) {
@@ -155,7 +155,7 @@ std::optional<Origin> read_chrome_log(LineReader& lines, const RowConsumer& cons
     }
   }
   if (reader.layout() == nullptr) return std::nullopt;
-  return Origin{.layout = reader.layout()};
+  return Provenance{.layout = reader.layout()};
 }
 
 }  // namespace clwitness

@@ -37,6 +37,6 @@ struct TableHeader {
 std::optional<TableHeader> find_header(LineReader& lines, std::optional<TableError>& near_miss);
 
 // Reads the rows below that header. What cannot be read with certainty is a TableError.
-Origin read_table(LineReader& lines, TableHeader header, const RowConsumer& consume);
+Provenance read_table(LineReader& lines, TableHeader header, const RowConsumer& consume);
 
 }  // namespace clwitness

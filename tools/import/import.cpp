@@ -14,7 +14,7 @@
 namespace clwitness {
 namespace {
 
-Origin read_rows(LineReader& lines, const RowConsumer& consume) {
+Provenance read_rows(LineReader& lines, const RowConsumer& consume) {
   const std::string_view opening = lines.next_block();
   if (opening.empty()) throw TableError("the file is empty");
   if (opening.starts_with("PK\x03\x04") || opening.starts_with("\xd0\xcf\x11\xe0")) {
@@ -24,17 +24,17 @@ Origin read_rows(LineReader& lines, const RowConsumer& consume) {
     throw TableError("this is an SQLite database; if rocprofv3 wrote it, add --output-format csv");
   }
   const auto rewound = [&]() -> LineReader& { return lines.rewind(), lines; };
-  std::optional<Origin> origin;
+  std::optional<Provenance> provenance;
   std::optional<TableError> near_miss;
   if (opens_as_chrome_log(rewound())) {
-    origin = read_chrome_log(rewound(), consume);
+    provenance = read_chrome_log(rewound(), consume);
   } else if (auto header = find_header(rewound(), near_miss)) {
-    origin = read_table(lines, std::move(*header), consume);
+    provenance = read_table(lines, std::move(*header), consume);
   } else {
-    origin = read_line_log(rewound(), consume);
-    if (!origin) origin = read_labelled_log(rewound(), consume);
+    provenance = read_line_log(rewound(), consume);
+    if (!provenance) provenance = read_labelled_log(rewound(), consume);
   }
-  if (origin) return *origin;
+  if (provenance) return *provenance;
   throw near_miss.value_or(TableError(
       "this is not a clwitness trace or a log of device times that clwitness knows, and it has no "
       "header with `start` and `end` (durations or totals alone cannot be checked)"));
@@ -53,29 +53,29 @@ Imported import_table(const std::filesystem::path& file, Vetting vetting, Output
                       Progress* progress) {
   const std::filesystem::path name = file == "-" ? "standard input" : file;
   try {
-    Origin origin;
+    Provenance provenance;
     std::vector<std::uint64_t> row_lines;
     InputFile records = InputFile::temporary([&](const std::filesystem::path& path) {
       LineReader lines(file);
       TableTraceBuilder builder(path);
-      origin = read_rows(lines, [&](const Row& row) {
+      provenance = read_rows(lines, [&](const Row& row) {
         if (vetting == Vetting::kStrict) check_not_labelled_total(row);
         row_lines.push_back(row.line);
         builder.add(row);
       });
       if (row_lines.empty()) throw TableError("it has no rows with a whole command");
-      builder.commit(name.filename().string(), origin);
+      builder.commit(name.filename().string(), provenance);
     });
     for (std::uint64_t at = 0; trace != nullptr && at < records.size(); at += 1 << 20) {
       trace->write(records.read(at, 1 << 20));
     }
     Table table = read_trace(name, std::move(records), progress);
-    if (origin.layout != nullptr) {
-      origin.notes.insert(origin.notes.begin(), layout_note(*origin.layout));
+    if (provenance.layout != nullptr) {
+      provenance.notes.insert(provenance.notes.begin(), layout_note(*provenance.layout));
     } else if (vetting == Vetting::kStrict) {
-      audit(table, row_lines, origin.exported);
+      audit(table, row_lines, provenance.exported);
     }
-    return {std::move(table), std::move(origin.notes)};
+    return {std::move(table), std::move(provenance.notes)};
   } catch (const TableError& error) {
     const bool has_advice = std::string_view(error.what()).find("; ") != std::string_view::npos;
     throw InputError(fmt::format("{}: {}{} record the program with `clwitness run`", name.string(),

@@ -211,7 +211,7 @@ class CommandGatherer {
 
 }  // namespace
 
-std::optional<Origin> read_labelled_log(LineReader& lines, const RowConsumer& consume) {
+std::optional<Provenance> read_labelled_log(LineReader& lines, const RowConsumer& consume) {
   std::vector<Labelled> found;
   for (std::string line; found.size() < kOpeningLabels && lines.in_opening() && lines.next(line);) {
     find_labelled(plain_line(line), lines.number(), found);
@@ -230,10 +230,11 @@ std::optional<Origin> read_labelled_log(LineReader& lines, const RowConsumer& co
     if (lines.line_end().empty()) gatherer.doubt_line(lines.number());
     for (const Labelled& number : found) gatherer.add(number);
   }
-  Origin origin{.layout = &kPrintout, .notes = cut.notes()};
-  origin.notes.emplace_back("Took the labelled numbers for a driver's counters, in nanoseconds.");
-  gatherer.finish(origin.notes);
-  return origin;
+  Provenance provenance{.layout = &kPrintout, .notes = cut.notes()};
+  provenance.notes.emplace_back(
+      "Took the labelled numbers for a driver's counters, in nanoseconds.");
+  gatherer.finish(provenance.notes);
+  return provenance;
 }
 
 }  // namespace clwitness

@@ -34,7 +34,7 @@ std::span<const Layout> layouts();
 TableError refusal_of(const Layout& layout);
 
 // What a reader learnt besides the rows.
-struct Origin {
+struct Provenance {
   const Layout* layout = nullptr;  // null for a table with our own titles
   bool order_unknown = true;
   bool exported = false;           // by `clwitness export`
@@ -45,12 +45,12 @@ struct Origin {
 
 // JSON in Chrome's trace format, whose one line may be endless.
 bool opens_as_chrome_log(LineReader& lines);
-std::optional<Origin> read_chrome_log(LineReader& lines, const RowConsumer& consume);
+std::optional<Provenance> read_chrome_log(LineReader& lines, const RowConsumer& consume);
 
 // One line a command, among lines of other output.
-std::optional<Origin> read_line_log(LineReader& lines, const RowConsumer& consume);
+std::optional<Provenance> read_line_log(LineReader& lines, const RowConsumer& consume);
 
 // A label before each counter: "Start : 1930", one or several a line, among other output.
-std::optional<Origin> read_labelled_log(LineReader& lines, const RowConsumer& consume);
+std::optional<Provenance> read_labelled_log(LineReader& lines, const RowConsumer& consume);
 
 }  // namespace clwitness

@@ -45,7 +45,7 @@ std::optional<Row> row_of(Captures line, const Layout& layout) {
 
 }  // namespace
 
-std::optional<Origin> read_line_log(LineReader& lines, const RowConsumer& consume) {
+std::optional<Provenance> read_line_log(LineReader& lines, const RowConsumer& consume) {
   const Layout* layout = find_line_layout(lines);
   if (layout == nullptr) return std::nullopt;
   if (!layout->refusal.empty()) throw refusal_of(*layout);
@@ -65,13 +65,13 @@ std::optional<Origin> read_line_log(LineReader& lines, const RowConsumer& consum
       first_broken = lines.number();
     }
   }
-  Origin origin{.layout = layout, .notes = cut.notes()};
+  Provenance provenance{.layout = layout, .notes = cut.notes()};
   if (broken != 0) {
-    origin.notes.push_back(
+    provenance.notes.push_back(
         fmt::format("Skipped {} that could not be read whole, the first in line {}.",
                     counted(broken, "command"), first_broken));
   }
-  return origin;
+  return provenance;
 }
 
 }  // namespace clwitness

@@ -59,7 +59,7 @@ class TableReader {
 
   bool next(Row& row);
   // Only now is an ambiguity reported, which a later row might have settled.
-  Origin finish() const;
+  Provenance finish() const;
 
  private:
   bool read_cells();
@@ -120,15 +120,16 @@ bool TableReader::next(Row& row) {
   return true;
 }
 
-Origin TableReader::finish() const {
+Provenance TableReader::finish() const {
   for (const auto& [mark, doubt] : doubts_) {
     if (!group_marks_.contains(mark)) throw TableError(doubt);
   }
   // A Level Zero list's commands may overlap.
   const bool unordered_list = level_zero_ && !header_.place(CsvColumn::kInOrder);
-  Origin origin{header_.layout, header_.layout != nullptr || unordered_list, header_.exported()};
+  Provenance provenance{header_.layout, header_.layout != nullptr || unordered_list,
+                        header_.exported()};
   const auto note = [&](bool holds, std::string text) {
-    if (holds && header_.layout == nullptr) origin.notes.push_back(std::move(text));
+    if (holds && header_.layout == nullptr) provenance.notes.push_back(std::move(text));
   };
   note(queue_holds_counter_,
        "Read the column `queue` as `queued`: it holds times, not the names of queues.");
@@ -141,7 +142,7 @@ Origin TableReader::finish() const {
   note(assumed_kernel_, "Took the rows that have a `name` and no `command` for kernels.");
   note(!header_.place(CsvColumn::kHostEnter),
        "Without `host_enter`, the counters can only be checked against each other.");
-  return origin;
+  return provenance;
 }
 
 // No label or handle is a number so close to the command's own start.
@@ -306,7 +307,7 @@ TableError TableReader::bad_cell(CsvColumn column, std::string_view cause) const
 
 }  // namespace
 
-Origin read_table(LineReader& lines, TableHeader header, const RowConsumer& consume) {
+Provenance read_table(LineReader& lines, TableHeader header, const RowConsumer& consume) {
   lines.commit();
   TableReader reader(lines, std::move(header));
   for (Row row; reader.next(row);) consume(row);

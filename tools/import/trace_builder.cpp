@@ -25,27 +25,28 @@ void check_labelled_alike(const Row& row, CsvColumn column, bool blank, bool oth
 
 // Keeping them apart can hide a fault, where joining them could make one.
 template <typename Labelled, typename Label>
-void note_lookalikes(const Labelled& all, Label label_of, std::string_view nouns, Origin& origin) {
+void note_lookalikes(const Labelled& all, Label label_of, std::string_view nouns,
+                     Provenance& provenance) {
   std::map<std::string, std::string> by_letters;
   for (const auto& [key, known] : all) {
-    const std::string label = label_of(key);
+    const std::string& label = label_of(key);
     const auto& [letters, first] = *by_letters.try_emplace(folded(label), label).first;
     if (letters.empty() || first == label) continue;
-    return origin.notes.push_back(
+    return provenance.notes.push_back(
         fmt::format(R"(Took "{}" and "{}" for different {}.)", first, label, nouns));
   }
 }
 
 }  // namespace
 
-void TableTraceBuilder::commit(const std::string& table_name, Origin& origin) {
-  if (origin.layout == nullptr && !origin.exported) {
-    note_lookalikes(devices_, std::identity(), "devices", origin);
+void TableTraceBuilder::commit(const std::string& table_name, Provenance& provenance) {
+  if (provenance.layout == nullptr && !provenance.exported) {
+    note_lookalikes(devices_, std::identity(), "devices", provenance);
     note_lookalikes(
-        queues_, [](const auto& key) { return key.second; }, "queues", origin);
+        queues_, [](const auto& key) { return key.second; }, "queues", provenance);
   }
-  if (first_backward_line_ != 0 && !std::exchange(origin.order_unknown, true)) {
-    origin.notes.push_back(
+  if (first_backward_line_ != 0 && !std::exchange(provenance.order_unknown, true)) {
+    provenance.notes.push_back(
         fmt::format("`queued` runs backwards in row {}: the rows are not in enqueue order, or come "
                     "from several queues. The order of commands is not checked.",
                     first_backward_line_));
@@ -55,11 +56,11 @@ void TableTraceBuilder::commit(const std::string& table_name, Origin& origin) {
   process.set_source(v1::Process::SOURCE_TABLE);
   process.set_program(table_name);
   process.set_clwitness_version(CLWITNESS_VERSION);
-  if (origin.order_unknown) process.mutable_table()->set_order_unknown(true);
-  if (origin.layout != nullptr) {
-    process.mutable_table()->set_layout(std::string(origin.layout->name));
-    process.mutable_table()->set_converted(origin.layout->converted);
-    process.mutable_table()->set_rounding(origin.layout->rounding);
+  if (provenance.order_unknown) process.mutable_table()->set_order_unknown(true);
+  if (provenance.layout != nullptr) {
+    process.mutable_table()->set_layout(std::string(provenance.layout->name));
+    process.mutable_table()->set_converted(provenance.layout->converted);
+    process.mutable_table()->set_rounding(provenance.layout->rounding);
   }
   for (const auto& [label, known] : devices_) {
     v1::Device& device = *first[known.id].mutable_device();

@@ -19,8 +19,8 @@ class TableTraceBuilder {
   explicit TableTraceBuilder(const std::filesystem::path& trace) : writer_(trace) {}
 
   void add(const Row& row);
-  // Adds to the origin's notes what the rows as a whole show.
-  void commit(const std::string& table_name, Origin& origin);
+  // Adds to the provenance's notes what the rows as a whole show.
+  void commit(const std::string& table_name, Provenance& provenance);
 
  private:
   struct KnownDevice {
