@@ -27,9 +27,7 @@
 #endif
 #define CHECK(call) (error = call, check(NULL, #call))
 #define CREATE(call) check(call, #call)
-static cl_platform_id platform;
-static cl_device_id device;
-static cl_int error;
+static cl_platform_id platform; static cl_device_id device; static cl_int error;
 
 static long long now(void) {
 #if _WIN32
@@ -38,8 +36,7 @@ static long long now(void) {
   return (long long)(count.QuadPart * (1e9 / rate.QuadPart));
 #else
   struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC_RAW, &time);
-  return time.tv_sec * 1000000000LL + time.tv_nsec;
+  return clock_gettime(CLOCK_MONOTONIC_RAW, &time), time.tv_sec * 1000000000LL + time.tv_nsec;
 #endif
 }
 
@@ -55,8 +52,7 @@ static char *plain(char *text) { /* so that no name can act on a terminal */
 
 /* Counts the devices that match all the words, takes the last, and lists them if asked to. */
 static int find_devices(char **words, FILE *list) {
-  cl_platform_id platforms[64];
-  cl_device_id devices[64];
+  cl_platform_id platforms[64]; cl_device_id devices[64];
   cl_uint platform_count, count, number = 0, found = 0;
   CHECK(clGetPlatformIDs(64, platforms, &platform_count));
   for (cl_uint p = 0; p < platform_count && p < 64; p++)

@@ -1,6 +1,5 @@
 /* Exits with 1 when the fault shows, with 0 when it does not, and with 2 on an error. */
 #include "common.c"
-
 #define ENQUEUE(c, t, f) (c.name = t, c.ready = c.entered = now(), CHECK(f), c.returned = now())
 enum { QUEUED, SUBMIT, START, END, COMPLETE };
 #include "constants"
@@ -257,6 +256,5 @@ int main(int argc, char **argv) {
     printf("  Every END is a multiple of %llu ns from the others; the resolution is %zu ns.\n",
            (unsigned long long)real, resolution);
 #endif
-  printf("The fault shows in %d of %d commands.\n", faults, TOTAL);
-  return faults > 0;
+  return printf("The fault shows in %d of %d commands.\n", faults, TOTAL), faults > 0;
 }
