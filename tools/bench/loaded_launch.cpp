@@ -64,7 +64,7 @@ cl_mem_flags replay_flags(const Capture::Memory& memory) {
 }
 
 LoadedLaunch::LoadedLaunch(const Capture& capture, const live::LiveDevice& device,
-                           live::Session& session, cl_command_queue queue, Sizes local)
+                           live::Session& session, cl_command_queue queue, const Sizes& local)
     : capture_(capture),
       session_(session),
       queue_(queue),
@@ -107,8 +107,8 @@ void LoadedLaunch::create_object(const Capture::Memory& saved, const live::LiveD
 void LoadedLaunch::pass(const Object& object, cl_kernel kernel, cl_uint index,
                         std::size_t offset) const {
   if (object.svm == nullptr) return live::set_argument(kernel, index, object.mem);
-  void* pointer = static_cast<char*>(object.svm) + offset;
-  succeed(CLWITNESS_CL(clSetKernelArgSVMPointer)(kernel, index, pointer), "pass its SVM");
+  void* address = static_cast<char*>(object.svm) + offset;
+  succeed(CLWITNESS_CL(clSetKernelArgSVMPointer)(kernel, index, address), "pass its SVM");
 }
 
 void LoadedLaunch::pass_argument(cl_uint index, bool described) {
@@ -137,12 +137,12 @@ void LoadedLaunch::pass_argument(cl_uint index, bool described) {
     return live::set_argument(kernel_, index, sampler);
   }
   const std::string& value = argument.value();
-  const bool pointer =
+  const bool global =
       space == CL_KERNEL_ARG_ADDRESS_GLOBAL || space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
-  if (pointer && value.find_first_not_of('\0') != value.npos) {
+  if (global && value.find_first_not_of('\0') != value.npos) {
     throw std::runtime_error(fmt::format("argument {} is memory that an extension made", index));
   }
-  const std::size_t size = value.empty() && !pointer
+  const std::size_t size = value.empty() && !global
                                ? local_bytes(capture_, argument, {local_.begin(), local_.end()})
                                : argument.size();
   succeed(
@@ -206,6 +206,8 @@ Output LoadedLaunch::run_from_capture() {
 void LoadedLaunch::prepare_to_repeat() {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
+  inputs.reserve(objects_.size());
+  outputs.reserve(objects_.size());
   for (const Object& object : objects_) {
     inputs.push_back(capture_.repeated() ? contents(object) : object.saved->before());
   }

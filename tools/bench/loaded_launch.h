@@ -17,7 +17,7 @@ cl_mem_flags replay_flags(const Capture::Memory& memory);
 class LoadedLaunch {
  public:
   LoadedLaunch(const Capture& capture, const live::LiveDevice& device, live::Session& session,
-               cl_command_queue queue, Sizes local);
+               cl_command_queue queue, const Sizes& local);
 
   cl_kernel kernel() const { return kernel_; }
 

@@ -26,6 +26,7 @@ std::set<std::string> lesser_kernels(const RunVerdict& verdict) {
     total += *time;
   }
   std::vector<std::pair<double, std::string>> ranked;
+  ranked.reserve(times.size());
   for (const auto& [name, time] : times) ranked.emplace_back(time, name);
   std::ranges::sort(ranked, std::greater());
   std::set<std::string> lesser;

@@ -45,7 +45,7 @@ class Includer {
       text = read_file(path = name.starts_with('/') ? name : directory + name, kMostSourceBytes);
     }
     for (const std::string& searched : directories_) {
-      if (!text) text = read_file(path = searched + "/" + name, kMostSourceBytes);
+      if (!text) text = read_file(path = (searched + "/").append(name), kMostSourceBytes);
     }
     if (!text) return false;
     // A file that includes itself must have a guard, which leaves nothing of it.
