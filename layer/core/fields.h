@@ -25,6 +25,7 @@ struct Record {
     kTimeDelta = 1, kEnqueue = 2, kCompletion = 3, kCall = 4, kProfilingQuery = 5, kShape = 6,
     kKernel = 7, kQueue = 8, kDevice = 9, kThread = 10, kProcess = 11, kClockSnapshot = 12,
     kTimerSample = 13, kSkipped = 15, kIsolation = 16, kRegions = 17, kCallSite = 18, kGap = 19,
+    kIntervention = 32,
     kCluster = 21, kKernelFacts = 25, kHeldEvents = 26
   };
 };
@@ -77,6 +78,7 @@ struct Gap { enum { kEnded = 1 }; };
 struct Skipped { enum { kShape = 1, kCount = 2, kThread = 3 }; };
 struct Cluster { enum { kDuration = 1, kCost = 2, kWaited = 3, kDrainedQueue = 4 }; };
 struct Isolation { enum { kEvent = 1, kDuration = 2, kLaunchCost = 3, kLaunchCostError = 4 }; };
+struct Intervention { enum { kKind = 1 }; };
 struct Regions { enum { kNames = 1 }; };
 struct CallSite {
   enum { kSlot = 1, kFunction = 2, kFile = 3, kLine = 4, kModule = 5, kAddress = 6 };

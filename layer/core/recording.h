@@ -149,6 +149,7 @@ struct alignas(64) ThreadState {
   Profiling last_queue_profiling = Profiling::kOff;
   // What a repair gives the program for the profiling query in progress.
   std::optional<std::uint64_t> delivered;
+  bool caller_noted = false;  // by the stage above, for the enqueue call in progress
   Spin spin;
   std::int32_t event_references = 0;  // taken less released, and not yet in the process's count
   ChunkWriter writer;

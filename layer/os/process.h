@@ -52,6 +52,8 @@ void on_process_exit(void (*handler)());
 void write_standard_error(std::string_view text);
 std::string error_text(int error_number);
 void sleep_briefly();
+// Not rounded up to the system's tick.
+void sleep_for(std::uint64_t nanoseconds);
 
 // Empty when unset, and in a set-user-ID program.
 std::string_view environment_variable(const char* name);

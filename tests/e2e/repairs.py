@@ -11,8 +11,6 @@ LYING_LAYER = {"OPENCL_LAYERS": BUILD / "tests/lib/libscaled_durations.so"}
 
 
 def run_repaired(tmp_path, env, *command, options=(), **keywords):
-    """`clwitness run --repair`, with a cache of its own."""
-    env = env | {"XDG_CACHE_HOME": tmp_path / "cache"}
     arguments = ("run", "--repair", *options, "-o", tmp_path / "traces", "--", *command)
     return clwitness(*arguments, env=env, **keywords)
 

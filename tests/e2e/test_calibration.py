@@ -5,7 +5,17 @@ import subprocess
 import time
 
 import pytest
-from harness import CALIBRATE, LAYER, PROGRAMS, accusations, check, clwitness, driver, environment, record
+from harness import (
+    CALIBRATE,
+    LAYER,
+    PROGRAMS,
+    accusations,
+    check,
+    clwitness,
+    driver,
+    environment,
+    record,
+)
 from live_runs import accused_rules, scaled_pocl, side_by_side
 
 # Kernels of 22 and 6 microseconds on the simulated driver, which no wait of the host can confirm.
@@ -13,7 +23,9 @@ SHORT = (PROGRAMS / "wait_shapes", "each", 40, 20_000)
 
 
 def calibrated_run(directory, env, *command, **options):
-    result = clwitness("run", "-o", directory / "out", "--", *command, env=env | CALIBRATE, **options)
+    result = clwitness(
+        "run", "-o", directory / "out", "--", *command, env=env | CALIBRATE, **options
+    )
     return result, check(directory / "out")
 
 
@@ -30,7 +42,15 @@ def run_simulated(directory, case):
 simulated = side_by_side(run_simulated)
 
 
-@pytest.mark.parametrize("case", [("", "each", 20_000), ("gpu-costs", "batch", 20_000), ("version=1.2 lazy", "out-of-order", 20_000)], ids=str)
+@pytest.mark.parametrize(
+    "case",
+    [
+        ("", "each", 20_000),
+        ("gpu-costs", "batch", 20_000),
+        ("version=1.2 lazy", "out-of-order", 20_000),
+    ],
+    ids=str,
+)
 def test_honest_short_kernels_are_calibrated(simulated, case):
     result, report = simulated[case].result()
     assert not accusations(report)
@@ -49,7 +69,14 @@ def test_honest_short_kernels_are_calibrated(simulated, case):
         assert heavy["net_total_ns"] is None
 
 
-@pytest.mark.parametrize("case", [(f"stretch={scale}", shape, 20_000) for scale, shape in [(0, "each"), (0.1, "batch"), (0.5, "out-of-order"), (2, "each")]], ids=str)
+@pytest.mark.parametrize(
+    "case",
+    [
+        (f"stretch={scale}", shape, 20_000)
+        for scale, shape in [(0, "each"), (0.1, "batch"), (0.5, "out-of-order"), (2, "each")]
+    ],
+    ids=str,
+)
 def test_a_driver_that_gets_known_work_wrong(simulated, case):
     _, report = simulated[case].result()
     assert len(accusations(report)) == 1
@@ -64,7 +91,9 @@ def test_a_barrier_that_only_the_calibration_ran_fails_nobody(simulated, case):
     assert not accusations(report)
 
 
-@pytest.mark.parametrize("case", [("crash from=17", "each", 20_000), ("never-complete from=25", "each", 20_000)], ids=str)
+@pytest.mark.parametrize(
+    "case", [("crash from=17", "each", 20_000), ("never-complete from=25", "each", 20_000)], ids=str
+)
 def test_a_crash_or_a_hang_only_loosens_the_answer(simulated, case):
     _, report = simulated[case].result()
     assert not accusations(report)
@@ -91,7 +120,9 @@ def test_calibrate_adds_one_that_serves_only_its_trace(tmp_path):
     env = driver("sim", tmp_path)
     record(tmp_path / "out", *SHORT, env=env)
     assert check(tmp_path / "out")["devices"][0]["calibration"] is None
-    other = clwitness("calibrate", tmp_path / "out", env=driver("sim", tmp_path, "name=b"), status=2)
+    other = clwitness(
+        "calibrate", tmp_path / "out", env=driver("sim", tmp_path, "name=b"), status=2
+    )
     assert "this environment has no Simulated device" in other.stderr
 
     attached = env | {"OPENCL_LAYERS": LAYER, "CLWITNESS_OUTPUT": tmp_path / "out"}
@@ -110,12 +141,17 @@ def test_calibrate_adds_one_that_serves_only_its_trace(tmp_path):
 def test_a_job_that_still_runs_is_left_alone(tmp_path):
     env = driver("sim", tmp_path)
     attached = env | {"OPENCL_LAYERS": LAYER, "CLWITNESS_OUTPUT": tmp_path / "out"}
-    with subprocess.Popen([PROGRAMS / "wait_shapes", "late", "2000"], env=environment(attached)) as other:
+    with subprocess.Popen(
+        [PROGRAMS / "wait_shapes", "late", "2000"], env=environment(attached)
+    ) as other:
         try:
             while not any(trace.stat().st_size for trace in tmp_path.glob("out/*.clwt")):
                 time.sleep(0.01)
             result, _ = calibrated_run(tmp_path, env, *SHORT)
-            assert "still running" in clwitness("calibrate", tmp_path / "out", env=env, status=2).stderr
+            assert (
+                "still running"
+                in clwitness("calibrate", tmp_path / "out", env=env, status=2).stderr
+            )
         finally:
             other.kill()
     assert "Not calibrated: the process that writes" in result.stderr

@@ -1,12 +1,27 @@
 """`run --repair` gives an unmodified program right counters, and changes nothing else."""
 
 import json
+import signal
+import subprocess
 import sys
+import time
 
 import pytest
 from attaching import same_as_bare
 from faults import FAULTS
-from harness import HEAVY, PROGRAMS, ROOT, accusations, check, clwitness, driver, record, run
+from harness import (
+    HEAVY,
+    LAYER,
+    PROGRAMS,
+    ROOT,
+    accusations,
+    check,
+    clwitness,
+    driver,
+    environment,
+    record,
+    run,
+)
 from live_runs import side_by_side
 from repairs import LYING_LAYER, SCENES, run_repaired, under_second_recorder
 from verdicts import described
@@ -101,27 +116,76 @@ def test_time_between_markers_is_the_kernels(tmp_path, script):
         assert kernel <= between <= whole
 
 
+KERNEL_THEN_WRITE = """
+import numpy, pyopencl as cl
+context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
+queue = cl.CommandQueue(context, properties=cl.command_queue_properties.PROFILING_ENABLE)
+cells, buffer = numpy.zeros(16), cl.Buffer(context, cl.mem_flags.READ_WRITE, 128)
+kernel = cl.Kernel(cl.Program(context, "kernel void spin(int n) {}").build(), "spin")
+event = kernel(queue, (1,), None, numpy.int32(50_000_000))
+cl.enqueue_copy(queue, buffer, cells, is_blocking=True)
+queue.finish()
+print(event.profile.end - event.profile.start)
+"""
+
+
+def test_a_blocking_write_does_not_end_the_kernel_before_it(tmp_path):
+    env = driver("sim", tmp_path, "rate=3/125") | LYING_LAYER | {"EARLY_WRITES": 1}
+    env |= {"PYOPENCL_NO_CACHE": 1}
+    result = run_repaired(tmp_path, env, sys.executable, "-c", KERNEL_THEN_WRITE)
+    assert int(result.stdout) == pytest.approx(50_000_000, rel=0.01)
+
+
 def test_honest_driver_is_left_alone(tmp_path):
     result = run_repaired(tmp_path, driver("sim", tmp_path), PROGRAMS / "between_markers", 1000)
     assert "needs no repair" in result.stderr
     assert "changed no value" in result.stderr
 
 
-def test_fault_that_the_probe_missed_is_not_called_repaired(tmp_path):
-    program = (PROGRAMS / "workload", "--profile=1", "--spin=5000000", "read-times")
-    run_repaired(tmp_path, driver("sim", tmp_path, "zero types=marker"), "true")
-    run_repaired(tmp_path, driver("sim", tmp_path, "zero types=marker rate=3/125"), *program)
-    assert check(tmp_path / "traces")["program_readings"]["state"] == "wrong"
+def test_each_run_probes_anew(tmp_path):
+    for script, words in [("rate=3/125", "multiplied by 41.6667"), ("", "needs no repair")]:
+        assert words in run_repaired(tmp_path, driver("sim", tmp_path, script), "true").stderr
 
 
-def test_probe_is_kept_for_the_next_run(tmp_path):
-    env = driver("sim", tmp_path, "rate=3/125")
-    runs = [
-        run_repaired(tmp_path, env, "true", options=options).stderr
-        for options in ((), (), ("--reprobe",))
-    ]
-    assert ["probing" in text for text in runs] == [True, False, True]
-    assert all("multiplied by 41.6667" in text for text in runs)
+def test_namesakes_get_their_own_repairs(tmp_path):
+    env = profile_of(tmp_path, driver("sim", tmp_path, "name=a rate=3/125; name=a rate=2"))
+    first = record(tmp_path / "traces", PROGRAMS / "between_markers", 5_000_000, env=env)
+    assert int(first.stdout.split()[2]) == pytest.approx(5_000_000, rel=0.01)
+    assert first.stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("probed", "met"), [("rate=3/125", ""), ("zero types=marker", "rate=3/125")]
+)
+def test_another_drivers_profile_is_refuted(tmp_path, probed, met):
+    env = profile_of(tmp_path, driver("sim", tmp_path, probed)) | {"CLWITNESS_SIM": met}
+    result = record(tmp_path / "traces", PROGRAMS / "between_markers", 5_000_000, env=env)
+    assert result.stderr.count("contradict the repair profile") == 1
+    kernels = [int(line.split()[2]) for line in result.stdout.splitlines()]
+    assert min(kernels[2:]) == pytest.approx(5_000_000, rel=0.1)
+
+    report = check(tmp_path / "traces")
+    assert any("fell back on host timing" in note for note in report["notes"])
+    assert_error_holds(report, 10 * 5_002_000)
+
+
+def assert_error_holds(report, truth):
+    row = next(row for row in report["durations"] if row["name"])
+    assert abs(row["read_total_ns"] - truth) <= row["read_excess"] * row["read_total_ns"]
+
+
+def test_a_pause_stays_inside_the_stated_error(tmp_path):
+    env = profile_of(tmp_path, driver("sim", tmp_path, "stretch=0 types=kernel"))
+    attached = env | {"OPENCL_LAYERS": LAYER, "CLWITNESS_OUTPUT": tmp_path / "traces"}
+    command = [PROGRAMS / "wait_shapes", "one-kernel", "10", "20000000"]
+    with subprocess.Popen(command, env=environment(attached)) as program:
+        while program.poll() is None:
+            for order in (signal.SIGSTOP, signal.SIGCONT):
+                program.send_signal(order)
+                time.sleep(0.04)
+    report = check(tmp_path / "traces")
+    assert_error_holds(report, 10 * 20_002_000)
+    assert "Keep running with --repair" in accusations(report)[0]["remedy"]
 
 
 def profile_of(tmp_path, env):

@@ -101,3 +101,43 @@ def test_it_confirms_what_a_late_wait_leaves_open(tmp_path):
     env = driver("sim", tmp_path, "kernel-unit=3ns")
     assert states("plain", env) == "unconfirmed"
     assert states("serialized", env | SERIALIZE) == "confirmed"
+
+
+def test_an_idle_queue_does_not_wait_for_anothers_callback(tmp_path):
+    env = driver("pocl", tmp_path) | SERIALIZE
+    assert (
+        record(tmp_path, PROGRAMS / "standoffs", "idle-finish", env=env).stdout == "idle-finish 2\n"
+    )
+
+
+@pytest.mark.parametrize("script", ["lazy", ""])
+def test_says_when_its_flush_hid_a_hang(tmp_path, script):
+    env = driver("sim", tmp_path, script) | SERIALIZE
+    record(tmp_path / "traces", PROGRAMS / "standoffs", "unflushed-poll", env=env)
+    assert ("would hang" in str(check(tmp_path / "traces")["notes"])) == (script == "lazy")
+
+
+COPY_BESIDE_LAUNCH = """
+import threading, time, numpy, pyopencl as cl
+context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
+kernel = cl.Program(context, "kernel void idle(void) {}").build().idle
+cells, buffer = numpy.zeros(16), cl.Buffer(context, cl.mem_flags.READ_WRITE, 128)
+waits = []
+def repeat(call):
+    queue = cl.CommandQueue(context)
+    for _ in range(200):
+        start = time.monotonic()
+        call(queue).wait()
+        waits.append(time.monotonic() - start)
+copier = threading.Thread(target=repeat, args=[lambda q: cl.enqueue_copy(q, buffer, cells)])
+copier.start()
+repeat(lambda q: kernel(q, (1,), None))
+copier.join()
+print(max(waits))
+"""
+
+
+def test_call_sites_do_not_stall_threaded_python(tmp_path):
+    env = driver("pocl", tmp_path) | SERIALIZE | {"CLWITNESS_CALL_SITES": 1}
+    # A stall ends only when the turn is taken away, after ten seconds.
+    assert float(record(tmp_path, sys.executable, "-c", COPY_BESIDE_LAUNCH, env=env).stdout) < 10

@@ -52,6 +52,34 @@ class Scenes {
     open(second);
   }
 
+  // A callback of one queue waits for a lock that is held across the wait for another.
+  void idle_finish() {
+    mark(other_);
+    clFinish(other_);
+    const auto take_lock = [](cl_event, cl_int, void* data) {
+      auto& scenes = *static_cast<Scenes*>(data);
+      const std::lock_guard guard(scenes.callback_lock_);
+      --scenes.callbacks_due_;
+    };
+    std::unique_lock lock(callback_lock_);
+    ++callbacks_due_;
+    clSetEventCallback(mark(queue_), CL_COMPLETE, take_lock, this);
+    const auto start = std::chrono::steady_clock::now();
+    clFinish(other_);
+    if (std::chrono::steady_clock::now() - start >= 1s) std::printf("stalled\n");
+    lock.unlock();
+    while (callbacks_due_ > 0) std::this_thread::sleep_for(1ms);
+    lock.lock();
+  }
+
+  // Never ends on a driver that waits for a flush.
+  void unflushed_poll() {
+    cl_event event = mark(queue_);
+    for (cl_int status = CL_QUEUED; status > CL_COMPLETE;) {
+      clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+    }
+  }
+
   void barrier() {
     cl_command_queue unordered = session_.new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     if (unordered == nullptr) unordered = session_.new_queue();
@@ -246,6 +274,8 @@ int main(int argc, char** argv) {
       {"barrier", &Scenes::barrier},
       {"other-thread", &Scenes::other_thread},
       {"locked-callbacks", &Scenes::locked_callbacks},
+      {"idle-finish", &Scenes::idle_finish},
+      {"unflushed-poll", &Scenes::unflushed_poll},
       {"late-callback", &Scenes::late_callback},
       {"callback-chain", &Scenes::callback_chain},
       {"native-kernel", &Scenes::native_kernel},

@@ -1,83 +1,82 @@
-"""Measures what `clwitness check` makes of false durations, by how the program waits.
+"""Measures what `clwitness run` makes of false durations, by how the program waits.
 
-Records tests/programs/wait_shapes on an honest driver, writes each lie into a copy of each
-recording, and checks the copy. Prints Markdown. Exits with 1 if a bound excludes the truth, a total
-that is off by half is confirmed, or the honest recording is accused.
+Runs tests/programs/wait_shapes on an honest driver, under a layer that falsifies the durations of
+all kernels. A lie about one kernel is written into the honest run's trace. Prints Markdown. Exits
+with 1 if an honest run is accused, or a bound excludes the truth.
 """
 
 import argparse
+import shutil
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
-from bent_durations import LIES, SHAPES, as_table, bent, broken_promise, kernel_rows, record_shape
-from harness import driver
+from bent_durations import SHAPES, Lie, bent, broken_promise, kernel_rows
+from harness import CALIBRATE, PROGRAMS, clwitness, driver
+from repairs import LYING_LAYER
 
-COLUMNS = [*SHAPES.values(), "Table, each", "Table, one finish"]
-STATES = ["confirmed", "corrected", "unconfirmed", "wrong"]
+TURNS = {"ms": 4_000_000, "µs": 20_000}
+DRIVER_LIES = {
+    "None": {},
+    "Zero": {"DURATION_SCALE": 0},
+    "Always 10 µs": {"DURATION_SCALE": 0, "DURATION_OFFSET": 10_000},
+    "A tenth": {"DURATION_SCALE": 0.1},
+    "Half": {"DURATION_SCALE": 0.5},
+    "5% short": {"DURATION_SCALE": 0.95},
+}
+KERNEL_LIES = {"One kernel a tenth": 0.1, "One kernel 10% short": 0.9}
 
 
-def checked_copies(traces: dict[str, Path], lie: str) -> Iterator[tuple[str, Path]]:
-    """For each of COLUMNS, the shape that was recorded and the file that holds the lie."""
-    copies = {
-        shape: bent(trace, LIES[lie], trace.parent.with_suffix(".clwt"))
-        for shape, trace in traces.items()
-    }
-    yield from copies.items()
-    yield from ((shape, as_table(copies[shape])) for shape in ("each", "batch"))
+def only_heavy(scale: float) -> Lie:
+    return lambda k: k.ending_after(k.duration * (scale if k.name == "heavy" else 1))
 
 
-def cell_text(states: Counter[str]) -> str:
-    if len(states) == 1:
-        return next(iter(states))
-    return ", ".join(f"{states[state]} {state}" for state in STATES if states[state])
+def measure(directory: Path, env: dict[str, str], shape: str, turns: int) -> dict[str, str]:
+    """The state of the longer kernel under each lie."""
+    traces = {}
+    for lie, settings in DRIVER_LIES.items():
+        command = (PROGRAMS / "wait_shapes", shape, 40, turns)
+        lying = env | CALIBRATE | LYING_LAYER | settings
+        clwitness("run", "-o", directory / lie, "--", *command, env=lying)
+        traces[lie] = next((directory / lie).glob("*.clwt"))
+    truth = kernel_rows(traces["None"])["heavy"]
+    if truth["state"] == "wrong":
+        sys.exit(f"{shape}: accused, but right")
+    for lie, scale in KERNEL_LIES.items():
+        copy = bent(traces["None"], only_heavy(scale), directory / f"{lie}.clwt")
+        for calibration in (directory / "None").glob("*.calibration"):
+            shutil.copy(calibration, copy.with_suffix(".calibration"))
+        if failure := broken_promise(kernel_rows(copy)["heavy"], truth["total_ns"]):
+            sys.exit(f"{shape}; {lie}: {failure}")
+        traces[lie] = copy
+    return {lie: kernel_rows(trace)["heavy"]["state"] for lie, trace in traces.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--driver", default="pocl", help="as the tests name it")
-    parser.add_argument("--recordings", type=int, default=5, help="of each shape")
-    parser.add_argument("--launches", type=int, default=40)
-    parser.add_argument("--turns", type=int, default=4_000_000, help="of the longer kernel's loop")
-    parser.add_argument("--keep", type=Path, help="keep the recordings here, or reuse them")
     arguments = parser.parse_args()
 
-    cells: dict[tuple[str, str], Counter[str]] = {}
-    failures = []
+    cells: dict[str, dict[str, Counter[str]]] = {}
     with tempfile.TemporaryDirectory() as scratch:
         env = driver(arguments.driver, Path(scratch))
-        for recording in range(arguments.recordings):
-            directory = (arguments.keep or Path(scratch)) / str(recording)
-            traces = {
-                shape: next(directory.glob(f"{shape}/*.clwt"), None)
-                or record_shape(directory, env, shape, arguments.launches, arguments.turns)
-                for shape in SHAPES
-            }
-            truths = {shape: kernel_rows(trace) for shape, trace in traces.items()}
-            for lie in LIES:
-                for column, (shape, copy) in zip(COLUMNS, checked_copies(traces, lie), strict=True):
-                    for name, row in kernel_rows(copy).items():
-                        truth = truths[shape][name]["total_ns"]
-                        failure = broken_promise(row, truth)
-                        if row["total_ns"] == truth and row["state"] == "wrong":
-                            failure = "accused, but right"
-                        if failure:
-                            failures.append(f"{lie}; {column}; {name} in {directory}: {failure}")
-                        if lie == "None" or row["total_ns"] != truth:
-                            cells.setdefault((lie, column), Counter())[row["state"]] += 1
+        for size, turns in TURNS.items():
+            for shape in SHAPES:
+                states = measure(Path(scratch, size, shape), env, shape, turns)
+                print(size, shape, states, file=sys.stderr, flush=True)
+                for lie, state in states.items():
+                    cells.setdefault(lie, {}).setdefault(size, Counter())[state] += 1
 
-    print("| Lie | " + " | ".join(COLUMNS) + " |")
-    print("|---" * (len(COLUMNS) + 1) + "|")
-    for lie in LIES:
-        print(
-            f"| {lie} | " + " | ".join(cell_text(cells[lie, column]) for column in COLUMNS) + " |"
+    print("| Lie | " + " | ".join(f"Kernels of {size}" for size in TURNS) + " |")
+    print("|---" * (len(TURNS) + 1) + "|")
+    for lie, row in cells.items():
+        texts = (
+            ", ".join(f"{n} {state}" for state, n in one.most_common()) for one in row.values()
         )
-    if failures:
-        sys.exit("\n".join(failures))
+        print(f"| {lie} | " + " | ".join(texts) + " |")
 
 
 if __name__ == "__main__":

@@ -171,7 +171,12 @@ std::string obstacle(const TypeTrials& trials, CommandType type, bool in_order) 
       })) {
     return "the host waited longer for it than the driver says, as on a busy device";
   }
-  const double gap = trials.overhead(Trial::WAY_STREAM);
+  // A longer stream lets the host fall asleep, and all its launches share the time that it takes to
+  // wake.
+  const double waking = trials.unexplained(
+      std::ranges::min(graded, {}, [&](const Trial& trial) { return trials.unexplained(trial); }));
+  const double gap =
+      trials.overhead(Trial::WAY_STREAM) + (streams.empty() ? 0 : waking / streams[0].launches());
   const std::vector<Trial> alone = trials.of(Trial::WAY_ALONE);
   for (const Trial& stream : streams) {
     const auto shown_by = [&](const std::vector<Trial>& some, double overhead) {

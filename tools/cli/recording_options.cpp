@@ -47,9 +47,6 @@ void add_recording_options(CLI::App& app, RecordingRequest& request) {
        "Run each command alone and time it on the host. Slows the program down");
   flag("--repair", "CLWITNESS_REPAIR",
        "Give the program right counters where the driver's are wrong");
-  app.add_flag("--reprobe", request.reprobe,
-               "Probe the devices again, in place of the results that were kept")
-      ->needs("--repair");
   flag("--call-sites", "CLWITNESS_CALL_SITES", "Record the line that enqueued each command");
   // These would otherwise give the driver binaries from their caches, and no source.
   const auto needs_source = [&settings](const std::string&) {
@@ -89,7 +86,7 @@ RecordingRequest with_repair_profile(RecordingRequest request) {
   const char* variable = "CLWITNESS_REPAIR";
   if (request.settings.contains(variable) || os::environment_value(variable) == "1") {
     request.settings[variable] =
-        repair::prepare_profile(request.output, request.reprobe, print_note).string();
+        repair::prepare_profile(request.output, print_note).string();
   }
   return request;
 }

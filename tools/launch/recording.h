@@ -15,7 +15,6 @@ struct RecordingRequest {
   std::filesystem::path output;
   Attach way = Attach::kAuto;
   std::optional<bool> sycl;  // absent: if the program links the SYCL runtime
-  bool reprobe = false;
   os::EnvironmentChanges settings;  // for the library: CLWITNESS_SAMPLE and its like
 
   std::string program() const { return command.empty() ? "" : command.front(); }

@@ -6,8 +6,10 @@
 #include <cstdio>
 
 #include "tools/base/error.h"
+#include "tools/calibration/trials.h"
 #include "tools/check/check.h"
 #include "tools/check/rule_pages.h"
+#include "tools/live/calibrate/calibrate.h"
 #include "tools/live/plan/fitting.h"
 #include "tools/os/files.h"
 #include "tools/verdict/merge.h"
@@ -43,13 +45,35 @@ std::filesystem::path keep_trace(const std::filesystem::path& trace, const Devic
   }
 }
 
-void judge_run(Experiment& experiment, const TraceKeeping& keeping) {
+// Where no handshake bounds the trace's own durations, only a calibration can show them too short.
+// It stays beside the trace if it does.
+void calibrate_run(Experiment& experiment, Runner& runner) {
+  const auto spoils_kernels = [](const DurationRow& row) {
+    return row.kind.is_kernel() && row.total.all.wrong + row.total.all.corrected > 0;
+  };
+  if (std::ranges::any_of(experiment.verdict.durations, spoils_kernels)) return;
+  const std::filesystem::path& trace = *experiment.run.trace;
+  store_calibration(trace, calibrate_device(experiment.device, {}, false, runner).answer);
+  FileVerdict calibrated = JudgedTrace(trace).verdict();
+  if (std::ranges::any_of(calibrated.durations, spoils_kernels)) {
+    experiment.verdict = std::move(calibrated);
+  } else {
+    std::filesystem::remove(calibration_file(trace));
+  }
+}
+
+void judge_run(Experiment& experiment, const TraceKeeping& keeping, bool calibrates,
+               Runner& runner) {
   Run& run = experiment.run;
   FileVerdict& verdict = experiment.verdict;
   if (run.trace) {
     const bool keep = !keeping.directory.empty();
-    if (keep) run.trace = keep_trace(*run.trace, experiment.device.identity, keeping);
+    // Out of the next job's way.
+    const TraceKeeping place = keep ? keeping : TraceKeeping{runner.directory() / "judged", "run"};
+    std::filesystem::create_directories(place.directory);
+    run.trace = keep_trace(*run.trace, experiment.device.identity, place);
     verdict = JudgedTrace(*run.trace).verdict();
+    if (calibrates && run.finished()) calibrate_run(experiment, runner);
     if (!keep) run.trace.reset();
   } else if (run.finished()) {
     throw InputError("nothing was recorded, so the library did not attach; see `clwitness doctor`");
@@ -88,7 +112,8 @@ Experiment run_experiment(const Plan& plan, Deviations deviations, const Repetit
           type, fmt::format("the driver refused it with error {}", refusal.error), refusal.count);
     }
   }
-  judge_run(experiment, keeping);
+  judge_run(experiment, keeping, plan.has_handshakes() && !experiment.device.handshake.works(),
+            runner);
   return experiment;
 }
 

@@ -12,8 +12,8 @@ std::string time_text(Nanoseconds time) { return duration_text(static_cast<doubl
 
 std::string handshake_text(const Distribution& holds, const LiveDevice& device) {
   if (holds.empty()) {
-    return "No handshake with a running kernel worked on this device, so graded kernels were "
-           "timed instead. They can show that durations are far too short, but not prove it.";
+    return "No handshake with a running kernel worked on this device, so a calibration timed known "
+           "work instead. That can show that durations are too short, but not prove it.";
   }
   return fmt::format("Durations were checked from below by {} of up to {}, through {}.",
                      counted(holds.count(), "handshake"), time_text(holds.max()),

@@ -1,2 +1,1 @@
 clwitness_library(repair clwitness_live clwitness_repair_schema)
-target_include_directories(clwitness_repair SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})

@@ -106,6 +106,7 @@ v1::DeviceRepair choose_repair(const live::Experiment& probe) {
   repair.set_name(device.name);
   repair.set_driver_version(device.driver);
   repair.set_platform_name(device.platform);
+  repair.set_index(probe.device.device_index);
   repair.set_refusal(refusal_of(probe));
   if (!repair.refusal().empty()) return repair;
 

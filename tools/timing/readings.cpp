@@ -1,6 +1,30 @@
 #include "tools/timing/readings.h"
 
 namespace clwitness {
+namespace {
+
+// A duration from the host's clock is bound to agree with that clock, so only its error tells.
+std::int64_t host_error_of(const CommandColumns& commands, const CommandReading& reading) {
+  // The library gives no less.
+  constexpr std::int64_t kLeastDuration = 1000;
+  const Timing& timing = reading.timing;
+  const std::int64_t given =
+      std::clamp<std::int64_t>(device_gap(reading.from, reading.to), 0, INT64_MAX / 4);
+  if (const Interval alone = {commands.isolated_from[reading.id],
+                              commands.isolated_until[reading.id]};
+      alone.known()) {
+    const std::int64_t timed =
+        std::max<std::int64_t>(alone.length() - commands.launch_cost[reading.id], 0);
+    if (std::abs(given - timed) <= kLeastDuration)
+      return commands.launch_cost_error[reading.id] + kLeastDuration;
+  }
+  const bool drivers = timing.has_duration() && timing.basis != Timing::Basis::kIsolated;
+  if (drivers) return std::abs(given - timing.duration) + timing.duration_error;
+  // It is only a share of a window.
+  return timing.window.known() ? std::max(given, timing.window.length() - given) : given;
+}
+
+}  // namespace
 
 CounterMask CommandReading::unrepaired() const {
   const bool only_moved = has_duration() && timing.works() &&
@@ -13,7 +37,6 @@ Timing CommandReading::as_given() const {
   Timing given = timing;
   if (!has_duration() || (unrepaired() & kDurationCounters) != 0) return given;
   given.basis = Timing::Basis::kMeasured;
-  if (timing.basis != Timing::Basis::kCorrected) given.support = Timing::Support::kNone;
   given.wrong = given.timed_as_batch = false;
   given.duration = std::max<std::int64_t>(device_gap(from, to), 0);
   return given;
@@ -87,6 +110,13 @@ CommandReading Readings::of(CommandId id) const {
   if (reading.read == 0) return reading;
   reading.from = given(id, reading.from_counter());
   reading.to = given(id, reading.to_counter());
+  if (reading.has_duration() && (reading.unrepaired() & kDurationCounters) == 0) {
+    Timing& timing = reading.timing;
+    const std::int64_t error = host_error_of(table().commands, reading);
+    if (error > timing.duration / 100 + timing.duration_error)
+      timing.support = Timing::Support::kNone;
+    timing.duration_error = error;
+  }
   return reading;
 }
 

@@ -12,7 +12,8 @@ constexpr double kClearly = 1.5;
 // The program's kernels differ in size and arguments, which widens the gap between two.
 constexpr double kGapsAllowed = 3;
 
-// From when the host was waiting for what it saw complete at `done`.
+// From when the host was waiting for what it saw complete at `done`. That is `done` itself if the
+// recorder only noticed it in passing.
 HostTime wait_began(const Table& table, HostTime done) {
   const auto first_from = [done](const TimeColumn& returned, std::uint64_t size) {
     return *std::ranges::partition_point(std::views::iota(std::uint64_t{0}, size),
@@ -25,13 +26,21 @@ HostTime wait_began(const Table& table, HostTime done) {
   const bool in_call = call < calls.size && calls.entered[call] <= done;
   if (command < commands.size && commands.entered[command] <= done &&
       (!in_call || commands.returned[command] < calls.returned[call])) {
-    return commands.entered[command];
+    return table.shape_of(command).blocking ? commands.entered[command] : done;
   }
-  // Outside all calls it was a callback, which may have been awaited since the last.
+  // Outside all calls it may have been a callback, which a program awaits after a flush, or for
+  // long.
   if (!in_call) {
-    return std::max(call > 0 ? calls.returned[call - 1] : 0,
-                    command > 0 ? commands.returned[command - 1] : 0);
+    constexpr std::int64_t kLongSilence = 1'000'000;
+    const HostTime called = call > 0 ? calls.returned[call - 1] : 0;
+    const HostTime enqueued = command > 0 ? commands.returned[command - 1] : 0;
+    const HostTime since = std::max(called, enqueued);
+    const bool flushed = called > enqueued && calls.kind[call - 1] == Call::Kind::kFlush;
+    return flushed || done - since > kLongSilence ? since : done;
   }
+  const Call::Kind kind = calls.kind[call];
+  if (kind != Call::Kind::kFinish && kind != Call::Kind::kWait && kind != Call::Kind::kPoll)
+    return done;
   // Between two polls the host is not looking.
   const auto polls = static_cast<std::int64_t>(calls.repeats[call] & INT64_MAX);
   return calls.entered[call] + (polls > 0 ? (done - calls.entered[call]) / polls : 0);

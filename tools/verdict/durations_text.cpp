@@ -21,6 +21,9 @@ std::string agreement_text(const Total& total) {
 std::string looseness_text(const TotalAndWarm& total) {
   const std::string bound =
       "the host's clock shows only that it is at most " + total_text(total.all.at_most());
+  if (total.all.error > total.all.windows - total.all.timed_time) {
+    return "that is known only to within " + total_text(total.all.error);
+  }
   if (!is_confirmed(total.warm)) return bound;
   return fmt::format("a first launch may have waited for a compiler; the other {} are {}",
                      grouped(total.warm.count), agreement_text(total.warm));
@@ -113,7 +116,7 @@ std::string state_reason(const DurationRow& row) {
 
 std::string calibration_text(const Calibration& known) {
   if (!known.doubt.empty())
-    return "Known work could not show that kernels are timed rightly: " + known.doubt + ".";
+    return "The calibration could not show that known work is timed rightly: " + known.doubt + ".";
   if (!known.has_costs()) return "The driver was given known work to time.";
   return fmt::format(
       "The driver timed known kernels rightly. One more empty launch costs {}. A kernel that is "

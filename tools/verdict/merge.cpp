@@ -86,6 +86,19 @@ void merge_device(DeviceVerdict& into, const DeviceVerdict& more) {
   merge_trust(into.trust, more.trust);
 }
 
+// A fault that --repair kept from the program no longer calls for its rule's remedy.
+void advise_after_repair(RunVerdict& run) {
+  std::vector<Reads> reads(run.devices.size());
+  for (const DurationRow& row : run.durations) reads[row.kind.device] += row.reads;
+  for (Finding& finding : run.findings) {
+    const Reads& read = reads[finding.device];
+    if (finding.level == Level::kAdvice || read.repaired == 0 || read.wrong > 0) continue;
+    finding.remedy =
+        "Keep running with --repair on this driver: it gave the program other values in place of "
+        "these. `clwitness probe --reproducer FILE.c` writes a bug report for the vendor.";
+  }
+}
+
 }  // namespace
 
 struct VerdictMerger::State {
@@ -278,6 +291,7 @@ RunVerdict VerdictMerger::result() const {
   for (const auto& [key, count] : state_->refusals)
     run.refusals.push_back({key.first, key.second, count});
   std::ranges::stable_sort(run.refusals, std::greater(), &Refusal::count);
+  advise_after_repair(run);
   run.program_readings = program_readings(run);
   return run;
 }

@@ -87,8 +87,8 @@ std::string host_figure_text(const DurationRow& row) {
   const Total& total = row.total.all;
   if (total.wrong == 0 || class_of(row.kind.type) == CommandClass::kSync) return "";
   if (total.isolated > 0 && !total.is_bound()) {
-    return fmt::format(" On the host's clock, {} took {} in all.", row_label(row),
-                       total_text(total.time()));
+    return fmt::format(" On the host's clock, {} took {} in all, give or take {}.", row_label(row),
+                       total_text(total.time()), total_text(total.error));
   }
   if (!total.at_most()) return "";
   return fmt::format(" By the driver {} adds up to {}; by the host's clock it took at most {}.",
@@ -102,7 +102,7 @@ std::string_view way_to_repair(const RunVerdict& run, const Finding* cause, bool
                ? ""
                : " Run with --serialize to time each on the host.";
   }
-  return run.repaired ? " The repair missed this: run with --repair --reprobe."
+  return run.repaired ? " The probe did not meet this fault, so it was not repaired."
                       : " Run with --repair to give the program right values.";
 }
 
@@ -182,7 +182,10 @@ std::string judgement(const RunVerdict& run, const RowGroups& groups) {
         "not a bound on these launches.",
         groups.subject(groups.calibrated));
   }
-  if (!groups.unconfirmed.empty() && groups.wrong.empty()) text += unconfirmed_text(run, groups);
+  if (groups.unconfirmed.empty() || !groups.wrong.empty()) return text;
+  text += unconfirmed_text(run, groups);
+  const auto& known = run.devices[groups.unconfirmed.longest->kind.device].calibration;
+  if (known && !known->doubt.empty() && !run.repaired) text += " " + calibration_text(*known);
   return text;
 }
 
@@ -243,14 +246,17 @@ std::string main_kernel_text(const RunVerdict& run, bool with_state) {
   if (row == run.durations.end() || row->total.all.is_bound() || row->total.all.wrong > 0)
     return "";
   const Total& total = row->total.all;
+  const bool sound = total.state() <= DurationState::kCorrected;
+  if (!sound && row->reads.commands > 0) return "";
   const auto count = static_cast<double>(total.count);
-  std::string text = fmt::format(" The main kernel, {}, took {}{}", row_label(*row),
-                                 total.is_estimate() ? "about " : "", total_text(total.time()));
+  std::string text =
+      fmt::format(" The main kernel, {}, {} {}{}", row_label(*row), sound ? "took" : "reads",
+                  total.is_estimate() ? "about " : "", total_text(total.time()));
   if (total.count > 1) {
     text += fmt::format(" in {} launches, {} each", grouped(total.count),
                         duration_text(*total.time() / count));
   }
-  text += with_state ? fmt::format(" ({}).", state_name(total.state())) : ".";
+  text += with_state || !sound ? fmt::format(" ({}).", state_name(total.state())) : ".";
   constexpr double kWorthSaying = 0.05;
   if (!total.net() || total.timing_cost < kWorthSaying * total.timed_time) return text;
   const auto timed = static_cast<double>(total.timed);

@@ -165,6 +165,8 @@ Json duration_json(const DurationRow& row) {
        {"reason", state_reason(row)},
        {"read", row.reads.commands},
        {"read_state", state_name(row.reads.state())},
+       {"read_total_ns", nanoseconds(row.reads.given.all.time())},
+       {"read_excess", or_null(row.reads.given.all.excess())},
        {"repaired", row.reads.repaired}});
   return json;
 }

@@ -75,7 +75,8 @@ void Enqueue::note_memory(EnqueueArguments arguments) {
   } else {
     choice_.gets_event = thread.sampler.adds_events();
   }
-  if (thread.recording.settings.call_sites && thread.outer_queue == 0) note_caller(thread);
+  if (thread.recording.settings.call_sites && !thread.caller_noted && thread.outer_queue == 0)
+    note_caller(thread);
   if (!choice_.recorded) {
     if (has_event) shape_.event = EventOrigin::kProgram;
     return;

@@ -2,7 +2,7 @@
 
 namespace clwitness::layer::repair {
 
-void CallbackThread::post(std::function<void()> callback) {
+std::uint64_t CallbackThread::post(std::function<void()> callback) {
   const std::lock_guard guard(mutex_);
   if (thread_ == std::thread::id()) {
     std::thread thread([this] { deliver(); });
@@ -10,7 +10,7 @@ void CallbackThread::post(std::function<void()> callback) {
     thread.detach();
   }
   due_.push_back(std::move(callback));
-  ++posted_;
+  return ++posted_;
 }
 
 void CallbackThread::deliver() {
@@ -28,10 +28,9 @@ void CallbackThread::deliver() {
   thread_ = {};
 }
 
-void CallbackThread::catch_up() {
+void CallbackThread::catch_up(std::uint64_t posted) {
   std::unique_lock lock(mutex_);
   if (thread_ == std::this_thread::get_id()) return;
-  const std::uint64_t posted = posted_;
   // A callback that waits for this very thread would otherwise cost as much at every wait.
   if (!changed_.wait_for(lock, patience_, [&] { return delivered_ >= posted; })) patience_ /= 2;
 }

@@ -17,9 +17,11 @@ namespace clwitness::layer::repair {
 // by the time that its callback is set, most drivers would call that at once, under the same lock.
 class CallbackThread {
  public:
-  void post(std::function<void()> callback);
-  // Waits a while for those posted so far: on many drivers they have run when a wait returns.
-  void catch_up();
+  // Returns its number, from 1.
+  std::uint64_t post(std::function<void()> callback);
+  // Waits a while for those up to that number: on many drivers, the callbacks of the commands that a
+  // wait was for have run when it returns.
+  void catch_up(std::uint64_t posted);
 
  private:
   void deliver();

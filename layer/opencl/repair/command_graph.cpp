@@ -15,7 +15,7 @@ bool is_held(const Command& command) {
 // Drivers differ on what follows a failure: some never end it.
 bool may_never_let_go(const Command& earlier, const Command& command) {
   const bool out_of_reach = !earlier.over() && earlier.device != nullptr &&
-                            !earlier.device->times_on_host && command.device->times_on_host;
+                            !earlier.on_host && command.on_host;
   return earlier.failed || out_of_reach;
 }
 
@@ -53,14 +53,16 @@ Draft CommandGraph::draft(const Request& request) {
   command.device = &device;
   command.type = request.type;
   command.kernel = request.kernel;
-  command.method = device.repair ? device.repair->method_for(request.type) : Method::kNone;
   command.readable = request.readable;
   command.unpredictable = request.unpredictable;
 
   const Guard guard(mutex_);
   std::shared_ptr<Lane>& lane = lanes_[request.queue_id];
-  if (!lane) lane = std::make_shared<Lane>(Lane{request.queue, device});
+  if (!lane) lane = std::shared_ptr<Lane>(new Lane{request.queue, device});
   command.lane = lane;
+  command.on_host = device.times_on_host;
+  command.method = device.repair ? device.repair->method_for(request.type) : Method::kNone;
+  if (device.clock.refuted) command.method = command.only_orders() ? Method::kNeighbours : Method::kHost;
   add_dependencies(draft, request);
 
   command.ends_on_host =
@@ -107,7 +109,7 @@ bool CommandGraph::add(const Draft& draft, std::shared_ptr<HeldEvent> event,
   lane.last.emplace(command->id, command);
   if (command->type == CL_COMMAND_BARRIER) lane.barrier = command;
   if (command->event) lane.newest = command;
-  if (command->device->times_on_host) unflushed_.insert(command->lane);
+  if (command->on_host) unflushed_.insert(command->lane);
   if (program_event != nullptr) events_[program_event] = {command};
   unfinished_.emplace(command->id, command);
   count(command, 1);
@@ -122,7 +124,7 @@ void CommandGraph::note_refused_event(Lane& lane) {
 // Enters an unfinished command in the counts of its state, or with -1 takes it out.
 void CommandGraph::count(const CommandPtr& command, int step) {
   if (is_held(*command)) command->lane->held += step;
-  if (command->holds != 0 || !command->device->times_on_host) return;
+  if (command->holds != 0 || !command->on_host) return;
   if (step > 0) ++starts_;
   if (command->unpredictable) {
     unwatched_ += step;
@@ -192,7 +194,7 @@ EventState CommandGraph::find(cl_event event) {
   const CommandPtr& command = known->second.command;
   const bool awaited = command->awaited || command->id <= command->lane->awaited_until;
   return {command, command->evidence, command->failed,
-          awaited, command->counters, command->holds != 0};
+          awaited, command->counters, command->holds != 0, command->id <= command->lane->flushed_until};
 }
 
 std::vector<CommandPtr> CommandGraph::find(std::span<const cl_event> events) {
@@ -239,7 +241,8 @@ void CommandGraph::keep_for_flush(Lane& lane, std::function<void()> callback) {
 
 std::vector<std::function<void()>> CommandGraph::begin_program_flush(Lane& lane) {
   const Guard guard(mutex_);
-  lane.awaited_until = last_id_;
+  lane.flushed_until = last_id_;
+  if (lane.device.flush_blocks) lane.awaited_until = last_id_;
   return std::exchange(lane.callbacks, {});
 }
 
@@ -357,7 +360,7 @@ std::vector<CommandGraph::Unsettled> CommandGraph::unsettled() {
 }
 
 // Another thread may have settled some meanwhile. The caller's copies keep the events alive.
-void CommandGraph::settle(std::span<const Unsettled> commands) {
+std::vector<StagedDevice*> CommandGraph::settle(std::span<const Unsettled> commands) {
   const Guard guard(mutex_);
   std::vector<FinishedCommand> finished;
   finished.reserve(commands.size());
@@ -368,11 +371,17 @@ void CommandGraph::settle(std::span<const Unsettled> commands) {
     }
   }
   place(finished);
+  std::vector<StagedDevice*> refuted;
   for (const FinishedCommand& next : finished) {
+    if (next.clock->refuted && !std::exchange(next.clock->refutation_told, true)) {
+      refuted.push_back(next.command->device);
+      next.command->device->times_on_host = true;
+    }
     next.command->before.clear();
     next.command->event = nullptr;
     unsettled_.erase(next.command->id);
   }
+  return refuted;
 }
 
 }  // namespace clwitness::layer::repair

@@ -26,6 +26,9 @@ struct Lane {
   std::size_t held_calls = 0;
   bool refuses_events = false;
   std::uint64_t awaited_until = 0;  // the program has waited for the commands up to this id
+  std::uint64_t flushed_until = 0;  // and has flushed those up to this one
+  // The latest of its callbacks that went to the CallbackThread. Needs no lock.
+  std::atomic<std::uint64_t> last_callback{0};
   std::weak_ptr<Command> newest;    // that has an event
   std::weak_ptr<Command> flushed;   // the newest at the stage's last flush
   // Where the flush blocks: the program's callbacks that its own next flush would have called.
@@ -67,6 +70,7 @@ struct EventState {
   bool awaited = false;
   std::optional<CounterValues> counters;
   bool held = false;
+  bool flushed = false;  // by the program
 };
 
 // The unfinished commands of the process, and what each waits for. A command is *held* while it
@@ -136,7 +140,8 @@ class CommandGraph {
     std::optional<CounterValues> driver_counters;  // for the caller to fill in
   };
   std::vector<Unsettled> unsettled();
-  void settle(std::span<const Unsettled> commands);
+  // Returns the devices whose profile their counters have just refuted.
+  std::vector<StagedDevice*> settle(std::span<const Unsettled> commands);
 
  private:
   struct ProgramEvent {

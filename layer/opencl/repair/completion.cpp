@@ -1,5 +1,6 @@
 #include "layer/opencl/repair/completion.h"
 
+#include "layer/core/log.h"
 #include "layer/opencl/repair/recorder_link.h"
 #include "layer/opencl/repair/stage_state.h"
 
@@ -53,7 +54,10 @@ void settle() {
   if (commands.empty()) return;
   const HostTime deadline = os::now() + kStatusLag;
   for (auto& next : commands) next.driver_counters = driver_counters(next, deadline);
-  graph.settle(commands);
+  for (const StagedDevice* device : graph.settle(commands)) {
+    log_warning("the counters of {} contradict the repair profile, so the host times its commands from here on", device->device.record.name);
+    record_intervention(Intervention::kProfileRefuted);
+  }
 }
 
 bool note_status(const CommandPtr& command, cl_int status, Evidence evidence) {

@@ -1,3 +1,4 @@
+#include "layer/callers/callers.h"
 #include "layer/opencl/hooks/enqueue.h"
 #include "layer/opencl/repair/completion.h"
 #include "layer/opencl/repair/handlers.h"
@@ -20,6 +21,14 @@ bool may_wait_for_program(std::string_view function) {
       kWords, [&](std::string_view word) { return function.find(word) != std::string_view::npos; });
 }
 
+// A blocking write need only have taken its data, and may return before earlier commands are over.
+bool hands_data_to_host(cl_command_type type) {
+  constexpr cl_command_type kTypes[] = {CL_COMMAND_READ_BUFFER, CL_COMMAND_READ_BUFFER_RECT,
+                                        CL_COMMAND_READ_IMAGE,  CL_COMMAND_MAP_BUFFER,
+                                        CL_COMMAND_MAP_IMAGE,   CL_COMMAND_SVM_MAP};
+  return std::ranges::count(kTypes, type) != 0;
+}
+
 // One clEnqueue* call on a staged device.
 class StagedEnqueue {
  public:
@@ -34,7 +43,10 @@ class StagedEnqueue {
         waits_(may_wait && device_.times_on_host) {}
   StagedEnqueue(const StagedEnqueue&) = delete;
   StagedEnqueue& operator=(const StagedEnqueue&) = delete;
-  ~StagedEnqueue() { pass_turn(); }
+  ~StagedEnqueue() {
+    pass_turn();
+    this_thread()->caller_noted = false;
+  }
 
   // Returns whether the call must be made again, because the queue takes no events.
   bool withdraw_event(Word result) {
@@ -53,7 +65,7 @@ class StagedEnqueue {
 
     const Pinned pinned{command, hold_event()};
     const bool runnable = graph().add(draft_, pinned.event, program_event());
-    if (request_.blocking) {
+    if (request_.blocking && hands_data_to_host(request_.type)) {
       end_blocking_call(pinned);
     } else if (isolates_ && runnable && pinned.event) {
       run_alone(pinned);
@@ -62,7 +74,7 @@ class StagedEnqueue {
     }
     pass_turn();
     settle();
-    if (request_.blocking && waits_) stage_state().callbacks.catch_up();
+    if (request_.blocking && waits_) stage_state().callbacks.catch_up(command->lane->last_callback);
   }
 
  private:
@@ -93,6 +105,10 @@ class StagedEnqueue {
   void prepare() {
     if (request_.blocking) before_program_flush(graph().end_of(request_.queue_id).lane.get());
     if (waits_) {
+      // That may need Python's lock, which a thread that waits for the turn may hold.
+      ThreadState& thread = *this_thread();
+      thread.caller_noted = thread.recording.settings.call_sites && thread.outer_queue == 0;
+      if (thread.caller_noted) note_caller(thread);
       ticket_ = stage_state().turn.take();
       cost_ = launch_cost(device_, request_.queue, false);
     }
@@ -136,7 +152,9 @@ class StagedEnqueue {
 
   void end_blocking_call(const Pinned& pinned) {
     const Command& command = *pinned.command;
-    if (isolates_ && pinned.event) note_timing(pinned, {command.entered, command.returned, cost_});
+    // Nobody saw when it ran within the call.
+    const LaunchCost cost = {cost_.typical, command.returned - command.entered};
+    if (isolates_ && pinned.event) note_timing(pinned, {command.entered, command.returned, cost});
     graph().mark_awaited(pinned.command, Evidence::kImplied);
   }
 
@@ -154,6 +172,9 @@ class StagedEnqueue {
     // A marker gets the time at which it could pass. A lazy driver must not leave it for later.
     const bool stands_for_now = command.readable && command.method == Method::kNeighbours;
     if (stands_for_now || (waits_ && draft_.held && !request_.unpredictable)) flush(command.lane);
+    if (request_.blocking && !early_callback_is_due() && !device_.flush_blocks && poll(pinned)) {
+      graph().mark_awaited(pinned.command, Evidence::kReported);
+    }
     sweep_backlog();
   }
 

@@ -36,7 +36,9 @@ void post(StagedCallback* callback, cl_int status) {
   if (callback->command->device->flush_blocks) {
     stage_state().graph.keep_for_flush(*callback->command->lane, deliver);
   } else {
-    stage_state().callbacks.post(deliver);
+    // The callback may be gone once it is posted.
+    const std::shared_ptr<Lane> lane = callback->command->lane;
+    lane->last_callback = stage_state().callbacks.post(deliver);
   }
 }
 
@@ -68,11 +70,15 @@ void time_released_commands() {
 Word get_status(ProgramCall& call) {
   CommandGraph& graph = stage_state().graph;
   return forward_between(
-      call, [&] { return graph.find(call.argument<cl_event>(0)).command; },
-      [&](const CommandPtr& command, Word result) {
+      call, [&] { return graph.find(call.argument<cl_event>(0)); },
+      [&](const EventState& state, Word result) {
+ const CommandPtr& command = state.command;
         if (!command || !succeeded(result)) return;
         const auto status = load<cl_int>(call.argument<const void*>(3));
         if (!note_status(command, status, Evidence::kReported)) return;
+        if (!state.flushed && !state.awaited && command->device->lazy.exchange(false)) {
+          record_intervention(Intervention::kFlushSupplied);
+        }
         if (status == CL_COMPLETE) graph.mark_awaited(command, Evidence::kReported);
         settle();
       });

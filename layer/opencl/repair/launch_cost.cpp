@@ -81,6 +81,11 @@ class EmptyCommands {
       cl_->clSetEventCallback(event, CL_COMPLETE, note_completing_thread, &device_);
       device_.flushing_thread = os::thread_id();
     }
+    if (test_flush && kernel_ == nullptr) {
+      constexpr HostTime kLongestStart = 20 * kMillisecond;
+      while (cl_.status_of(event) == CL_QUEUED && os::now() < began + kLongestStart) os::sleep_briefly();
+      device_.lazy = cl_.status_of(event) == CL_QUEUED;
+    }
     Stopwatch stopwatch(device_, event, began);
     stopwatch.check_queued();
     cl_->clFlush(queue_);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 namespace clwitness::layer::repair {
 namespace {
@@ -28,19 +29,48 @@ Time host_time_of(std::uint64_t reading, const Anchor& anchor, double factor) {
 // One command's place, while it is being worked out.
 class Slot {
  public:
-  explicit Slot(const FinishedCommand& finished)
+  Slot(const FinishedCommand& finished, bool distrusted)
       : command_(*finished.command),
         clock_(*finished.clock),
         latest_end_(signed_time(command_.over_by)) {
     if (command_.host_duration) {
       duration_ = signed_time(*command_.host_duration);
       wanted_start_ = latest_end_ - *duration_;
-    } else if (finished.driver_counters && is_believable(*finished.driver_counters)) {
+    } else if (finished.driver_counters && !distrusted && is_believable(*finished.driver_counters)) {
       raw_ = &*finished.driver_counters;
       duration_ = raw_span(kStart, kEnd);
     } else if (command_.only_orders()) {
       duration_ = 0;
+    } else {
+      impossible_ = finished.driver_counters.has_value();
     }
+    earliest_end_ = signed_time(command_.entered) + least_duration();
+  }
+
+  bool impossible() const { return impossible_; }
+  DriverClock& clock() const { return clock_; }
+
+  void follow(const Slot& earlier) {
+    earliest_end_ = std::max(earliest_end_, std::min(earlier.earliest_end_, kNever) + least_duration());
+  }
+
+  // Whether it cannot have ended in time behind what it waited for, or QUEUED keeps another pace
+  // than the host's clock. Either shows a wrong factor, which no single duration need.
+  bool contradicts_host() const {
+    if (raw_ == nullptr || command_.only_orders()) return false;
+    if (earliest_end_ > signed_time(command_.over_by)) return true;
+    if (command_.method != Method::kCounters || clock_.last_returned == 0 || clock_.last_returned > command_.entered) return false;
+    const Time span = span_between(clock_.last_queued, (*raw_)[kQueued], clock_.factor);
+    const Time least = signed_time(command_.entered - clock_.last_returned);
+    const Time most = signed_time(command_.returned - clock_.last_entered);
+    return span + slack() < least - least / 8 || span - slack() > most + most / 8;
+  }
+
+  void remember_queued() const {
+    if (raw_ == nullptr || command_.only_orders() || command_.method != Method::kCounters) return;
+    clock_.last_queued = (*raw_)[kQueued];
+    clock_.last_entered = command_.entered;
+    clock_.last_returned = command_.returned;
   }
 
   const Command& command() const { return command_; }
@@ -59,6 +89,7 @@ class Slot {
 
   void leave_room_for(const Slot& follower) {
     latest_end_ = std::min(latest_end_, follower.latest_end_ - follower.duration_.value_or(0));
+    sharers_ = std::max(sharers_, follower.duration_ ? follower.sharers_ : follower.sharers_ + (follower.command_.readable ? 1 : 0));
     next_start_ = std::min(next_start_, follower.wanted_start_.value_or(follower.next_start_));
   }
 
@@ -88,12 +119,22 @@ class Slot {
     return span_between((*raw_)[from], (*raw_)[to], clock_.factor);
   }
 
-  // The profile cannot foresee a rare fault. A coarse tick may overshoot the window a little.
+  // Ticks are coarse, and neighbours on a queue overlap a little on honest drivers.
+  Time slack() const {
+    constexpr Time kOverlap = 5000;
+    return span_between(0, 2 * clock_.tick, std::max(clock_.factor, 1.0)) + kOverlap;
+  }
+
+  Time least_duration() const {
+    return raw_ != nullptr && !command_.only_orders() ? *duration_ - *duration_ / 100 - slack() : 0;
+  }
+
+  // The profile may be another driver's, and cannot foresee a rare fault.
   bool is_believable(const CounterValues& raw) const {
     const Time duration = span_between(raw[kStart], raw[kEnd], clock_.factor);
     const bool placeholder = raw[kEnd] == 0 || raw[kStart] == UINT64_MAX;
     return !placeholder && duration >= 0 &&
-           duration / 2 <= signed_time(command_.over_by - command_.entered);
+           duration - duration / 100 - slack() <= signed_time(command_.over_by - command_.entered);
   }
 
   Time ready_time() const {
@@ -104,11 +145,12 @@ class Slot {
     return signed_time(std::min(ready, command_.over_by));
   }
 
-  // All the room that there is, which is an upper bound. A command that nobody can ask about takes
-  // none, unless its end was seen.
+  // An equal share of the room that there is. A command that nobody can ask about takes none, unless
+  // its end was seen.
   Time guess_duration(Time ready) const {
     if (!command_.readable && command_.evidence != Evidence::kPrompt) return 0;
-    return std::max<Time>(std::min(latest_end_, next_start_) - ready, 0);
+    const Time room = std::max<Time>(std::min(latest_end_, next_start_) - ready, 0);
+    return command_.evidence == Evidence::kPrompt ? room : room / sharers_;
   }
 
   void follow_start(Time earliest, Time latest) {
@@ -121,6 +163,9 @@ class Slot {
   Command& command_;
   DriverClock& clock_;
   const CounterValues* raw_ = nullptr;
+  bool impossible_ = false;
+  Time earliest_end_;
+  Time sharers_ = 1;  // it, and the commands without a duration that follow it
   Time queued_ = 0;
   std::optional<Time> duration_;
   std::optional<Time> wanted_start_;
@@ -128,20 +173,49 @@ class Slot {
   Time next_start_ = kNever;  // of those
 };
 
+template <typename Visit>
+void for_each_earlier(std::vector<Slot>& slots, const Slot& later, Visit visit) {
+  const auto id_of = [](const Slot& slot) { return slot.command().id; };
+  for (const CommandPtr& earlier : later.command().before) {
+    const auto found = std::ranges::lower_bound(slots, earlier->id, {}, id_of);
+    if (found != slots.end() && &found->command() == earlier.get()) visit(*found);
+  }
+}
+
+// Leaves out the counters that the host's clock contradicts. A driver that no longer needs its
+// factor gets one more try without.
+std::vector<Slot> believed_slots(std::span<const FinishedCommand> finished) {
+  std::vector<const DriverClock*> distrusted;
+  for (;;) {
+    std::vector<Slot> slots;
+    slots.reserve(finished.size());
+    for (const FinishedCommand& next : finished) {
+      Slot slot(next, std::ranges::count(distrusted, next.clock) > 0);
+      for_each_earlier(slots, slot, [&](const Slot& earlier) { slot.follow(earlier); });
+      slots.push_back(slot);
+      next.clock->refuted |= slot.impossible();
+    }
+    const auto odd = std::ranges::find_if(slots, [](const Slot& slot) {
+      return slot.contradicts_host() || (slot.impossible() && slot.clock().factor != 1 && slot.clock().last_returned == 0);
+    });
+    if (odd == slots.end()) return slots;
+    DriverClock& clock = odd->clock();
+    clock.refuted = true;
+    if (std::exchange(clock.factor, 1) == 1) distrusted.push_back(&clock);
+  }
+}
+
 }  // namespace
 
 void place(std::span<const FinishedCommand> finished) {
-  std::vector<Slot> slots(finished.begin(), finished.end());
+  std::vector<Slot> slots = believed_slots(finished);
+  for (const Slot& slot : slots) slot.remember_queued();
   // Twice, so that the first command gains from the narrow enqueue calls of the later ones.
   for (int pass = 0; pass < 2; ++pass) {
     for (Slot& slot : slots) slot.follow_clock();
   }
-  const auto id_of = [](const Slot& slot) { return slot.command().id; };
   for (auto slot = slots.rbegin(); slot != slots.rend(); ++slot) {
-    for (const CommandPtr& earlier : slot->command().before) {
-      const auto found = std::ranges::lower_bound(slots, earlier->id, {}, id_of);
-      if (found != slots.end() && &found->command() == earlier.get()) found->leave_room_for(*slot);
-    }
+    for_each_earlier(slots, *slot, [&](Slot& earlier) { earlier.leave_room_for(*slot); });
   }
   for (Slot& slot : slots) slot.set_counters();
 }

@@ -18,6 +18,14 @@ struct Anchor {
 
 struct DriverClock {
   double factor = 1;
+  HostTime tick = 1;  // as advertised
+  // The host's clock has contradicted the counters, as the profile would have them read.
+  bool refuted = false;
+  bool refutation_told = false;
+  // The latest QUEUED of Method::kCounters, and the enqueue call in which it lay.
+  std::uint64_t last_queued = 0;
+  HostTime last_entered = 0;
+  HostTime last_returned = 0;
   Anchor by_queued;  // for Method::kCounters
   Anchor by_start;   // for Method::kDuration, which has no use for QUEUED
 };

@@ -62,6 +62,9 @@ DeviceRepair read_device(protozero::pbf_reader message) {
       case tag_and_type(7, Wire::length_delimited):
         device.refusal = message.get_bytes();
         break;
+      case tag_and_type(9, Wire::varint):
+        device.index = message.get_uint32();
+        break;
       default:
         message.skip();
     }

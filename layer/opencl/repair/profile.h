@@ -21,6 +21,7 @@ struct DeviceRepair {
   std::map<cl_command_type, Method> types;
   double factor = 1;
   std::string refusal;
+  std::uint32_t index = 0;
 
   Method method_for(cl_command_type type) const;
   bool uses(Method wanted) const;

@@ -39,6 +39,16 @@ void record_isolation(cl_event event, const HostTiming& timing) {
   writer.sync();
 }
 
+void record_intervention(Intervention kind) {
+  ThreadState* thread = this_thread();
+  if (thread == nullptr) return;
+  thread->introduce();
+  thread->writer.append(field::Record::kIntervention, os::now(), kNumbersOnlyBound, [&](Encoder& out) {
+    out.number(field::Intervention::kKind, static_cast<std::uint64_t>(kind));
+  });
+  thread->writer.sync();
+}
+
 void record_completion(cl_event event, cl_int status, bool by_callback) {
   const EventPlace place = event_table.get(event).place();
   if (by_callback) return collect_in_callback(place, status);

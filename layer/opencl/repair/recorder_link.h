@@ -65,6 +65,9 @@ struct HostTiming {
   LaunchCost launch_cost;
 };
 
+enum class Intervention : std::uint8_t { kProfileRefuted = 1, kFlushSupplied };
+
+void record_intervention(Intervention kind);
 void record_isolation(cl_event event, const HostTiming& timing);
 // Has the recorder collect a command that the stage has just seen over.
 void record_completion(cl_event event, cl_int status, bool by_callback);

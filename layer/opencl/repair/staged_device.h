@@ -22,7 +22,8 @@ struct StagedDevice {
   const DeviceRepair* repair;  // null when its counters are left alone
   bool serialized;
   // Some of its commands are waited for, so its callbacks go through the CallbackThread.
-  bool times_on_host;
+  // It turns true when the profile is refuted.
+  std::atomic<bool> times_on_host;
 
   DriverClock clock;  // under the graph's lock
 
@@ -35,9 +36,13 @@ struct StagedDevice {
   std::optional<LaunchCost> marker_cost;
   // Its clFlush runs the commands itself, and so never returns while one of them is held back.
   std::atomic<bool> flush_blocks{false};
+  // It submits nothing before a flush, and the user has not been told what that may hide.
+  std::atomic<bool> lazy{false};
   std::atomic<std::uint32_t> flushing_thread{0};
   // Rises when a query of the status does not return until the command has ended, and else falls.
   std::atomic<int> blocked_polls{0};
+  // The status is CL_RUNNING while a command runs, and not just for an instant.
+  std::atomic<bool> shows_running{false};
 };
 
 }  // namespace clwitness::layer::repair

@@ -27,12 +27,15 @@ class Stopwatch {
 
  private:
   void note_end(HostTime flushed, HostTime last_asked);
-  void pause(HostTime now) const;
+  void pause(HostTime now);
+  void ask_for_callback();
+  void take_callback_time();
 
   StagedDevice& device_;
   OwnCalls cl_;
   cl_event event_;
-  HostTime spin_time_;
+  bool on_cpu_;
+  std::uintptr_t ticket_ = 0;  // of its callback
   HostTime began_;
   HostTime queued_at_;
   HostTime waiting_at_ = 0;     // the last poll that showed it not yet running

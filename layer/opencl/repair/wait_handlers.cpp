@@ -16,9 +16,9 @@ CommandGraph::QueueEnd begin_flush(const ProgramCall& call) {
   return end;
 }
 
-void end_wait(bool may_block) {
+void end_wait(bool may_block, std::uint64_t last_callback) {
   settle();
-  if (may_block) stage_state().callbacks.catch_up();
+  if (may_block) stage_state().callbacks.catch_up(last_callback);
 }
 
 }  // namespace
@@ -41,7 +41,7 @@ Word on_finish(ProgramCall& call) {
           OwnCalls(end.lane->device.driver)->clWaitForEvents(1, &event);
         }
         graph.mark_finished(end);
-        end_wait(may_block);
+        end_wait(may_block, end.lane->last_callback);
       });
 }
 
@@ -60,11 +60,13 @@ Word on_wait_for_events(ProgramCall& call) {
       [&](const std::vector<CommandPtr>& commands, Word result) {
         const bool some_failed =
             from_word<cl_int>(result) == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+        std::uint64_t last_callback = 0;
         for (const CommandPtr& command : commands) {
+ last_callback = std::max<std::uint64_t>(last_callback, command->lane->last_callback);
           if (succeeded(result)) graph.mark_awaited(command, Evidence::kImplied);
           if (some_failed) poll(graph.pin(command));
         }
-        end_wait(may_block);
+        end_wait(may_block, last_callback);
       });
 }
 

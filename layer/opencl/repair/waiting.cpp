@@ -11,7 +11,7 @@ void flush(const std::shared_ptr<Lane>& lane) {
 }
 
 void before_program_flush(Lane* lane) {
-  if (lane == nullptr || !lane->device.flush_blocks) return;
+  if (lane == nullptr) return;
   for (const auto& callback : stage_state().graph.begin_program_flush(*lane)) callback();
 }
 

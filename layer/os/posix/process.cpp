@@ -50,10 +50,12 @@ void write_standard_error(std::string_view text) {
 
 std::string error_text(int error_number) { return std::strerror(error_number); }
 
-void sleep_briefly() {
+void sleep_briefly() { sleep_for(20'000); }
+
+void sleep_for(std::uint64_t nanoseconds) {
   const CancellationBlocker blocker;
   const ErrnoKeeper errno_keeper;
-  const timespec pause{.tv_nsec = 20'000};
+  const timespec pause{.tv_sec = static_cast<time_t>(nanoseconds / 1'000'000'000), .tv_nsec = static_cast<long>(nanoseconds % 1'000'000'000)};
   nanosleep(&pause, nullptr);
 }
 

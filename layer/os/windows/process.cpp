@@ -54,6 +54,16 @@ std::string error_text(int error_number) { return std::strerror(error_number); }
 // The shortest real sleep is 1 to 16 ms.
 void sleep_briefly() { SwitchToThread(); }
 
+// Sleep() and plain timers tick every 15.6 ms. Before Windows 10 1803 there is nothing finer.
+void sleep_for(std::uint64_t nanoseconds) {
+  constexpr DWORD kHighResolution = 2;
+  const HANDLE timer = CreateWaitableTimerExW(nullptr, nullptr, kHighResolution, TIMER_ALL_ACCESS);
+  if (timer == nullptr) return sleep_briefly();
+  const LARGE_INTEGER due{.QuadPart = -static_cast<LONGLONG>(nanoseconds / 100) - 1};
+  if (SetWaitableTimer(timer, &due, 0, nullptr, nullptr, FALSE) != 0) WaitForSingleObject(timer, INFINITE);
+  CloseHandle(timer);
+}
+
 std::string_view environment_variable(const char* name) {
   return *new std::string(environment_value(name).value_or(""));
 }

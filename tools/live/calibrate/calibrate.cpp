@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "tools/base/error.h"
+#include "clwitness/v1/trace.pb.h"
 #include "tools/base/output_file.h"
 #include "tools/base/text.h"
 #include "tools/calibration/trials.h"
@@ -12,7 +12,8 @@
 #include "tools/live/job.h"
 #include "tools/live/job_json.h"
 #include "tools/os/files.h"
-#include "tools/trace/chunk_index.h"
+#include "tools/os/system.h"
+#include "tools/trace/framing.h"
 #include "tools/trace/reader.h"
 
 namespace clwitness::live {
@@ -37,9 +38,13 @@ bool could_gain(const DurationRow& row) {
 
 bool is_being_written(const std::filesystem::path& trace, int caller) try {
   InputFile file(trace);
-  if (index_chunks(file).integrity.ending == Integrity::Ending::kClosed) return false;
-  const TraceInfo info = read_trace(trace).info;
-  return info.integrity.live && static_cast<int>(info.process.pid) != caller;
+  const std::string_view start = file.read(0, kChunkAlignment);
+  v1::Trace head;
+  head.ParseFromString(std::string(start.substr(0, field_at(start).value().size())));
+  if (head.header().ending() == v1::ENDING_CLOSED) return false;
+  const Process process = read_trace(trace).info.process;
+  const auto pid = static_cast<int>(process.pid);
+  return pid != caller && os::is_running(process.host, pid);
 } catch (const std::exception&) {
   return false;
 }

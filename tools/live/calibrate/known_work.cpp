@@ -87,8 +87,8 @@ class KnownWork {
         }
         return event;
       });
+      if (step % 5 == 4) save();
     }
-    save();
   }
 
   void streams() {

@@ -48,13 +48,6 @@ class ProbeScenes {
     }
   }
 
-  // Durations that are too short show only against waits that are long, and for one kernel alone.
-  void graded_kernels() {
-    for (const Nanoseconds microseconds : {100, 1'000, 8'000, 16'000, 32'000}) {
-      plan_.add({.kind = Action::Kind::kWait, .events = {kernel(microseconds * kMicrosecond)}});
-    }
-  }
-
   // Short ones show an error of fixed size. Long ones show a few percent, on a busy machine too.
   void handshakes() {
     for (const Nanoseconds hold :
@@ -180,10 +173,13 @@ class ProbeScenes {
 
 Plan probe_plan() {
   constexpr void (ProbeScenes::*kScenes[])() = {
-      &ProbeScenes::graded_kernels,     &ProbeScenes::markers_around_work,
-      &ProbeScenes::transfers_in_line,  &ProbeScenes::idle,
-      &ProbeScenes::two_queues,         &ProbeScenes::out_of_order,
-      &ProbeScenes::every_command_type, &ProbeScenes::handshakes,
+      &ProbeScenes::markers_around_work,
+      &ProbeScenes::transfers_in_line,
+      &ProbeScenes::idle,
+      &ProbeScenes::two_queues,
+      &ProbeScenes::out_of_order,
+      &ProbeScenes::every_command_type,
+      &ProbeScenes::handshakes,
   };
   Plan plan = {.queues = {{}, {}, {.in_order = false}}};
   std::vector<ProbeScenes> passes;
