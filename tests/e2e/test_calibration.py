@@ -63,7 +63,7 @@ def test_honest_short_kernels_are_calibrated(simulated, case):
     assert "CL_COMMAND_NDRANGE_KERNEL" in calibration["right"]
     assert "The main kernel, heavy, took" in result.stderr
     heavy = report["durations"][0]
-    if heavy["state"] == "calibrated":
+    if heavy["state"] == "calibrated" and calibration["launch_cost_ns"]:
         assert abs(heavy["net_total_ns"] - 8 * 22_000) <= heavy["net_error_ns"] + 8 * 2000
     else:
         assert heavy["net_total_ns"] is None

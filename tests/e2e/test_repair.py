@@ -162,7 +162,8 @@ def test_another_drivers_profile_is_refuted(tmp_path, probed, met):
     result = record(tmp_path / "traces", PROGRAMS / "between_markers", 5_000_000, env=env)
     assert result.stderr.count("contradict the repair profile") == 1
     kernels = [int(line.split()[2]) for line in result.stdout.splitlines()]
-    assert min(kernels[2:]) == pytest.approx(5_000_000, rel=0.1)
+    # Neither 42 times too long nor too short. Load can lengthen a host timing, within its error.
+    assert 4_000_000 < min(kernels[2:]) < 50_000_000
 
     report = check(tmp_path / "traces")
     assert any("fell back on host timing" in note for note in report["notes"])

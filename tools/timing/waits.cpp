@@ -41,9 +41,16 @@ HostTime wait_began(const Table& table, HostTime done) {
   const Call::Kind kind = calls.kind[call];
   if (kind != Call::Kind::kFinish && kind != Call::Kind::kWait && kind != Call::Kind::kPoll)
     return done;
-  // Between two polls the host is not looking.
-  const auto polls = static_cast<std::int64_t>(calls.repeats[call] & INT64_MAX);
-  return calls.entered[call] + (polls > 0 ? (done - calls.entered[call]) / polls : 0);
+  if (calls.repeats[call] == 0) return calls.entered[call];
+  // A long loop of polls takes several records. Between two polls the host is not looking.
+  std::uint64_t first = call;
+  const auto is_same_loop = [&](std::uint64_t at) {
+    return calls.kind[at] == kind && calls.repeats[at] > 0 && calls.status[at] > 0 &&
+           calls.thread[at] == calls.thread[call];
+  };
+  while (first > 0 && is_same_loop(first - 1)) --first;
+  const auto pause = static_cast<std::uint64_t>(done - calls.entered[call]) / calls.repeats[call];
+  return calls.entered[first] + static_cast<std::int64_t>(pause);
 }
 
 // What the waits for one kind's launches showed.
@@ -67,6 +74,8 @@ class WaitExaminer {
     if (waited_for_.empty()) origin_ = start;
     const auto begin = static_cast<double>(timings_.span(*shape.kind, origin_, start));
     waited_for_.push_back({id, &shape, begin, begin + static_cast<double>(timing.duration),
+                           static_cast<double>(timings_.span(*shape.kind, origin_,
+                                                             table_.commands.counter[kQueued][id])),
                            timing.has_duration() && timing.basis != Timing::Basis::kIsolated,
                            timing.first_launch});
   }
@@ -83,6 +92,7 @@ class WaitExaminer {
     const Shape* shape;
     double start;
     double end;
+    double queued;
     bool timed;
     bool first_launch;
   };
@@ -146,11 +156,14 @@ class WaitExaminer {
       if (before != after && !all[after].first_launch) idle[before][1] = part;
     };
     if (all_timed && all[0].start >= wait_start - round_trip)
-      share(last, 0, all[0].start - wait_start, round_trip);
+      share(last, 0, all[0].start - wait_start,
+            round_trip + known.stream_gap * static_cast<double>(all.size() - 1));
     for (std::size_t next = 1, latest = 0; next < all.size(); ++next) {
-      if (all[latest].timed && all[next].timed && all[next].start > wait_start &&
+      // A queue that waits for the next enqueue call hides nothing.
+      const double ready = std::max(wait_start, all[next].queued + known.round_trip(0));
+      if (all[latest].timed && all[next].timed && all[next].start > ready &&
           (queue_.in_order || all[next].start >= all[latest].end)) {
-        share(latest, next, all[next].start - std::max(all[latest].end, wait_start),
+        share(latest, next, all[next].start - std::max(all[latest].end, ready),
               kGapsAllowed * known.stream_gap);
       }
       if (queue_.in_order || all[next].end > all[latest].end) latest = next;

@@ -253,7 +253,7 @@ std::string main_kernel_text(const RunVerdict& run, bool with_state) {
       fmt::format(" The main kernel, {}, {} {}{}", row_label(*row), sound ? "took" : "reads",
                   total.is_estimate() ? "about " : "", total_text(total.time()));
   if (total.count > 1) {
-    text += fmt::format(" in {} launches, {} each", grouped(total.count),
+    text += fmt::format(" in {} launches, {} on average", grouped(total.count),
                         duration_text(*total.time() / count));
   }
   text += with_state || !sound ? fmt::format(" ({}).", state_name(total.state())) : ".";
