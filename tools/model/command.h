@@ -133,9 +133,9 @@ using CallSiteId = std::uint32_t;
 struct Isolation {
   HostTime began = kNoTime;  // it cannot have started earlier
   HostTime ended = kNoTime;
-  // What `ended - began` is for an empty command, and by how much that varies.
-  std::uint32_t launch_cost = 0;
-  std::uint32_t launch_cost_error = 0;
+  // The part of `ended - began` that was not its own, and how far off that can be.
+  std::int64_t launch_cost = 0;
+  std::int64_t launch_cost_error = 0;
 };
 
 struct Command {

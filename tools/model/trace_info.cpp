@@ -49,6 +49,14 @@ std::vector<std::string> caveats(const TraceInfo& info) {
                     duration_text(static_cast<double>(info.end - info.begin)),
                     counted(integrity.overwritten, "earlier command")));
   }
+  if (info.profile_refuted) {
+    notes.emplace_back("The driver's counters contradicted the repair profile, so --repair fell back on host timing.");
+  }
+  if (info.flush_supplied) {
+    notes.emplace_back(
+        "The program polled a command without flushing its queue, and this driver runs nothing "
+        "before a flush. clwitness flushed for it; alone, such a loop would hang. Call clFlush first.");
+  }
   if (integrity.devices_left_out) {
     notes.push_back(fmt::format(
         "Only the first {} devices were checked. The commands of the rest were only counted.",

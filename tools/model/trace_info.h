@@ -139,6 +139,8 @@ struct TraceInfo {
   std::vector<OpenCall> open_calls;
   CommandCounts commands;     // inner ones aside
   std::uint64_t skipped = 0;  // of the untimed commands, those that were only counted
+  bool profile_refuted = false;  // so --repair fell back on host timing
+  bool flush_supplied = false;   // by --serialize or --repair, to a program that polls without one
   Integrity integrity;
   HostTime begin = 0;  // of what the file holds whole; later than 0 only in a ring
   HostTime end = 0;    // the latest host time in the file

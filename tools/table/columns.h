@@ -38,8 +38,8 @@ struct CommandColumns {
 
   TimeColumn isolated_from;
   TimeColumn isolated_until;
-  Column<std::uint32_t> launch_cost;
-  Column<std::uint32_t> launch_cost_error;
+  Column<std::int64_t> launch_cost;
+  Column<std::int64_t> launch_cost_error;
 
   std::array<Column<DeviceTime>, kCounterCount> counter;
   Column<std::uint16_t> counter_states;  // two bits for each

@@ -158,6 +158,10 @@ void RecordDecoder::on_record(std::uint32_t writer_id, std::uint64_t raw_time,
       return decode(writer, time, record.cluster());
     case v1::Record::kIsolation:
       return decode(writer, time, record.isolation());
+    case v1::Record::kIntervention:
+      info_.profile_refuted |= record.intervention().kind() == v1::Intervention::KIND_PROFILE_REFUTED;
+      info_.flush_supplied |= record.intervention().kind() == v1::Intervention::KIND_FLUSH_SUPPLIED;
+      return;
     case v1::Record::kHandshake:
       return decode(time, record.handshake());
     case v1::Record::kRegions:
@@ -381,7 +385,7 @@ void RecordDecoder::decode(Writer& writer, HostTime time, const v1::Isolation& r
   const CommandId id = command_of(writer, record.event());
   if (id == kNoCommand) return;
   const auto narrowed = [](std::uint64_t cost) {
-    return static_cast<std::uint32_t>(std::min<std::uint64_t>(cost, UINT32_MAX));
+    return static_cast<std::int64_t>(std::min<std::uint64_t>(cost, limits::kTimeSpan));
   };
   table_.commands.set_isolation(
       id, {entry_time(time, record.duration()), time, narrowed(record.launch_cost()),
