@@ -28,9 +28,6 @@ bool is_running(const std::string& host, int process);
 
 std::filesystem::path own_executable();
 
-// The user's directory for what can be made again. It may not exist yet.
-std::filesystem::path cache_directory();
-
 // Such as "Debian GNU/Linux 12 (bookworm), Linux 6.1.0 x86_64".
 std::string system_description();
 

@@ -34,12 +34,6 @@ void survive_failed_writes() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
-std::filesystem::path cache_directory() {
-  const std::filesystem::path chosen = environment_value("XDG_CACHE_HOME").value_or("");
-  const std::filesystem::path home = environment_value("HOME").value_or("");
-  return (chosen.is_absolute() ? chosen : home / ".cache") / "clwitness";
-}
-
 std::FILE* take_standard_output() {
   std::FILE* taken = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "w");
   if (taken == nullptr) throw Error(std::strerror(errno));

@@ -57,10 +57,6 @@ void prepare_standard_streams() {
 // Windows has no signals for either.
 void survive_failed_writes() {}
 
-std::filesystem::path cache_directory() {
-  return std::filesystem::path(environment_value("LOCALAPPDATA").value_or("")) / "clwitness";
-}
-
 std::FILE* take_standard_output() {
   std::FILE* taken = _fdopen(_dup(_fileno(stdout)), "wb");
   if (taken == nullptr) throw Error("there is no standard output");
