@@ -287,7 +287,12 @@ std::optional<std::vector<Finding>> judge_calibration(const std::filesystem::pat
       result.stream_gap = std::max(result.stream_gap, static_cast<double>(left.min()));
     }
     for (const auto& [length, left] : kernels.by_work(Trial::WAY_ALONE, &TypeTrials::unexplained)) {
-      result.round_trips[static_cast<double>(length)] = static_cast<double>(left.median());
+      // Load during the calibration must not excuse the program's unexplained time.
+      constexpr double kSlowestWaking = 8;
+      const auto usual = static_cast<double>(left.quantile(0.25));
+      result.round_trips[static_cast<double>(length)] =
+          result.round_trips.empty() ? usual
+                                     : std::min(usual, kSlowestWaking * result.round_trip(0));
     }
 
     for (const auto& [key, subject] : subjects[index]) {
@@ -296,8 +301,7 @@ std::optional<std::vector<Finding>> judge_calibration(const std::filesystem::pat
       if (const auto alone = trials.by_work(Trial::WAY_ALONE, &TypeTrials::unexplained);
           type != kNdRangeKernel && !alone.empty()) {
         const auto& [bytes, left] = *alone.rbegin();
-        result.staging[type] =
-            static_cast<double>(left.median()) / (static_cast<double>(bytes) + 1);
+        result.staging[type] = static_cast<double>(left.min()) / (static_cast<double>(bytes) + 1);
       }
       for (const Trial& trial :
            type != kNdRangeKernel ? trials.of(Trial::WAY_GRADED) : std::vector<Trial>()) {

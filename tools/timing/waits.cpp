@@ -227,6 +227,12 @@ void Timings::apply_calibration(CommandId id, Timing& timing) const {
   if (timing.duration_error > std::max(kFineTick, timing.duration / 4)) return;
   timing.support = waits_[shape.kind->id];
   if (shape.command_class != CommandClass::kKernel || !known->has_costs()) return;
+  // No kernel reads less than an empty one.
+  const double empty =
+      known->launch_cost + std::min(known->timing_cost, known->streamed_timing_cost);
+  if (static_cast<double>(timing.duration + timing.duration_error) < empty - known->cost_error) {
+    timing.support = Timing::Support::kNone;
+  }
   const double cost = streamed_[id] ? known->streamed_timing_cost : known->timing_cost;
   timing.timing_cost =
       std::llround(std::min(cost, static_cast<double>(timing.duration) - known->launch_cost));
