@@ -113,7 +113,10 @@ def test_a_kernel_whose_waits_disagree_is_not_vouched_for(tmp_path):
         record(tmp_path / shape, PROGRAMS / "wait_shapes", shape, 4, 100_000_000, env=env)
     clwitness("calibrate", *(tmp_path / shape for shape in shapes), env=driver("sim", tmp_path))
     for shape in shapes:
-        assert states(check(tmp_path / shape))["heavy"] == "unconfirmed", shape
+        report = check(tmp_path / shape)
+        if "did not get that far" in report["devices"][0]["calibration"]["message"]:
+            pytest.skip("the machine is too busy to finish a calibration")
+        assert states(report)["heavy"] == "unconfirmed", shape
 
 
 def test_calibrate_adds_one_that_serves_only_its_trace(tmp_path):

@@ -10,6 +10,7 @@ import pytest
 from attaching import same_as_bare
 from faults import FAULTS
 from harness import (
+    CALIBRATE,
     HEAVY,
     LAYER,
     PROGRAMS,
@@ -86,7 +87,9 @@ def least_times(output):
     "lie", [{"COUNTER_SCALE": 3 / 125}, {"DURATION_SCALE": 0}, {"DURATION_SCALE": 0.5}], ids=str
 )
 def test_autotuner_reads_the_truth_over_real_timings(tmp_path, lie):
-    result = run_repaired(tmp_path, driver("pocl", tmp_path) | LYING_LAYER | lie, *AUTOTUNE, 9)
+    result = run_repaired(
+        tmp_path, driver("pocl", tmp_path) | LYING_LAYER | lie | CALIBRATE, *AUTOTUNE, 9
+    )
     read, truth = least_times(result.stdout)
     assert read == [pytest.approx(time, abs=max(0.15 * time, TIME_SLICE)) for time in truth]
     assert truth[read.index(min(read))] <= min(truth) + TIME_SLICE

@@ -104,8 +104,18 @@ class TypeTrials {
       return trial.held() > 0 || unexplained(trial) - base < least * (host(trial) - base);
     };
     if (std::ranges::any_of(graded, rules_it_out)) return std::nullopt;
-    const std::optional<Trial> best = agreed_least(graded, missing_rate, 0.25);
+    // Load also stretches the copying that a driver does on the host, but unevenly.
+    const std::optional<Trial> best = type_ == kNdRangeKernel
+                                          ? agreed_least(graded, missing_rate, 0.25, 0.4)
+                                          : agreed_least(graded, missing_rate, 0.1, 0.7);
     if (!best) return std::nullopt;
+    // What was fitted to some kernels must hold for others.
+    constexpr std::uint64_t kShortestControl = 1'000'000;
+    const auto refutes = [&](const Trial& trial) {
+      return trial.work() >= kShortestControl && missing_rate(trial) < missing_rate(*best) / 2;
+    };
+    if (type_ == kNdRangeKernel && std::ranges::any_of(of(Trial::WAY_ALONE), refutes))
+      return std::nullopt;
     const auto [start, end] = stamps(*best);
     return UnexplainedWait{start, end, nearest_integer(host(*best))};
   }
@@ -118,17 +128,19 @@ class TypeTrials {
       return trial.duration() <= 0 || host(trial) < 20 * std::abs(base);
     });
     const auto ratio = [&](const Trial& trial) { return (host(trial) - base) / reported(trial); };
-    const std::optional<Trial> best = agreed_least(graded, ratio, 0.02);
+    const std::optional<Trial> best = agreed_least(graded, ratio, 0.02, 0.3);
     return best ? std::optional(ratio(*best)) : std::nullopt;
   }
 
  private:
-  // The trial with the least figure, if a third of all, of far different lengths, come that close.
+  // The trial with the least figure, if that share of all, of far different lengths, come that
+  // close.
   template <typename Figure>
-  static std::optional<Trial> agreed_least(std::vector<Trial> trials, Figure figure,
-                                           double within) {
+  static std::optional<Trial> agreed_least(std::vector<Trial> trials, Figure figure, double within,
+                                           double share) {
     if (trials.empty()) return std::nullopt;
-    const std::size_t needed = std::max<std::size_t>(trials.size() / 3, 3);
+    const auto needed =
+        static_cast<std::size_t>(std::max(share * static_cast<double>(trials.size()), 3.0));
     const Trial best = std::ranges::min(trials, {}, figure);
     std::erase_if(trials,
                   [&](const Trial& one) { return !(figure(one) <= figure(best) * (1 + within)); });

@@ -218,10 +218,12 @@ void Timings::examine_waits() {
 void Timings::apply_calibration(CommandId id, Timing& timing) const {
   const Shape& shape = *timing.shape;
   const Calibration* known = calibration(shape.queue.device);
-  if (waits_.empty() || known == nullptr ||
-      !known->right.contains({trial_type(shape.type), shape.queue.in_order})) {
-    return;
+  if (waits_.empty() || known == nullptr || known->round_trips.empty()) return;
+  // That needs only what a launch leaves unexplained, not a driver that passed.
+  if (waits_[shape.kind->id] == Timing::Support::kDisputed && shape.kind->is_kernel()) {
+    timing.support = Timing::Support::kDisputed;
   }
+  if (!known->right.contains({trial_type(shape.type), shape.queue.in_order})) return;
   // A coarse clock can be right on average, and tell nothing about one launch.
   constexpr std::int64_t kFineTick = 1000;
   if (timing.duration_error > std::max(kFineTick, timing.duration / 4)) return;
