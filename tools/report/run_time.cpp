@@ -259,6 +259,17 @@ class Account {
   Interval open_gap_;
 };
 
+// "`blur`, `sharpen` and 3 more".
+std::string slowest_to_compile(Weights kernels) {
+  std::vector<std::string> names;
+  while (names.size() < 2 && !kernels.empty()) {
+    const auto slowest = std::ranges::max_element(kernels, {}, &Weights::value_type::second);
+    names.push_back("`" + short_name(kernels.extract(slowest).key()) + "`");
+  }
+  if (!kernels.empty()) names.push_back(grouped(kernels.size()) + " more");
+  return listed(names);
+}
+
 class RunTime : public Question {
  public:
   void add(const ReportedTrace& trace) override {
@@ -325,10 +336,8 @@ class RunTime : public Question {
       for (const auto& [program, build] : run.diagnoses.builds) count += build.count;
       return count > 0 ? counted(count, "build") : "";
     }
-    if (const auto [name, time] = heaviest(run.diagnoses.compiled_at_launch);
-        part == kInFirstLaunches && time > parts_[part] / 2) {
-      return "compiling kernel `" + short_name(name) + "`" +
-             (run.diagnoses.compiled_at_launch.size() > 1 ? " and others" : "");
+    if (part == kInFirstLaunches && !run.diagnoses.compiled_at_launch.empty()) {
+      return "compiling " + slowest_to_compile(run.diagnoses.compiled_at_launch);
     }
     std::string text = kPartNames[part].detail;
     if (counts_[part] > 0) text = counted(counts_[part], part == kInKernels ? "run" : "command");

@@ -8,7 +8,7 @@
 #include "tools/base/error.h"
 #include "tools/base/text.h"
 
-// What bounds the reader's memory. docs/trace-format.md lists these for users.
+// What bounds the reader's memory. docs/exchange.md lists these for users.
 namespace clwitness::limits {
 
 inline constexpr std::uint64_t kChunkBytes = 2U << 20;
@@ -24,7 +24,6 @@ inline constexpr std::uint64_t kTimeSpan = 1ULL << 58;
 inline constexpr std::uint64_t kDevices = 256;
 inline constexpr std::size_t kRegionDepth = 64;
 inline constexpr std::size_t kTextBytes = 1024;
-inline constexpr std::size_t kWaitList = 1024;
 inline constexpr std::size_t kNames = 1U << 14;
 
 inline void require(std::uint64_t amount, std::uint64_t limit, std::string_view what) {

@@ -235,7 +235,6 @@ std::vector<EventRef> RecordDecoder::events_of(const Writer& writer,
                                                const References& references) const {
   std::vector<EventRef> events;
   for (const std::uint64_t reference : references) {
-    if (events.size() == limits::kWaitList) break;
     if (const auto event = event_of(writer, reference)) events.push_back(*event);
   }
   return events;
@@ -420,7 +419,7 @@ void RecordDecoder::decode(HostTime time, const v1::TimerSample& record) {
 void RecordDecoder::decode(Writer& writer, const v1::TableRow& row) {
   std::vector<EventRef> wait_list;
   for (const std::uint64_t earlier_row : row.wait_list()) {
-    if (earlier_row >= writer.next_event || wait_list.size() == limits::kWaitList) continue;
+    if (earlier_row >= writer.next_event) continue;
     const auto event = events_.find(event_key(writer.id, earlier_row));
     if (event) wait_list.push_back(*event);
   }
