@@ -11,7 +11,7 @@
 #include "tools/check/check.h"
 #include "tools/trace/reader.h"
 #include "tools/verdict/merge.h"
-#include "tools/verdict/verdict_text.h"
+#include "tools/verdict/verdict_document.h"
 
 namespace clwitness::fuzz {
 namespace {

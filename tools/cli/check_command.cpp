@@ -3,12 +3,10 @@
 
 #include "tools/base/output_file.h"
 #include "tools/check/check.h"
-#include "tools/cli/junit.h"
 #include "tools/cli/subcommand.h"
 #include "tools/cli/verdict_options.h"
 #include "tools/trace/trace_files.h"
 #include "tools/verdict/verdict_json.h"
-#include "tools/verdict/verdict_text.h"
 
 namespace clwitness::cli {
 namespace {
@@ -20,10 +18,7 @@ struct CheckOptions : VerdictOptions {
 int run_check(const CheckOptions& options) {
   const RunVerdict run = check_files(find_traces(options.traces), options.known);
   OutputFile output("-");
-  output.write(options.format == "junit" ? junit_text(run, options)
-               : options.format == "json"
-                   ? json_text(verdict_json(run))
-                   : verdict_text(run, Detail::kFull, Palette::for_stream(stdout)));
+  output.write(options.format == "json" ? json_text(verdict_json(run)) : options.rendered(run));
   output.commit();
   return options.exit_status(run);
 }

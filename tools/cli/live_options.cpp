@@ -4,7 +4,6 @@
 #include <map>
 
 #include "tools/base/output_file.h"
-#include "tools/cli/junit.h"
 #include "tools/live/live_output.h"
 
 namespace clwitness::cli {
@@ -81,9 +80,9 @@ int run_live(const LiveArguments& arguments,
   const live::LiveResult result = subcommand(options);
   OutputFile output("-");
   const std::string& format = arguments.verdict.format;
-  output.write(format == "junit"  ? junit_text(result.verdict.run, arguments.verdict)
-               : format == "json" ? live::live_json(result)
-                                  : live::live_text(result, Palette::for_stream(stdout)));
+  output.write(format == "json"   ? live::live_json(result)
+               : format == "text" ? live::live_text(result, Palette::for_stream(stdout))
+                                  : arguments.verdict.rendered(result.verdict.run));
   output.commit();
   return arguments.verdict.exit_status(result.verdict.run);
 }

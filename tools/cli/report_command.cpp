@@ -8,8 +8,8 @@
 #include "tools/html/report_html.h"
 #include "tools/render/render.h"
 #include "tools/trace/trace_files.h"
+#include "tools/verdict/verdict_document.h"
 #include "tools/verdict/verdict_json.h"
-#include "tools/verdict/verdict_text.h"
 
 namespace clwitness::cli {
 namespace {

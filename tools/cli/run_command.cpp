@@ -14,7 +14,7 @@
 #include "tools/os/program.h"
 #include "tools/os/supervise.h"
 #include "tools/os/system.h"
-#include "tools/verdict/verdict_text.h"
+#include "tools/verdict/verdict_document.h"
 
 namespace clwitness::cli {
 namespace {

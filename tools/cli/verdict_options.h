@@ -16,6 +16,8 @@ struct VerdictOptions {
   void add_to(CLI::App& app);
   bool fails(const Finding& finding) const;
   bool fails_program(const RunVerdict& run) const;
+  // In the format that was asked for, which must not be JSON.
+  std::string rendered(const RunVerdict& run) const;
   int exit_status(const RunVerdict& run) const;
 };
 

@@ -3,7 +3,7 @@
 #include "tools/base/text.h"
 #include "tools/live/driver/handshake.h"
 #include "tools/live/live_output.h"
-#include "tools/verdict/verdict_text.h"
+#include "tools/verdict/verdict_document.h"
 
 namespace clwitness::live {
 namespace {

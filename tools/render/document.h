@@ -150,6 +150,16 @@ struct Answer {
   std::optional<TimelinePlace> place;
 };
 
+// A test case, which only JUnit shows.
+struct TestCase {
+  enum class Result : std::uint8_t { kPassed, kFailed, kSkipped };
+
+  std::string_view name;
+  Result result = Result::kPassed;
+  std::string message;
+  std::string details;  // of a failure
+};
+
 struct Section {
   // In JSON, of an object with `answers`, each table and each fact. With no key, the tables and
   // facts stand at the top level, and the answers are only for readers.
@@ -157,8 +167,11 @@ struct Section {
   std::string question;
   std::vector<Answer> answers;
   std::vector<Listing> tables;
-  ReportRow facts;        // single values; readers see those with a heading, one on a line
-  std::string_view name;  // a word or two, for the page's menu
+  ReportRow facts;           // single values; readers see those with a heading, one on a line
+  std::string_view name;     // a word or two, for the page's menu
+  Tone tone = Tone::kPlain;  // of the question, where that judges
+  std::string suite;         // the name of `tests`
+  std::vector<TestCase> tests;
 
   // Gives the sentence its capital letter.
   void say(std::string_view topic, std::string text, Prominence prominence = Prominence::kDetail);

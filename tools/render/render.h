@@ -19,6 +19,8 @@ std::string first_screen_text(const Document& document, const Palette& paint);
 Json document_json(const Document& document);
 Json row_json(const ReportRow& row);
 
+std::string document_junit(const Document& document);
+
 // One page that needs no other file and no network.
 std::string document_html(const Document& document);
 // With a script that adds to the page, and its data: see assets/main.js.

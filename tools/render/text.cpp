@@ -132,7 +132,8 @@ std::string document_text(const Document& document, std::size_t max_rows, const 
     }
     if (body.empty()) continue;
     if (!text.empty()) text += "\n";
-    if (headed) text += paint(Style::kBold, printable(section.question)) + "\n";
+    if (headed)
+      text += paint(Style::kBold, toned(printable(section.question), section.tone, paint)) + "\n";
     text += body;
   }
   return text;

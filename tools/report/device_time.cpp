@@ -6,8 +6,8 @@
 #include "tools/model/kernel_name.h"
 #include "tools/model/shape_text.h"
 #include "tools/report/question.h"
-#include "tools/report/totals.h"
 #include "tools/verdict/durations_text.h"
+#include "tools/verdict/total_fields.h"
 
 namespace clwitness {
 namespace {
@@ -71,7 +71,6 @@ struct Line {
 };
 
 ReportRow row_of(const ReportedRun& run, const Line& line, double whole) {
-  constexpr Tone kTones[] = {Tone::kGood, Tone::kPlain, Tone::kBad};
   const auto& [total, believed, bounds, bytes, empty_maps] = line.durations;
   const Distribution& each = believed.empty() ? bounds : believed;
   const DurationState state = total.state();
@@ -111,7 +110,7 @@ ReportRow row_of(const ReportedRun& run, const Line& line, double whole) {
       .number("bytes_per_second", "bandwidth", Unit::kBytesPerSecond,
               only_if(moves, bytes * 1e9 / std::max(time, 1.0)), total.is_bound() ? kAtLeast : "")
       .text("state", "driver's time", std::string(state_name(state)))
-      .tone(kTones[(state >= DurationState::kUnconfirmed) + (state == DurationState::kWrong)])
+      .tone(tone_of(state))
       .note(line.reason)
       .text("basis", heading_if(basis != "measured", "basis"), basis)
       .text("rule", "because of", total.rule)

@@ -6,7 +6,7 @@
 #include "tools/model/shape_text.h"
 #include "tools/report/call_split.h"
 #include "tools/report/question.h"
-#include "tools/report/totals.h"
+#include "tools/verdict/total_fields.h"
 
 namespace clwitness {
 namespace {

@@ -9,6 +9,7 @@
 #include "tools/report/processes.h"
 #include "tools/trace/trace_files.h"
 #include "tools/verdict/merge.h"
+#include "tools/verdict/verdict_document.h"
 
 namespace clwitness {
 namespace {
@@ -53,12 +54,11 @@ std::string verdict_sentence(const RunVerdict& run) {
 }
 
 Document opening_of(const RunVerdict& run) {
-  constexpr Tone kTones[] = {Tone::kGood, Tone::kWarn, Tone::kWarn, Tone::kBad};
   const ProgramReadings& readings = run.program_readings;
   return {.title = run_title(run),
           .leads = {{"Your numbers", std::string(state_name(readings.state)), readings.message},
                     {"The driver", std::string(verdict_name(run.verdict)), verdict_sentence(run),
-                     kTones[static_cast<int>(run.verdict)]}},
+                     tone_of(run.verdict)}},
           .notes = run.notes,
           .more = "More: --all, or -o report.html for a page with a timeline."};
 }

@@ -10,8 +10,6 @@
 namespace clwitness {
 namespace {
 
-constexpr std::size_t kShownRows = 20;
-
 bool is_confirmed(const Total& total) { return total.doubt() == Doubt::kNone; }
 
 std::string agreement_text(const Total& total) {
@@ -34,17 +32,6 @@ std::string sharing_text(const DurationRow& row) {
   return fmt::format("only the sum with {} that ran in the same waits is confirmed: {}, {}",
                      counted(row.group_size - 1, "other kernel"), total_text(row.group.time()),
                      agreement_text(row.group));
-}
-
-std::vector<std::string> row_cells(const DurationRow& row, const Palette& paint) {
-  const Total& total = row.total.all;
-  const DurationState state = total.state();
-  const Style style = state == DurationState::kWrong         ? Style::kRed
-                      : state == DurationState::kUnconfirmed ? Style::kCyan
-                                                             : Style::kGreen;
-  const char* mark = !total.time() ? "" : total.is_estimate() ? "~" : total.is_bound() ? "<=" : "";
-  return {row_label(row), grouped(total.count), mark + total_text(total.time()),
-          total_text(total.at_most()), paint(style, state_name(state)) + ": " + state_reason(row)};
 }
 
 }  // namespace
@@ -123,24 +110,6 @@ std::string calibration_text(const Calibration& known) {
       "timed alone reads {} {} than it costs untimed, give or take {}.",
       duration_text(known.launch_cost), duration_text(std::abs(known.timing_cost)),
       known.timing_cost < 0 ? "less" : "more", duration_text(known.cost_error));
-}
-
-std::string durations_table(const RunVerdict& run, std::size_t device, const Palette& paint) {
-  std::vector<std::vector<std::string>> rows = {{"Durations", "count", "total", "at most", ""}};
-  std::uint64_t left_out = 0;
-  for (const DurationRow& row : run.durations) {
-    if (row.kind.device != device || class_of(row.kind.type) == CommandClass::kSync) continue;
-    if (rows.size() > kShownRows) {
-      ++left_out;
-    } else {
-      rows.push_back(row_cells(row, paint));
-    }
-  }
-  if (rows.size() == 1) return "";
-  std::string table = columns(rows, "lrrrl", 2);
-  if (left_out == 0) return table;
-  return fmt::format("{}  and {}, which --format json lists\n", table,
-                     counted(left_out, "shorter row"));
 }
 
 }  // namespace clwitness

@@ -2,7 +2,6 @@
 
 #include <string>
 
-#include "tools/base/terminal.h"
 #include "tools/verdict/verdict.h"
 
 namespace clwitness {
@@ -24,8 +23,5 @@ std::string state_reason(const DurationRow& row);
 
 // What a test of the driver showed, in a sentence or two.
 std::string calibration_text(const Calibration& known);
-
-// One device's rows, longest first. Empty when it has none.
-std::string durations_table(const RunVerdict& run, std::size_t device, const Palette& paint);
 
 }  // namespace clwitness

@@ -11,7 +11,7 @@
 #include "tools/live/reproducer/c_template.h"
 #include "tools/os/program.h"
 #include "tools/os/system.h"
-#include "tools/verdict/verdict_text.h"
+#include "tools/verdict/verdict_document.h"
 
 namespace clwitness::live {
 namespace {

@@ -10,6 +10,12 @@ inline std::string_view mark_of(const Total& total) {
   return total.is_bound() ? kAtMost : total.is_estimate() ? kAbout : "";
 }
 
+inline Tone tone_of(DurationState state) {
+  return state == DurationState::kWrong         ? Tone::kBad
+         : state == DurationState::kUnconfirmed ? Tone::kPlain
+                                                : Tone::kGood;
+}
+
 // What a total rests on: "measured", "host bound", "measured, sampled".
 inline std::string basis_of(const Total& total) {
   const char* basis = !total.time()         ? "unknown"

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "tools/base/terminal.h"
+#include "tools/render/document.h"
 #include "tools/verdict/verdict.h"
 
 namespace clwitness {
@@ -14,13 +15,13 @@ enum class Detail : std::uint8_t {
 
 std::string reading_text(const Reading& reading);
 
-// The sentences on the program's own numbers, which lead every output.
-std::string program_text(const RunVerdict& run, const Palette& paint);
+Tone tone_of(Verdict verdict);
+
+// The answer on the program's own numbers, then the verdict on the driver.
+Document verdict_document(const RunVerdict& run, Detail detail);
+std::string verdict_text(const RunVerdict& run, Detail detail, const Palette& paint);
 
 // The verdict on the driver alone.
 std::string driver_text(const RunVerdict& run, Detail detail, const Palette& paint);
-
-// Both.
-std::string verdict_text(const RunVerdict& run, Detail detail, const Palette& paint);
 
 }  // namespace clwitness
