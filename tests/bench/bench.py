@@ -308,6 +308,7 @@ def measure_check(options, driver):
                 (trace,) = program.traces.iterdir()
                 jobs.setdefault("parse", (options.build / "tests/bin/parse_only", trace))
                 jobs[way.replace("layer", "check")] = (build / "bin/clwitness", "check", trace)
+                jobs[way.replace("layer", "report")] = (build / "bin/clwitness", "report", trace)
             turns = [
                 {name: cost_of(*job) for name, job in jobs.items()}
                 for _ in range(options.processes)

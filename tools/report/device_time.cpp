@@ -162,6 +162,7 @@ class KernelTimes : public Question {
     say_total(section, CommandClass::kTransfer, "transfer-total", "transfer", Prominence::kDetail);
     if (section.answers.empty()) section.say("nothing", "No kernel or transfer could be timed.");
     add_tables(run, section);
+    offer_bench(run, section);
     say_bases(run, section);
     for (const auto& [kind, durations] : kinds_) {
       if (durations.copied_nothing == 0) continue;
@@ -252,8 +253,17 @@ class KernelTimes : public Question {
       }
     }
     section.say(topic, text + ".", prominence);
-    if (longest == nullptr || command_class != CommandClass::kKernel || !can_capture_ ||
-        longest->second.total.state() < DurationState::kUnconfirmed) {
+  }
+
+  void offer_bench(const ReportedRun& run, Section& section) const {
+    const auto kernel = std::ranges::find_if(
+        run.verdict.durations, [](const DurationRow& row) { return row.kind.is_kernel(); });
+    const auto offers_it = [](const Diagnosis& diagnosis) {
+      return diagnosis.remedy.find("clwitness bench") != std::string::npos;
+    };
+    if (!can_capture_ || kernel == run.verdict.durations.end() ||
+        kernel->total.all.state() < DurationState::kUnconfirmed ||
+        std::ranges::any_of(run.shown, offers_it)) {
       return;
     }
     section.say("bench",

@@ -259,12 +259,14 @@ class Account {
   Interval open_gap_;
 };
 
-// "`blur`, `sharpen` and 3 more".
+// "`blur` (240 ms), `sharpen` (61.0 ms) and 3 more".
 std::string slowest_to_compile(Weights kernels) {
   std::vector<std::string> names;
   while (names.size() < 2 && !kernels.empty()) {
     const auto slowest = std::ranges::max_element(kernels, {}, &Weights::value_type::second);
-    names.push_back("`" + short_name(kernels.extract(slowest).key()) + "`");
+    names.push_back(
+        fmt::format("`{}` ({})", short_name(slowest->first), duration_text(slowest->second)));
+    kernels.erase(slowest);
   }
   if (!kernels.empty()) names.push_back(grouped(kernels.size()) + " more");
   return listed(names);
@@ -345,6 +347,9 @@ class RunTime : public Question {
     for (const auto& [name, time] : names_[part]) all += time;
     if (const auto [name, time] = heaviest(names_[part]); time > all / 2) {
       text += fmt::format("{}{}{}", text.empty() ? "" : ", ", time < all ? "mostly " : "", name);
+    }
+    if (part != kInDriver && all > 1.05 * (parts_[part] + parts_[kInRecording])) {
+      text += "; " + duration_text(all) + " with overlaps";
     }
     return text;
   }
