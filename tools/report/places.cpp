@@ -20,7 +20,8 @@ struct Place {
   double calls = 0;
   Weights in_calls;  // by what the calls' time went to
 
-  Distribution stays;  // of a region
+  Distribution stays;     // of a region
+  double unrecorded = 0;  // of the stays, outside recorded calls
   Interval span = {INT64_MAX, kNoTime};
 
   double device_time() const { return kernels.time().value_or(0) + transfers.time().value_or(0); }
@@ -28,7 +29,8 @@ struct Place {
   // "waiting for kernel `slow` (97%)".
   std::string went_to() const {
     Weights all = in_calls;
-    all["host code"] = stays.total() - calls;
+    all["host code"] = stays.total() - calls - unrecorded;
+    all["not recorded"] = unrecorded;
     const auto [name, time] = heaviest(all);
     if (name.empty() || stays.total() == 0) return "";
     return fmt::format("{} ({})", name, share_text(std::min(time, stays.total()), stays.total()));
@@ -49,7 +51,9 @@ class PlaceTally {
     by_kind_[timing.shape->kind->id] += tally.total().time().value_or(0) - before;
   }
 
-  void add_call(double duration, const std::optional<CallSplit>& split, bool builds) {
+  void add_call(double duration, double unrecorded, const std::optional<CallSplit>& split,
+                bool builds) {
+    place_->unrecorded -= unrecorded;
     place_->calls += duration;
     (builds ? building_ : driver_) += split ? split->parts.driver : duration;
     if (!split) return;
@@ -131,8 +135,9 @@ class Places : public Question {
     });
     const auto add_call = [&](RegionId region, CallSiteId site, Interval time,
                               const std::optional<CallSplit>& split, bool builds) {
+      const auto unrecorded = static_cast<double>(trace.unrecorded().length_within(time));
       visit_places(region, site, [&](PlaceTally& tally) {
-        tally.add_call(static_cast<double>(time.length()), split, builds);
+        tally.add_call(static_cast<double>(time.length()), unrecorded, split, builds);
       });
     };
     for (CommandId id = 0; id < table.commands.size; ++id) {
@@ -179,6 +184,7 @@ class Places : public Question {
       Place*& place = known[region];
       if (place == nullptr) place = &regions_[region_path(trace.info(), region)];
       place->stays.add(left - entered);
+      place->unrecorded += static_cast<double>(trace.unrecorded().length_within({entered, left}));
       place->span = {std::min(place->span.begin, entered), std::max(place->span.end, left)};
     }
   }

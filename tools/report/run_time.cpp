@@ -275,6 +275,9 @@ std::string slowest_to_compile(Weights kernels) {
 class RunTime : public Question {
  public:
   void add(const ReportedTrace& trace) override {
+    if (const auto cost = trace.timings().estimator().recording_cost()) {
+      recording_cost_ = recording_cost_.value_or(0) + static_cast<double>(*cost);
+    }
     Account account(trace);
     std::ranges::transform(parts_, account.parts, parts_.begin(), std::plus());
     for (const auto& [function, time] : account.in_driver) {
@@ -299,6 +302,7 @@ class RunTime : public Question {
   }
 
   void answer(const ReportedRun& run, std::vector<Section>& sections) const override {
+    sections.emplace_back().facts.time("recording_cost_ns", "", recording_cost_);
     Section& section = sections.emplace_back(Section{"run_time", "Where did the time go?"});
     section.name = "Run";
     section.tables = {parts_table(run), gaps_table(run)};
@@ -430,6 +434,7 @@ class RunTime : public Question {
   }
 
   std::array<double, kRunParts> parts_{};
+  std::optional<double> recording_cost_;
   std::array<std::uint64_t, kRunParts> counts_{};
   std::array<Weights, kRunParts> names_;  // of the kinds and functions in each part
   std::vector<IdleGap> gaps_;

@@ -66,7 +66,7 @@ class Scenario {
     Document document;
     question->answer({.verdict = {.files = 1, .devices = trace().judged().verdict().devices}},
                      document.sections);
-    return document_json(document).front();
+    return document_json(document).back();
   }
 
  private:
