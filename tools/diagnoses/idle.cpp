@@ -115,7 +115,11 @@ class Activity::IdleSweep {
       cut_by(drained_, part, as(IdleCause::kNotEnqueued, kNoCommand),
              as(IdleCause::kUnknown, span_.next));
     };
-    cut_by(unrecorded_, {now_, until}, unrecorded, as(cause, span_.next));
+    if (cause == IdleCause::kUnknown) {
+      unrecorded(Interval{now_, until});
+    } else {
+      cut_by(unrecorded_, {now_, until}, unrecorded, as(cause, span_.next));
+    }
     now_ = until;
   }
 
