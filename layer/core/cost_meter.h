@@ -53,7 +53,9 @@ struct CostMeter {
     const auto& [plain, with_event] = returns ? returning : blocking;
     double on_host = plain.settled() ? with_event.value() - plain.value() : with_event.value() / 2;
     if (!returns || !plain.settled()) on_host = std::min(on_host, kMostAssumed);
-    return collecting.value() + std::max(on_host, std::min(on_device.value(), kMostAssumed));
+    // If events ever seemed free, no call would go without one to correct that.
+    const double least = std::max(with_event.value() / 16, on_device.value());
+    return collecting.value() + std::max(on_host, std::min(least, kMostAssumed));
   }
 
   Calls returning;

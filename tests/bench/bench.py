@@ -176,7 +176,8 @@ def compare(options, name, driver, commands, ways, patterns=tuple(PATTERNS)[:2])
 
 def kernel_row(options, traces):
     check = [options.build / "bin/clwitness", "check", "--format=json", traces]
-    rows = json.loads(subprocess.run(check, stdout=subprocess.PIPE, check=False).stdout)["durations"]
+    verdict = subprocess.run(check, stdout=subprocess.PIPE, check=False).stdout
+    rows = json.loads(verdict)["durations"]
     return next(row for row in rows if row["name"] == "turn")
 
 
@@ -215,11 +216,13 @@ def measure_estimates(options):
                 with tempfile.TemporaryDirectory(dir=options.scratch) as scratch:
                     settings = env | {"CLWITNESS_SAMPLE": sample, "CLWITNESS_OUTPUT": scratch}
                     command = [options.build / "tests/bin/speeds", pattern]
-                    count, turns, _ = map(int, subprocess.check_output(command, env=settings).split())
+                    count, turns, _ = map(
+                        int, subprocess.check_output(command, env=settings).split()
+                    )
                     row = kernel_row(options, scratch)
                 miss = abs(row["total_ns"] - 1000 * count - turns)
                 misses.append(miss / (1000 * count + turns))
-                inside += miss <= row["estimate_error_ns"] + 1
+                inside += miss <= (row["estimate_error_ns"] or 0) + 1
             figures = (f"{average(misses):.1%}" for average in (statistics.median, max))
             rows[-1] += [*figures, f"{inside} of {len(misses)}"]
     heads = ["off by", "at worst", "inside its error"]
@@ -368,9 +371,9 @@ def main():
         elif part == "check":
             measure_check(options, no_work)
         elif drivers[part]:
-            compare(options, part, drivers[part], 2000, every_way(options, "layer, serialize"))
+            compare(options, part, drivers[part], 5000, every_way(options, "layer, serialize"))
             options.kernel = [TURNS]
-            for pattern, commands in zip(PATTERNS, (250_000, 50_000), strict=False):
+            for pattern, commands in zip(PATTERNS, (130_000, 45_000), strict=False):
                 compare(options, part, drivers[part], commands, BUDGETS, [pattern])
             compare_with_slope(options, drivers[part])
             options.kernel = []

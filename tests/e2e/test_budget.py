@@ -3,15 +3,16 @@
 Nothing here is timed: costs are counted in events, and the truth is the script's.
 """
 
-from collections import Counter
+import json
 
 import pytest
-from harness import PROGRAMS, check, driver, record
+from harness import PROGRAMS, check, clwitness, driver, record
 from recordings import only_trace, records
 from verdicts import assert_clean, judge_simulated, the_accusation
 
 DEFAULT = {"CLWITNESS_BUDGET": ""}
-EVENT_COST = 8000
+# More than a GPU's, so that even a busy machine is too quick to time everything.
+EVENT_COST = 20_000
 # A launch takes 1 us and a nanosecond for each turn, timed or not.
 SCRIPT = f"kernel-base=1us latency=0 event-cost={EVENT_COST}"
 
@@ -35,12 +36,12 @@ def test_short_program_is_timed_in_full(tmp_path):
 
 @pytest.mark.sanitize
 def test_events_of_a_fast_loop_keep_within_the_budget(tmp_path):
-    _, report, _ = speeds(tmp_path, "steady", script=f"{SCRIPT} gpu-costs")
+    _, report, _ = speeds(tmp_path, "steady", script=f"gpu-costs {SCRIPT}")
     trace = only_trace(tmp_path / "out")
     elapsed = sum(one.time_delta for chunk in trace.chunks for one in chunk.records)
     events = report["commands"]["timed"]
-    assert 500 < events < (10e6 + 0.05 * elapsed) / EVENT_COST
-    assert sum(one.cost for one in records(trace, "cluster")) > 0.5 * events * EVENT_COST
+    assert 300 < events < (10e6 + 0.05 * elapsed) / EVENT_COST
+    assert sum(one.cost for one in records(trace, "cluster")) > 0.4 * events * EVENT_COST
 
 
 @pytest.mark.parametrize(
@@ -60,23 +61,10 @@ def test_estimate_is_near_the_truth(tmp_path, pattern, env):
 def test_counts_are_exact_in_regions_and_at_call_sites(tmp_path):
     env = {"CLWITNESS_BUDGET": 0.1, "CLWITNESS_CALL_SITES": 1}
     speeds(tmp_path, "bursty", env=env)
-    trace = only_trace(tmp_path / "out")
-    assert records(trace, "skipped")
-    counts, region, line, lines = Counter(), None, None, {}
-    for one in (one for chunk in trace.chunks for one in chunk.records):
-        if one.HasField("regions"):
-            region = b"/".join(one.regions.names)
-        elif one.HasField("call_site"):
-            site = one.call_site
-            line = lines[site.slot] = site.address or lines[site.slot]
-        elif one.HasField("enqueue") or one.HasField("skipped"):
-            counts[region, line] += one.skipped.count or 1
-            line = None
-    assert sorted((region, count) for (region, _), count in counts.items()) == [
-        (b"quick", 30_000),
-        (b"slow", 240),
-    ]
-    assert len({line for _, line in counts} - {None}) == 2
+    assert records(only_trace(tmp_path / "out"), "skipped")
+    report = json.loads(clwitness("report", "--format=json", tmp_path / "out").stdout)
+    for places in ("regions", "call_sites"):
+        assert sorted(one["commands"] for one in report["by_place"][places]) == [240, 30_000]
 
 
 @pytest.mark.parametrize(

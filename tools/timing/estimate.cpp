@@ -279,12 +279,17 @@ class Estimator::Fit {
     Estimate estimate = pool->second.estimate();
     if (other_size) estimate.error += estimate.duration;
 
-    if (pool->first.second == stratum.keys[kKind].second) return estimate;
+    const double pace = stratum.elapsed / stratum.untimed;
+    if (pool->first.second == stratum.keys[kKind].second) {
+      // A few donors may owe their pace to a stall of the host's, and these theirs to slow kernels.
+      const double doubt = std::min(4 / std::pow(pool->second.clusters(), 2), 1.0);
+      estimate.error += doubt * std::max(pace - estimate.duration, 0.0);
+      return estimate;
+    }
 
     // Nothing was timed at this pace. A batch that took longer may have had slower kernels or a
     // busy host, so the difference is in doubt. One that was far quicker has no room for the
     // donors' time.
-    const double pace = stratum.elapsed / stratum.untimed;
     const double ratio = pace / pool->second.pace();
     estimate = estimate.scaled(std::min(2 * ratio, 1.0));
     estimate.error += ratio > 1 ? pace - pool->second.pace() : estimate.duration * (1 - ratio);
