@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <boost/container_hash/hash.hpp>
+#include <climits>
 #include <cmath>
 
 #include "tools/timing/timings.h"
@@ -80,12 +81,14 @@ class HostBatches {
   std::map<std::uint32_t, std::vector<HostBatch>> by_thread_;
 };
 
+constexpr double kOddsOfCertainty = 0.01;
+
 // How many untimed commands a timed one stands for, by its chance alone. One that was sure to be
 // timed counts only where there is no other, and a first launch last of all.
 double odds_against(const CommandColumns& commands, CommandId id) {
   constexpr double kUnit = 16;
   const double odds = commands.odds[id] / kUnit;
-  return odds > 0 ? odds : commands.first_launch[id] ? 1e-4 : 1e-2;
+  return odds > 0 ? odds : kOddsOfCertainty / (commands.first_launch[id] ? 100 : 1);
 }
 
 // Timed commands that are alike. Neighbours were drawn together and ran in the same state of the
@@ -93,7 +96,10 @@ double odds_against(const CommandColumns& commands, CommandId id) {
 class Donors {
  public:
   void add(std::uint64_t cluster, double weight, double duration, double pace) {
-    if (std::exchange(last_cluster_, cluster) != cluster) clusters_.emplace_back();
+    if (std::exchange(last_cluster_, cluster) != cluster) {
+      clusters_.emplace_back();
+      drawn_ += weight > kOddsOfCertainty ? 1 : 0;
+    }
     clusters_.back().weight += weight;
     clusters_.back().time += weight * duration;
     weight_ += weight;
@@ -103,6 +109,7 @@ class Donors {
   }
 
   std::size_t clusters() const { return clusters_.size(); }
+  std::size_t drawn() const { return drawn_; }  // of those, by chance
   double mean() const { return time_ / weight_; }
   double pace() const { return pace_ / weight_; }
   void serve(double commands) { served_ += commands; }
@@ -140,6 +147,7 @@ class Donors {
     double time = 0;
   };
   std::vector<Sum> clusters_;
+  std::size_t drawn_ = 0;
   std::uint64_t last_cluster_ = 0;
   double weight_ = 0;
   double time_ = 0;
@@ -265,13 +273,20 @@ class Estimator::Fit {
     return closer ? &below : best;
   }
 
-  std::optional<Estimate> estimate_of(const Stratum& stratum) {
+  // The stratum's own place comes first. Where that has too few at this pace, other places serve,
+  // if their commands were drawn by chance too. Null when nothing of this size was timed.
+  Pools::value_type* donors_for(const Stratum& stratum) {
     constexpr std::size_t kFewestClusters = 3;
-    Pools::value_type* pool = nearest(stratum.keys[kPlace]);
-    if (pool == nullptr || pool->first != stratum.keys[kPlace] ||
-        pool->second.clusters() < kFewestClusters) {
-      pool = nearest(stratum.keys[kVariant]);
-    }
+    Pools::value_type* here = nearest(stratum.keys[kPlace]);
+    Pools::value_type* anywhere = nearest(stratum.keys[kVariant]);
+    if (here == nullptr) return anywhere;
+    const bool enough =
+        here->first == stratum.keys[kPlace] && here->second.clusters() >= kFewestClusters;
+    return enough || anywhere->second.drawn() == 0 ? here : anywhere;
+  }
+
+  std::optional<Estimate> estimate_of(const Stratum& stratum) {
+    Pools::value_type* pool = donors_for(stratum);
     const bool other_size = pool == nullptr;
     if (other_size) pool = nearest(stratum.keys[kKind]);
     if (pool == nullptr) return std::nullopt;
@@ -282,8 +297,14 @@ class Estimator::Fit {
     const double pace = stratum.elapsed / stratum.untimed;
     if (pool->first.second == stratum.keys[kKind].second) {
       // A few donors may owe their pace to a stall of the host's, and these theirs to slow kernels.
-      const double doubt = std::min(4 / std::pow(pool->second.clusters(), 2), 1.0);
-      estimate.error += doubt * std::max(pace - estimate.duration, 0.0);
+      // Or the other way round, which only donors that were drawn by chance can speak against.
+      const auto doubt = [](std::size_t clusters) {
+        return 4 / std::max(std::pow(clusters, 2), 4.0);
+      };
+      const double quickest = pools_.lower_bound({pool->first.first, INT_MIN})->second.mean();
+      estimate.error +=
+          std::max(doubt(pool->second.clusters()) * std::max(pace - estimate.duration, 0.0),
+                   doubt(pool->second.drawn()) * (estimate.duration - quickest));
       return estimate;
     }
 
