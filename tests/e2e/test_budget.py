@@ -48,7 +48,7 @@ def test_events_of_a_fast_loop_keep_within_the_budget(tmp_path):
     ("pattern", "env"),
     [
         *((pattern, DEFAULT) for pattern in ("steady", "bursty", "slowdown")),
-        ("speedup", {"CLWITNESS_SAMPLE": 8}),
+        *((pattern, {"CLWITNESS_SAMPLE": 32}) for pattern in ("steady", "speedup")),
     ],
     ids=str,
 )

@@ -54,6 +54,8 @@ class CollapseFinder {
         grids_(table_.info.devices.size()) {
     timings.for_each_by_queue([&](CommandId id, const Timing& timing) {
       if (is_tested(timing)) add(id, timing);
+      if (timing.shape->event == Shape::Event::kNone)
+        busy_until_ = std::max(busy_until_, timing.window.end);
     });
   }
 
@@ -125,7 +127,9 @@ class CollapseFinder {
     // Behind other work, the delay varies on any driver.
     const bool idle =
         std::exchange(busy_until_, std::max(busy_until_, timing.window.end)) <= timing.window.begin;
-    if (idle && !table_.commands.has_wait_list[id] && series.delays.size() < kManyEqual) {
+    const bool in_gap = table_.commands.gaps_before[id] % 2 == 1;
+    if (idle && !in_gap && !table_.commands.has_wait_list[id] &&
+        series.delays.size() < kManyEqual) {
       series.delays.insert(timings_.span(kind, counter[kSubmit][id], counter[kStart][id]) /
                            (4 * std::max<std::int64_t>(timings_.tick_of(kind), 1)));
     }
