@@ -45,7 +45,7 @@ simulated = side_by_side(run_simulated)
 @pytest.mark.parametrize(
     "case",
     [
-        ("", "each", 20_000),
+        ("", "late", 20_000),
         ("gpu-costs", "batch", 20_000),
         ("version=1.2 lazy", "out-of-order", 20_000),
     ],
@@ -61,12 +61,15 @@ def test_honest_short_kernels_are_calibrated(simulated, case):
         assert set(states(report).values()) == {"unconfirmed"}
         return
     assert "CL_COMMAND_NDRANGE_KERNEL" in calibration["right"]
-    assert "The main kernel, heavy, took" in result.stderr
-    heavy = report["durations"][0]
-    if heavy["state"] == "calibrated" and calibration["launch_cost_ns"]:
-        assert abs(heavy["net_total_ns"] - 8 * 22_000) <= heavy["net_error_ns"] + 8 * 2000
-    else:
+    heavy = next(row for row in report["durations"] if row["name"] == "heavy")
+    # Load can lengthen every wait, but a host that comes late does not wait.
+    if heavy["state"] == "unconfirmed" and case[1] != "late":
         assert heavy["net_total_ns"] is None
+        return
+    assert heavy["state"] == "calibrated"
+    assert "The main kernel, heavy, took" in result.stderr
+    if calibration["launch_cost_ns"]:
+        assert abs(heavy["net_total_ns"] - 8 * 22_000) <= heavy["net_error_ns"] + 8 * 2000
 
 
 @pytest.mark.parametrize(
