@@ -111,7 +111,6 @@ Diagnosed::Diagnosed(const Timings& timings, const Scope& scope) {
 
 std::vector<DiagnosisPage> diagnosis_pages() {
   std::vector<DiagnosisPage> pages;
-  pages.reserve(kQueries.size());
   for (const Query* query : kQueries) pages.push_back(query->page);
   return pages;
 }

@@ -115,11 +115,7 @@ class Activity::IdleSweep {
       cut_by(drained_, part, as(IdleCause::kNotEnqueued, kNoCommand),
              as(IdleCause::kUnknown, span_.next));
     };
-    if (cause == IdleCause::kUnknown) {
-      unrecorded(Interval{now_, until});
-    } else {
-      cut_by(unrecorded_, {now_, until}, unrecorded, as(cause, span_.next));
-    }
+    cut_by(unrecorded_, {now_, until}, unrecorded, as(cause, span_.next));
     now_ = until;
   }
 

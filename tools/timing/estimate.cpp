@@ -4,6 +4,7 @@
 #include <boost/container_hash/hash.hpp>
 #include <climits>
 #include <cmath>
+#include <utility>
 
 #include "tools/timing/timings.h"
 
