@@ -259,7 +259,7 @@ class KernelTimes : public Question {
     const auto kernel = std::ranges::find_if(
         run.verdict.durations, [](const DurationRow& row) { return row.kind.is_kernel(); });
     const auto offers_it = [](const Diagnosis& diagnosis) {
-      return diagnosis.remedy.find("clwitness bench") != std::string::npos;
+      return diagnosis.remedy.find("--capture") != std::string::npos;
     };
     if (!can_capture_ || kernel == run.verdict.durations.end() ||
         kernel->total.all.state() < DurationState::kUnconfirmed ||
