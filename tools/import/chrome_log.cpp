@@ -69,7 +69,8 @@ class ChromeReader {
     const std::string_view track = text_in(event["tid"]);
     if ((track != "Host" && track != "Device") || (phase != "B" && phase != "E")) return;
     const int counter = (track == "Host" ? kQueued : kStart) + (phase == "E" ? 1 : 0);
-    if (counter == kQueued || name != row_.name) row_ = {.type = kNdRangeKernel, .name{name}};
+    if (counter == kQueued || name != row_.name)
+      row_ = Row{.type = kNdRangeKernel, .name = std::string(name)};
     row_.counters[counter] = event["ts"].get<std::uint64_t>() * 1000;
     if (counter == kEnd && row_.counters[kStart]) finish_row(kLlamaTrace);
   }

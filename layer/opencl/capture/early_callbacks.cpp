@@ -36,11 +36,11 @@ bool call_elsewhere(const cl_icd_dispatch& beneath, cl_event event, cl_int statu
   beneath.clRetainEvent(event);
   try {
     static auto* const thread = new repair::CallbackThread;
-    thread->post([=, &beneath] {
+    const std::uint64_t posted = thread->post([=, &beneath] {
       function(event, status, data);
       if (!exit_has_begun()) beneath.clReleaseEvent(event);
     });
-    thread->catch_up();
+    thread->catch_up(posted);
     return true;
   } catch (const std::exception&) {
     beneath.clReleaseEvent(event);

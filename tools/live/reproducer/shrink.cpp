@@ -36,7 +36,7 @@ constexpr Nanoseconds kSpread = 100 * kMillisecond;
 class Shrinker {
  public:
   Shrinker(const Plan& plan, Sighting first, Nanoseconds duration, const ShrinkGoal& goal,
-           const Trial& trial)
+           const Attempt& trial)
       : goal_(goal),
         trial_(trial),
         efforts_{{{250 * kMillisecond, 400},
@@ -189,7 +189,7 @@ class Shrinker {
   }
 
   const ShrinkGoal& goal_;
-  const Trial& trial_;
+  const Attempt& trial_;
   std::array<Effort, 3> efforts_;
   std::size_t effort_ = 0;
   Standard standard_ = kUsual;
@@ -202,7 +202,7 @@ class Shrinker {
 }  // namespace
 
 Shrunk shrink(const Plan& plan, const Sighting& first, Nanoseconds duration, const ShrinkGoal& goal,
-              const Trial& trial) {
+              const Attempt& trial) {
   return Shrinker(plan, first, duration, goal, trial).run();
 }
 

@@ -16,7 +16,7 @@ struct Sighting {
 };
 
 // Runs a plan on the live driver.
-using Trial = std::function<std::optional<Sighting>(const Plan&, const Repetition&)>;
+using Attempt = std::function<std::optional<Sighting>(const Plan&, const Repetition&)>;
 
 struct ShrinkGoal {
   // The fault is about durations, so that shorter work would make a poorer witness.
@@ -37,6 +37,6 @@ struct Shrunk {
 // The smallest plan found that shows the fault when it is run round after round. `first` is the run
 // of `plan`, lasting `duration`, that showed it. Where possible, the result shows all its variants.
 Shrunk shrink(const Plan& plan, const Sighting& first, Nanoseconds duration, const ShrinkGoal& goal,
-              const Trial& trial);
+              const Attempt& trial);
 
 }  // namespace clwitness::live
