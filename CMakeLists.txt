@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(
   clwitness
-  VERSION 0.2.0
+  VERSION 0.3.0
   DESCRIPTION "Tells whether OpenCL and SYCL timings can be trusted"
   LANGUAGES C CXX)
 

@@ -33,14 +33,16 @@
     const { left, top, width, height } = box(canvas);
     const tooltips = new Set();
     for (let x = 0; x < width; x += 25) {
-      const [clientX, clientY] = [left + x, top + height - 26];
-      canvas.dispatchEvent(new PointerEvent("pointermove", { clientX, clientY }));
-      tooltips.add(document.querySelector(".tooltip").textContent);
+      for (let y = 0; y < height; y += 15) {
+        const [clientX, clientY] = [left + x, top + y];
+        canvas.dispatchEvent(new PointerEvent("pointermove", { clientX, clientY }));
+        tooltips.add(document.querySelector(".tooltip").textContent);
+      }
     }
     seen.tooltips = [...tooltips];
     seen.spans = [span()];
-    for (const label of ["+", "−", "Show on the timeline"]) {
-      press("main", label);
+    for (const [within, label] of [["main", "+"], ["main", "−"], ["article", "Show on the timeline"]]) {
+      press(within, label);
       seen.spans.push(span());
     }
   }

@@ -65,13 +65,14 @@ def test_program_that_read_nothing(tmp_path):
     assert judge_simulated(tmp_path, "constants")["program_readings"]["state"] == "none"
 
 
-def test_clean_run_prints_at_most_five_lines(tmp_path):
+def test_clean_run_prints_one_line_for_each_thing(tmp_path):
     program = (PROGRAMS / "workload", "--profile=1", "read-last")
     stderr = clwitness(
         "run", "--sample", 2, *program, env=driver("sim", tmp_path), cwd=tmp_path
     ).stderr
     assert "last-event-only" in stderr
-    assert len(stderr.splitlines()) <= 5
+    # The answer, the verdict, the advice, the notes, a diagnosis and the next step.
+    assert len(stderr.splitlines()) <= 6
 
 
 def test_run_sits_above_another_layer_and_names_it(tmp_path):

@@ -48,12 +48,12 @@ def test_completion_offers_every_subcommand_and_option():
     ("words", "offered"),
     [
         (["ch"], {"check"}),
-        (["check", "--format", ""], {"text", "json", "junit"}),
+        (["check", "--format", ""], {"text", "json", "html", "junit"}),
         (["check", "--fail-on", "s"], {"suspect"}),
         (["export", "--format", "=", "p"], {"perfetto"}),
         (["export", "--format", "="], {"perfetto", "csv", "jsonl"}),
         (["run", "--attach", ""], {"auto", "layer", "icd", "replace"}),
-        (["generate", ""], {"man", "bash"}),
+        (["generate", ""], {"man", "bash", "columns"}),
         (["run", "--", "compge"], {"compgen"}),
         # No offer leaves the shell to complete a file name.
         (["check", ""], set()),

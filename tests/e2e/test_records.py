@@ -175,7 +175,8 @@ def test_zero_failed_unwritten_and_absent_counters_differ(
 def test_a_spin_on_the_status_takes_a_few_records(tmp_path):
     trace = on_simulator(tmp_path, "kernel-base=300ms", "--rounds=1", "poll")
     polls = [call for call in records(trace, "call") if call.kind == call.KIND_POLL]
-    assert len(polls) <= 4
+    # Each new status, and one for every 50 ms, so that a hang shows.
+    assert len(polls) <= 4 + sum(poll.duration for poll in polls) // 50_000_000
     assert polls[-1].status == 0
     assert sum(poll.repeats for poll in polls) > 0
     assert len(records(trace, "clock_snapshot")) >= 3

@@ -65,7 +65,12 @@ def test_a_row_with_some_wrong_durations_has_one_state_and_an_upper_bound(tmp_pa
     script = "late=1000s types=write counters=end,complete every=8"
     result = report(simulate(tmp_path, script, "kernel", "writes"))
     (row,) = result["device_time"]["transfers"]
-    assert (row["state"], row["basis"], row["count"], row["timed"]) == ("wrong", "host bound", 96, 84)
+    assert (row["state"], row["basis"], row["count"], row["timed"]) == (
+        "wrong",
+        "host bound",
+        96,
+        84,
+    )
     assert row["total_ns"] == one(result["durations"], count=96)["total_ns"]
 
 

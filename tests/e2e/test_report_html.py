@@ -79,3 +79,4 @@ def test_a_long_trace_makes_a_small_page(tmp_path, commands):
     seen = browse(page)
     assert f"{commands:,} commands" in seen["title"] and "are merged" in seen["text"]
     assert any("spin" in tooltip for tooltip in seen["tooltips"])
+    assert "idle: not-enqueued" in seen["text"]

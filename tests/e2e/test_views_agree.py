@@ -60,7 +60,9 @@ def test_every_view_holds_the_truth_and_agrees(tmp_path, seed):
 
     reported = report(table)["device_time"]["kernels"]
     compared = json.loads(clwitness("diff", "--format", "json", table, table).stdout)["times"]
-    exported = list(map(json.loads, clwitness("export", "--format=jsonl", table).stdout.splitlines()))
+    exported = list(
+        map(json.loads, clwitness("export", "--format=jsonl", table).stdout.splitlines())
+    )
     judged = check(table)["durations"]
     assert {row["name"] for row in judged} == set(truths)
     for row in judged:
@@ -70,7 +72,10 @@ def test_every_view_holds_the_truth_and_agrees(tmp_path, seed):
             percent = int(re.search(r"within (\d+)%", row["reason"])[1])
             assert truths[name] <= total * (1 + percent / 100)
 
-        assert (one(reported, name=name)["total_ns"], one(reported, name=name)["state"]) == (total, state)
+        assert (one(reported, name=name)["total_ns"], one(reported, name=name)["state"]) == (
+            total,
+            state,
+        )
         side = one(compared, name=name)["a"]
         assert side["state"] == state
         # It gives no total where it has only a bound, and then compares the host's waits.

@@ -48,22 +48,27 @@ JudgedTrace::JudgedTrace(Table decoded, const std::filesystem::path& file)
   }
 
   timings_.emplace(table_, verdict_.devices, faults_);
-  const auto add_faults = [&](std::vector<Finding> more, bool anew) {
+  const auto add_faults = [&](std::vector<Finding> more) {
     for (Finding& finding : more) {
       DeviceVerdict& device = verdict_.devices[finding.device];
       mark_in_trust(finding, device.trust);
       device.verdict = std::max(device.verdict, verdict_on({&finding, 1}, true));
       faults_.push_back(std::move(finding));
     }
-    if (anew || !more.empty()) timings_.emplace(table_, verdict_.devices, faults_);
+    timings_.emplace(table_, verdict_.devices, faults_);
   };
   const std::filesystem::path trace = file.empty() ? std::filesystem::path(table_.info.path) : file;
   if (auto found = judge_calibration(trace, *timings_, verdict_.devices))
-    add_faults(std::move(*found), true);
-  add_faults(find_collapsed_durations(*timings_), false);
+    add_faults(std::move(*found));
 
-  const Readings readings(*timings_);
-  verdict_.durations = duration_rows(readings, faults_);
+  // The rows are added up meanwhile, and once more in the rare case that durations collapsed.
+  auto search = std::async(std::launch::async, find_collapsed_durations, std::cref(*timings_));
+  std::optional<Readings> readings(*timings_);
+  verdict_.durations = duration_rows(*readings, faults_);
+  if (std::vector<Finding> collapsed = search.get(); !collapsed.empty()) {
+    add_faults(std::move(collapsed));
+    verdict_.durations = duration_rows(readings.emplace(*timings_), faults_);
+  }
   std::erase_if(verdict_.durations, [](const DurationRow& row) {
     return row.kind.inner || row.total.all.count + row.total.all.unfinished == 0;
   });
@@ -73,7 +78,7 @@ JudgedTrace::JudgedTrace(Table decoded, const std::filesystem::path& file)
   verdict_.findings = faults_;
   for (const Mistake* mistake : all_mistakes()) {
     if (table_.queries.size == 0 || verdict_.devices.empty()) break;
-    std::ranges::move(mistake->find(readings, faults_), std::back_inserter(verdict_.findings));
+    std::ranges::move(mistake->find(*readings, faults_), std::back_inserter(verdict_.findings));
   }
   for (Finding& finding : verdict_.findings) {
     finding.witness.file = table_.info.path;

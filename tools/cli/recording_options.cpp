@@ -85,8 +85,7 @@ void add_recording_options(CLI::App& app, RecordingRequest& request) {
 RecordingRequest with_repair_profile(RecordingRequest request) {
   const char* variable = "CLWITNESS_REPAIR";
   if (request.settings.contains(variable) || os::environment_value(variable) == "1") {
-    request.settings[variable] =
-        repair::prepare_profile(request.output, print_note).string();
+    request.settings[variable] = repair::prepare_profile(request.output, print_note).string();
   }
   return request;
 }

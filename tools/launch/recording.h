@@ -14,7 +14,7 @@ struct RecordingRequest {
   std::vector<std::string> command;
   std::filesystem::path output;
   Attach way = Attach::kAuto;
-  std::optional<bool> sycl;  // absent: if the program links the SYCL runtime
+  std::optional<bool> sycl;         // absent: if the program links the SYCL runtime
   os::EnvironmentChanges settings;  // for the library: CLWITNESS_SAMPLE and its like
 
   std::string program() const { return command.empty() ? "" : command.front(); }

@@ -50,12 +50,15 @@ std::vector<std::string> caveats(const TraceInfo& info) {
                     counted(integrity.overwritten, "earlier command")));
   }
   if (info.profile_refuted) {
-    notes.emplace_back("The driver's counters contradicted the repair profile, so --repair fell back on host timing.");
+    notes.emplace_back(
+        "The driver's counters contradicted the repair profile, so --repair fell back on host "
+        "timing.");
   }
   if (info.flush_supplied) {
     notes.emplace_back(
         "The program polled a command without flushing its queue, and this driver runs nothing "
-        "before a flush. clwitness flushed for it; alone, such a loop would hang. Call clFlush first.");
+        "before a flush. clwitness flushed for it; alone, such a loop would hang. Call clFlush "
+        "first.");
   }
   if (integrity.devices_left_out) {
     notes.push_back(fmt::format(

@@ -137,8 +137,8 @@ struct TraceInfo {
   std::vector<Region> regions = {{}};
   std::vector<CallSite> call_sites = {{}};
   std::vector<OpenCall> open_calls;
-  CommandCounts commands;     // inner ones aside
-  std::uint64_t skipped = 0;  // of the untimed commands, those that were only counted
+  CommandCounts commands;        // inner ones aside
+  std::uint64_t skipped = 0;     // of the untimed commands, those that were only counted
   bool profile_refuted = false;  // so --repair fell back on host timing
   bool flush_supplied = false;   // by --serialize or --repair, to a program that polls without one
   Integrity integrity;

@@ -74,7 +74,8 @@ fs::path prepare_profile(const fs::path& directory, const Notify& notify) {
   // Named by its contents, since runs on other drivers may share the directory.
   std::string contents;
   for (const v1::DeviceRepair& repair : repairs) contents += repair.SerializeAsString();
-  fs::path file = fs::absolute(directory) / fmt::format(".{:016x}.repair", std::hash<std::string>()(contents));
+  fs::path file =
+      fs::absolute(directory) / fmt::format(".{:016x}.repair", std::hash<std::string>()(contents));
   std::error_code ignored;
   fs::create_directories(directory, ignored);
   save(repairs, file);

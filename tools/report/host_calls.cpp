@@ -166,6 +166,14 @@ class HostCalls : public Question {
     }
     say_slow_calls(run, section);
     say_blocking(run, section);
+    Distribution builds;
+    for (const auto& [call, group] : groups_) {
+      if (call.mode == CallMode::kBuild) builds.merge(group.durations);
+    }
+    if (builds.total() < kMentionable) return;
+    section.say("build",
+                fmt::format("Building programs took {}, in {}.", duration_text(builds.total()),
+                            counted(builds.count(), "call")));
   }
 
  private:

@@ -51,7 +51,22 @@ Section Processes::section() const {
                   .name = "Processes"};
   const bool many = all_.size() > 1;
   Listing& table = section.tables.emplace_back(Listing{"processes", "Processes"});
-  for (const ProcessSummary& process : all_) {
+  const ProcessSummary* odd = straggler();
+  std::vector<const ProcessSummary*> listed;
+  listed.reserve(all_.size());
+  for (const ProcessSummary& process : all_) listed.push_back(&process);
+  if (constexpr std::size_t kListed = 256; listed.size() > kListed) {
+    std::ranges::sort(listed, std::greater(), [&](const ProcessSummary* process) {
+      return std::tuple(process == odd, process->verdict, process->wall);
+    });
+    listed.resize(kListed);
+    section.say(
+        "rows-left-out",
+        fmt::format("The table lists {} of {} processes: the gravest verdicts, then the longest.",
+                    kListed, grouped(all_.size())));
+  }
+  for (const ProcessSummary* entry : listed) {
+    const ProcessSummary& process = *entry;
     const auto heading = [many](std::string_view text) { return heading_if(many, text); };
     table.add_row()
         .text("process", heading("process"), process.label)
@@ -66,7 +81,7 @@ Section Processes::section() const {
   }
   table.sort_descending("wall_ns");
   table.sort_descending("busy_ns");
-  if (const ProcessSummary* odd = straggler()) {
+  if (odd != nullptr) {
     const double typical = typical_time();
     const double time = time_of(*odd, typical);
     section.say(

@@ -159,7 +159,8 @@ void RecordDecoder::on_record(std::uint32_t writer_id, std::uint64_t raw_time,
     case v1::Record::kIsolation:
       return decode(writer, time, record.isolation());
     case v1::Record::kIntervention:
-      info_.profile_refuted |= record.intervention().kind() == v1::Intervention::KIND_PROFILE_REFUTED;
+      info_.profile_refuted |=
+          record.intervention().kind() == v1::Intervention::KIND_PROFILE_REFUTED;
       info_.flush_supplied |= record.intervention().kind() == v1::Intervention::KIND_FLUSH_SUPPLIED;
       return;
     case v1::Record::kHandshake:

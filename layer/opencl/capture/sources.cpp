@@ -56,7 +56,7 @@ class Includer {
     for_each_line(*text, [&](std::string_view line, bool commented) {
       once |= !commented && directive(line, "pragma").starts_with("once");
     });
-    const std::string guard = "CLWITNESS_ONCE_" + std::to_string(std::hash<std::string>()(*text));
+    const std::string guard = "INCLUDED_ONCE_" + std::to_string(std::hash<std::string>()(*text));
     if (once) result.append("#ifndef ").append(guard).append("\n#define ").append(guard) += '\n';
     open_.push_back(*text);
     add(*text, path.substr(0, path.rfind('/') + 1));

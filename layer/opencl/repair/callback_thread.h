@@ -19,8 +19,8 @@ class CallbackThread {
  public:
   // Returns its number, from 1.
   std::uint64_t post(std::function<void()> callback);
-  // Waits a while for those up to that number: on many drivers, the callbacks of the commands that a
-  // wait was for have run when it returns.
+  // Waits a while for those up to that number: on many drivers, the callbacks of the commands that
+  // a wait was for have run when it returns.
   void catch_up(std::uint64_t posted);
 
  private:

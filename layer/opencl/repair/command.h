@@ -45,7 +45,7 @@ struct Command {
   Method method = Method::kNone;
   bool readable = false;      // the program has its event, and asked for profiling
   bool timed = false;         // it should run alone, and be timed on the host
-  bool on_host = false;  // its device timed on the host when it was enqueued
+  bool on_host = false;       // its device timed on the host when it was enqueued
   bool follows_all = false;   // it waits for all that came before it on its queue
   bool overtakes = false;     // it may start while an earlier one of its queue is held
   bool ends_on_host = false;  // only the host can tell when it ends

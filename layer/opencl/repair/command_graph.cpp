@@ -14,8 +14,8 @@ bool is_held(const Command& command) {
 
 // Drivers differ on what follows a failure: some never end it.
 bool may_never_let_go(const Command& earlier, const Command& command) {
-  const bool out_of_reach = !earlier.over() && earlier.device != nullptr &&
-                            !earlier.on_host && command.on_host;
+  const bool out_of_reach =
+      !earlier.over() && earlier.device != nullptr && !earlier.on_host && command.on_host;
   return earlier.failed || out_of_reach;
 }
 
@@ -62,7 +62,8 @@ Draft CommandGraph::draft(const Request& request) {
   command.lane = lane;
   command.on_host = device.times_on_host;
   command.method = device.repair ? device.repair->method_for(request.type) : Method::kNone;
-  if (device.clock.refuted) command.method = command.only_orders() ? Method::kNeighbours : Method::kHost;
+  if (device.clock.refuted)
+    command.method = command.only_orders() ? Method::kNeighbours : Method::kHost;
   add_dependencies(draft, request);
 
   command.ends_on_host =
@@ -193,8 +194,13 @@ EventState CommandGraph::find(cl_event event) {
   if (known == events_.end() || known->second.command->device == nullptr) return {};
   const CommandPtr& command = known->second.command;
   const bool awaited = command->awaited || command->id <= command->lane->awaited_until;
-  return {command, command->evidence, command->failed,
-          awaited, command->counters, command->holds != 0, command->id <= command->lane->flushed_until};
+  return {command,
+          command->evidence,
+          command->failed,
+          awaited,
+          command->counters,
+          command->holds != 0,
+          command->id <= command->lane->flushed_until};
 }
 
 std::vector<CommandPtr> CommandGraph::find(std::span<const cl_event> events) {

@@ -29,8 +29,8 @@ struct Lane {
   std::uint64_t flushed_until = 0;  // and has flushed those up to this one
   // The latest of its callbacks that went to the CallbackThread. Needs no lock.
   std::atomic<std::uint64_t> last_callback{0};
-  std::weak_ptr<Command> newest;    // that has an event
-  std::weak_ptr<Command> flushed;   // the newest at the stage's last flush
+  std::weak_ptr<Command> newest;   // that has an event
+  std::weak_ptr<Command> flushed;  // the newest at the stage's last flush
   // Where the flush blocks: the program's callbacks that its own next flush would have called.
   std::vector<std::function<void()>> callbacks;
 };

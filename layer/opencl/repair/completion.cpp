@@ -55,7 +55,10 @@ void settle() {
   const HostTime deadline = os::now() + kStatusLag;
   for (auto& next : commands) next.driver_counters = driver_counters(next, deadline);
   for (const StagedDevice* device : graph.settle(commands)) {
-    log_warning("the counters of {} contradict the repair profile, so the host times its commands from here on", device->device.record.name);
+    log_warning(
+        "the counters of {} contradict the repair profile, so the host times its commands from "
+        "here on",
+        device->device.record.name);
     record_intervention(Intervention::kProfileRefuted);
   }
 }

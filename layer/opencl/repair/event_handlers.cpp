@@ -72,7 +72,7 @@ Word get_status(ProgramCall& call) {
   return forward_between(
       call, [&] { return graph.find(call.argument<cl_event>(0)); },
       [&](const EventState& state, Word result) {
- const CommandPtr& command = state.command;
+        const CommandPtr& command = state.command;
         if (!command || !succeeded(result)) return;
         const auto status = load<cl_int>(call.argument<const void*>(3));
         if (!note_status(command, status, Evidence::kReported)) return;

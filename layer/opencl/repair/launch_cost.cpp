@@ -83,7 +83,8 @@ class EmptyCommands {
     }
     if (test_flush && kernel_ == nullptr) {
       constexpr HostTime kLongestStart = 20 * kMillisecond;
-      while (cl_.status_of(event) == CL_QUEUED && os::now() < began + kLongestStart) os::sleep_briefly();
+      while (cl_.status_of(event) == CL_QUEUED && os::now() < began + kLongestStart)
+        os::sleep_briefly();
       device_.lazy = cl_.status_of(event) == CL_QUEUED;
     }
     Stopwatch stopwatch(device_, event, began);

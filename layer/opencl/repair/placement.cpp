@@ -36,7 +36,8 @@ class Slot {
     if (command_.host_duration) {
       duration_ = signed_time(*command_.host_duration);
       wanted_start_ = latest_end_ - *duration_;
-    } else if (finished.driver_counters && !distrusted && is_believable(*finished.driver_counters)) {
+    } else if (finished.driver_counters && !distrusted &&
+               is_believable(*finished.driver_counters)) {
       raw_ = &*finished.driver_counters;
       duration_ = raw_span(kStart, kEnd);
     } else if (command_.only_orders()) {
@@ -51,7 +52,8 @@ class Slot {
   DriverClock& clock() const { return clock_; }
 
   void follow(const Slot& earlier) {
-    earliest_end_ = std::max(earliest_end_, std::min(earlier.earliest_end_, kNever) + least_duration());
+    earliest_end_ =
+        std::max(earliest_end_, std::min(earlier.earliest_end_, kNever) + least_duration());
   }
 
   // Whether it cannot have ended in time behind what it waited for, or QUEUED keeps another pace
@@ -59,7 +61,9 @@ class Slot {
   bool contradicts_host() const {
     if (raw_ == nullptr || command_.only_orders()) return false;
     if (earliest_end_ > signed_time(command_.over_by)) return true;
-    if (command_.method != Method::kCounters || clock_.last_returned == 0 || clock_.last_returned > command_.entered) return false;
+    if (command_.method != Method::kCounters || clock_.last_returned == 0 ||
+        clock_.last_returned > command_.entered)
+      return false;
     const Time span = span_between(clock_.last_queued, (*raw_)[kQueued], clock_.factor);
     const Time least = signed_time(command_.entered - clock_.last_returned);
     const Time most = signed_time(command_.returned - clock_.last_entered);
@@ -89,7 +93,9 @@ class Slot {
 
   void leave_room_for(const Slot& follower) {
     latest_end_ = std::min(latest_end_, follower.latest_end_ - follower.duration_.value_or(0));
-    sharers_ = std::max(sharers_, follower.duration_ ? follower.sharers_ : follower.sharers_ + (follower.command_.readable ? 1 : 0));
+    sharers_ = std::max(sharers_, follower.duration_
+                                      ? follower.sharers_
+                                      : follower.sharers_ + (follower.command_.readable ? 1 : 0));
     next_start_ = std::min(next_start_, follower.wanted_start_.value_or(follower.next_start_));
   }
 
@@ -145,8 +151,8 @@ class Slot {
     return signed_time(std::min(ready, command_.over_by));
   }
 
-  // An equal share of the room that there is. A command that nobody can ask about takes none, unless
-  // its end was seen.
+  // An equal share of the room that there is. A command that nobody can ask about takes none,
+  // unless its end was seen.
   Time guess_duration(Time ready) const {
     if (!command_.readable && command_.evidence != Evidence::kPrompt) return 0;
     const Time room = std::max<Time>(std::min(latest_end_, next_start_) - ready, 0);
@@ -196,7 +202,8 @@ std::vector<Slot> believed_slots(std::span<const FinishedCommand> finished) {
       next.clock->refuted |= slot.impossible();
     }
     const auto odd = std::ranges::find_if(slots, [](const Slot& slot) {
-      return slot.contradicts_host() || (slot.impossible() && slot.clock().factor != 1 && slot.clock().last_returned == 0);
+      return slot.contradicts_host() ||
+             (slot.impossible() && slot.clock().factor != 1 && slot.clock().last_returned == 0);
     });
     if (odd == slots.end()) return slots;
     DriverClock& clock = odd->clock();

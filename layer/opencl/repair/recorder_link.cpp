@@ -43,9 +43,10 @@ void record_intervention(Intervention kind) {
   ThreadState* thread = this_thread();
   if (thread == nullptr) return;
   thread->introduce();
-  thread->writer.append(field::Record::kIntervention, os::now(), kNumbersOnlyBound, [&](Encoder& out) {
-    out.number(field::Intervention::kKind, static_cast<std::uint64_t>(kind));
-  });
+  thread->writer.append(field::Record::kIntervention, os::now(), kNumbersOnlyBound,
+                        [&](Encoder& out) {
+                          out.number(field::Intervention::kKind, static_cast<std::uint64_t>(kind));
+                        });
   thread->writer.sync();
 }
 

@@ -33,7 +33,8 @@ std::uint32_t index_of(const Driver& driver, const Device& device) {
       query_value<cl_platform_id>(cl->clGetDeviceInfo, device.handle, CL_DEVICE_PLATFORM);
   std::array<cl_device_id, 256> all{};
   cl->clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, all.size(), all.data(), nullptr);
-  return std::ranges::find(all, device.parent != nullptr ? device.parent : device.handle) - all.begin();
+  return std::ranges::find(all, device.parent != nullptr ? device.parent : device.handle) -
+         all.begin();
 }
 
 const DeviceRepair* repair_for(const DeviceRecord& device, std::uint32_t index) {
@@ -55,16 +56,19 @@ const DeviceRepair* repair_for(const DeviceRecord& device, std::uint32_t index) 
   return entry->method != Method::kNone ? &*entry : nullptr;
 }
 
-std::unique_ptr<StagedDevice> make_staged_device(const Driver& driver, const Device& device, std::uint32_t index) {
+std::unique_ptr<StagedDevice> make_staged_device(const Driver& driver, const Device& device,
+                                                 std::uint32_t index) {
   const DeviceRepair* repair = repair_for(device.record, index);
   if (repair == nullptr && !options->serialize) return nullptr;
-  return std::unique_ptr<StagedDevice>(
-      new StagedDevice{.driver = driver,
-                       .device = device,
-                       .repair = repair,
-                       .serialized = options->serialize,
-                       .times_on_host = options->serialize || repair->uses(Method::kHost),
-                       .clock = {.factor = repair != nullptr ? repair->factor : 1, .tick = std::min<HostTime>(device.record.timer_resolution.value_or(1), 100 * kMillisecond)}});
+  return std::unique_ptr<StagedDevice>(new StagedDevice{
+      .driver = driver,
+      .device = device,
+      .repair = repair,
+      .serialized = options->serialize,
+      .times_on_host = options->serialize || repair->uses(Method::kHost),
+      .clock = {.factor = repair != nullptr ? repair->factor : 1,
+                .tick = std::min<HostTime>(device.record.timer_resolution.value_or(1),
+                                           100 * kMillisecond)}});
 }
 
 }  // namespace

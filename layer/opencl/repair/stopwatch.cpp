@@ -62,7 +62,8 @@ void Stopwatch::ask_for_callback() {
 void Stopwatch::take_callback_time() {
   if (ticket_ == 0 || called_ticket != ticket_) return;
   ended_ = std::clamp<HostTime>(called_at, queued_at_, ended_);
-  for (HostTime* seen : {&waiting_at_, &first_running_, &last_running_, &last_unfinished_}) *seen = std::min(*seen, ended_);
+  for (HostTime* seen : {&waiting_at_, &first_running_, &last_running_, &last_unfinished_})
+    *seen = std::min(*seen, ended_);
 }
 
 cl_int Stopwatch::await(bool overtakes) {
@@ -94,7 +95,8 @@ void Stopwatch::note_end(HostTime flushed, HostTime last_asked) {
   }
   take_callback_time();
   if (last_running_ >= first_running_ + kLeastRunningTime) device_.shows_running = true;
-  const HostTime unfinished_at = std::max(last_unfinished_, device_.flush_blocks ? flushed : queued_at_);
+  const HostTime unfinished_at =
+      std::max(last_unfinished_, device_.flush_blocks ? flushed : queued_at_);
   const HostTime seen = device_.blocked_polls >= kHabit ? std::min(last_asked, ended_) : ended_;
   end_error_ = seen - std::min(seen, unfinished_at);
 }
@@ -110,15 +112,19 @@ void Stopwatch::pause(HostTime now) {
 
 HostTiming Stopwatch::timing(LaunchCost empty) const {
   HostTime start = queued_at_ + empty.typical;
-  // A CPU's commands wait for a core like any thread, so there a start that was not seen is unknown.
+  // A CPU's commands wait for a core like any thread, so there a start that was not seen is
+  // unknown.
   const bool starts_promptly = !on_cpu_ || device_.flush_blocks || device_.blocked_polls >= kHabit;
-  if (!device_.shows_running && starts_promptly) return {began_, ended_, {start - began_, empty.error + end_error_}};
+  if (!device_.shows_running && starts_promptly)
+    return {began_, ended_, {start - began_, empty.error + end_error_}};
 
   // It ran for at least as long as it was seen running, and at most since it was seen waiting.
   const HostTime earliest = std::max(queued_at_, device_.shows_running ? waiting_at_ : 0);
   const HostTime seen = last_running_ - std::min(last_running_, first_running_);
   start = std::max(std::min(start, ended_ - seen), earliest);
-  return {began_, ended_, {start - began_, std::max(start - earliest, ended_ - start - seen) + empty.error}};
+  return {began_,
+          ended_,
+          {start - began_, std::max(start - earliest, ended_ - start - seen) + empty.error}};
 }
 
 }  // namespace clwitness::layer::repair

@@ -62,7 +62,7 @@ Word on_wait_for_events(ProgramCall& call) {
             from_word<cl_int>(result) == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
         std::uint64_t last_callback = 0;
         for (const CommandPtr& command : commands) {
- last_callback = std::max<std::uint64_t>(last_callback, command->lane->last_callback);
+          last_callback = std::max<std::uint64_t>(last_callback, command->lane->last_callback);
           if (succeeded(result)) graph.mark_awaited(command, Evidence::kImplied);
           if (some_failed) poll(graph.pin(command));
         }

@@ -55,7 +55,8 @@ void sleep_briefly() { sleep_for(20'000); }
 void sleep_for(std::uint64_t nanoseconds) {
   const CancellationBlocker blocker;
   const ErrnoKeeper errno_keeper;
-  const timespec pause{.tv_sec = static_cast<time_t>(nanoseconds / 1'000'000'000), .tv_nsec = static_cast<long>(nanoseconds % 1'000'000'000)};
+  const timespec pause{.tv_sec = static_cast<time_t>(nanoseconds / 1'000'000'000),
+                       .tv_nsec = static_cast<long>(nanoseconds % 1'000'000'000)};
   nanosleep(&pause, nullptr);
 }
 

@@ -60,7 +60,8 @@ void sleep_for(std::uint64_t nanoseconds) {
   const HANDLE timer = CreateWaitableTimerExW(nullptr, nullptr, kHighResolution, TIMER_ALL_ACCESS);
   if (timer == nullptr) return sleep_briefly();
   const LARGE_INTEGER due{.QuadPart = -static_cast<LONGLONG>(nanoseconds / 100) - 1};
-  if (SetWaitableTimer(timer, &due, 0, nullptr, nullptr, FALSE) != 0) WaitForSingleObject(timer, INFINITE);
+  if (SetWaitableTimer(timer, &due, 0, nullptr, nullptr, FALSE) != 0)
+    WaitForSingleObject(timer, INFINITE);
   CloseHandle(timer);
 }
 
