@@ -33,8 +33,7 @@ std::string report_format(const ReportOptions& options) {
 
 std::string report_text(const Report& report, const ReportOptions& options, const Palette& paint) {
   if (!options.all && !options.rows) return first_screen_text(report.document, paint);
-  const std::string text =
-      document_text(report.document, options.rows.value_or(kDefaultRows), paint);
+  std::string text = document_text(report.document, options.rows.value_or(kDefaultRows), paint);
   if (report.verdict.findings.empty()) return text;
   RunVerdict findings = report.verdict;
   findings.notes.clear();  // they were said at the top

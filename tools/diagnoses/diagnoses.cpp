@@ -111,6 +111,7 @@ Diagnosed::Diagnosed(const Timings& timings, const Scope& scope) {
 
 std::vector<DiagnosisPage> diagnosis_pages() {
   std::vector<DiagnosisPage> pages;
+  pages.reserve(std::size(kQueries));
   for (const Query* query : kQueries) pages.push_back(query->page);
   return pages;
 }

@@ -26,7 +26,7 @@ std::string ratio_figures(const Ratio& ratio) {
   // Enough digits to tell the ends of a narrow interval apart.
   const bool narrow = ratio.low && ratio.high && *ratio.high - *ratio.low < 0.02;
   const int decimals = narrow || ratio.value < 0.1 ? 3 : 2;
-  const std::string value = fmt::format("{:.{}f}", ratio.value, decimals);
+  std::string value = fmt::format("{:.{}f}", ratio.value, decimals);
   if (!ratio.low || !ratio.high) return value;
   return fmt::format("{} ({:.{}f} to {:.{}f})", value, *ratio.low, decimals, *ratio.high, decimals);
 }

@@ -36,7 +36,7 @@ struct Ratio {
   std::optional<double> low;
   std::optional<double> high;
 
-  auto operator<=>(const Ratio&) const = default;
+  auto operator<=>(const Ratio&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 // Nanoseconds into the run, for a page that has a timeline.

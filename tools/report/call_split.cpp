@@ -7,7 +7,8 @@ namespace {
 CallSplit split_on_queue(const ReportedTrace& trace, Interval time, CommandId own,
                          std::uint32_t queue) {
   CallSplit split;
-  auto& [parts, causes] = split;
+  TimeParts& parts = split.parts;
+  std::vector<CallSplit::Cause>& causes = split.causes;
   trace.activity().for_each_paid(time, [&](CommandId id, std::int64_t paid) {
     const Shape& shape = trace.table().shape_of(id);
     if (queue != 0 && shape.queue.id != queue) return;

@@ -161,7 +161,8 @@ class HostCalls : public Question {
     section.name = "Calls";
     section.tables = {calls_table(section), slowest_table(run)};
     for (const auto& [process, text] : hangs_) {
-      section.say("never-returned", run.verdict.files > 1 ? "In " + process + ", " + text : text,
+      section.say("never-returned",
+                  run.verdict.files > 1 ? fmt::format("In {}, {}", process, text) : text,
                   section.answers.size() < 2 ? Prominence::kWarning : Prominence::kDetail);
     }
     say_slow_calls(run, section);

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <boost/iterator/counting_iterator.hpp>
-
 #include "tools/base/text.h"
 #include "tools/report/question.h"
 
@@ -72,9 +70,7 @@ struct DeviceLatency {
 
 // A host that began to wait only after the end had no waking to do.
 bool waited_late(const CallColumns& calls, HostTime complete, HostTime awake) {
-  const std::uint64_t call = *std::partition_point(
-      boost::counting_iterator<std::uint64_t>(0), boost::counting_iterator(calls.size),
-      [&](std::uint64_t row) { return calls.returned[row] < awake; });
+  const std::uint64_t call = first_row_from(calls.returned, calls.size, awake);
   return calls.returned[call] == awake && calls.entered[call] > complete;
 }
 

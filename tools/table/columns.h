@@ -9,6 +9,9 @@ namespace clwitness {
 
 using TimeColumn = Column<HostTime, kNoTime>;
 
+// Of `size` rows in order of time, the first that is not before `time`.
+std::uint64_t first_row_from(const TimeColumn& times, std::uint64_t size, HostTime time);
+
 inline constexpr CommandId kNoCommand = ~CommandId{0};
 
 // The fields of Command, by CommandId.

@@ -1,6 +1,8 @@
 #include "tools/table/table.h"
 
+#include <algorithm>
 #include <boost/container_hash/hash.hpp>
+#include <boost/iterator/counting_iterator.hpp>
 
 namespace clwitness {
 namespace {
@@ -20,6 +22,11 @@ std::uint32_t number_of(std::map<Key, std::uint32_t>& numbers, Key key) {
 }
 
 }  // namespace
+
+std::uint64_t first_row_from(const TimeColumn& times, std::uint64_t size, HostTime time) {
+  using Row = boost::counting_iterator<std::uint64_t>;
+  return *std::partition_point(Row(0), Row(size), [&](auto row) { return times[row] < time; });
+}
 
 const CommandKind& Table::kind_of(const Shape& shape) {
   CommandKind kind{shape.queue.device, shape.type, shape.name, shape.inner};

@@ -1,7 +1,5 @@
 // The part of Timings that holds a calibration against the program's own waits.
 
-#include <ranges>
-
 #include "tools/timing/timings.h"
 
 namespace clwitness {
@@ -15,14 +13,10 @@ constexpr double kGapsAllowed = 3;
 // From when the host was waiting for what it saw complete at `done`. That is `done` itself if the
 // recorder only noticed it in passing.
 HostTime wait_began(const Table& table, HostTime done) {
-  const auto first_from = [done](const TimeColumn& returned, std::uint64_t size) {
-    return *std::ranges::partition_point(std::views::iota(std::uint64_t{0}, size),
-                                         [&](std::uint64_t at) { return returned[at] < done; });
-  };
   const CallColumns& calls = table.calls;
   const CommandColumns& commands = table.commands;
-  const std::uint64_t call = first_from(calls.returned, calls.size);
-  const CommandId command = first_from(commands.returned, commands.size);
+  const std::uint64_t call = first_row_from(calls.returned, calls.size, done);
+  const CommandId command = first_row_from(commands.returned, commands.size, done);
   const bool in_call = call < calls.size && calls.entered[call] <= done;
   if (command < commands.size && commands.entered[command] <= done &&
       (!in_call || commands.returned[command] < calls.returned[call])) {

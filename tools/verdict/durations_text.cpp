@@ -17,7 +17,7 @@ std::string agreement_text(const Total& total) {
 }
 
 std::string looseness_text(const TotalAndWarm& total) {
-  const std::string bound =
+  std::string bound =
       "the host's clock shows only that it is at most " + total_text(total.all.at_most());
   if (total.all.error > total.all.windows - total.all.timed_time) {
     return "that is known only to within " + total_text(total.all.error);

@@ -159,9 +159,8 @@ std::string unconfirmed_text(const RunVerdict& run, const RowGroups& groups) {
     return fmt::format(" {} hold under a thousandth of the time, and are not confirmed.",
                        groups.subject(group));
   }
-  const std::string lead =
-      fmt::format(" {} could not be confirmed{}.", groups.subject(group),
-                  given.all.disputed > 0 ? "" : ", though nothing contradicts them");
+  std::string lead = fmt::format(" {} could not be confirmed{}.", groups.subject(group),
+                                 given.all.disputed > 0 ? "" : ", though nothing contradicts them");
   if (given.all.timed == 0 && given.all.batched == 0) return lead;
   return fmt::format("{} For {}{}, {}.{}", lead, row_label(row),
                      given.all.is_bound() ? "" : " they add up to " + total_text(given.all.time()),
