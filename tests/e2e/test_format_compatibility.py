@@ -5,14 +5,16 @@ simulated driver, with `zero types=barrier unwritten types=marker only=2 counter
 commands.csv beside it was decoded from the schema's comments, without the reader.
 
 Nor must those of format-1.1: `regions` under --repair and --serialize with `zero types=marker`, and
-1,000 kernels of 2 ms in a ring, under --repair with `rate=3/125`.
+1,000 kernels of 2 ms in a ring, under --repair with `rate=3/125`. The profile is for that driver.
+
+Nor that of format-1.2: 10,000 kernels of 22 us under a budget, with `gpu-costs`, calibrated.
 """
 
 import csv
 import io
 
 import pytest
-from harness import DATA, accusations, check, clwitness
+from harness import DATA, PROGRAMS, accusations, check, clwitness, driver, record
 from trace_format import HEADER, RECORD, field, parse, sealed, varint
 
 FORMAT_1 = DATA / "format-1"
@@ -98,6 +100,21 @@ def test_ring_and_repair_of_format_1_1():
     assert (report["damaged"], report["repaired"]) == (False, True)
     (row,) = report["durations"]
     assert (row["state"], row["total_ns"], row["repaired"]) == ("corrected", 678_678_000, 339)
+
+
+def test_repair_profile_of_the_first_format(tmp_path):
+    env = driver("sim", tmp_path, "rate=3/125")
+    env |= {"CLWITNESS_REPAIR": DATA / "format-1.1/wrong-unit.repair"}
+    output = record(tmp_path / "traces", PROGRAMS / "between_markers", 5_000_000, env=env).stdout
+
+    assert int(output.split()[2]) == pytest.approx(5_000_000, rel=0.01)
+
+
+def test_budget_and_calibration_of_format_1_2():
+    (row,) = check(DATA / "format-1.2/budget.clwt")["durations"]
+
+    assert (row["count"], row["timed"], row["state"]) == (10_000, 128, "calibrated")
+    assert row["net_total_ns"] == pytest.approx(220_000_000, abs=row["net_error_ns"])
 
 
 @pytest.mark.parametrize(

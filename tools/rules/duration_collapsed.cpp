@@ -76,9 +76,9 @@ class CollapseFinder {
       const Series& series = series_[timing.shape->variant];
       if (!is_tested(id, timing) || !suspected(series)) continue;
       if (timing.duration > kNoTimeAtAll && series.shortest != series.longest) continue;
-      Finding& finding =
-          by_device.try_emplace(series.kind->device, finding_of(kDurationCollapsed)).first->second;
-      accuse(finding, id, timing);
+      const auto [entry, is_new] = by_device.try_emplace(series.kind->device);
+      if (is_new) entry->second = finding_of(kDurationCollapsed);
+      accuse(entry->second, id, timing);
     }
     std::vector<Finding> found;
     for (auto& [device, finding] : by_device) {
