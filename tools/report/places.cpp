@@ -70,7 +70,7 @@ class PlaceTally {
     }
     place_->in_calls["builds"] += building_;
     place_->in_calls["the driver"] += driver_;
-    place_->in_calls["waiting"] += unknown_;
+    place_->in_calls["waiting for untimed work"] += unknown_;
   }
 
  private:
@@ -83,6 +83,10 @@ class PlaceTally {
   double driver_ = 0;
   double unknown_ = 0;
 };
+
+bool says_something(const Total& total) {
+  return total.time() && total.estimate_error() <= *total.time();
+}
 
 void add_times(ReportRow& row, const Place& place, const std::map<std::string, IdleTimes>& idle,
                const std::string& name) {
@@ -98,10 +102,11 @@ void add_times(ReportRow& row, const Place& place, const std::map<std::string, I
   row.count("commands", "commands", place.commands)
       .time("device_ns", "", place.device_time())
       .time("kernels_ns", "kernels", place.kernels.time().value_or(0), mark_of(place.kernels))
-      .withhold_if(!place.kernels.time())
+      .withhold_if(!says_something(place.kernels))
       .time("transfers_ns", "transfers", place.transfers.time().value_or(0),
             mark_of(place.transfers))
-      .withhold_if(!place.transfers.time())
+      .withhold_if(!says_something(place.transfers))
+      .time("error_ns", "error", only_if(all.is_estimate(), all.estimate_error()), "+/-")
       .time("calls_ns", "in calls", place.calls)
       .time("idle_ns", "device idle", idle_time)
       .text("idle_cause", "idle cause", heaviest(causes).first)
