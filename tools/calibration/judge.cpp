@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <functional>
 
 #include "tools/base/distribution.h"
 #include "tools/base/text.h"

@@ -104,7 +104,12 @@ Json page_section(const Section& section) {
          {"place", answer.place ? Json{answer.place->begin, answer.place->end} : Json()}});
   }
   for (const Listing& table : section.tables) {
-    if (!table.shown_columns().empty()) object["tables"].push_back(page_table(table));
+    if (table.shown_columns().empty()) continue;
+    object["tables"].push_back(page_table(table));
+    // Detail beside a table of the first screen would push the next answers off it.
+    if (table.first_screen.empty() && !section.tables[0].first_screen.empty()) {
+      object["tables"].back()["folded"] = true;
+    }
   }
   return object;
 }
