@@ -10,7 +10,18 @@ import subprocess
 import time
 
 import pytest
-from harness import CLWITNESS, LAYER, PROGRAMS, check, clwitness, driver, environment, heavy, run
+from harness import (
+    CLWITNESS,
+    DATA,
+    LAYER,
+    PROGRAMS,
+    check,
+    clwitness,
+    driver,
+    environment,
+    heavy,
+    run,
+)
 from report_support import (
     HOSTILE_NAMES,
     MS,
@@ -316,3 +327,10 @@ def test_ten_million_commands_take_100_bytes_each_and_show_progress(tmp_path):
         os.close(terminal)
         assert b"analysing" in os.read(reader, 100)
         program.kill()
+
+
+def test_untimed_kernels_count_as_kernels_in_the_account():
+    result = report(DATA / "format-1.2/budget.clwt")
+    parts = {row["part"]: row["time_ns"] for row in result["run_time"]["parts"]}
+    assert parts["kernels"] == pytest.approx(10_000 * 22_000, rel=0.05)
+    assert parts["recording"] == result["recording_cost_ns"] > 0

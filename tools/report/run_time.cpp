@@ -92,11 +92,13 @@ class Account {
     if (open_gap_.known()) keep_if_long(gaps, open_gap_);
     name_gaps();
     if (trace.selector().selection().is_whole()) take_out_recording();
+    if (trace.info().commands.untimed > 0) add_estimates();
   }
 
   std::array<double, kRunParts> parts{};
   std::map<std::string_view, double> in_driver;  // by function
   std::vector<IdleGap> gaps;
+  std::map<const CommandKind*, std::pair<std::uint64_t, double>> estimated;  // a count and a time
 
  private:
   void find_scope() {
@@ -209,17 +211,42 @@ class Account {
   // Timing a kernel lengthens it. The rest of the cost falls in the calls, and between them.
   void take_out_recording() {
     auto left = static_cast<double>(trace_.timings().estimator().recording_cost().value_or(0));
+    if (left <= 0) return;
     double in_kernels = 0;
     trace_.for_each_timing([&](CommandId /*id*/, const Timing& timing) {
       if (timing.shape->event == Shape::Event::kAdded) in_kernels += timing.timing_cost;
     });
-    for (const RunPart part : {kInKernels, kInDriver, kOutside, kInPauses}) {
-      const double share =
-          std::min({left, parts[part], part == kInKernels ? std::max(in_kernels, 0.0) : left});
-      left -= share;
-      parts[part] -= share;
-      parts[kInRecording] += share;
+    left -= move_time(std::clamp(in_kernels, 0.0, left), {kInKernels}, kInRecording);
+    move_time(left, {kInDriver, kOutside, kInPauses}, kInRecording);
+  }
+
+  // Untimed commands ran while the host waited, went unrecorded, or did something else.
+  void add_estimates() {
+    const auto add = [&](const auto& /*which*/, const Timing& timing) {
+      if (!timing.estimate || !timing.works()) return;
+      auto& [count, time] = estimated[timing.shape->kind];
+      count += timing.count;
+      time += timing.estimate->duration * static_cast<double>(timing.count);
+    };
+    trace_.for_each_timing(add);
+    trace_.for_each_counted(add);
+    auto room = static_cast<double>(((trace_.unplaced() | trace_.unrecorded()) & scope_).length());
+    for (const auto& [kind, sum] : estimated) {
+      room -= move_time(std::min(sum.second, room), {kInOtherWaits, kInPauses, kInDriver, kOutside},
+                        kind->is_kernel() ? kInKernels : kInTransfers);
     }
+  }
+
+  // Returns how much of `time` there was to take.
+  double move_time(double time, std::initializer_list<RunPart> from, RunPart to) {
+    double moved = 0;
+    for (const RunPart part : from) {
+      const double share = std::min(time - moved, parts[part]);
+      parts[part] -= share;
+      moved += share;
+    }
+    parts[to] += moved;
+    return moved;
   }
 
   // A gap may go on in the next slab.
@@ -295,6 +322,12 @@ class RunTime : public Question {
       ++counts_[kind.is_kernel() ? kInKernels : kInTransfers];
       times[kind.id] += static_cast<double>(trace.activity().execution(id).length());
     });
+    for (const auto& [kind, sum] : account.estimated) {
+      const RunPart part = kind->is_kernel() ? kInKernels : kInTransfers;
+      counts_[part] += sum.first;
+      times[kind->id] += sum.second;
+      estimated_[part] = true;
+    }
     for (const CommandKind& kind : trace.table().kinds) {
       if (times[kind.id] == 0) continue;
       names_[kind.is_kernel() ? kInKernels : kInTransfers][kind.phrase()] += times[kind.id];
@@ -352,7 +385,8 @@ class RunTime : public Question {
     if (const auto [name, time] = heaviest(names_[part]); time > all / 2) {
       text += fmt::format("{}{}{}", text.empty() ? "" : ", ", time < all ? "mostly " : "", name);
     }
-    if (part != kInDriver && all > 1.05 * (parts_[part] + parts_[kInRecording])) {
+    if (part != kInDriver && !estimated_[part] &&
+        all > 1.05 * (parts_[part] + parts_[kInRecording])) {
       text += "; " + duration_text(all) + " with overlaps";
     }
     return text;
@@ -378,13 +412,16 @@ class RunTime : public Question {
     const std::size_t most = std::ranges::max_element(inside) - inside.begin();
     const double recorded = total() - parts_[kInPauses] - parts_[kInRecording];
     const auto cost = [&](std::size_t part) {
-      return fmt::format("{}: {} ({})", name_of(run, part).phrase, duration_text(parts_[part]),
+      return fmt::format("{}: {}{} ({})", name_of(run, part).phrase,
+                         estimated_[part] ? "about " : "", duration_text(parts_[part]),
                          share_text(parts_[part], recorded));
     };
     const bool outside_leads = parts_[kOutside] > inside[most];
     std::string text = fmt::format(
         " {} most went to {}.",
-        parts_[kInPauses] > 0 ? "Of the " + duration_text(recorded) + " recorded, the" : "The",
+        parts_[kInPauses] > 0 ? "Of the " + duration_text(recorded) + " that can be told, the"
+        : recorded < total()  ? "Of the rest, the"
+                              : "The",
         cost(outside_leads ? std::size_t{kOutside} : most));
     if (outside_leads && inside[most] > 0) text += fmt::format(" Next: {}.", cost(most));
     return text;
@@ -409,7 +446,7 @@ class RunTime : public Question {
       table.add_row()
           .text("part", "", name.id)
           .text("label", "part", name.label)
-          .time("time_ns", "time", parts_[part])
+          .time("time_ns", "time", parts_[part], estimated_[part] ? kAbout : "")
           .share("share", "share", parts_[part] / total())
           .prose("detail", "detail", detail_of(run, part))
           .bar(name.label, parts_[part], name.colour);
@@ -436,6 +473,7 @@ class RunTime : public Question {
   std::array<double, kRunParts> parts_{};
   std::optional<double> recording_cost_;
   std::array<std::uint64_t, kRunParts> counts_{};
+  std::array<bool, kRunParts> estimated_{};
   std::array<Weights, kRunParts> names_;  // of the kinds and functions in each part
   std::vector<IdleGap> gaps_;
 };
