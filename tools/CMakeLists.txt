@@ -4,3 +4,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64
 endif()
 
 clwitness_add_subdirectories()
+
+# Optimising instrumented code takes minutes, and pays only in what the fuzzers run.
+if(CLWITNESS_SANITIZE)
+  foreach(name bench diagnoses diff export html launch live manual render repair report verdict)
+    target_compile_options(clwitness_${name} PRIVATE -O0)
+  endforeach()
+endif()
