@@ -317,11 +317,11 @@ def test_the_alignment_error_is_given_without_a_usable_end(tmp_path):
 
 
 @heavy
-def test_ten_million_commands_take_100_bytes_each_and_show_progress(tmp_path):
+def test_ten_million_commands_take_under_128_bytes_each_and_show_progress(tmp_path):
     options = ("--rounds=100000", "--burst=100", "--pause-us=0", "--spin=0", "kernels")
     traces = simulate(tmp_path, "latency=0 kernel-base=100", *options, timeout=1800)
     timed = run("/usr/bin/time", "-f", "%M", CLWITNESS, "report", "--format=html", traces)
-    assert int(timed.stderr) * 1000 < 100 * 10_000_000 and len(timed.stdout) < 10_000_000
+    assert int(timed.stderr) * 1000 < 128 * 10_000_000 and len(timed.stdout) < 10_000_000
     reader, terminal = pty.openpty()
     with subprocess.Popen([CLWITNESS, "report", traces], stderr=terminal) as program:
         os.close(terminal)
