@@ -14,7 +14,7 @@ const STYLES = [
     about: "wrong counters: it ran somewhere in this host window" },
   { label: "never seen to finish", about: "never seen to finish", colour: "--warn", hollow: true },
   { label: "region", colour: "--region" },
-  { about: "the device had nothing to run", idle: true },
+  { about: "the device had nothing to run", idle: true, hollow: true },
 ];
 const IDLE_COLOURS = { "not-enqueued": "--host", "round-trip": "--waiting", build: "--build",
   dependency: "--region", "not-submitted": "--cold", "not-started": "--driver", unknown: "--unknown" };

@@ -54,7 +54,7 @@ class Timeline {
       [colour === OTHER_COMMANDS ? "other commands" : shortened(this.names[name], 32), colour]);
     const styles = STYLES.filter((style) => style.label && this.styles.has(style));
     return legend([...commands, ...styles.map((style) => [style.label, paint(style)]),
-      ...[...this.causes].map((cause) => [`idle: ${cause}`, `var(${IDLE_COLOURS[cause]})`])]);
+      ...[...this.causes].map((cause) => [`idle: ${cause}`, paint({ colour: IDLE_COLOURS[cause], hollow: true })])]);
   }
 
   extent(lanes, otherwise = [0, 1000]) {
