@@ -87,7 +87,10 @@ def environment(env=None):
     Every command is timed, unless `env` gives a budget. An empty one is the default.
     """
     attaching = ("CLWITNESS_", "OCL_ICD_", "OPENCL_")
-    kept = {key: value for key, value in os.environ.items() if not key.startswith(attaching)}
+    # pytest sets and drops a variable of its own while other threads are here.
+    kept = {
+        key: os.environ[key] for key in os.environ if not key.startswith((*attaching, "PYTEST_"))
+    }
     # It takes a second, so the tests that want it ask with CALIBRATE.
     kept["CLWITNESS_NO_CALIBRATE"] = "1"
     if LOADERS[0] != SYSTEM_LOADER:

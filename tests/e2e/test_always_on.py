@@ -180,8 +180,8 @@ def test_program_outlives_truncation(tmp_path, way, ring):
             for trace in service.traces.glob("*.clwt"):
                 os.truncate(trace, min(size, trace.stat().st_size))
         service.await_launches(20_000)
-    newest = max(service.traces.glob("*.clwt"), key=lambda trace: trace.stat().st_mtime_ns)
-    report = check(newest)
+    # The earlier ones were emptied. A store into a mapping need not change a file's time.
+    report = check(max(service.traces.glob("*.clwt"), key=lambda trace: trace.stat().st_size))
     assert report["commands"]["timed"] > 0
     assert not report["damaged"]
     assert report["commands"]["enqueued"] <= service.launched() + 2

@@ -62,7 +62,8 @@ JudgedTrace::JudgedTrace(Table decoded, const std::filesystem::path& file)
     add_faults(std::move(*found));
 
   // The rows are added up meanwhile, and once more in the rare case that durations collapsed.
-  auto search = std::async(std::launch::async, find_collapsed_durations, std::cref(*timings_));
+  auto search = std::async(is_large() ? std::launch::async : std::launch::deferred,
+                           find_collapsed_durations, std::cref(*timings_));
   std::optional<Readings> readings(*timings_);
   verdict_.durations = duration_rows(*readings, faults_);
   if (std::vector<Finding> collapsed = search.get(); !collapsed.empty()) {
@@ -85,6 +86,8 @@ JudgedTrace::JudgedTrace(Table decoded, const std::filesystem::path& file)
     finding.witness.host_origin = table_.info.process.host_origin;
   }
 }
+
+bool JudgedTrace::is_large() const { return table_.commands.size > 100'000; }
 
 RunVerdict check_files(const std::vector<std::filesystem::path>& files, const KnownFaults& known,
                        const TraceVisitor& also) {

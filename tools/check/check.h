@@ -23,6 +23,8 @@ class JudgedTrace {
   const Table& table() const { return table_; }
   const FileVerdict& verdict() const { return verdict_; }
   const Timings& timings() const { return *timings_; }
+  // Whether it is worth threads of its own. Small traces are worked on side by side instead.
+  bool is_large() const;
 
  private:
   Table table_;

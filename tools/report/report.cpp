@@ -90,7 +90,12 @@ Report make_report(const std::vector<std::filesystem::path>& files, const Select
         regions.add(trace->info());
         run.diagnoses.merge(trace->diagnoses());
         if (origin.empty()) origin = origin_sentence(trace->table());
-        parallel_for_each(questions, [&](const auto& question) { question->add(*trace); });
+        const auto ask = [&](const auto& question) { question->add(*trace); };
+        if (trace->judged().is_large()) {
+          parallel_for_each(questions, ask);
+        } else {
+          std::ranges::for_each(questions, ask);
+        }
         if (files.size() == 1) kept = std::move(trace);
       });
   regions.require_found();
