@@ -66,9 +66,9 @@ def with_unknown_fields(unknown):
     parts = [field(HEADER, trace.header.SerializeToString() + unknown), unknown]
     for chunk in trace.chunks:
         records = field(RECORD, field(99, b"a new kind")) + unknown
-        for record in chunk.records:
-            getattr(record, record.WhichOneof("body")).MergeFromString(unknown)
-            records += field(RECORD, unknown + record.SerializeToString())
+        for one in chunk.records:
+            getattr(one, one.WhichOneof("body")).MergeFromString(unknown)
+            records += field(RECORD, unknown + one.SerializeToString())
         chunk.ClearField("records")
         chunk.ClearField("free")
         parts += [sealed(chunk, unknown + records), unknown]
