@@ -53,9 +53,11 @@ def test_local_sizes_that_leave_work_undone_are_dropped(tmp_path):
 
     report = bench(KEPT, "--local", "auto", env=driver("pocl", tmp_path))
     kept = [result["local_size"] for result in report["results"] if result["output"] == "same"]
-    dropped = [f["local_size"] for f in report["failures"] if f["reason"] == "changes the output"]
+    dropped = {f["local_size"][0]: f["reason"] for f in report["failures"] if f["local_size"]}
     assert [size for size in kept if size] == [[8]]
-    assert [size for size in dropped if size] == [[4], [16], [32]]
+    # In groups of 4 it writes past its buffer, which may also crash the driver.
+    assert list(dropped) == [4, 16, 32]
+    assert dropped[16] == dropped[32] == "changes the output"
 
 
 def test_devices_are_ranked_by_the_hosts_clock_whatever_their_counters_say(tmp_path):
