@@ -24,17 +24,6 @@ class ByNumber {
   Value* last_ = nullptr;
 };
 
-bool does_work(const Shape& shape) {
-  return shape.kind != nullptr && !shape.inner && shape.command_class != CommandClass::kSync;
-}
-
-void widen(Interval& whole, Interval part) {
-  for (const HostTime time : {part.begin, part.end}) {
-    if (!is_known(time)) continue;
-    whole = {is_known(whole.begin) ? std::min(whole.begin, time) : time, std::max(whole.end, time)};
-  }
-}
-
 }  // namespace
 
 Activity::Activity(const Timings& timings,
@@ -49,7 +38,7 @@ Activity::Activity(const Timings& timings,
     order_commands(device);
     find_unrecorded(device);
     find_compile_threshold(device);
-    widen(run_, device.span);
+    run_.include(device.span);
   }
 
   // While any device works, the host is not yet returning from its wait.
@@ -170,7 +159,7 @@ void Activity::walk_host(OnCommand on_command, OnCall on_call, OnWait on_wait) c
     take_calls(time.end, id);
     const Shape& shape = table().shape_of(id);
     on_command(id, shape, time);
-    if (!does_work(shape) || commands.result[id] != 0) continue;
+    if (!shape.does_work() || commands.result[id] != 0) continue;
     const std::uint32_t thread = commands.thread[id];
     threads[thread] = {.latest = id};
     if (shape.blocking)
@@ -204,19 +193,19 @@ void Activity::follow_host() {
   };
   walk_host(
       [&](CommandId id, const Shape& shape, Interval time) {
-        widen(run_, time);
+        run_.include(time);
         if (shape.kind == nullptr || commands.result[id] != 0) return;
         CommandId& first = queues[shape.queue.id].first;
         first = std::min(first, id);
         if (shape.blocking) flush(shape.queue.id, time.begin, id + 1);
-        if (does_work(shape)) {
+        if (shape.does_work()) {
           wait_before_.set(id, std::exchange(threads[commands.thread[id]].kind, WaitKind::kNone));
         }
       },
       [&](std::uint64_t call, Call::Kind kind, CommandId next) {
         const Interval time = {calls.entered[call], calls.returned[call]};
-        widen(run_, time);
-        if (kind == Call::Kind::kBuild || compiles(table(), call)) builds_.add(time);
+        run_.include(time);
+        if (table().is_build(call)) builds_.add(time);
         if (kind == Call::Kind::kFlush || kind == Call::Kind::kFinish) {
           flush(calls.queue[call], time.begin, next);
         }
@@ -258,7 +247,7 @@ void Activity::order_commands(DeviceState& device) {
     const CommandId id = device.order[place];
     if (!unplaced_[id]) reach = std::max(reach, end_[id]);
     device.reach.set(place, reach);
-    widen(device.span, {entered(id), begin_[id]});
+    device.span.include({entered(id), begin_[id]});
     device.span.end = std::max(device.span.end, end_[id]);
   }
 }
@@ -287,7 +276,7 @@ void Activity::find_drained() {
   for (const Cluster& cluster : table().clusters) {
     ThreadState& thread = threads[cluster.thread];
     if (!is_known(thread.busy_since)) thread.busy_since = cluster.began;
-    widen(all, {cluster.began, cluster.ended});
+    all.include({cluster.began, cluster.ended});
     if (thread.several_queues || cluster.drained_queue != thread.queue) continue;
     busy.add({std::exchange(thread.busy_since, kNoTime), cluster.ended});
   }
@@ -312,8 +301,8 @@ void Activity::find_unrecorded(DeviceState& device) const {
     covered = gaps[before - 1].ended ? before : before - 1;
   }
   if (covered == gaps.size()) return;
-  widen(device.span, {gaps.back().time, gaps.back().time});
-  if (!table().skipped.empty()) widen(device.span, {kNoTime, table().skipped.back().counted_at});
+  device.span.include({gaps.back().time, gaps.back().time});
+  if (!table().skipped.empty()) device.span.include({kNoTime, table().skipped.back().counted_at});
   device.unrecorded.add({gaps[covered].time, device.span.end});
 }
 
@@ -359,11 +348,6 @@ void Activity::for_each_paid(Interval time,
       if (taken > from) visit(*id, taken - from);
     }
   }
-}
-
-bool compiles(const Table& table, std::uint64_t call) {
-  return table.calls.kind[call] == Call::Kind::kSetup &&
-         table.call(call).function == "clGetProgramInfo";
 }
 
 }  // namespace clwitness

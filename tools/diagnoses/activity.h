@@ -50,9 +50,6 @@ struct HostWait {
   CommandId latest = kNoCommand;  // the last work that the thread had enqueued, or the call's own
 };
 
-// Whether the call asked for a program's binaries, which is when some drivers compile it.
-bool compiles(const Table& table, std::uint64_t call);
-
 // What the devices and the host's threads of one trace did when. Commands that do no work, failed
 // ones and inner ones are left out.
 class Activity {

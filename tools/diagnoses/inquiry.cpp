@@ -180,10 +180,10 @@ void Inquiry::add_builds() {
   std::map<std::uint64_t, std::uint64_t> built;
   std::map<std::uint32_t, Latest> by_thread;
   for (std::uint64_t call = 0; call < calls.size; ++call) {
-    const bool is_build = calls.kind[call] == Call::Kind::kBuild;
-    if (!is_build && !compiles(table, call)) continue;
+    const bool explicit_build = calls.kind[call] == Call::Kind::kBuild;
+    if (!table.is_build(call)) continue;
     Latest& latest = by_thread[calls.thread[call]];
-    if (is_build) {
+    if (explicit_build) {
       // A build does not say its devices, so each that ran the program is allowed one.
       const std::uint64_t program = calls.program[call];
       const std::size_t needed = std::max<std::size_t>(devices[program].size(), 1);
@@ -194,10 +194,10 @@ void Inquiry::add_builds() {
     Build& build = result_.builds[latest.program];
     if (build.kernels.empty())
       build.kernels.assign(names[latest.program].begin(), names[latest.program].end());
-    build.count += is_build;
+    build.count += explicit_build;
     build.time += time;
-    if (latest.repeat && is_build) build.repeat = {calls.entered[call], calls.returned[call]};
-    build.repeats += is_build && latest.repeat;
+    if (latest.repeat && explicit_build) build.repeat = {calls.entered[call], calls.returned[call]};
+    build.repeats += explicit_build && latest.repeat;
     if (latest.repeat) {
       build.repeated_time += time;
     } else {

@@ -59,7 +59,7 @@ class CostMeter {
   ProcessCosts measure() {
     timings_.for_each_by_queue([&](CommandId id, const Timing& timing) { add(id, timing); });
     timings_.estimator().for_each_counted([&](const Skipped& skipped, const Timing& timing) {
-      if (!is_work(*skipped.shape)) return;
+      if (!skipped.shape->does_work()) return;
       if (!selector_.has_span(skipped.region, skipped.counted_at, skipped.counted_at)) return;
       for (CommandSum* sum : sums_of(*skipped.shape, skipped.region)) sum->tally.add(timing);
     });
@@ -77,10 +77,6 @@ class CostMeter {
   using Key = std::array<std::uint32_t, 3>;
 
   bool is_table() const { return table_.info.process.source == Process::Source::kTable; }
-  // Markers and barriers do no work, and on some drivers last as long as they wait.
-  static bool is_work(const Shape& shape) {
-    return shape.kind != nullptr && !shape.inner && shape.command_class != CommandClass::kSync;
-  }
 
   // The variant's comes first.
   const std::vector<CommandSum*>& sums_of(const Shape& shape, RegionId inner) {
@@ -98,14 +94,6 @@ class CostMeter {
     return sums;
   }
 
-  void extend(Interval span) {
-    for (const HostTime time : {span.begin, span.end}) {
-      if (!is_known(time)) continue;
-      extent_ = {extent_.known() ? std::min(extent_.begin, time) : time,
-                 std::max(extent_.end, time)};
-    }
-  }
-
   void add(CommandId id, const Timing& timing) {
     const Placement placement = timings_.place(id);
     const Command command = table_.command(id);
@@ -113,11 +101,11 @@ class CostMeter {
     const Interval call = {command.entered,
                            command.isolation ? std::max(command.returned, command.isolation->ended)
                                              : command.returned};
-    extend(call);
+    extent_.include(call);
     if (timing.shape->blocking || command.isolation) blocked_.add(call);
-    if (!is_work(*timing.shape)) return;
-    extend(timing.window);
-    extend(placement.execution());
+    if (!timing.shape->does_work()) return;
+    extent_.include(timing.window);
+    extent_.include(placement.execution());
     windows_.add(timing.window);
     busy_.add(placement.execution());
     if (timing.has_duration() && placement.execution().known()) {
@@ -137,10 +125,9 @@ class CostMeter {
       const Call call = table_.call(index);
       if (!selector_.has_span(call.region, call.entered, call.returned)) continue;
       const Interval span = {call.entered, call.returned};
-      extend(span);
+      extent_.include(span);
       if (call.kind == Call::Kind::kWait || call.kind == Call::Kind::kFinish) blocked_.add(span);
-      // Some drivers compile only when asked for the binary.
-      if (call.kind == Call::Kind::kBuild || call.function == "clGetProgramInfo") builds_.add(span);
+      if (table_.is_build(index)) builds_.add(span);
       allocated += static_cast<double>(call.bytes);
     }
     if (is_table()) return;

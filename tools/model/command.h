@@ -108,6 +108,10 @@ struct Shape {
   // What a driver may compile apart: one build of a kernel, at one size of work-group.
   std::uint32_t binary = 0;
 
+  // Whether it counts as a device's work. Markers and barriers may last as long as they wait.
+  bool does_work() const {
+    return kind != nullptr && !inner && command_class != CommandClass::kSync;
+  }
   bool operator==(const Shape&) const = default;
 };
 

@@ -22,7 +22,7 @@ struct Place {
 
   Distribution stays;     // of a region
   double unrecorded = 0;  // of the stays, outside recorded calls
-  Interval span = {INT64_MAX, kNoTime};
+  Interval span;
 
   double device_time() const { return kernels.time().value_or(0) + transfers.time().value_or(0); }
 
@@ -158,7 +158,7 @@ class Places : public Question {
       if (region == 0 || !trace.selected(region, time).known()) continue;
       add_call(region, 0, time,
                is_wait(table.calls, index) ? std::optional(split_wait(trace, time)) : std::nullopt,
-               table.calls.kind[index] == Call::Kind::kBuild || compiles(table, index));
+               table.is_build(index));
     }
     for (const auto* tallies : {&regions, &sites}) {
       for (const std::optional<PlaceTally>& tally : *tallies) {
@@ -190,7 +190,7 @@ class Places : public Question {
       if (place == nullptr) place = &regions_[region_path(trace.info(), region)];
       place->stays.add(left - entered);
       place->unrecorded += static_cast<double>(trace.unrecorded().length_within({entered, left}));
-      place->span = {std::min(place->span.begin, entered), std::max(place->span.end, left)};
+      place->span.include({entered, left});
     }
   }
 

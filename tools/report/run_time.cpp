@@ -159,7 +159,7 @@ class Account {
     for (std::uint64_t index = 0; index < table_.calls.size; ++index) {
       const Interval time = clip(table_.calls.region[index], trace_.call(index), within);
       if (!time.known()) continue;
-      const bool builds = table_.calls.kind[index] == Call::Kind::kBuild || compiles(table_, index);
+      const bool builds = table_.is_build(index);
       visit(builds ? kInBuilds : kInDriver, time, table_.function_of(index), nullptr);
     }
     for (std::uint64_t index = 0; index < table_.queries.size; ++index) {

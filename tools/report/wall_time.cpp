@@ -150,20 +150,18 @@ void add_claim(const ReportedTrace& trace, CommandId id, DeviceWallTime& time) {
 // The selected commands of a trace, from the first call to the last completion.
 Interval extent_of(const ReportedTrace& trace, std::optional<std::size_t> only_device) {
   const CommandColumns& commands = trace.table().commands;
-  Interval extent = {INT64_MAX, kNoTime};
+  Interval extent;
   for (CommandId id = 0; id < commands.size; ++id) {
     const Shape& shape = trace.table().shape_of(id);
     if (shape.kind == nullptr || shape.inner || !trace.has_command(id) ||
         shape.queue.device != only_device.value_or(shape.queue.device)) {
       continue;
     }
-    const Interval ran = trace.activity().placed(id) ? trace.activity().execution(id) : Interval();
-    for (const HostTime time : {commands.entered[id], commands.returned[id],
-                                commands.implied_done[id], ran.begin, ran.end}) {
-      if (is_known(time)) extent = {std::min(extent.begin, time), std::max(extent.end, time)};
-    }
+    extent.include({commands.entered[id], commands.returned[id]});
+    extent.include({.end = commands.implied_done[id]});
+    if (trace.activity().placed(id)) extent.include(trace.activity().execution(id));
   }
-  if (extent.end < extent.begin) return {0, 0};
+  if (!extent.known()) return {0, 0};
   trace.for_each_counted([&](const Skipped& skipped, const Timing&) {
     extent.end = std::max(extent.end, skipped.counted_at);
   });
@@ -180,8 +178,7 @@ bool add_device(const ReportedTrace& trace, std::size_t device, Interval wall, D
   IntervalSet open = trace.unrecorded();
   for (CommandId id = 0; id < trace.table().commands.size; ++id) {
     const Shape& shape = trace.table().shape_of(id);
-    if (shape.kind == nullptr || shape.kind->device != device || shape.inner ||
-        shape.command_class == CommandClass::kSync || !trace.has_command(id) ||
+    if (!shape.does_work() || shape.kind->device != device || !trace.has_command(id) ||
         trace.table().commands.outcome[id] == Outcome::kFailed) {
       continue;
     }

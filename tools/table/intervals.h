@@ -16,6 +16,13 @@ struct Interval {
 
   bool known() const { return is_known(begin) && is_known(end); }
   std::int64_t length() const { return end - begin; }
+  // Grows to hold each end of `other` that is known.
+  void include(Interval other) {
+    for (const HostTime time : {other.begin, other.end}) {
+      if (is_known(time))
+        *this = {is_known(begin) ? std::min(begin, time) : time, std::max(end, time)};
+    }
+  }
   bool operator==(const Interval&) const = default;
 };
 

@@ -27,6 +27,11 @@ class Table {
   Command command(CommandId id) const;
   Call call(std::uint64_t index) const;
   std::string_view function_of(std::uint64_t call) const { return texts_[calls.function[call]]; }
+  // Also one that asks for a program's binaries, which is when some drivers compile it.
+  bool is_build(std::uint64_t call) const {
+    return calls.kind[call] == Call::Kind::kBuild ||
+           (calls.kind[call] == Call::Kind::kSetup && function_of(call) == "clGetProgramInfo");
+  }
   ProfilingQuery query(std::uint64_t index) const;
   const Shape& shape_of(CommandId id) const { return *shapes_[commands.shape[id]]; }
   const std::vector<const Shape*>& shapes() const { return shapes_; }  // by Shape::id
