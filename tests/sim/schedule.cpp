@@ -44,7 +44,7 @@ Moment running_time(const Command& command) {
   return static_cast<Moment>(command.duration * (slow ? slow->strength : 1));
 }
 
-void give_time(Command& command) {
+void give_time(Command& command, Moment not_before) {
   Moments& moments = command.moments;
   moments[kSubmit] += kSubmitCost;
   const Moment launched = moments[kSubmit] + static_cast<Moment>(command.device->script.latency);
@@ -55,21 +55,21 @@ void give_time(Command& command) {
       std::max(latest_horizon(command.wait_list), latest_horizon(command.fences)) + kSwitchCost;
 
   command.unhindered_start = command.only_orders() ? launched : its_turn;
-  moments[kStart] =
-      std::max(its_turn, released) + command.preparation + command.strength(Mode::kDelay);
+  moments[kStart] = std::max({its_turn, released, not_before}) + command.preparation +
+                    command.strength(Mode::kDelay);
   moments[kEnd] = moments[kStart] + running_time(command);
   moments[kComplete] = moments[kEnd] + command.strength(Mode::kLateComplete);
   command.horizon = std::max(turn, moments[kComplete]);
   command.visible = command.horizon + command.strength(Mode::kLateStatus);
 }
 
-void schedule(Command& command) {
+void schedule(Command& command, Moment not_before) {
   command.failure = static_cast<cl_int>(command.strength(Mode::kFail));
   for (const CommandPtr& awaited : command.wait_list) {
     if (awaited->failure < 0) command.failure = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
   }
   wake_device(*command.device, std::max(command.moments[kSubmit], latest_user_event(command)));
-  give_time(command);
+  give_time(command, not_before);
   if (command.effect && command.failure == CL_SUCCESS) command.effect();
 
   Device& device = *command.device;
@@ -159,7 +159,8 @@ void schedule_ready(std::vector<CommandPtr>& waiting) {
   for (const CommandPtr& command : waiting) {
     if (!is_ready(*command)) continue;
     if (!batch.empty() && !joins_batch(batch, *command)) close_batch(batch);
-    schedule(*command);
+    // On an out-of-order queue, a member could otherwise be over before the batch's START.
+    schedule(*command, batch.empty() ? 0 : batch.front()->moments[kStart]);
     if (command->mode(Mode::kBatch)) batch.push_back(command);
   }
   if (!batch.empty()) close_batch(batch);

@@ -52,13 +52,8 @@ class CollapseFinder {
         table_(timings.table()),
         series_(table_.variants.size()),
         grids_(table_.info.devices.size()) {
-    for (CommandId id = 0; id < table_.commands.size; ++id) {
-      const Shape& shape = table_.shape_of(id);
-      if (shape.command_class != CommandClass::kSync || shape.queue.in_order) continue;
-      marker_ends_.insert(table_.commands.counter[kEnd][id]);
-    }
     timings.for_each_by_queue([&](CommandId id, const Timing& timing) {
-      if (is_tested(id, timing)) add(id, timing);
+      if (is_tested(timing)) add(id, timing);
       if (timing.shape->event == Shape::Event::kNone)
         busy_until_ = std::max(busy_until_, timing.window.end);
     });
@@ -74,7 +69,7 @@ class CollapseFinder {
     for (CommandId id = 0; id < table_.commands.size; ++id) {
       const Timing timing = timings_.of(id);
       const Series& series = series_[timing.shape->variant];
-      if (!is_tested(id, timing) || !suspected(series)) continue;
+      if (!is_tested(timing) || !suspected(series)) continue;
       if (timing.duration > kNoTimeAtAll && series.shortest != series.longest) continue;
       const auto [entry, is_new] = by_device.try_emplace(series.kind->device);
       if (is_new) entry->second = finding_of(kDurationCollapsed);
@@ -100,10 +95,7 @@ class CollapseFinder {
     std::int64_t step = 0;
   };
 
-  bool is_tested(CommandId id, const Timing& timing) const {
-    // A driver that times whole batches may end one with a marker that did not wait for the rest.
-    if (timing.duration == 0 && marker_ends_.contains(table_.commands.counter[kEnd][id]))
-      return false;
+  static bool is_tested(const Timing& timing) {
     return timing.has_duration() && timing.basis != Timing::Basis::kIsolated &&
            timing.shape->command_class == CommandClass::kKernel &&
            std::ranges::count(timing.shape->global_size, 0) == 0;
@@ -167,9 +159,8 @@ class CollapseFinder {
 
   const Timings& timings_;
   const Table& table_;
-  std::vector<Series> series_;        // by variant
-  std::vector<Grid> grids_;           // by device
-  std::set<DeviceTime> marker_ends_;  // on out-of-order queues
+  std::vector<Series> series_;  // by variant
+  std::vector<Grid> grids_;     // by device
   HostTime busy_until_ = kNoTime;
 };
 
