@@ -5,7 +5,7 @@
 #include "tools/base/parallel.h"
 #include "tools/base/text.h"
 #include "tools/calibration/judge.h"
-#include "tools/check/passes.h"
+#include "tools/check/device_check.h"
 #include "tools/import/import.h"
 #include "tools/mistakes/mistakes.h"
 #include "tools/rules/duration_collapsed.h"
@@ -39,12 +39,8 @@ JudgedTrace::JudgedTrace(const std::filesystem::path& file, Progress* progress)
 
 JudgedTrace::JudgedTrace(Table decoded, const std::filesystem::path& file)
     : table_(std::move(decoded)), verdict_{table_.info} {
-  for (DeviceResult& result : check_devices(table_)) {
-    for (Finding& finding : result.findings) {
-      finding.device = verdict_.devices.size();
-      faults_.push_back(std::move(finding));
-    }
-    verdict_.devices.push_back(std::move(result.verdict));
+  for (std::size_t device = 0; device < table_.info.devices.size(); ++device) {
+    verdict_.devices.push_back(check_device(table_, device, faults_));
   }
 
   timings_.emplace(table_, verdict_.devices, faults_);
@@ -77,7 +73,7 @@ JudgedTrace::JudgedTrace(Table decoded, const std::filesystem::path& file)
   if (table_.info.process.serialized) note_not_isolated(*timings_, verdict_);
 
   verdict_.findings = faults_;
-  for (const Mistake* mistake : all_mistakes()) {
+  for (const Mistake* mistake : kMistakes) {
     if (table_.queries.size == 0 || verdict_.devices.empty()) break;
     std::ranges::move(mistake->find(*readings, faults_), std::back_inserter(verdict_.findings));
   }

@@ -16,7 +16,7 @@ std::span<const RulePage* const> rule_pages() {
     std::vector<const RulePage*> all;
     for (const Precedence& row : precedence_table()) all.push_back(&row.rule->page);
     all.push_back(&kDurationCollapsed);
-    for (const Mistake* mistake : all_mistakes()) all.push_back(&mistake->page);
+    for (const Mistake* mistake : kMistakes) all.push_back(&mistake->page);
     std::ranges::stable_sort(all, std::greater(), &RulePage::level);
     return all;
   }();

@@ -3,24 +3,24 @@
 namespace clwitness {
 
 void TrustLedger::add(CounterMask present, const CommandTimes& believed, const ClockModel& clock) {
-  const CommandKind& label = *believed.label;
-  if (rows_.size() <= label.type_index) rows_.resize(label.type_index + 1);
-  if (!rows_[label.type_index]) rows_[label.type_index] = std::make_unique<Row>(Row{label.type});
-  Row& row = *rows_[label.type_index];
+  const CommandKind& kind = *believed.kind;
+  if (rows_.size() <= kind.type_index) rows_.resize(kind.type_index + 1);
+  if (!rows_[kind.type_index]) rows_[kind.type_index] = std::make_unique<Row>(Row{kind.type});
+  Row& row = *rows_[kind.type_index];
   ++row.by_present[present];
   if (believed.usable == 0) return;
 
-  const Stamp pin = believed.pin();
-  if (!pin.bounded()) return;
-  // A counter lies `since` after the pin, and its true moment anywhere in its own window.
+  const Stamp first = believed.first();
+  if (!first.bounded()) return;
+  // A counter lies `since` after the first one, and its true moment anywhere in its own window.
   for (const Counter counter : kAllCounters) {
-    const HostTime latest = counter == pin.counter ? pin.latest : believed.done;
+    const HostTime latest = counter == first.counter ? first.latest : believed.done;
     if (!has(believed.usable, counter) || !is_known(latest)) continue;
-    const std::int64_t since = clock.span(pin.value, believed.values[counter]);
-    const std::int64_t window = latest - pin.earliest;
+    const std::int64_t since = clock.span(first.value, believed.values[counter]);
+    const std::int64_t window = latest - first.earliest;
     row.bracketed |= bit(counter);
     row.largest_error[counter] = std::max(
-        {row.largest_error[counter], std::min(since + pin.width(), window), window - since});
+        {row.largest_error[counter], std::min(since + first.width(), window), window - since});
   }
 }
 

@@ -7,7 +7,7 @@
 namespace clwitness {
 
 // A bounded choice of a device's commands: all of a short run, and of a long one the most tightly
-// bracketed in each stretch of time. In order of entry.
+// bracketed in each period of time. In order of entry.
 class CommandSample {
  public:
   void add(const CommandTimes& times);
@@ -18,8 +18,8 @@ class CommandSample {
   void place(const CommandTimes& times);
 
   std::vector<CommandTimes> commands_;
-  std::int64_t stretch_ = 0;
-  HostTime stretch_start_ = 0;
+  std::int64_t period_ = 0;
+  HostTime period_start_ = 0;
 };
 
 }  // namespace clwitness

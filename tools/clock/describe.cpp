@@ -19,9 +19,8 @@ bool interrupted(HostTime from, HostTime to, const ClockModel& clock,
 }
 
 // The longest run of commands with no jump or disturbance in it.
-std::span<const CommandTimes> calmest_stretch(std::span<const CommandTimes> commands,
-                                              const ClockModel& clock,
-                                              const OffsetHistory& history) {
+std::span<const CommandTimes> longest_calm(std::span<const CommandTimes> commands,
+                                           const ClockModel& clock, const OffsetHistory& history) {
   std::span<const CommandTimes> longest;
   std::size_t start = 0;
   for (std::size_t i = 0; i < commands.size(); ++i) {
@@ -32,7 +31,7 @@ std::span<const CommandTimes> calmest_stretch(std::span<const CommandTimes> comm
       longest = commands.subspan(start, i + 1 - start);
     }
   }
-  // A system clock that is slewed throughout leaves no calm stretch, but a steady rate.
+  // A system clock that is slewed throughout leaves no calm, but a steady rate.
   return longest.size() < 2 && history.jumps.empty() ? commands : longest;
 }
 
@@ -61,24 +60,25 @@ void tighten(Iterator begin, Iterator end, const RateInterval& rate, const Clock
 std::vector<ClockAnchor> make_anchors(std::span<const CommandTimes> commands,
                                       const std::optional<RateFit>& fit, const ClockModel& clock,
                                       const OffsetHistory& history) {
-  std::vector<Stamp> pins;
+  std::vector<Stamp> firsts;
   for (const CommandTimes& command : commands) {
-    Stamp pin = command.pin();
-    if (!pin.bounded() || pin.width() < 0) continue;
+    Stamp first = command.first();
+    if (!first.bounded() || first.width() < 0) continue;
     if (is_known(command.done)) {
-      const HostTime to_finish = command.done - clock.least_time(pin.value, command.last().value);
-      pin.latest = std::clamp(to_finish, pin.earliest, pin.latest);
+      const HostTime to_finish = command.done - clock.least_time(first.value, command.last().value);
+      first.latest = std::clamp(to_finish, first.earliest, first.latest);
     }
-    pins.push_back(pin);
+    firsts.push_back(first);
   }
   if (fit && fit->straight) {
-    tighten(pins.begin(), pins.end(), fit->interval, clock, history);
-    tighten(pins.rbegin(), pins.rend(), fit->interval, clock, history);
+    tighten(firsts.begin(), firsts.end(), fit->interval, clock, history);
+    tighten(firsts.rbegin(), firsts.rend(), fit->interval, clock, history);
   }
   std::vector<ClockAnchor> anchors;
-  anchors.reserve(pins.size());
-  for (const Stamp& pin : pins) {
-    anchors.push_back({pin.earliest + pin.width() / 2, pin.value, pin.width() / 2 + clock.tick()});
+  anchors.reserve(firsts.size());
+  for (const Stamp& first : firsts) {
+    anchors.push_back(
+        {first.earliest + first.width() / 2, first.value, first.width() / 2 + clock.tick()});
   }
   std::ranges::sort(anchors, {}, &ClockAnchor::host);
   return anchors;
@@ -135,7 +135,7 @@ void find_system_clock(ClockDescription& description, const std::vector<ClockSna
 ClockDescription describe_clock(std::span<const CommandTimes> commands,
                                 std::span<const Stamp> timer_readings, const ClockModel& clock,
                                 const OffsetHistory& history, const Process& process) {
-  const std::span<const CommandTimes> calm = calmest_stretch(commands, clock, history);
+  const std::span<const CommandTimes> calm = longest_calm(commands, clock, history);
   std::vector<Stamp> stamps = stamps_to_fit(calm);
   if (!timer_readings.empty() && calm.size() == commands.size() &&
       !interrupted(0, timer_readings.back().latest, clock, history)) {

@@ -13,9 +13,7 @@ constexpr std::size_t kLastingOutliers = 16;
 constexpr std::size_t kFinalOutliers = 3;
 constexpr std::size_t kHabit = 3;
 constexpr std::size_t kMaxUndecided = 64;
-constexpr std::size_t kRecallablePins = 2;
-constexpr std::size_t kMaxJumps = 1U << 18;
-constexpr std::size_t kMaxExposed = 1U << 14;
+constexpr std::size_t kRecallable = 2;
 
 }  // namespace
 
@@ -29,7 +27,7 @@ void JumpFinder::add(const CommandTimes& times, bool after_gap) {
   if (times.usable == 0 || !is_known(times.entered)) return;
 
   ++history_.commands;
-  waiting_.push_back({times.pin(), times.last().value, idle});
+  waiting_.push_back({times.first(), times.last().value, idle});
   if (!history_.seed && waiting_.size() < kSeedVoters) return;
   drain();
 }
@@ -74,23 +72,28 @@ void JumpFinder::classify_losses() {
 
 // A bad first command must not condemn the rest, so the first commands vote.
 void JumpFinder::choose_seed() {
-  const auto agree = [&](const Pin& a, const Pin& b) { return !clock_.conflict(a.stamp, b.stamp); };
+  const auto agree = [&](const Sighting& a, const Sighting& b) {
+    return !clock_.conflict(a.stamp, b.stamp);
+  };
   // Wide windows agree with everything: count the disagreements of tight ones.
   std::vector<std::int64_t> widths;
-  for (const Pin& pin : waiting_) widths.push_back(pin.stamp.width());
+  for (const Sighting& sighting : waiting_) widths.push_back(sighting.stamp.width());
   std::ranges::sort(widths);
   const std::int64_t widest = widths[widths.size() * 3 / 4];
-  std::vector<Pin> voters;
-  std::ranges::copy_if(waiting_, std::back_inserter(voters),
-                       [&](const Pin& pin) { return pin.stamp.width() / 4 <= widest; });
+  std::vector<Sighting> voters;
+  std::ranges::copy_if(waiting_, std::back_inserter(voters), [&](const Sighting& sighting) {
+    return sighting.stamp.width() / 4 <= widest;
+  });
 
-  const auto votes = [&](const Pin& pin) {
-    const auto count = std::ranges::count_if(voters, [&](const Pin& v) { return agree(pin, v); });
-    return std::pair(count, class_of(pin.stamp.label->type) == CommandClass::kKernel);
+  const auto votes = [&](const Sighting& sighting) {
+    const auto count =
+        std::ranges::count_if(voters, [&](const Sighting& v) { return agree(sighting, v); });
+    return std::pair(count, class_of(sighting.stamp.kind->type) == CommandClass::kKernel);
   };
-  const Pin& first = voters.front();
-  const Pin& winner = *std::ranges::max_element(voters, {}, votes);
-  const auto outlier = std::ranges::find_if(voters, [&](const Pin& v) { return !agree(first, v); });
+  const Sighting& first = voters.front();
+  const Sighting& winner = *std::ranges::max_element(voters, {}, votes);
+  const auto outlier =
+      std::ranges::find_if(voters, [&](const Sighting& v) { return !agree(first, v); });
   // The first few are right too if the offset then changes for good, in a way that has a cause.
   const auto change_is_credible = [&] {
     const std::size_t before = outlier - voters.begin();
@@ -103,7 +106,7 @@ void JumpFinder::choose_seed() {
   const bool no_majority = 2 * static_cast<std::size_t>(votes(winner).first) <= voters.size();
   const bool jump_follows =
       outlier != voters.end() &&
-      std::none_of(outlier, voters.end(), [&](const Pin& v) { return agree(first, v); }) &&
+      std::none_of(outlier, voters.end(), [&](const Sighting& v) { return agree(first, v); }) &&
       (no_majority || change_is_credible());
   history_.seed = jump_follows || agree(first, winner) ? first.stamp : winner.stamp;
   settled_.add(*history_.seed, clock_);
@@ -113,25 +116,25 @@ void JumpFinder::choose_seed() {
 void JumpFinder::drain() {
   if (!history_.seed && !waiting_.empty()) choose_seed();
   while (!waiting_.empty()) {
-    const Pin pin = waiting_.front();
+    const Sighting sighting = waiting_.front();
     waiting_.pop_front();
-    consider(pin);
+    consider(sighting);
     if (outliers_.size() >= kLastingOutliers || undecided_ >= kMaxUndecided) resolve_outliers();
   }
 }
 
-void JumpFinder::consider(const Pin& pin) {
-  if (const auto conflict = current_.conflict(pin.stamp, clock_)) {
+void JumpFinder::consider(const Sighting& sighting) {
+  if (const auto conflict = current_.conflict(sighting.stamp, clock_)) {
     if (conflict->excess > history_.largest_conflict.excess) history_.largest_conflict = *conflict;
-    if (pin.stamp.command > history_.seed->command) outliers_.push_back(pin);
+    if (sighting.stamp.command > history_.seed->command) outliers_.push_back(sighting);
     return;
   }
-  if (!outliers_.empty() && !clock_.conflict(outliers_.back().stamp, pin.stamp)) {
+  if (!outliers_.empty() && !clock_.conflict(outliers_.back().stamp, sighting.stamp)) {
     // After a pause, the allowed drift covers both offsets. The typical drift may not.
     const ClockModel steady = clock_.drifting(drift::kTypical);
-    const bool fits_outliers = !steady.conflict(outliers_.back().stamp, pin.stamp);
-    const bool fits_current = !current_.conflict(pin.stamp, steady);
-    if (fits_outliers && !fits_current) return outliers_.push_back(pin);
+    const bool fits_outliers = !steady.conflict(outliers_.back().stamp, sighting.stamp);
+    const bool fits_current = !current_.conflict(sighting.stamp, steady);
+    if (fits_outliers && !fits_current) return outliers_.push_back(sighting);
     if (fits_outliers || !fits_current) {
       ++undecided_;
       return;
@@ -140,23 +143,23 @@ void JumpFinder::consider(const Pin& pin) {
   history_.outliers += outliers_.size();
   outliers_.clear();
   undecided_ = 0;
-  longest_idle_counted_ = std::max(longest_idle_counted_, pin.idle_before);
-  accept(pin);
+  longest_idle_counted_ = std::max(longest_idle_counted_, sighting.idle_before);
+  accept(sighting);
 }
 
-void JumpFinder::accept(const Pin& pin) {
-  current_.add(pin.stamp, clock_);
-  recent_.push_back(pin);
-  if (recent_.size() <= kRecallablePins) return;
+void JumpFinder::accept(const Sighting& sighting) {
+  current_.add(sighting.stamp, clock_);
+  recent_.push_back(sighting);
+  if (recent_.size() <= kRecallable) return;
   settled_.add(recent_.front().stamp, clock_);
   recent_.pop_front();
 }
 
 // Decides about the first outlier. The others go back to be considered again.
 void JumpFinder::resolve_outliers() {
-  const Pin first = outliers_.front();
+  const Sighting first = outliers_.front();
   const bool lasting = outliers_.size() >= kFinalOutliers;
-  if (lasting && expose_recent_pins()) {
+  if (lasting && expose_recent()) {
     waiting_.insert(waiting_.begin(), outliers_.begin(), outliers_.end());
   } else {
     const auto conflict = current_.conflict(first.stamp, clock_);
@@ -175,41 +178,42 @@ void JumpFinder::resolve_outliers() {
 }
 
 // A wrong reading just after a pause agrees with the past, and only then shows itself.
-bool JumpFinder::expose_recent_pins() {
+bool JumpFinder::expose_recent() {
   const ClockModel steady = clock_.drifting(drift::kTypical);
-  const auto fits_settled = [&](const Pin& pin) { return !settled_.conflict(pin.stamp, steady); };
+  const auto fits_settled = [&](const Sighting& sighting) {
+    return !settled_.conflict(sighting.stamp, steady);
+  };
   if (settled_.empty() || !std::ranges::all_of(outliers_, fits_settled)) return false;
 
   const std::size_t before = recent_.size();
-  std::erase_if(recent_, [&](const Pin& pin) {
-    const auto witness = std::ranges::find_if(outliers_, [&](const Pin& other) {
-      return clock_.conflict(pin.stamp, other.stamp).has_value();
+  std::erase_if(recent_, [&](const Sighting& sighting) {
+    const auto witness = std::ranges::find_if(outliers_, [&](const Sighting& other) {
+      return clock_.conflict(sighting.stamp, other.stamp).has_value();
     });
     if (witness == outliers_.end()) return false;
-    if (history_.exposed_later.size() < kMaxExposed) {
-      history_.exposed_later[pin.stamp.command] = witness->stamp;
-    }
+    history_.exposed_later[sighting.stamp.command] = witness->stamp;
     return true;
   });
   current_ = settled_;
-  for (const Pin& pin : recent_) current_.add(pin.stamp, clock_);
+  for (const Sighting& sighting : recent_) current_.add(sighting.stamp, clock_);
   return recent_.size() < before;
 }
 
-JumpFinder::Loss JumpFinder::loss_between(const Pin& before, const Pin& pin,
+JumpFinder::Loss JumpFinder::loss_between(const Sighting& before, const Sighting& sighting,
                                           const Conflict& conflict) const {
   const std::int64_t lost = -jump_size(conflict, clock_).estimate;
   // A clock that stops never reads less than it did.
-  if (lost <= 0 || clock_.precedes(pin.stamp, before.stamp)) return Loss::kNone;
-  const std::int64_t counted = clock_.span(before.last_reading, pin.stamp.value);
+  if (lost <= 0 || clock_.precedes(sighting.stamp, before.stamp)) return Loss::kNone;
+  const std::int64_t counted = clock_.span(before.last_reading, sighting.stamp.value);
   if (counted < -lost / 16 - clock_.tick()) return Loss::kWhileBusy;
-  const bool fits_idle_spell = pin.idle_before >= lost / 2 && lost >= pin.idle_before / 4;
+  const bool fits_idle_spell = sighting.idle_before >= lost / 2 && lost >= sighting.idle_before / 4;
   if (is_wrap(conflict)) return Loss::kWhileBusy;
   return fits_idle_spell ? Loss::kWhileIdle : Loss::kUnexplained;
 }
 
-void JumpFinder::add_jump(const Pin& pin, const Conflict& conflict) {
-  const Loss loss = recent_.empty() ? Loss::kNone : loss_between(recent_.back(), pin, conflict);
+void JumpFinder::add_jump(const Sighting& sighting, const Conflict& conflict) {
+  const Loss loss =
+      recent_.empty() ? Loss::kNone : loss_between(recent_.back(), sighting, conflict);
   const bool idle = loss != Loss::kNone;
   losses_while_busy_ += loss == Loss::kWhileBusy ? 1 : 0;
   JumpSummary& summary = loss == Loss::kWhileIdle ? history_.idle_losses
@@ -217,19 +221,16 @@ void JumpFinder::add_jump(const Pin& pin, const Conflict& conflict) {
                                                   : history_.steps;
   const std::int64_t size = jump_size(conflict, clock_).estimate;
   summary.add({1, std::abs(size), conflict});
-  if (loss == Loss::kWhileIdle) longest_idle_lost_ = std::max(longest_idle_lost_, pin.idle_before);
+  if (loss == Loss::kWhileIdle)
+    longest_idle_lost_ = std::max(longest_idle_lost_, sighting.idle_before);
 
-  if (history_.jumps.size() < kMaxJumps) {
-    const HostTime from = std::min(conflict.first.earliest, conflict.second.earliest);
-    const HostTime previous = history_.jumps.empty() ? kNoTime : history_.jumps.back().to;
-    const HostTime to = std::max({pin.stamp.earliest, pin.stamp.latest, previous});
-    history_.jumps.push_back({pin.stamp.command, from, to, size, idle});
-  } else if (!history_.lost_from) {
-    history_.lost_from = pin.stamp.command;
-  }
+  const HostTime from = std::min(conflict.first.earliest, conflict.second.earliest);
+  const HostTime previous = history_.jumps.empty() ? kNoTime : history_.jumps.back().to;
+  const HostTime to = std::max({sighting.stamp.earliest, sighting.stamp.latest, previous});
+  history_.jumps.push_back({sighting.stamp.command, from, to, size, idle});
   settled_ = current_ = {};
   recent_.clear();
-  accept(pin);
+  accept(sighting);
 }
 
 }  // namespace clwitness

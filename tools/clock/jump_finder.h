@@ -19,7 +19,8 @@ class JumpFinder {
   OffsetHistory finish();
 
  private:
-  struct Pin {
+  // Where one command's first reading puts the clock.
+  struct Sighting {
     Stamp stamp;
     DeviceTime last_reading = 0;  // of its command
     // How long the device may have been without work before it; 0 when surely busy.
@@ -28,28 +29,29 @@ class JumpFinder {
 
   void choose_seed();
   void drain();
-  void consider(const Pin& pin);
-  void accept(const Pin& pin);
+  void consider(const Sighting& sighting);
+  void accept(const Sighting& sighting);
   void resolve_outliers();
-  bool expose_recent_pins();
+  bool expose_recent();
   // How the device's clock lost time without running backwards, if it did.
   enum class Loss : std::uint8_t { kNone, kWhileBusy, kUnexplained, kWhileIdle };
-  Loss loss_between(const Pin& before, const Pin& pin, const Conflict& conflict) const;
+  Loss loss_between(const Sighting& before, const Sighting& sighting,
+                    const Conflict& conflict) const;
   bool is_wrap(const Conflict& conflict) const;
   void classify_losses();
-  void add_jump(const Pin& pin, const Conflict& conflict);
+  void add_jump(const Sighting& sighting, const Conflict& conflict);
 
   const ClockModel& clock_;
   OffsetHistory history_;
   HostTime last_returned_ = kNoTime;
   HostTime last_done_ = kNoTime;
 
-  std::deque<Pin> waiting_;
-  Track settled_;           // of accepted pins that are beyond recall
-  std::deque<Pin> recent_;  // accepted, but not yet settled
-  Track current_;           // of both
-  std::vector<Pin> outliers_;
-  std::size_t undecided_ = 0;  // pins since the first outlier that fit either side
+  std::deque<Sighting> waiting_;
+  Track settled_;                // of accepted sightings that are beyond recall
+  std::deque<Sighting> recent_;  // accepted, but not yet settled
+  Track current_;                // of both
+  std::vector<Sighting> outliers_;
+  std::size_t undecided_ = 0;  // sightings since the first outlier that fit either side
   JumpSummary unexplained_losses_;
   std::uint64_t losses_while_busy_ = 0;
   std::int64_t longest_idle_counted_ = 0;

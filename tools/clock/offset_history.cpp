@@ -19,8 +19,7 @@ void JumpSummary::add(const JumpSummary& more) {
 const Jump* OffsetHistory::jump_between(HostTime from, HostTime to) const {
   const auto next =
       std::ranges::partition_point(jumps, [from](const Jump& jump) { return jump.to < from; });
-  if (next != jumps.end()) return !is_known(to) || next->from <= to ? &*next : nullptr;
-  return lost_from ? &jumps.back() : nullptr;
+  return next != jumps.end() && (!is_known(to) || next->from <= to) ? &*next : nullptr;
 }
 
 JumpSize jump_size(const Conflict& conflict, const ClockModel& clock) {

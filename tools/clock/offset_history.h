@@ -30,8 +30,6 @@ struct OffsetHistory {
   // A reading that most of the first commands agree with.
   std::optional<Stamp> seed;
   std::vector<Jump> jumps;  // in order of command
-  // Too many jumps to list: from this command on, the clock's place is unknown.
-  std::optional<CommandId> lost_from;
   JumpSummary steps;
   JumpSummary idle_losses;
   // Wrong readings that only later commands expose, each with the reading that does.

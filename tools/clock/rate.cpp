@@ -26,8 +26,8 @@ std::optional<RateInterval> median_rate(std::span<const CommandTimes> commands) 
   std::vector<double> highs;
   const std::size_t half = commands.size() / 2;
   for (std::size_t i = 0; i + half < commands.size(); ++i) {
-    const Stamp from = commands[i].pin();
-    const Stamp to = commands[i + half].pin();
+    const Stamp from = commands[i].first();
+    const Stamp to = commands[i + half].first();
     const auto gap = static_cast<double>(device_gap(from.value, to.value));
     if (gap <= 0 || !from.bounded() || !to.bounded()) continue;
     lows.push_back(static_cast<double>(to.earliest - from.latest) / gap);
@@ -81,14 +81,14 @@ std::size_t count_breaks(std::span<const CommandTimes> commands, const ClockMode
   std::size_t breaks = 0;
   Track track;
   for (const CommandTimes& command : commands) {
-    const Stamp pin = command.pin();
+    const Stamp first = command.first();
     const Stamp last = command.last();
-    const bool too_long = clock.overrun(pin, last).has_value();
-    if (too_long || track.conflict(pin, clock) || track.conflict(last, clock)) {
+    const bool too_long = clock.overrun(first, last).has_value();
+    if (too_long || track.conflict(first, clock) || track.conflict(last, clock)) {
       ++breaks;
       track = {};
     }
-    track.add(pin, clock);
+    track.add(first, clock);
     if (!too_long) track.add(last, clock);
   }
   return breaks;
@@ -99,7 +99,7 @@ std::vector<Stamp> stamps_to_fit(std::span<const CommandTimes> commands) {
   const std::size_t count = std::min(commands.size(), kMaxFittedCommands);
   for (std::size_t i = 0; i < count; ++i) {
     const CommandTimes& command = commands[count > 1 ? i * (commands.size() - 1) / (count - 1) : 0];
-    stamps.push_back(command.pin());
+    stamps.push_back(command.first());
     if (command.last().counter != stamps.back().counter) stamps.push_back(command.last());
   }
   return stamps;

@@ -29,13 +29,20 @@ struct Stamp {
   HostTime earliest = kNoTime;
   HostTime latest = kNoTime;
   CommandId command = 0;
-  const CommandKind* label = nullptr;  // null for a reading of the device's timer
+  const CommandKind* kind = nullptr;  // null for a reading of the device's timer
   std::uint32_t thread = 0;
   Counter counter = kQueued;
 
   bool bounded() const { return is_known(earliest) && is_known(latest); }
   std::int64_t width() const { return bounded() ? latest - earliest : INT64_MAX; }
 };
+
+// With the window of the whole command.
+inline Stamp stamp_of(const Command& command, Counter counter) {
+  const DeviceTime value = command.counters[counter].value;
+  return {value,          command.entered, command.seen_done, command.id, command.shape->kind,
+          command.thread, counter};
+}
 
 // The readings and host times of one command: all that the clock checks need of it.
 struct CommandTimes {
@@ -44,17 +51,17 @@ struct CommandTimes {
   HostTime returned = kNoTime;
   HostTime done = kNoTime;
   CommandId id = 0;
-  const CommandKind* label = nullptr;
+  const CommandKind* kind = nullptr;
   std::uint32_t thread = 0;
   CounterMask usable = 0;
 
   Stamp stamp(Counter counter) const {
     const HostTime latest = counter == kQueued && is_known(returned) ? returned : done;
-    return {values[counter], entered, latest, id, label, thread, counter};
+    return {values[counter], entered, latest, id, kind, thread, counter};
   }
 
   // The reading that ties the command most closely to the host's clock. Needs a usable counter.
-  Stamp pin() const { return stamp(first_of(usable)); }
+  Stamp first() const { return stamp(first_of(usable)); }
   Stamp last() const { return stamp(last_of(usable)); }
 
   CommandTimes only(CounterMask counters) const {

@@ -5,9 +5,6 @@
 namespace clwitness {
 namespace {
 
-constexpr std::size_t kMaxDisturbances = 1U << 16;
-constexpr std::size_t kMaxKeptSnapshots = 4096;
-
 std::int64_t apart(std::uint64_t x, std::uint64_t y) {
   return static_cast<std::int64_t>(std::min({x - y, y - x, std::uint64_t{1} << 60}));
 }
@@ -27,22 +24,22 @@ std::int64_t disturbance_between(const ClockSnapshot& a, const ClockSnapshot& b)
 }  // namespace
 
 void SystemClocks::add(const ClockSnapshot& snapshot) {
-  if (previous_ && snapshot.after < previous_->after) return;
-  if (previous_) {
-    add_disturbance(previous_->before, snapshot.after, disturbance_between(*previous_, snapshot));
+  if (!snapshots_.empty()) {
+    const ClockSnapshot& previous = snapshots_.back();
+    if (snapshot.after < previous.after) return;
+    add_disturbance(previous.before, snapshot.after, disturbance_between(previous, snapshot));
   }
-  previous_ = snapshot;
-  keep(snapshot);
+  snapshots_.push_back(snapshot);
 }
 
 void SystemClocks::leave_open() {
-  if (previous_) add_disturbance(previous_->before, INT64_MAX, kAnyAmount);
+  if (!snapshots_.empty()) add_disturbance(snapshots_.back().before, INT64_MAX, kAnyAmount);
 }
 
 void SystemClocks::leave_start_open() {
-  if (kept_.empty()) return;
+  if (snapshots_.empty()) return;
   for (Disturbance& later : disturbances_) later.total += kAnyAmount;
-  disturbances_.insert(disturbances_.begin(), {kNoTime, kept_.front().before, kAnyAmount});
+  disturbances_.insert(disturbances_.begin(), {kNoTime, snapshots_.front().before, kAnyAmount});
 }
 
 bool SystemClocks::upset(HostTime from, HostTime to) const {
@@ -53,18 +50,13 @@ bool SystemClocks::upset(HostTime from, HostTime to) const {
 
 void SystemClocks::add_disturbance(HostTime from, HostTime to, std::int64_t amount) {
   if (amount == 0) return;
-  const __int128 total = amount + (disturbed() ? disturbances_.back().total : 0);
-  if (disturbances_.size() < kMaxDisturbances) {
-    disturbances_.push_back({from, to, total});
-  } else {
-    disturbances_.back() = {disturbances_.back().from, to, total};
-  }
+  disturbances_.push_back({from, to, amount + (disturbed() ? disturbances_.back().total : 0)});
 }
 
 bool SystemClocks::is_read_by(const Stamp& stamp) const {
-  if (kept_.empty() || !stamp.bounded()) return false;
-  const auto next = std::ranges::upper_bound(kept_, stamp.latest, {}, &ClockSnapshot::after);
-  const ClockSnapshot& snapshot = next == kept_.begin() ? *next : next[-1];
+  if (snapshots_.empty() || !stamp.bounded()) return false;
+  const auto next = std::ranges::upper_bound(snapshots_, stamp.latest, {}, &ClockSnapshot::after);
+  const ClockSnapshot& snapshot = next == snapshots_.begin() ? *next : next[-1];
   const std::int64_t since = stamp.earliest - snapshot.after;
   // Room for a coarse tick, and for the strongest slew since the snapshot.
   const std::int64_t near = stamp.width() + 20'000'000 + std::abs(since) / 8;
@@ -73,16 +65,7 @@ bool SystemClocks::is_read_by(const Stamp& stamp) const {
       [&](std::uint64_t reading) { return apart(reading + since, stamp.value) <= near; });
 }
 
-void SystemClocks::keep(const ClockSnapshot& snapshot) {
-  if (seen_++ % stride_ != 0) return;
-  kept_.push_back(snapshot);
-  if (kept_.size() < kMaxKeptSnapshots) return;
-  for (std::size_t i = 0; i < kMaxKeptSnapshots / 2; ++i) kept_[i] = kept_[2 * i];
-  kept_.resize(kMaxKeptSnapshots / 2);
-  stride_ *= 2;
-}
-
-std::int64_t SystemClocks::sum_between(HostTime from, HostTime to) const {
+std::int64_t SystemClocks::allowance(HostTime from, HostTime to) const {
   const auto first = std::ranges::lower_bound(disturbances_, from, {}, &Disturbance::to);
   const auto end = std::partition_point(first, disturbances_.end(), [to](const Disturbance& d) {
     return !is_known(to) || d.from <= to;

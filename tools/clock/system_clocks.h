@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "tools/clock/stamp.h"
@@ -32,12 +31,9 @@ class SystemClocks {
 
   // How far a system clock may have moved against the host's between two times: 0 when they were
   // calm, kAnyAmount across a suspend. An unknown time stands for the start or end of the run.
-  std::int64_t allowance(HostTime from, HostTime to) const {
-    return disturbed() ? sum_between(from, to) : 0;
-  }
+  std::int64_t allowance(HostTime from, HostTime to) const;
 
-  // Spread over the run, in order of time.
-  const std::vector<ClockSnapshot>& snapshots() const { return kept_; }
+  const std::vector<ClockSnapshot>& snapshots() const { return snapshots_; }
 
  private:
   struct Disturbance {
@@ -46,16 +42,10 @@ class SystemClocks {
     __int128 total;  // of this one and all before it
   };
 
-  std::int64_t sum_between(HostTime from, HostTime to) const;
-  void keep(const ClockSnapshot& snapshot);
-
   void add_disturbance(HostTime from, HostTime to, std::int64_t amount);
 
   std::vector<Disturbance> disturbances_;
-  std::optional<ClockSnapshot> previous_;
-  std::vector<ClockSnapshot> kept_;
-  std::uint64_t seen_ = 0;
-  std::uint64_t stride_ = 1;
+  std::vector<ClockSnapshot> snapshots_;
 };
 
 }  // namespace clwitness

@@ -27,7 +27,7 @@ Sample part_of(const Sample& commands, CounterMask counters) {
   Sample part;
   for (const CommandTimes& times : commands) {
     const CommandTimes kept = times.only(counters);
-    if (kept.usable != 0 && device_gap(kept.pin().value, kept.last().value) >= 0) {
+    if (kept.usable != 0 && device_gap(kept.first().value, kept.last().value) >= 0) {
       part.push_back(kept);
     }
   }
@@ -46,18 +46,18 @@ ClockModel corrected(const ClockModel& clock, const std::optional<WrongRate>& ra
 }
 
 // A command's first reading, with room for a QUEUED that is stamped late.
-Stamp loose_pin(const CommandTimes& times) {
-  Stamp pin = times.pin();
-  pin.latest = times.done;
-  return pin;
+Stamp loose_first(const CommandTimes& times) {
+  Stamp first = times.first();
+  first.latest = times.done;
+  return first;
 }
 
 // Whether most readings agree with the one before, as those of one clock do.
 bool is_steady(const Sample& commands, const ClockModel& clock) {
   std::size_t agreeing = 0;
   for (std::size_t i = 1; i < commands.size(); ++i) {
-    const Stamp from = loose_pin(commands[i - 1]);
-    const Stamp to = loose_pin(commands[i]);
+    const Stamp from = loose_first(commands[i - 1]);
+    const Stamp to = loose_first(commands[i]);
     agreeing += to.bounded() && from.value != to.value && !clock.conflict(from, to) ? 1 : 0;
   }
   return agreeing > 0 && 3 * agreeing >= 2 * (commands.size() - 1);
@@ -67,8 +67,8 @@ bool is_steady(const Sample& commands, const ClockModel& clock) {
 bool keeps_losing_time(const Sample& commands, const ClockModel& clock) {
   std::size_t losses = 0;
   for (std::size_t i = 1; i < commands.size(); ++i) {
-    const Stamp from = loose_pin(commands[i - 1]);
-    const Stamp to = loose_pin(commands[i]);
+    const Stamp from = loose_first(commands[i - 1]);
+    const Stamp to = loose_first(commands[i]);
     if (!clock.conflict(from, to)) continue;
     if (!clock.overrun(to, from) || device_gap(commands[i - 1].last().value, to.value) < 0)
       return false;
@@ -129,10 +129,10 @@ struct Comparison {
   Comparison(const Sample& commands, const Sample& others, const ClockModel& clock) {
     for (const CommandTimes& times : commands) {
       const auto next = std::ranges::lower_bound(others, times.entered, {}, &CommandTimes::entered);
-      const Stamp before = loose_pin(next == others.begin() ? *next : next[-1]);
-      const Stamp after = loose_pin(next == others.end() ? next[-1] : *next);
-      const auto conflict = clock.conflict(before, loose_pin(times));
-      if (!conflict || !clock.conflict(after, loose_pin(times))) continue;
+      const Stamp before = loose_first(next == others.begin() ? *next : next[-1]);
+      const Stamp after = loose_first(next == others.end() ? next[-1] : *next);
+      const auto conflict = clock.conflict(before, loose_first(times));
+      if (!conflict || !clock.conflict(after, loose_first(times))) continue;
       ++conflicting;
       if (!between_two && before.command != after.command && !clock.conflict(before, after)) {
         between_two = conflict;
@@ -142,48 +142,48 @@ struct Comparison {
 };
 
 // Puts each type with the first clock that it agrees with.
-class Clustering {
+class DomainFinder {
  public:
-  struct Cluster {
+  struct Domain {
     Sample commands;
     ClockModel clock;
     Conflict apart;
   };
 
-  explicit Clustering(const ClockModel& clock) : clock_(clock) {}
+  explicit DomainFinder(const ClockModel& clock) : clock_(clock) {}
 
   std::size_t place(const Sample& commands, const std::optional<WrongRate>& device_rate) {
-    for (std::size_t index = 0; index < clusters_.size(); ++index) {
-      const Comparison comparison(commands, clusters_[index].commands, clusters_[index].clock);
+    for (std::size_t index = 0; index < domains_.size(); ++index) {
+      const Comparison comparison(commands, domains_[index].commands, domains_[index].clock);
       if (4 * comparison.conflicting < 3 * commands.size()) return join(index, commands);
     }
     const ClockModel own =
         corrected(clock_, device_rate ? device_rate : find_wrong_rate(commands, clock_));
     std::optional<Conflict> apart = Conflict{};
-    if (!clusters_.empty()) {
-      const Cluster& first = clusters_.front();
+    if (!domains_.empty()) {
+      const Domain& first = domains_.front();
       apart = Comparison(commands, first.commands, first.clock).between_two;
       if (!apart) apart = Comparison(first.commands, commands, own).between_two;
       const bool supported = apart && clock_.conflict(apart->first, apart->second) &&
                              is_steady(commands, own) && is_steady(first.commands, first.clock);
-      if (!supported || clusters_.size() == kMaxDomains) return join(0, commands);
+      if (!supported || domains_.size() == kMaxDomains) return join(0, commands);
     }
-    clusters_.push_back({commands, own, *apart});
-    return clusters_.size() - 1;
+    domains_.push_back({commands, own, *apart});
+    return domains_.size() - 1;
   }
 
-  const std::vector<Cluster>& clusters() const { return clusters_; }
+  const std::vector<Domain>& domains() const { return domains_; }
 
  private:
   std::size_t join(std::size_t index, const Sample& commands) {
-    Sample& members = clusters_[index].commands;
+    Sample& members = domains_[index].commands;
     members.insert(members.end(), commands.begin(), commands.end());
     members = thinned(std::move(members));
     return index;
   }
 
   const ClockModel& clock_;
-  std::vector<Cluster> clusters_;
+  std::vector<Domain> domains_;
 };
 
 // The types with commands: those with plenty first, and of these the kernels.
@@ -194,7 +194,7 @@ std::vector<std::size_t> by_weight(const std::vector<Sample>& by_type) {
   std::erase_if(order, [&](std::size_t type) { return by_type[type].empty(); });
   std::ranges::sort(order, std::greater(), [&](std::size_t type) {
     const Sample& commands = by_type[type];
-    const CommandType value = commands.front().label->type;
+    const CommandType value = commands.front().kind->type;
     return std::tuple(std::min(commands.size(), kPlenty), class_of(value) == CommandClass::kKernel,
                       commands.size(), value);
   });
@@ -208,10 +208,10 @@ std::optional<Conflict> conflict_across(const CommandTimes& times, CounterMask s
   const CommandTimes one = times.only(split);
   const CommandTimes other = times.only(~split);
   if (one.usable == 0 || other.usable == 0) return std::nullopt;
-  auto conflict = clock.conflict(one.pin(), other.pin());
-  if (!conflict) conflict = clock.overrun(times.pin(), times.last());
+  auto conflict = clock.conflict(one.first(), other.first());
+  if (!conflict) conflict = clock.overrun(times.first(), times.last());
   const auto is_sound = [&](const CommandTimes& side) {
-    return !clock.find_inversion(side, side.usable) && !clock.overrun(side.pin(), side.last());
+    return !clock.find_inversion(side, side.usable) && !clock.overrun(side.first(), side.last());
   };
   return conflict && is_sound(one) && is_sound(other) ? conflict : std::nullopt;
 }
@@ -235,16 +235,15 @@ ClockDomains find_clock_domains(std::vector<Sample> by_type, const ClockModel& c
     by_type[type] = part_of(by_type[type], ~split);
   }
 
-  Clustering clustering(clock);
+  DomainFinder finder(clock);
   for (const std::size_t type : by_weight(by_type)) {
-    found.types[type].domain = clustering.place(by_type[type], device_rate);
+    found.types[type].domain = finder.place(by_type[type], device_rate);
   }
-  found.domains.resize(std::max<std::size_t>(clustering.clusters().size(), 1));
-  for (std::size_t index = 0; index < clustering.clusters().size(); ++index) {
-    const Clustering::Cluster& cluster = clustering.clusters()[index];
-    found.domains[index].rate =
-        device_rate ? device_rate : find_wrong_rate(cluster.commands, clock);
-    found.domains[index].apart = cluster.apart;
+  found.domains.resize(std::max<std::size_t>(finder.domains().size(), 1));
+  for (std::size_t index = 0; index < finder.domains().size(); ++index) {
+    const DomainFinder::Domain& domain = finder.domains()[index];
+    found.domains[index].rate = device_rate ? device_rate : find_wrong_rate(domain.commands, clock);
+    found.domains[index].apart = domain.apart;
   }
   return found;
 }

@@ -29,8 +29,8 @@ struct ClockDomains {
   // Counters that, for some type, lie too far from the rest for the clocks to be meant as one.
   CounterMask far_split = 0;
 
-  TypeClocks of(const CommandKind& label) const {
-    return label.type_index < types.size() ? types[label.type_index] : TypeClocks{};
+  TypeClocks of(const CommandKind& kind) const {
+    return kind.type_index < types.size() ? types[kind.type_index] : TypeClocks{};
   }
 };
 

@@ -3,8 +3,6 @@
 namespace clwitness {
 namespace {
 
-constexpr std::size_t kMaxConstants = 256;
-
 bool is_tiny(DeviceTime value) { return value + 4096 < 8192; }
 
 // One batch may share a real QUEUED, so it too gets the window of the whole command.
@@ -25,8 +23,8 @@ CounterMask constant_counters(const Constants& constants, const CommandTimes& ti
 }
 
 void ConstantFinder::add(const CommandTimes& times, const ClockModel& clock) {
-  if (by_type_.size() <= times.label->type_index) by_type_.resize(times.label->type_index + 1);
-  Runs& runs = by_type_[times.label->type_index];
+  if (by_type_.size() <= times.kind->type_index) by_type_.resize(times.kind->type_index + 1);
+  Runs& runs = by_type_[times.kind->type_index];
   const bool whole_set_repeats = times.has_duration() &&
                                  times.values[kStart] == runs[kStart].value &&
                                  times.values[kEnd] == runs[kEnd].value;
@@ -53,7 +51,7 @@ void ConstantFinder::add(const CommandTimes& times, const ClockModel& clock) {
 void ConstantFinder::keep(const Run& run, bool covers_all, const ClockModel& clock) {
   const bool constant = is_tiny(run.value) || (run.length > 2 && (run.stuck_alone || covers_all));
   if (run.length < 2 || !constant || run.first.value != run.value) return;
-  if (kept_.size() < kMaxConstants && clock.undisturbed().conflict(run.first, run.last)) {
+  if (clock.undisturbed().conflict(run.first, run.last)) {
     kept_.try_emplace({run.first.counter, run.value}, run.first, run.last);
   }
 }

@@ -15,20 +15,21 @@ void FactFinder::add(const TimedCommand& timed) {
   const CommandTimes* batch = timed.stale == 0 ? timed.repeats : nullptr;
   if (batch != nullptr && has(given.usable & batch->usable, kQueued) &&
       batch->values[kQueued] == given.values[kQueued] &&
-      timed.clock.model.conflict(batch->pin(), given.pin())) {
+      timed.clock.model.conflict(batch->first(), given.first())) {
     facts_.shared_queued.add(batch->id);
   }
-  const std::size_t type = given.label->type_index;
+  const std::size_t type = given.kind->type_index;
   if (samples_.size() <= type) samples_.resize(type + 1);
   samples_[type].add(timed.times);
-  if (!first_reading_) first_reading_ = timed.times.pin();
+  if (!first_reading_) first_reading_ = timed.times.first();
 }
 
-ClockDomains FactFinder::finish(const SystemClocks& system_clocks, const Integrity& integrity) {
+ClockDomains FactFinder::finish() {
+  const Integrity& integrity = facts_.table.info.integrity;
   facts_.ticks.finish();
-  facts_.system_clocks = system_clocks;
+  for (const ClockSnapshot& snapshot : facts_.table.snapshots) facts_.system_clocks.add(snapshot);
   // Where snapshots are missing, anything may have happened to a system clock.
-  if (first_reading_ && system_clocks.is_read_by(*first_reading_)) {
+  if (first_reading_ && facts_.system_clocks.is_read_by(*first_reading_)) {
     if (!integrity.whole()) facts_.system_clocks.leave_open();
     if (integrity.overwritten > 0) facts_.system_clocks.leave_start_open();
   }

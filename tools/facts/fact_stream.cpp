@@ -3,12 +3,12 @@
 namespace clwitness {
 namespace {
 
-CommandTimes times_of(const Command& command, const CommandKind& label) {
+CommandTimes times_of(const Command& command, const CommandKind& kind) {
   CommandTimes times{.entered = command.entered,
                      .returned = command.returned,
                      .done = command.seen_done,
                      .id = command.id,
-                     .label = &label,
+                     .kind = &kind,
                      .thread = command.thread};
   // Without the flag, a driver that answers anyway promises nothing.
   const Queue::Profiling profiling = command.shape->queue.profiling;
@@ -33,7 +33,7 @@ std::optional<Conflict> stale_conflict(const TimedCommand& timed, const CommandT
   const ClockModel& clock = timed.clock.model;
   const Stamp end = timed.times.stamp(kEnd);
   auto conflict = clock.overrun(end, original.stamp(kEnd));
-  if (!conflict && timed.split == 0) conflict = clock.overrun(end, original.pin());
+  if (!conflict && timed.split == 0) conflict = clock.overrun(end, original.first());
   return conflict;
 }
 
@@ -47,8 +47,8 @@ FactStream::FactStream(const DeviceFacts& facts) : facts_(facts), prerequisites_
 }
 
 TimedCommand FactStream::next(const Command& command) {
-  const CommandKind& label = *command.shape->kind;
-  const TypeClocks type = facts_.clocks.of(label);
+  const CommandKind& kind = *command.shape->kind;
+  const TypeClocks type = facts_.clocks.of(kind);
   RunningClock& clock = clocks_[type.domain];
   const std::vector<Jump>& jumps = clock.domain.history.jumps;
   for (; clock.next_jump < jumps.size() && jumps[clock.next_jump].command <= command.id;
@@ -58,7 +58,7 @@ TimedCommand FactStream::next(const Command& command) {
 
   TimedCommand timed{.command = command,
                      .clock = clock,
-                     .times = times_of(command, label),
+                     .times = times_of(command, kind),
                      .split = type.split,
                      .prerequisite = prerequisites_.find(command, type.domain)};
   CommandTimes& times = timed.times;
@@ -103,7 +103,7 @@ void FactStream::look_for_repeat(TimedCommand& timed) {
 void FactStream::believe(const TimedCommand& timed) {
   if (timed.times.usable == 0 || !facts_.commands_comparable()) return;
   RunningClock& clock = clocks_[timed.clock.index];
-  clock.latest = timed.times.pin();
+  clock.latest = timed.times.first();
   clock.track.add(*clock.latest, clock.model);
   if (timed.usable(kEnd)) {
     prerequisites_.add(timed.command, timed.times.stamp(kEnd), clock.index, clock.domain.history);

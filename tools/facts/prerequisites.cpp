@@ -17,14 +17,9 @@ const Prerequisite* Prerequisites::find(const Command& command, std::size_t doma
   for (const EventRef& event : command.wait_list) {
     if (event.user_event || end_domains_[event.id] != domain + 1) continue;
     const Command awaited = table_.command(event.id);
-    const Stamp end = {awaited.counters[kEnd].value,
-                       awaited.entered,
-                       awaited.seen_done,
-                       awaited.id,
-                       awaited.shape->kind,
-                       awaited.thread,
-                       kEnd};
-    consider(Ended{{end, domain, awaited.shape->queue.id}, awaited.returned, queued_of(awaited)},
+    consider(Ended{{stamp_of(awaited, kEnd), domain, awaited.shape->queue.id},
+                   awaited.returned,
+                   queued_of(awaited)},
              Reason::kWaitList, command, domain);
   }
 

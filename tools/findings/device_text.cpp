@@ -44,6 +44,12 @@ std::string counters_text(CounterMask counters) {
   return listed(names);
 }
 
+std::string counters_text(const Finding& finding) {
+  CounterMask counters = 0;
+  for (const Counter counter : finding.counters) counters |= bit(counter);
+  return counters_text(counters);
+}
+
 std::string other_clock_text(const ClockDescription& clock) {
   return fmt::format("Another one stamps {} of {}. {}",
                      counters_text(clock.counters & ~bit(kComplete)), types_text(clock.types),

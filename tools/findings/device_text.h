@@ -11,6 +11,7 @@ std::string types_text(std::span<const CommandType> types);
 
 // "START and END", or "every counter".
 std::string counters_text(CounterMask counters);
+std::string counters_text(const Finding& finding);
 
 // "3 commands (BARRIER and MARKER)".
 std::string commands_text(const Finding& finding);

@@ -6,9 +6,6 @@
 #include "tools/timing/duration_rows.h"
 
 namespace clwitness {
-
-extern const Mistake kDiscreditedCounterRead;
-
 namespace {
 
 Witness computed_from(const Readings& readings, const CommandReading& reading, bool duration) {

@@ -7,9 +7,6 @@
 #include "tools/mistakes/mistakes.h"
 
 namespace clwitness {
-
-extern const Mistake kLastEventOnly;
-
 namespace {
 
 // Kernels whose counters the program did not read.

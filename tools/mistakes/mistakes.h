@@ -11,7 +11,13 @@ struct Mistake {
   RulePage page;
 };
 
-std::span<const Mistake* const> all_mistakes();
+// Each is defined in the file of its name.
+extern const Mistake kQueryWithoutProfiling, kQueryBeforeComplete, kQueryUserEvent,
+    kQueryBadArgument, kStartReadTwice, kLastEventOnly, kTimedFromQueued, kDiscreditedCounterRead;
+
+inline constexpr const Mistake* kMistakes[] = {
+    &kQueryWithoutProfiling, &kQueryBeforeComplete, &kQueryUserEvent,  &kQueryBadArgument,
+    &kStartReadTwice,        &kLastEventOnly,       &kTimedFromQueued, &kDiscreditedCounterRead};
 
 // 0 when the command has none that can be believed.
 inline std::int64_t duration_of(const CommandReading& reading) {

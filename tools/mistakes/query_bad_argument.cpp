@@ -5,9 +5,6 @@
 #include "tools/model/error_name.h"
 
 namespace clwitness {
-
-extern const Mistake kQueryBadArgument;
-
 namespace {
 
 std::string_view likely_slip(const ProfilingQuery& query) {

@@ -2,7 +2,7 @@
 
 namespace clwitness {
 
-extern const Mistake kQueryBeforeComplete = {
+const Mistake kQueryBeforeComplete = {
     [](const Readings& readings, std::span<const Finding> /*faults*/) {
       return find_slips(readings, QuerySlip::kTooEarly, kQueryBeforeComplete.page,
                         "before completion");

@@ -1,17 +1,11 @@
-#include "tools/mistakes/mistakes.h"
-
 #include <fmt/core.h>
 
 #include "tools/base/text.h"
 #include "tools/findings/device_text.h"
+#include "tools/mistakes/mistakes.h"
 #include "tools/model/error_name.h"
 
 namespace clwitness {
-
-// Each is defined in the file of its name.
-extern const Mistake kQueryWithoutProfiling, kQueryBeforeComplete, kQueryUserEvent,
-    kQueryBadArgument, kStartReadTwice, kLastEventOnly, kTimedFromQueued, kDiscreditedCounterRead;
-
 namespace {
 
 Witness slip_witness(const Readings& readings, const ProfilingQuery& query,
@@ -33,13 +27,6 @@ Witness slip_witness(const Readings& readings, const ProfilingQuery& query,
 }
 
 }  // namespace
-
-std::span<const Mistake* const> all_mistakes() {
-  static constexpr const Mistake* kAll[] = {
-      &kQueryWithoutProfiling, &kQueryBeforeComplete, &kQueryUserEvent,  &kQueryBadArgument,
-      &kStartReadTwice,        &kLastEventOnly,       &kTimedFromQueued, &kDiscreditedCounterRead};
-  return kAll;
-}
 
 std::vector<Finding> find_slips(const Readings& readings, QuerySlip slip, const RulePage& page,
                                 std::string_view circumstance) {

@@ -6,9 +6,6 @@
 #include "tools/mistakes/mistakes.h"
 
 namespace clwitness {
-
-extern const Mistake kQueryUserEvent;
-
 namespace {
 
 std::vector<Finding> find_user_event_queries(const Readings& readings,

@@ -2,7 +2,7 @@
 
 namespace clwitness {
 
-extern const Mistake kQueryWithoutProfiling = {
+const Mistake kQueryWithoutProfiling = {
     [](const Readings& readings, std::span<const Finding> /*faults*/) {
       return find_slips(readings, QuerySlip::kNoProfiling, kQueryWithoutProfiling.page,
                         "on a queue that it made without profiling");

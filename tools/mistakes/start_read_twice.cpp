@@ -4,9 +4,6 @@
 #include "tools/mistakes/mistakes.h"
 
 namespace clwitness {
-
-extern const Mistake kStartReadTwice;
-
 namespace {
 
 std::vector<Finding> find_repeated_reads(const Readings& readings,

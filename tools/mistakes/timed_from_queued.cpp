@@ -4,9 +4,6 @@
 #include "tools/mistakes/mistakes.h"
 
 namespace clwitness {
-
-extern const Mistake kTimedFromQueued;
-
 namespace {
 
 // Differences that the program can have taken for the time of some work.

@@ -3,8 +3,6 @@
 #include <cmath>
 
 #include "tools/rules/rule.h"
-#include "tools/rules/terms.h"
-#include "tools/rules/wording.h"
 
 namespace clwitness {
 namespace {
@@ -20,7 +18,7 @@ class ClockRate : public Rule {
     if (!rate || times.usable == 0) return;
     if (rate_ == nullptr || rate->drift_ppm > rate_->drift_ppm) rate_ = &*rate;
     const CounterMask counters = times.usable & ~(checked.split & kHostCounters);
-    evidence.add(times.id, *times.label, {.counters = counters, .effect = Effect::kScaled})
+    evidence.add(times.id, *times.kind, {.counters = counters, .effect = Effect::kScaled})
         .offer(0, [&] {
           return terms_of(rate->witness, facts_.nominal_clock().drifting(rate->drift_ppm));
         });
@@ -30,14 +28,14 @@ class ClockRate : public Rule {
     const WrongRate& rate = *rate_;
     const std::string factor =
         rate.factor_name.empty() ? fmt::format("{:.5g}", rate.factor) : rate.factor_name;
-    const std::string diagnosis =
+    const std::string what =
         std::abs(rate.factor - 1) < 0.2
             ? fmt::format("runs {:.2f}% {}", std::abs(1 / rate.factor - 1) * 100,
                           rate.factor > 1 ? "slow" : "fast")
             : "does not count nanoseconds";
     const bool is_tick = rate.factor == static_cast<double>(facts_.device.resolution.value_or(0));
     finding.message =
-        fmt::format("The device's clock {}: one count lasts {} ns{}. This affects {}.", diagnosis,
+        fmt::format("The device's clock {}: one count lasts {} ns{}. This affects {}.", what,
                     factor, is_tick ? ", the advertised resolution" : "", commands_text(finding));
     finding.remedy = fmt::format("Multiply every difference of two counters by {}.", factor);
     finding.factor = rate.factor;

@@ -3,10 +3,7 @@
 #include <cmath>
 
 #include "tools/base/text.h"
-#include "tools/findings/device_text.h"
 #include "tools/rules/jump_rule.h"
-#include "tools/rules/terms.h"
-#include "tools/rules/wording.h"
 
 namespace clwitness {
 namespace {
@@ -19,7 +16,7 @@ JumpSize displacement(const CommandTimes& times, Counter counter, const ClockMod
       clock.duration_fits(times) ? clock.span(times.values[kStart], times.values[kEnd]) : 0;
   const std::int64_t room = std::max<std::int64_t>(times.done - times.entered - duration, 0);
   const std::int64_t expected = room / 2 + (counter == kEnd ? duration : 0);
-  return {clock.span(times.pin().value, times.values[counter]) - expected,
+  return {clock.span(times.first().value, times.values[counter]) - expected,
           room / 2 + duration / 1000 + 2 * clock.tick()};
 }
 
@@ -93,7 +90,7 @@ class ClockStep : public JumpRule {
   void add_other_domain(const CheckedCommand& checked) {
     const CommandTimes& times = checked.times;
     const Conflict& apart = checked.clock.domain.apart;
-    evidence.add(times.id, *times.label, {.counters = times.usable, .effect = Effect::kOtherClock})
+    evidence.add(times.id, *times.kind, {.counters = times.usable, .effect = Effect::kOtherClock})
         .offer(0, [&] { return terms_of(apart, facts_.nominal_clock()); });
     other_domains_ = true;
   }
@@ -106,12 +103,12 @@ class ClockStep : public JumpRule {
     const std::int64_t reach = clock.span(first, times.values[kEnd]);
     if (reach >= 0 && reach < kWrapOf32Bits / 4) return false;
 
-    const auto conflict = clock.conflict(times.pin(), times.stamp(kEnd));
+    const auto conflict = clock.conflict(times.first(), times.stamp(kEnd));
     if (!conflict || !times.stamp(kEnd).bounded()) return false;
     const std::string wrap = wrap_of(displacement(times, kEnd, clock), clock);
     const bool whole = clock.duration_fits(times);
     // A wrap between START and END leaves START where it was, or where earlier wraps put it.
-    const bool torn = !clock.conflict(times.pin(), times.stamp(kStart)) ||
+    const bool torn = !clock.conflict(times.first(), times.stamp(kStart)) ||
                       !wrap_of(displacement(times, kStart, clock), clock).empty();
     if (wrap.empty() || !(whole || torn)) return false;
     if (wrap_.empty()) wrap_ = wrap;

@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "tools/rules/rule.h"
-#include "tools/rules/terms.h"
-#include "tools/rules/wording.h"
 
 namespace clwitness {
 namespace {
@@ -70,7 +68,7 @@ class CounterOrder : public Rule {
         second_clock_ && !finding.affects_durations
             ? " START and END come from a second clock, which is not aligned with the first."
             : "");
-    finding.remedy = remedy_for(finding, finding.remedy);
+    narrow_remedy(finding);
     // Neither of the two can be subtracted from the other.
     for (const Counter counter : {order.earlier.counter, order.later.counter}) {
       if (std::ranges::count(finding.counters, counter) == 0) finding.counters.push_back(counter);

@@ -1,18 +1,15 @@
 #include <fmt/core.h>
 
 #include "tools/base/text.h"
-#include "tools/findings/device_text.h"
 #include "tools/rules/rule.h"
-#include "tools/rules/terms.h"
-#include "tools/rules/wording.h"
 
 namespace clwitness {
 namespace {
 
 // A smaller contradiction may go away once the clock's tick and unit are known.
-constexpr std::int64_t kBeyondDoubt = 1'000'000'000;
+constexpr std::int64_t kDecisive = 1'000'000'000;
 // A command may wait for hours, but hardly for a day.
-constexpr std::int64_t kImplausibleWait = 86'400 * kBeyondDoubt;
+constexpr std::int64_t kImplausibleWait = 86'400 * kDecisive;
 
 class CounterPlaceholder : public Rule {
  public:
@@ -29,7 +26,7 @@ class CounterPlaceholder : public Rule {
       const Refutation found = refute(checked, times.stamp(counter), clock);
       if (found.strength > best.strength) best = found;
     }
-    in_doubt_ |= best.strength < kBeyondDoubt;
+    needs_facts_ |= best.strength < kDecisive;
     if (best.strength < 0) return note_unrefuted(checked);
 
     if (values_.empty()) values_ = values_text(times, checked.fixed);
@@ -50,17 +47,17 @@ class CounterPlaceholder : public Rule {
       end.notes.push_back(fmt::format(
           "END is {} on all {}. That looks like a placeholder, but only host times could tell it "
           "from one batch that shares its counters.",
-          run->value, counted(run->length, short_type_name(run->first.label->type) + " command")));
+          run->value, counted(run->length, short_type_name(run->first.kind->type) + " command")));
     }
   }
 
-  bool needs_facts() const override { return in_doubt_; }
+  bool needs_facts() const override { return needs_facts_; }
 
   void describe(Finding& finding) const override {
     finding.message =
         fmt::format("The driver gives a placeholder ({}) instead of a time for {} on {}.", values_,
                     counters_text(finding), commands_text(finding));
-    finding.remedy = remedy_for(finding, finding.remedy);
+    narrow_remedy(finding);
     if (values_.find(',') != std::string::npos) {
       finding.witness.argument += fmt::format(" One command's counters read {}.", values_);
     }
@@ -77,10 +74,10 @@ class CounterPlaceholder : public Rule {
   Refutation refute(const CheckedCommand& checked, const Stamp& fixed,
                     const ClockModel& clock) const {
     const auto constant = facts_.constants.find({fixed.counter, fixed.value});
-    if (constant != facts_.constants.end()) return {constant->second, kBeyondDoubt};
+    if (constant != facts_.constants.end()) return {constant->second, kDecisive};
 
     std::optional<Stamp> own;
-    if (checked.times.usable != 0) own = checked.times.pin();
+    if (checked.times.usable != 0) own = checked.times.first();
     Refutation implausible;
     for (const std::optional<Stamp>& other : {own, checked.clock.latest}) {
       if (!other) continue;
@@ -130,7 +127,7 @@ class CounterPlaceholder : public Rule {
   }
 
   std::string values_;
-  bool in_doubt_ = false;
+  bool needs_facts_ = false;
   std::uint64_t unrefuted_ = 0;
   CounterMask unrefuted_counters_ = 0;
   std::string unrefuted_values_;

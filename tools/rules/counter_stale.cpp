@@ -1,8 +1,6 @@
 #include <fmt/core.h>
 
 #include "tools/rules/rule.h"
-#include "tools/rules/terms.h"
-#include "tools/rules/wording.h"
 
 namespace clwitness {
 namespace {
@@ -23,24 +21,16 @@ class CounterStale : public Rule {
     copies_ = true;
   }
 
-  void on_query(const ProfilingQuery& query, const Command& command) override {
-    const CommandKind& label = *command.shape->kind;
-    const Reading& first = command.counters[query.counter];
-    // Some drivers answer before completion, with values that are still to change.
-    if (command.outcome != Outcome::kTimed || query.entered < command.seen_done) return;
-    if (!first.has_value() || !query.answer.has_value() || query.answer.value == first.value)
-      return;
-
-    Evidence::Kind kind{.counters = bit(query.counter)};
-    if (std::exchange(last_changed_, command.id) == command.id) kind.blamed_before = rank_;
-    evidence.add(command.id, label, kind).offer(0, [&] {
-      const WitnessStamp before =
-          witness_stamp({first.value, command.entered, command.seen_done, command.id, &label,
-                         command.thread, query.counter});
-      WitnessStamp after = before;
-      after.reading = query.answer;
-      return ChangedCounter{before, after};
-    });
+  void finish(const RunEnd& /*end*/) override {
+    const Table& table = facts_.table;
+    for (std::uint64_t index = 0; index < table.queries.size; ++index) {
+      const ProfilingQuery query = table.query(index);
+      if (!query.event || query.event->user_event || query.counter >= kCounterCount) continue;
+      const Reading first = table.commands.reading(query.event->id, query.counter);
+      if (first.has_value() && query.answer.has_value() && query.answer.value != first.value) {
+        add_change(query, table.command(query.event->id));
+      }
+    }
   }
 
   void describe(Finding& finding) const override {
@@ -55,6 +45,22 @@ class CounterStale : public Rule {
   }
 
  private:
+  void add_change(const ProfilingQuery& query, const Command& command) {
+    const CommandKind* kind = command.shape->kind;
+    if (kind == nullptr || kind->device != facts_.index) return;
+    // Some drivers answer before completion, with values that are still to change.
+    if (command.outcome != Outcome::kTimed || query.entered < command.seen_done) return;
+
+    Evidence::Symptom symptom{.counters = bit(query.counter)};
+    if (std::exchange(last_changed_, command.id) == command.id) symptom.blamed_before = rank_;
+    evidence.add(command.id, *kind, symptom).offer(0, [&] {
+      const WitnessStamp before = witness_stamp(stamp_of(command, query.counter));
+      WitnessStamp after = before;
+      after.reading = query.answer;
+      return ChangedCounter{before, after};
+    });
+  }
+
   bool copies_ = false;
   std::optional<CommandId> last_changed_;
 };

@@ -4,8 +4,6 @@
 
 #include "tools/base/text.h"
 #include "tools/rules/rule.h"
-#include "tools/rules/terms.h"
-#include "tools/rules/wording.h"
 
 namespace clwitness {
 namespace {
@@ -37,7 +35,7 @@ class CounterUnavailable : public Rule {
     if (queue.profiling == Queue::Profiling::kRefused) {
       if (lacks_memory(queue.refusal)) return;
       ++refused_commands_;
-      refusals_.add(command.id, *checked.times.label, {.counters = kEveryCounter}).offer(0, [&] {
+      refusals_.add(command.id, *checked.times.kind, {.counters = kEveryCounter}).offer(0, [&] {
         return RefusedProfiling{queue.refusal};
       });
       return;

@@ -3,8 +3,6 @@
 #include <map>
 
 #include "tools/rules/rule.h"
-#include "tools/rules/terms.h"
-#include "tools/rules/wording.h"
 
 namespace clwitness {
 namespace {
@@ -42,7 +40,7 @@ class DependencyOrder : public Rule {
     finding.message =
         fmt::format("By the driver's counters, {} ran before a dependency had ended: see {}.",
                     commands_text(finding), counters_text(finding));
-    finding.remedy = remedy_for(finding, finding.remedy);
+    narrow_remedy(finding);
   }
 
  private:
@@ -98,11 +96,11 @@ class DependencyOrder : public Rule {
   void close(OpenBreach& open, const Stamp& culprit, bool shifted) {
     const Stamp& end = open->awaited.end;
     evidence
-        .add(culprit.command, *culprit.label,
+        .add(culprit.command, *culprit.kind,
              {.counters = bit(culprit.counter),
               .effect = shifted ? Effect::kShifted : Effect::kWrong,
               .assumed = shifted,
-              .awaited = end.label->type})
+              .awaited = end.kind->type})
         .offer(open->clock.span(open->dependent.value, end.value), [&] {
           return wrong_order(end, open->dependent, open->awaited.reason, open->clock);
         });

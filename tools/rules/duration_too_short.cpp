@@ -1,8 +1,6 @@
 #include <fmt/core.h>
 
 #include "tools/rules/rule.h"
-#include "tools/rules/terms.h"
-#include "tools/rules/wording.h"
 
 namespace clwitness {
 namespace {
@@ -42,9 +40,8 @@ extern const RuleEntry kDurationTooShort = rule_entry<DurationTooShort>({
     .summary = "A kernel reports less time than the host saw it run.",
     .specification = "START and END are the times when a kernel starts and finishes executing.",
     .proof = "A calibration or a probe runs a kernel that exchanges messages with the host, which "
-             "shows the "
-             "kernel running at two moments. END - START was over 1% shorter than the time between "
-             "them. Load on the machine cannot cause this finding.",
+             "shows the kernel running at two moments. END - START was over 1% shorter than the "
+             "time between them. Load on the machine cannot cause this finding.",
     .consequence =
         "Kernels look faster than they are, and nothing in the program's own trace shows it.",
     .remedy = "Do not trust this driver's kernel durations. Time each kernel alone on the host, or "

@@ -10,7 +10,7 @@ namespace clwitness {
 // What one rule has found: commands, grouped by what is wrong with them.
 class Evidence {
  public:
-  struct Kind {
+  struct Symptom {
     std::optional<CommandType> type;  // absent when it is about no command
     CounterMask counters = 0;
     Effect effect = Effect::kWrong;
@@ -21,7 +21,7 @@ class Evidence {
     // The rule that had blamed these commands before, by its place in the precedence table.
     std::optional<std::size_t> blamed_before;
 
-    auto operator<=>(const Kind&) const = default;  // NOLINT(modernize-use-nullptr)
+    auto operator<=>(const Symptom&) const = default;  // NOLINT(modernize-use-nullptr)
   };
 
   struct Group {
@@ -43,18 +43,15 @@ class Evidence {
 
   bool empty() const { return groups.empty(); }
 
-  Group& add(CommandId id, const CommandKind& label, Kind kind) {
-    kind.type = label.type;
-    Group& group = groups[kind];
+  Group& add(CommandId id, const CommandKind& kind, Symptom symptom) {
+    symptom.type = kind.type;
+    Group& group = groups[symptom];
     ++group.count;
     group.commands.add(id);
     return group;
   }
 
-  // Of all groups, one that verifies if any does, and then the strongest.
-  const Contradiction* best_contradiction() const;
-
-  std::map<Kind, Group> groups;
+  std::map<Symptom, Group> groups;
 };
 
 }  // namespace clwitness

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "tools/rules/terms.h"
-
 namespace clwitness {
 namespace {
 
@@ -16,7 +14,7 @@ bool is_torn(const TimedCommand& timed) {
   return clock.find_inversion(times, times.usable) ||
          std::ranges::any_of(kAllCounters, [&](Counter counter) {
            return timed.usable(counter) &&
-                  (clock.conflict(times.pin(), times.stamp(counter)) ||
+                  (clock.conflict(times.first(), times.stamp(counter)) ||
                    timed.clock.track.conflict(times.stamp(counter), clock));
          });
 }
@@ -35,10 +33,7 @@ void JumpRule::examine(CheckedCommand& checked) {
   const OffsetHistory& history = checked.clock.domain.history;
   if (history.jumps.empty() || times.usable == 0) return;
   const Jump* jump = history.jump_between(times.entered, times.done);
-  if (jump == nullptr || jump->idle != idle_) return;
-
-  const bool lost = history.lost_from && times.id >= *history.lost_from;
-  if (!lost && !is_torn(checked)) return;
+  if (jump == nullptr || jump->idle != idle_ || !is_torn(checked)) return;
   const bool spared = spares_duration(*jump, times, checked.clock.model);
   blame(checked, {.counters = times.usable, .effect = spared ? Effect::kShifted : Effect::kWrong});
 }
@@ -51,7 +46,7 @@ void JumpRule::finish(const RunEnd& end) {
     if (more.largest.excess > jumps_.largest.excess) jumped_clock_ = clock;
     jumps_.add(more);
     for (const Stamp& stamp : {more.largest.first, more.largest.second}) {
-      evidence.groups[{.type = stamp.label->type}].offer(
+      evidence.groups[{.type = stamp.kind->type}].offer(
           more.largest.excess, [&] { return terms_of(more.largest, clock); });
     }
   }

@@ -4,8 +4,6 @@
 #include <map>
 
 #include "tools/rules/rule.h"
-#include "tools/rules/terms.h"
-#include "tools/rules/wording.h"
 
 namespace clwitness {
 namespace {
@@ -17,21 +15,21 @@ class MarkersTooClose : public Rule {
   void remember(const CheckedCommand& checked) override {
     const Shape& shape = checked.shape();
     if (!shape.queue.in_order || !facts_.commands_comparable()) return;
-    Interval& interval = intervals_[shape.queue.id];
-    if (!checked.is_sync()) return add_work(interval, checked);
+    Between& between = between_[shape.queue.id];
+    if (!checked.is_sync()) return add_work(between, checked);
 
     const bool believed = checked.usable(kEnd) && (shape.type == kMarker || shape.type == kBarrier);
-    if (believed && interval.opening && interval.domain == checked.clock.index &&
-        !raced(interval.work_returned, checked)) {
-      compare(interval, checked);
+    if (believed && between.opening && between.domain == checked.clock.index &&
+        !raced(between.work_returned, checked)) {
+      compare(between, checked);
     }
-    interval.opening.reset();
-    interval.work = 0;
+    between.opening.reset();
+    between.work = 0;
     // Work may overtake a marker that waits for another queue.
     if (!believed || checked.command.has_wait_list) return;
-    interval.opening = checked.times.stamp(kEnd);
-    interval.domain = checked.clock.index;
-    interval.opening_returned = checked.command.returned;
+    between.opening = checked.times.stamp(kEnd);
+    between.domain = checked.clock.index;
+    between.opening_returned = checked.command.returned;
   }
 
   void finish(const RunEnd& /*end*/) override {
@@ -52,7 +50,7 @@ class MarkersTooClose : public Rule {
   static constexpr std::uint64_t kHabit = 3;
 
   // From one marker of a queue to the next.
-  struct Interval {
+  struct Between {
     std::optional<Stamp> opening;
     std::size_t domain = 0;
     std::int64_t work = 0;
@@ -67,43 +65,42 @@ class MarkersTooClose : public Rule {
   }
 
   // Only the part that overlaps no earlier work counts, since the marker may have waited for that.
-  static void add_work(Interval& interval, const CheckedCommand& checked) {
+  static void add_work(Between& between, const CheckedCommand& checked) {
     if (!checked.duration_holds()) return;
     const ClockModel& clock = checked.clock.model;
     const DeviceTime end = checked.times.values[kEnd];
     std::int64_t alone = clock.span(checked.times.values[kStart], end);
-    if (interval.busy_until) alone = std::min(alone, clock.span(*interval.busy_until, end));
+    if (between.busy_until) alone = std::min(alone, clock.span(*between.busy_until, end));
     if (alone < 0) return;
-    interval.busy_until = end;
-    if (interval.opening && alone > clock.resolution() &&
-        !raced(interval.opening_returned, checked)) {
-      interval.work_returned = checked.command.returned;
-      interval.work = std::min(interval.work + alone, std::int64_t{1} << 60);
+    between.busy_until = end;
+    if (between.opening && alone > clock.resolution() &&
+        !raced(between.opening_returned, checked)) {
+      between.work_returned = checked.command.returned;
+      between.work = std::min(between.work + alone, std::int64_t{1} << 60);
     }
   }
 
-  void compare(const Interval& interval, const CheckedCommand& closing) {
-    if (interval.work < kLeastShortfall) return;
+  void compare(const Between& between, const CheckedCommand& closing) {
+    if (between.work < kLeastShortfall) return;
     const ClockModel& clock = closing.clock.model;
-    const Stamp& first = *interval.opening;
+    const Stamp& first = *between.opening;
     const Stamp second = closing.times.stamp(kEnd);
     const std::int64_t shortfall =
-        interval.work - std::max<std::int64_t>(clock.span(first.value, second.value), 0);
+        between.work - std::max<std::int64_t>(clock.span(first.value, second.value), 0);
     ++pairs_;
-    if (shortfall < std::max(interval.work / 2, kLeastShortfall) ||
+    if (shortfall < std::max(between.work / 2, kLeastShortfall) ||
         shortfall - 2 * clock.tick() <= clock.disturbance(first, second) ||
         closing.clock.jumped(first.earliest, second.latest)) {
       return;
     }
     ++close_pairs_;
     largest_shortfall_ = std::max(largest_shortfall_, shortfall);
-    evidence.add(first.command, *first.label, {.counters = kDurationCounters})
-        .offer(shortfall, [&] {
-          return CloseMarkers{witness_stamp(first), witness_stamp(second), interval.work};
-        });
+    evidence.add(first.command, *first.kind, {.counters = kDurationCounters}).offer(shortfall, [&] {
+      return CloseMarkers{witness_stamp(first), witness_stamp(second), between.work};
+    });
   }
 
-  std::map<std::uint32_t, Interval> intervals_;  // by queue
+  std::map<std::uint32_t, Between> between_;  // by queue
   std::uint64_t pairs_ = 0;
   std::uint64_t close_pairs_ = 0;
   std::int64_t largest_shortfall_ = 0;

@@ -1,8 +1,6 @@
 #include <fmt/core.h>
 
 #include "tools/rules/rule.h"
-#include "tools/rules/terms.h"
-#include "tools/rules/wording.h"
 
 namespace clwitness {
 namespace {
@@ -31,9 +29,9 @@ class OutsideHostWindow : public Rule {
     const ClockModel& clock = checked.clock.model;
     if (times.usable == 0) return;
     // The counters are in order, so the first and the last are the ones that can stick out.
-    if (!conflict_with_others(times.pin(), checked.clock) &&
+    if (!conflict_with_others(times.first(), checked.clock) &&
         !conflict_with_others(times.last(), checked.clock) &&
-        !clock.overrun(times.pin(), times.last())) {
+        !clock.overrun(times.first(), times.last())) {
       return;
     }
 
@@ -70,7 +68,7 @@ class OutsideHostWindow : public Rule {
     const ClockModel& clock = checked.clock.model;
     Latest& latest = latest_[checked.clock.index];
     if (latest && is_known(times.entered) && latest->done <= times.entered) {
-      const auto conflict = clock.overrun(times.pin(), latest->last());
+      const auto conflict = clock.overrun(times.first(), latest->last());
       if (conflict && !checked.clock.jumped(latest->entered, times.done)) {
         blame_late_end(*latest, *conflict, clock);
       }
@@ -89,7 +87,7 @@ class OutsideHostWindow : public Rule {
       const std::optional<Conflict>& conflict = domain.history.late_queued;
       if (!conflict || !evidence.empty()) continue;
       const Stamp& late = conflict->second;
-      evidence.add(late.command, *late.label, {.counters = bit(late.counter)}).offer(0, [&] {
+      evidence.add(late.command, *late.kind, {.counters = bit(late.counter)}).offer(0, [&] {
         return terms_of(*conflict, facts_.clock_of(domain));
       });
     }
@@ -101,7 +99,7 @@ class OutsideHostWindow : public Rule {
         "On {}, the driver puts {} outside {}.", commands_text(finding), counters_text(finding),
         only_queued ? "the enqueue call"
                     : "the time from the enqueue call until the host saw the command complete");
-    finding.remedy = remedy_for(finding, finding.remedy);
+    narrow_remedy(finding);
   }
 
  private:
@@ -111,11 +109,11 @@ class OutsideHostWindow : public Rule {
                       const ClockModel& clock) {
     const Stamp& last = conflict.second;
     const bool end_too = has(times.usable, kEnd) && times.values[kEnd] == last.value;
-    Evidence::Kind kind{.counters = bit(last.counter)};
-    if (end_too) kind.counters |= bit(kEnd);
-    kind.assumed = end_too && clock.duration_fits(times);
-    kind.effect = kind.assumed ? Effect::kShifted : Effect::kWrong;
-    evidence.add(times.id, *times.label, kind).offer(strength_of(conflict), [&] {
+    Evidence::Symptom symptom{.counters = bit(last.counter)};
+    if (end_too) symptom.counters |= bit(kEnd);
+    symptom.assumed = end_too && clock.duration_fits(times);
+    symptom.effect = symptom.assumed ? Effect::kShifted : Effect::kWrong;
+    evidence.add(times.id, *times.kind, symptom).offer(strength_of(conflict), [&] {
       return terms_of(conflict, clock);
     });
   }

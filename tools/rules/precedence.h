@@ -18,7 +18,7 @@ struct Explanation {
     kHeldByTheHost,  // the command waited for a user event
   };
 
-  const RuleEntry* symptom;
+  const RuleEntry* later;
   When when;
 };
 

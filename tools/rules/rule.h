@@ -5,9 +5,10 @@
 #include <type_traits>
 
 #include "tools/facts/timed_command.h"
+#include "tools/findings/device_text.h"
 #include "tools/findings/rule_page.h"
-#include "tools/model/call.h"
 #include "tools/rules/evidence.h"
+#include "tools/rules/terms.h"
 
 namespace clwitness {
 
@@ -42,7 +43,6 @@ class Rule {
   virtual void examine(CheckedCommand& /*checked*/) {}
   // Called once all rules have examined the command. What is still usable is believed.
   virtual void remember(const CheckedCommand& /*checked*/) {}
-  virtual void on_query(const ProfilingQuery& /*query*/, const Command& /*command*/) {}
   virtual void finish(const RunEnd& /*end*/) {}
 
   // Whether what the first pass found could look different once the facts are known.
@@ -55,11 +55,11 @@ class Rule {
 
  protected:
   // Adds the command to the evidence, and keeps later rules from using these counters.
-  Evidence::Group& blame(CheckedCommand& checked, Evidence::Kind kind);
+  Evidence::Group& blame(CheckedCommand& checked, Evidence::Symptom symptom);
 
   // The same for counters that are out of place by at least `size`. The command keeps its duration
   // if one shift of START and END explains that.
-  Evidence::Group& blame_misplaced(CheckedCommand& checked, Evidence::Kind kind,
+  Evidence::Group& blame_misplaced(CheckedCommand& checked, Evidence::Symptom symptom,
                                    bool shift_explains, std::int64_t size);
 
   const DeviceFacts& facts_;
@@ -68,6 +68,9 @@ class Rule {
 
 // Whether START and END can move together to where START is `earliest` or later.
 bool shift_explains(const TimedCommand& timed, const Stamp& earliest);
+
+// Replaces the page's remedy when the finding leaves the durations of real work alone.
+void narrow_remedy(Finding& finding);
 
 struct RuleEntry {
   RulePage page;

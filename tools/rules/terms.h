@@ -11,10 +11,10 @@ inline WitnessStamp witness_stamp(const Stamp& stamp) {
                      .reading = {.value = stamp.value, .state = Reading::State::kValue},
                      .earliest = stamp.earliest,
                      .latest = stamp.latest};
-  if (stamp.label != nullptr) {
+  if (stamp.kind != nullptr) {
     shown.command = stamp.command;
-    shown.type = stamp.label->type;
-    shown.name = stamp.label->name;
+    shown.type = stamp.kind->type;
+    shown.name = stamp.kind->name;
   }
   return shown;
 }

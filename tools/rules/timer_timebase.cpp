@@ -4,7 +4,6 @@
 
 #include "tools/base/text.h"
 #include "tools/rules/rule.h"
-#include "tools/rules/terms.h"
 
 namespace clwitness {
 namespace {
@@ -20,7 +19,7 @@ std::optional<Conflict> conflict_with_neighbours(const Stamp& reading, const Run
   std::optional<Conflict> strongest;
   std::ptrdiff_t conflicts = 0;
   for (auto command = first; command != end; ++command) {
-    const auto conflict = run.clock.conflict(reading, command->pin());
+    const auto conflict = run.clock.conflict(reading, command->first());
     if (!conflict) continue;
     ++conflicts;
     if (!strongest || conflict->excess > strongest->excess) strongest = conflict;

@@ -4,8 +4,6 @@
 #include <map>
 
 #include "tools/rules/rule.h"
-#include "tools/rules/terms.h"
-#include "tools/rules/wording.h"
 
 namespace clwitness {
 namespace {
@@ -18,24 +16,24 @@ class WaitBilledAsWork : public Rule {
     const Shape& shape = checked.shape();
     const CommandTimes& times = checked.times;
     if (!shape.queue.in_order || !facts_.commands_comparable()) return;
-    Pile& pile = piles_[shape.queue.id];
+    Chain& chain = chains_[shape.queue.id];
     // Overlap across a barrier, or with what a command waits for, is no mere suspicion.
-    if (shape.type == kBarrier) return close(pile);
+    if (shape.type == kBarrier) return close(chain);
     if (!times.has_duration() || checked.is_sync()) return;
 
-    if (device_gap(pile.end, times.values[kStart]) >= 0 || pile.members.size() == kMaxPile ||
-        pile.clock != &checked.clock) {
-      close(pile);
+    if (device_gap(chain.end, times.values[kStart]) >= 0 || chain.members.size() == kLongestChain ||
+        chain.clock != &checked.clock) {
+      close(chain);
     }
-    if (pile.members.empty() || device_gap(pile.end, times.values[kEnd]) > 0) {
-      pile.end = times.values[kEnd];
+    if (chain.members.empty() || device_gap(chain.end, times.values[kEnd]) > 0) {
+      chain.end = times.values[kEnd];
     }
-    pile.clock = &checked.clock;
-    pile.members.push_back({times, !checked.command.has_wait_list});
+    chain.clock = &checked.clock;
+    chain.members.push_back({times, !checked.command.has_wait_list});
   }
 
   void finish(const RunEnd& /*end*/) override {
-    for (auto& [queue, pile] : piles_) close(pile);
+    for (auto& [queue, chain] : chains_) close(chain);
     if (largest_excess_ < kConvincingExcess && billed_ < kConvincingCount) evidence = {};
   }
 
@@ -47,7 +45,7 @@ class WaitBilledAsWork : public Rule {
   }
 
  private:
-  static constexpr std::size_t kMaxPile = 256;
+  static constexpr std::size_t kLongestChain = 256;
   static constexpr std::int64_t kLeastExcess = 100'000;
   static constexpr std::int64_t kConvincingExcess = 1'000'000;
   static constexpr std::uint64_t kConvincingCount = 3;
@@ -58,30 +56,30 @@ class WaitBilledAsWork : public Rule {
     bool may_be_blamed;
   };
   // Consecutive commands of a queue, each of which starts before an earlier one has ended.
-  struct Pile {
+  struct Chain {
     std::vector<Member> members;
     DeviceTime end = 0;
     const RunningClock* clock = nullptr;
   };
 
-  void close(Pile& pile) {
-    if (pile.members.size() > 1) judge(pile);
-    pile.members.clear();
+  void close(Chain& chain) {
+    if (chain.members.size() > 1) judge(chain);
+    chain.members.clear();
   }
 
   static std::int64_t duration_of(const CommandTimes& times, const ClockModel& clock) {
     return std::min(clock.span(times.values[kStart], times.values[kEnd]), std::int64_t{1} << 52);
   }
 
-  void judge(const Pile& pile) {
-    const ClockModel& clock = pile.clock->model;
+  void judge(const Chain& chain) {
+    const ClockModel& clock = chain.clock->model;
     std::int64_t total = 0;
     std::int64_t extent = 0;
     HostTime from = INT64_MAX;
     HostTime to = kNoTime;
-    for (const auto& [times, may_be_blamed] : pile.members) {
+    for (const auto& [times, may_be_blamed] : chain.members) {
       total += duration_of(times, clock);
-      extent = std::max(extent, clock.span(times.values[kStart], pile.end));
+      extent = std::max(extent, clock.span(times.values[kStart], chain.end));
       from = std::min(from, times.entered);
       to = std::max(to, is_known(times.done) ? times.done : INT64_MAX);
     }
@@ -89,17 +87,17 @@ class WaitBilledAsWork : public Rule {
     const std::int64_t around = host_saw ? to - from : extent;
     if (total - around < kLeastExcess || total < extent + extent / 2) return;
     const HostTime until = host_saw ? to : kNoTime;
-    if (pile.clock->jumped(from, until)) return;
+    if (chain.clock->jumped(from, until)) return;
     const std::int64_t blur = clock.tick() + clock.system_clocks().allowance(from, until);
-    if ((total - around) / std::ssize(pile.members) < blur) return;
+    if ((total - around) / std::ssize(chain.members) < blur) return;
 
-    for (std::size_t i = 0; i < pile.members.size(); ++i) {
-      const CommandTimes* rival = overlapped_by(pile, i);
+    for (std::size_t i = 0; i < chain.members.size(); ++i) {
+      const CommandTimes* rival = overlapped_by(chain, i);
       if (rival == nullptr) continue;
-      const CommandTimes& times = pile.members[i].times;
+      const CommandTimes& times = chain.members[i].times;
       ++billed_;
       largest_excess_ = std::max(largest_excess_, total - around);
-      evidence.add(times.id, *times.label, {.counters = kDurationCounters})
+      evidence.add(times.id, *times.kind, {.counters = kDurationCounters})
           .offer(total - around, [&] {
             return OverlappingWork{
                 {witness_stamp(times.stamp(kStart)), witness_stamp(times.stamp(kEnd)),
@@ -111,20 +109,20 @@ class WaitBilledAsWork : public Rule {
   }
 
   // The command whose time this one seems to have been billed, if any.
-  static const CommandTimes* overlapped_by(const Pile& pile, std::size_t index) {
-    const ClockModel& clock = pile.clock->model;
-    const CommandTimes& own = pile.members[index].times;
+  static const CommandTimes* overlapped_by(const Chain& chain, std::size_t index) {
+    const ClockModel& clock = chain.clock->model;
+    const CommandTimes& own = chain.members[index].times;
     const CounterMask early = own.usable & kHostCounters;
-    if (early == 0 || !pile.members[index].may_be_blamed) return nullptr;
+    if (early == 0 || !chain.members[index].may_be_blamed) return nullptr;
     const std::int64_t duration = duration_of(own, clock);
     const std::int64_t delay = clock.span(own.values[last_of(early)], own.values[kStart]);
     if (delay > std::max({kPromptStart, duration / 1000, clock.tick()})) return nullptr;
 
     const auto is_kernel = [](const CommandTimes& times) {
-      return class_of(times.label->type) == CommandClass::kKernel;
+      return class_of(times.kind->type) == CommandClass::kKernel;
     };
-    for (std::size_t i = 0; i < pile.members.size(); ++i) {
-      const CommandTimes& other = pile.members[i].times;
+    for (std::size_t i = 0; i < chain.members.size(); ++i) {
+      const CommandTimes& other = chain.members[i].times;
       const std::int64_t shared = std::min({duration, duration_of(other, clock),
                                             clock.span(own.values[kStart], other.values[kEnd]),
                                             clock.span(other.values[kStart], own.values[kEnd])});
@@ -138,7 +136,7 @@ class WaitBilledAsWork : public Rule {
     return nullptr;
   }
 
-  std::map<std::uint32_t, Pile> piles_;  // by queue
+  std::map<std::uint32_t, Chain> chains_;  // by queue
   std::uint64_t billed_ = 0;
   std::int64_t largest_excess_ = 0;
 };
