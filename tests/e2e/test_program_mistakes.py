@@ -59,3 +59,9 @@ def test_fault_in_counters_that_the_program_never_read_gives_no_advice(tmp_path,
     report = judge_simulated(tmp_path, script, "--profile=1 markers read-times")
 
     assert rules_of(report) == ["counter-placeholder"]
+
+
+def test_no_advice_rests_on_durations_that_are_unknown(tmp_path):
+    report = judge_simulated(tmp_path, "constants", "--profile=1 read-last")
+
+    assert rules_of(report) == ["counter-placeholder", "discredited-counter-read"]

@@ -17,7 +17,7 @@ struct Unread {
 
   void add(const CommandReading& kernel) {
     if (count++ == 0 || duration_of(kernel) > duration_of(longest)) longest = kernel;
-    time += static_cast<double>(duration_of(kernel));
+    time += duration_of(kernel);
   }
 };
 
@@ -30,8 +30,9 @@ struct Omissions {
   CommandReading last;
 
   void add(const Unread& before, const CommandReading& command) {
+    if (std::isnan(before.time + duration_of(command))) return;
     count_command(finding, command.kind(), command.id, kDurationCounters);
-    read += static_cast<double>(duration_of(command));
+    read += duration_of(command);
     missed += before.time;
     unread = before;
     last = command;
@@ -43,13 +44,14 @@ struct Omissions {
     };
     finding.message = fmt::format("{} ({}).", message, counted(finding.count, "time"));
     finding.witness = {
-        .argument = fmt::format("On average it read {}, and missed {}: the whole took {}. It timed "
-                                "command {}, for example, but not the {} before it.",
-                                each(read), each(missed), each(read + missed), last.id,
-                                counted(unread.count, "kernel")),
+        .argument = fmt::format(
+            "On average the timed command took {}, and the others {}: {} in all. It timed "
+            "command {}, for example, but not the {} before it.",
+            each(read), each(missed), each(read + missed), last.id,
+            unread.count == 1 ? "kernel" : counted(unread.count, "kernel")),
         .stamps = {readings.stamp(unread.longest, kStart), readings.stamp(last, kStart),
                    readings.stamp(last, kEnd)},
-        .device_ns = nearest_integer(unread.time) + duration_of(last)};
+        .device_ns = nearest_integer(unread.time + duration_of(last))};
     return std::move(finding);
   }
 };
@@ -73,8 +75,7 @@ class LastEventWatch {
     const bool times_work = command_class != CommandClass::kSync || !has(command.read, kSubmit);
     if (command.has_duration() && times_work) {
       ++durations_read_;
-      if (since_read_.count > 0 &&
-          since_read_.time >= static_cast<double>(duration_of(command)) / 4) {
+      if (since_read_.count > 0 && since_read_.time >= duration_of(command) / 4) {
         by_unread_row_[&since_read_.longest.kind()].add(since_read_, command);
       }
     }
@@ -94,6 +95,8 @@ class LastEventWatch {
     // as a kernel that is never timed.
     for (auto& [row, omissions] : by_unread_row_) {
       const std::uint64_t count = omissions.finding.count;
+      // One that also runs after the last reading follows the timed work, and is no part of it.
+      if (since_read_.count > 0 && &since_read_.longest.kind() == row) continue;
       if (read_rows_.contains(row) || count < 3 || 4 * count < 3 * durations_read_) continue;
       return omissions.result(
           *readings_,

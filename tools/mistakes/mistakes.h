@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "tools/findings/rule_page.h"
 #include "tools/timing/readings.h"
 
@@ -19,9 +21,11 @@ inline constexpr const Mistake* kMistakes[] = {
     &kQueryWithoutProfiling, &kQueryBeforeComplete, &kQueryUserEvent,  &kQueryBadArgument,
     &kStartReadTwice,        &kLastEventOnly,       &kTimedFromQueued, &kDiscreditedCounterRead};
 
-// 0 when the command has none that can be believed.
-inline std::int64_t duration_of(const CommandReading& reading) {
-  return reading.timing.has_duration() ? reading.timing.duration : 0;
+// Measured or estimated. Otherwise NaN, so that no sum with it is ever compared or shown.
+inline double duration_of(const CommandReading& reading) {
+  const Timing& timing = reading.timing;
+  if (timing.has_duration()) return static_cast<double>(timing.duration);
+  return timing.estimate ? timing.estimate->duration : NAN;
 }
 
 // Gives each device's finished commands, in order, to a `Watch` of its own.

@@ -14,6 +14,7 @@ struct Differences {
 
   void add(const Readings& readings, const CommandReading& from, const CommandReading& to,
            double work_between) {
+    if (std::isnan(work_between)) return;
     count_command(finding, to.kind(), to.id, from.read | to.read);
     seen += static_cast<double>(readings.timings().span(to.kind(), from.from, to.to));
     work += work_between;
@@ -40,7 +41,7 @@ class QueuedWatch {
   explicit QueuedWatch(const Readings& readings) : readings_(&readings) {}
 
   void add(const CommandReading& command) {
-    const auto duration = static_cast<double>(duration_of(command));
+    const double duration = duration_of(command);
     const bool is_work = command.timing.shape->command_class != CommandClass::kSync;
     if (command.read == bit(kQueued) || command.read == bit(kSubmit)) {
       if (mark_ && mark_->read == command.read && work_since_mark_ > 0) {

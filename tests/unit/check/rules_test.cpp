@@ -79,6 +79,17 @@ void time_by_markers(Scenario& run, bool late_first_marker) {
   steady_run(run);
 }
 
+// Two kernels by turns, each waited for. The program times only the first, or only the second.
+void alternate(Scenario& run, CommandId timed) {
+  for (CommandId id = 0; id < 40; ++id) {
+    run.kernel = id % 2 == 0 ? "first" : "second";
+    run.loop(1, kMs, kMs);
+    if (id % 2 != timed) continue;
+    run.query(id, kStart);
+    run.query(id, kEnd);
+  }
+}
+
 const std::vector<RuleCase> kRuleCases = {
     {"counter-unavailable", "Error", 1,
      [](Scenario& run) {
@@ -412,6 +423,8 @@ const std::vector<RuleCase> kRuleCases = {
        run.query(42, kStart);
        run.query(42, kEnd);
      }},
+    {"last-event-only", "AfterAnotherKernel", 20, [](Scenario& run) { alternate(run, 1); }},
+    {"last-event-only", "BeforeAnotherKernel", kSilent, [](Scenario& run) { alternate(run, 0); }},
     {"last-event-only", "FirstStartToLastEnd", kSilent,
      [](Scenario& run) {
        steady_run(run);
