@@ -2,7 +2,7 @@
 
 import pytest
 from harness import DATA, PROGRAMS, check, driver, record
-from verdicts import assert_clean, rules_of
+from verdicts import assert_clean, judge_simulated, rules_of
 
 CLAIMS = DATA / "claims"
 MS = 1_000_000
@@ -71,3 +71,11 @@ def test_refused_launches_are_in_the_answer(tmp_path):
     report = slip(tmp_path, "refused")
     assert [row["count"] for row in report["durations"]] == [8]
     assert "refused or failed 8 commands" in report["program_readings"]["message"]
+
+
+def test_counters_that_the_driver_never_gave_have_no_sum(tmp_path):
+    report = judge_simulated(tmp_path, "query-error", "kernel")
+
+    assert [row["driver_total_ns"] for row in report["durations"]] == [None]
+    assert "By the driver" not in report["program_readings"]["message"]
+    assert "spin took at most" in report["program_readings"]["message"]

@@ -27,7 +27,8 @@ Total& Total::operator+=(const Total& other) {
   for (const auto field :
        {&Total::count, &Total::unfinished, &Total::timed, &Total::bounded, &Total::unbounded,
         &Total::wrong, &Total::corrected, &Total::isolated, &Total::batched, &Total::without_work,
-        &Total::calibrated, &Total::disputed, &Total::costed, &Total::estimated}) {
+        &Total::calibrated, &Total::disputed, &Total::costed, &Total::estimated,
+        &Total::unreported}) {
     this->*field += other.*field;
   }
   for (const auto field : {&Total::timed_time, &Total::bounded_time, &Total::windows,
@@ -110,6 +111,7 @@ void Tally::add(const Timing& timing) {
   total_.batched += timing.timed_as_batch && !timing.has_duration() && !timing.wrong;
   total_.without_work += !timing.works() || shape.command_class == CommandClass::kMapping;
   total_.at_least += static_cast<double>(timing.at_least);
+  total_.unreported += timing.reported ? 0 : timing.count;
   total_.reported += static_cast<double>(timing.reported.value_or(0));
   if (timing.window.known()) {
     total_.windows += static_cast<double>(windows_.add(timing.window));

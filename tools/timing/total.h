@@ -49,6 +49,7 @@ struct Total {
   std::uint64_t isolated = 0;   // timed by the host
   std::uint64_t batched = 0;
   std::uint64_t without_work = 0;
+  std::uint64_t unreported = 0;  // the driver gave no START and END, so `reported` leaves them out
   std::uint64_t calibrated = 0;  // these two are of `timed`, by Timing::support
   std::uint64_t disputed = 0;
   std::uint64_t costed = 0;  // of `timed`, with a known cost of timing

@@ -28,6 +28,7 @@ std::string looseness_text(const TotalAndWarm& total) {
 }
 
 std::string sharing_text(const DurationRow& row) {
+  if (!row.kind.is_kernel()) return "the host waited for it together with kernels";
   if (!is_confirmed(row.group)) return "the host waited for it together with other kernels";
   return fmt::format("only the sum with {} that ran in the same waits is confirmed: {}, {}",
                      counted(row.group_size - 1, "other kernel"), total_text(row.group.time()),

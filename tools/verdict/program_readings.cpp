@@ -91,6 +91,10 @@ std::string host_figure_text(const DurationRow& row) {
                        total_text(total.time()), total_text(total.error));
   }
   if (!total.at_most()) return "";
+  if (total.unreported > 0) {
+    return fmt::format(" By the host's clock, {} took at most {}.", row_label(row),
+                       total_text(total.at_most()));
+  }
   return fmt::format(" By the driver {} adds up to {}; by the host's clock it took at most {}.",
                      row_label(row), total_text(total.reported), total_text(total.at_most()));
 }
@@ -255,6 +259,7 @@ std::string main_kernel_text(const RunVerdict& run, bool with_state) {
     text += fmt::format(" in {} launches, {} on average", grouped(total.count),
                         duration_text(*total.time() / count));
   }
+  if (total.corrected > 0 && !sound) text += ", once corrected";
   text += with_state || !sound ? fmt::format(" ({}).", state_name(total.state())) : ".";
   constexpr double kWorthSaying = 0.05;
   if (!total.net() || total.timing_cost < kWorthSaying * total.timed_time) return text;

@@ -158,7 +158,7 @@ Json duration_json(const DurationRow& row) {
                       : total.isolated > 0 ? "host"
                                            : "driver"},
        {"host_error_ns", total.isolated > 0 ? nanoseconds(total.error) : Json()},
-       {"driver_total_ns", nanoseconds(total.reported)},
+       {"driver_total_ns", total.unreported < total.count ? nanoseconds(total.reported) : Json()},
        {"warm", bounds_json(row.total.warm)},
        {"group", row.group_size > 0 ? bounds_json(row.group) : Json()},
        {"rule", total.rule.empty() ? Json() : Json(total.rule)},
