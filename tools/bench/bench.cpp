@@ -11,13 +11,12 @@
 #include "tools/base/progress.h"
 #include "tools/base/text.h"
 #include "tools/bench/capture_reader.h"
-#include "tools/bench/kernel_reproducer.h"
 
 namespace clwitness::bench {
 namespace {
 
 // No measurement of a long kernel takes more.
-constexpr std::uint64_t kMostLongLaunches = 24;
+constexpr int kMostLongLaunches = 24;
 constexpr std::size_t kProcesses = 3;
 constexpr double kLongLaunch = 50 * live::kMillisecond;  // gets only one
 
@@ -50,48 +49,42 @@ std::vector<std::filesystem::path> find_captures(const std::vector<std::string>&
   return files;
 }
 
-// What is kept of a capture between its trials. Its contents may take gigabytes.
-struct Subject {
-  BenchedCapture benched;
-  Sizes local;
-  live::Nanoseconds planned = 0;
-};
-
-Subject subject_of(const std::filesystem::path& file) {
+BenchedCapture outline_of(const std::filesystem::path& file) {
   const Capture capture = read_capture(file);
   const auto is_changed = [](const Capture::Memory& memory) { return !memory.after().empty(); };
   const auto is_local = [](const Capture::Argument& argument) {
     return argument.size() != 0 && argument.value().empty();
   };
   constexpr std::uint64_t kHour = 3600 * live::kSecond;
-  return {{file, valid_utf8(capture.kernel()), capture.program(),
-           Sizes(capture.global_size().begin(), capture.global_size().end()),
-           valid_utf8(capture.refusal()), std::ranges::any_of(capture.memory(), is_changed),
-           std::ranges::any_of(capture.arguments(), is_local)},
-          {capture.local_size().begin(), capture.local_size().end()},
-          static_cast<live::Nanoseconds>(kMostLongLaunches * std::min(capture.wait_ns(), kHour))};
+  return {.file = file,
+          .kernel = valid_utf8(capture.kernel()),
+          .program = capture.program(),
+          .global = Sizes(capture.global_size().begin(), capture.global_size().end()),
+          .local = Sizes(capture.local_size().begin(), capture.local_size().end()),
+          .wait = static_cast<live::Nanoseconds>(std::min(capture.wait_ns(), kHour)),
+          .refusal = valid_utf8(capture.refusal()),
+          .changes_memory = std::ranges::any_of(capture.memory(), is_changed),
+          .takes_local_memory = std::ranges::any_of(capture.arguments(), is_local)};
 }
 
-Trial run_trial(live::Runner& runner, const Subject& subject, const live::LiveDevice& device,
+Trial run_trial(live::Runner& runner, const BenchedCapture& capture, const live::LiveDevice& device,
                 const Sizes& local, Output worst = Output::kDiffers) {
-  if (!local.empty() && local.size() != subject.benched.global.size()) {
-    return {local,
-            {},
-            "has " + counted(subject.benched.global.size(), "dimension") + ", unlike --local"};
+  if (!local.empty() && local.size() != capture.global.size()) {
+    return {local, {}, "has " + counted(capture.global.size(), "dimension") + ", unlike --local"};
   }
-  const auto [run, measured] =
-      measure(runner, {subject.benched.file.string(), device, local, worst}, subject.planned);
+  const auto [run, measured] = measure(runner, device, kMostLongLaunches * capture.wait,
+                                       capture.file.string(), local, worst);
   const bool changed = run.finished() && measured.output > worst;
   return {local, measured, changed ? "changes the output" : valid_utf8(run.trouble)};
 }
 
 // Where memory lands differs between processes, and moves the time by more than one's own error.
-Trial median_of_processes(live::Runner& runner, const Subject& subject,
+Trial median_of_processes(live::Runner& runner, const BenchedCapture& capture,
                           const live::LiveDevice& device, const Sizes& local) {
   std::vector<Trial> trials;
   Output worst = Output::kSame;
   while (trials.size() < kProcesses) {
-    const Trial& trial = trials.emplace_back(run_trial(runner, subject, device, local));
+    const Trial& trial = trials.emplace_back(run_trial(runner, capture, device, local));
     if (!trial.trouble.empty() || trial.measured.launch > kLongLaunch) return trial;
     worst = std::max(worst, trial.measured.output);
   }
@@ -103,8 +96,8 @@ Trial median_of_processes(live::Runner& runner, const Subject& subject,
   return median;
 }
 
-void try_other_sizes(live::Runner& runner, const Subject& subject, const live::LiveDevice& device,
-                     DeviceTrials& trials) {
+void try_other_sizes(live::Runner& runner, const BenchedCapture& capture,
+                     const live::LiveDevice& device, DeviceTrials& trials) {
   Trial& first = trials.first;
   // The captured size may be more than this device allows. No other trouble is worth more trials.
   const bool ran = first.trouble.empty();
@@ -114,10 +107,10 @@ void try_other_sizes(live::Runner& runner, const Subject& subject, const live::L
   if (first.measured.output == Output::kDiffers) trials.untried = "its output cannot be checked";
   if (!trials.untried.empty()) return;
   const Sizes most_each(device.max_local_size.begin(), device.max_local_size.end());
-  for (const Sizes& local : local_sizes_to_try(subject.benched.global, most, most_each)) {
+  for (const Sizes& local : local_sizes_to_try(capture.global, most, most_each)) {
     if (local == first.local) continue;
     trials.others.push_back(
-        run_trial(runner, subject, device, local, ran ? first.measured.output : Output::kClose));
+        run_trial(runner, capture, device, local, ran ? first.measured.output : Output::kClose));
   }
   const auto stand_in = std::ranges::find(trials.others, "", &Trial::trouble);
   if (!ran && stand_in != trials.others.end()) std::swap(first, *stand_in);
@@ -132,30 +125,28 @@ double time_to_rank(const DeviceTrials& trials) {
 BenchResult run_bench(const BenchOptions& options) {
   const Sizes asked = parse_local_size(options.local);
   validate_reproducer(options.reproducer);
-  std::vector<Subject> subjects;
-  for (const auto& file : find_captures(options.paths)) subjects.push_back(subject_of(file));
+  BenchResult result;
+  for (const auto& file : find_captures(options.paths)) result.captures.push_back(outline_of(file));
 
   live::Runner runner(std::filesystem::temp_directory_path(), options.timeout);
-  BenchResult result = {live::chosen_devices(runner.list_devices(), options.devices)};
+  result.devices = live::chosen_devices(runner.list_devices(), options.devices);
   for (live::LiveDevice& device : result.devices) {
-    const auto [run, speed] = runner.measure_speed(device);
-    if (run.finished()) device.handshake = runner.find_handshake(device, speed).answer;
+    if (runner.measure_speed(device).finished()) runner.find_handshake(device);
   }
-  Progress progress("timing", subjects.size() * result.devices.size());
-  for (const Subject& subject : subjects) {
-    BenchedCapture& benched = result.captures.emplace_back(subject.benched);
-    for (std::size_t i = 0; i < result.devices.size() && benched.refusal.empty(); ++i) {
+  Progress progress("timing", result.captures.size() * result.devices.size());
+  for (BenchedCapture& capture : result.captures) {
+    for (std::size_t i = 0; i < result.devices.size() && capture.refusal.empty(); ++i) {
       const live::LiveDevice& device = result.devices[i];
-      const Sizes& local = asked.empty() ? subject.local : asked;
-      DeviceTrials& trials = benched.devices.emplace_back(
-          DeviceTrials{i, median_of_processes(runner, subject, device, local)});
-      if (options.local == "auto") try_other_sizes(runner, subject, device, trials);
+      const Sizes& local = asked.empty() ? capture.local : asked;
+      DeviceTrials& trials = capture.devices.emplace_back(
+          DeviceTrials{i, median_of_processes(runner, capture, device, local)});
+      if (options.local == "auto") try_other_sizes(runner, capture, device, trials);
       progress.advance(1);
     }
-    std::ranges::stable_sort(benched.devices, {}, time_to_rank);
+    std::ranges::stable_sort(capture.devices, {}, time_to_rank);
   }
-  std::ranges::stable_sort(result.captures, std::greater(), [](const BenchedCapture& benched) {
-    return benched.was_timed() ? time_to_rank(benched.devices.front()) : -INFINITY;
+  std::ranges::stable_sort(result.captures, std::greater(), [](const BenchedCapture& capture) {
+    return capture.was_timed() ? time_to_rank(capture.devices.front()) : -INFINITY;
   });
   if (!options.reproducer.empty()) result.reproducer = write_reproducer(options.reproducer, result);
   return result;

@@ -27,11 +27,14 @@ struct DeviceTrials {
   std::string untried;        // why that tried none
 };
 
+// It leaves out the contents, which may take gigabytes.
 struct BenchedCapture {
   std::filesystem::path file;
   std::string kernel;
   std::uint64_t program = 0;
   Sizes global;
+  Sizes local;
+  live::Nanoseconds wait = 0;  // of the program, for the captured launch
   std::string refusal;
   bool changes_memory = false;
   bool takes_local_memory = false;
@@ -49,5 +52,12 @@ struct BenchResult {
 BenchResult run_bench(const BenchOptions& options);
 
 Document bench_document(const BenchResult& result);
+
+// Throws an InputError now for what would otherwise fail after the runs. Empty is for none.
+void validate_reproducer(const std::filesystem::path& source);
+
+// Writes FILE.c, FILE.data and FILE.md for the capture on which the devices differ most, or else
+// for the dearest. Returns a sentence on that.
+std::string write_reproducer(const std::filesystem::path& source, const BenchResult& result);
 
 }  // namespace clwitness::bench

@@ -7,6 +7,9 @@
 namespace clwitness::bench {
 namespace {
 
+using live::created;
+using live::require;
+
 // A kernel, since a GPU that turns from its copy engine to a kernel pauses, and the pause would be
 // billed to the launch.
 constexpr std::string_view kCopierSource = R"(
@@ -39,11 +42,8 @@ cl_mem create_saved_image(cl_context context, const Capture::Memory& saved, cl_m
   cl_image_desc shape = {saved.image_type(), width, height, depth, rows ? height : depth};
   shape.image_row_pitch = saved.row_pitch();
   shape.buffer = parent;
-  cl_int error = CL_SUCCESS;
-  cl_mem image =
-      CLWITNESS_CL(clCreateImage)(context, replay_flags(saved), &format, &shape, host, &error);
-  succeed(error, "create an image");
-  return image;
+  return created("create an image", CLWITNESS_CL(clCreateImage), context, replay_flags(saved),
+                 &format, &shape, host);
 }
 
 }  // namespace
@@ -63,60 +63,52 @@ cl_mem_flags replay_flags(const Capture::Memory& memory) {
   return memory.flags() & (memory.parent() != 0 ? access : access | place);
 }
 
-LoadedLaunch::LoadedLaunch(const Capture& capture, const live::LiveDevice& device,
-                           live::Session& session, cl_command_queue queue, const Sizes& local)
+LoadedLaunch::LoadedLaunch(const Capture& capture, live::Session& session, const Sizes& local)
     : capture_(capture),
       session_(session),
-      queue_(queue),
       offset_(capture.global_offset().begin(), capture.global_offset().end()),
       global_(capture.global_size().begin(), capture.global_size().end()),
       local_(local.begin(), local.end()),
-      kernel_(live::create_kernel(build_captured(capture, device, session.context()),
-                                  capture.kernel().c_str())) {
-  for (const Capture::Memory& saved : capture.memory()) create_object(saved, device);
-  for (int i = 0; i < capture.arguments_size(); ++i) {
-    pass_argument(i, device.has(live::Feature::kOpenCl12));
-  }
+      kernel_(live::create_kernel(build_captured(capture, session), capture.kernel().c_str())) {
+  for (const Capture::Memory& saved : capture.memory()) create_object(saved);
+  for (int i = 0; i < capture.arguments_size(); ++i) pass_argument(i);
 }
 
-void LoadedLaunch::create_object(const Capture::Memory& saved, const live::LiveDevice& device) {
+void LoadedLaunch::create_object(const Capture::Memory& saved) {
+  const live::LiveDevice& device = session_.device();
   const cl_mem_flags flags = replay_flags(saved);
   cl_mem parent = saved.parent() != 0 ? objects_[saved.parent() - 1].mem : nullptr;
   void* host = (flags & CL_MEM_USE_HOST_PTR) != 0 ? live::host_block(saved.size()) : nullptr;
   Object& object = objects_.emplace_back(Object{&saved});
-  cl_int error = CL_SUCCESS;
   if (saved.kind() == Capture::Memory::SVM) {
     if (!device.has(live::Feature::kSvm)) throw std::runtime_error("it needs SVM");
-    object.svm = CLWITNESS_CL(clSVMAlloc)(session_.context(), flags, saved.size(), 0);
-    if (object.svm == nullptr) throw std::runtime_error("cannot allocate its SVM");
+    object.svm = session_.allocate_svm(saved.size(), flags);
   } else if (is_image(saved)) {
     if (!device.has(live::Feature::kImages)) throw std::runtime_error("it needs images");
     object.mem = create_saved_image(session_.context(), saved, parent, host);
     object.element = element_of_pixel(saved.channel_type());
   } else if (parent != nullptr) {
     const cl_buffer_region region = {saved.offset(), saved.size()};
-    object.mem = CLWITNESS_CL(clCreateSubBuffer)(parent, flags, CL_BUFFER_CREATE_TYPE_REGION,
-                                                 &region, &error);
+    object.mem = created("create a buffer", CLWITNESS_CL(clCreateSubBuffer), parent, flags,
+                         CL_BUFFER_CREATE_TYPE_REGION, &region);
   } else {
-    object.mem =
-        CLWITNESS_CL(clCreateBuffer)(session_.context(), flags, saved.size(), host, &error);
+    object.mem = session_.create_buffer(saved.size(), flags, host);
   }
-  succeed(error, "create a buffer");
 }
 
 void LoadedLaunch::pass(const Object& object, cl_kernel kernel, cl_uint index,
                         std::size_t offset) const {
   if (object.svm == nullptr) return live::set_argument(kernel, index, object.mem);
   void* address = static_cast<char*>(object.svm) + offset;
-  succeed(CLWITNESS_CL(clSetKernelArgSVMPointer)(kernel, index, address), "pass its SVM");
+  require(CLWITNESS_CL(clSetKernelArgSVMPointer)(kernel, index, address), "pass its SVM");
 }
 
-void LoadedLaunch::pass_argument(cl_uint index, bool described) {
+void LoadedLaunch::pass_argument(cl_uint index) {
   const Capture::Argument& argument = capture_.arguments(static_cast<int>(index));
   std::array<char, 256> type{};
   cl_uint space = 0;
   cl_uint access = 0;
-  if (described) {
+  if (session_.device().has(live::Feature::kOpenCl12)) {
     const auto query = CLWITNESS_CL(clGetKernelArgInfo);
     query(kernel_, index, CL_KERNEL_ARG_TYPE_NAME, type.size() - 1, type.data(), nullptr);
     query(kernel_, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space, nullptr);
@@ -130,10 +122,8 @@ void LoadedLaunch::pass_argument(cl_uint index, bool described) {
     return pass(object, kernel_, index, argument.offset());
   }
   if (const auto& given = argument.sampler(); !given.empty()) {
-    cl_int error = CL_SUCCESS;
-    cl_sampler sampler =
-        CLWITNESS_CL(clCreateSampler)(session_.context(), given[0], given[1], given[2], &error);
-    succeed(error, "create a sampler");
+    cl_sampler sampler = created("create a sampler", CLWITNESS_CL(clCreateSampler),
+                                 session_.context(), given[0], given[1], given[2]);
     return live::set_argument(kernel_, index, sampler);
   }
   const std::string& value = argument.value();
@@ -145,7 +135,7 @@ void LoadedLaunch::pass_argument(cl_uint index, bool described) {
   const std::size_t size = value.empty() && !global
                                ? local_bytes(capture_, argument, {local_.begin(), local_.end()})
                                : argument.size();
-  succeed(
+  require(
       CLWITNESS_CL(clSetKernelArg)(kernel_, index, size, value.empty() ? nullptr : value.data()),
       fmt::format("set argument {}", index));
 }
@@ -154,7 +144,7 @@ std::string LoadedLaunch::contents(const Object& object) const {
   std::string bytes(object.saved->before().size(), '\0');
   if (bytes.empty()) return bytes;
   char* into = bytes.data();
-  succeed(
+  require(
       object.svm != nullptr ? CLWITNESS_CL(clEnqueueSVMMemcpy)(queue_, CL_TRUE, into, object.svm,
                                                                bytes.size(), 0, {}, {})
       : is_image(*object.saved)
@@ -169,7 +159,7 @@ std::string LoadedLaunch::contents(const Object& object) const {
 void LoadedLaunch::write(const Object& object, const std::string& bytes) const {
   if (bytes.empty()) return;
   const char* from = bytes.data();
-  succeed(object.svm != nullptr ? CLWITNESS_CL(clEnqueueSVMMemcpy)(queue_, CL_TRUE, object.svm,
+  require(object.svm != nullptr ? CLWITNESS_CL(clEnqueueSVMMemcpy)(queue_, CL_TRUE, object.svm,
                                                                    from, bytes.size(), 0, {}, {})
           : is_image(*object.saved)
               ? CLWITNESS_CL(clEnqueueWriteImage)(queue_, object.mem, CL_TRUE, kOrigin,
@@ -182,13 +172,13 @@ void LoadedLaunch::write(const Object& object, const std::string& bytes) const {
 
 void LoadedLaunch::launch(cl_event* event) const {
   const auto or_null = [](const auto& sizes) { return sizes.empty() ? nullptr : sizes.data(); };
-  succeed(CLWITNESS_CL(clEnqueueNDRangeKernel)(queue_, kernel_, global_.size(), or_null(offset_),
+  require(CLWITNESS_CL(clEnqueueNDRangeKernel)(queue_, kernel_, global_.size(), or_null(offset_),
                                                global_.data(), or_null(local_), 0, {}, event),
           "launch it");
 }
 
 Output LoadedLaunch::output() const {
-  succeed(CLWITNESS_CL(clFinish)(queue_), "run it");
+  finish();
   Output worst = Output::kSame;
   for (const Object& object : objects_) {
     worst = std::max(
@@ -235,11 +225,8 @@ void LoadedLaunch::add_restore(const Object& object, std::string_view wanted,
     // To the end of a line, since the higher bytes of a number may change only later.
     wanted = wanted.substr(begin, (wanted.rend() - last - begin + 127) / 128 * 128);
   }
-  cl_int error = CL_SUCCESS;
-  cl_mem original =
-      CLWITNESS_CL(clCreateBuffer)(session_.context(), CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
-                                   wanted.size(), const_cast<char*>(wanted.data()), &error);
-  succeed(error, "keep a copy of its input");
+  cl_mem original = session_.create_buffer(wanted.size(), CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
+                                           const_cast<char*>(wanted.data()));
   cl_kernel copy = nullptr;
   if (!is_image(*object.saved)) {
     if (copier_ == nullptr) copier_ = session_.build(kCopierSource);
@@ -254,7 +241,7 @@ void LoadedLaunch::add_restore(const Object& object, std::string_view wanted,
 
 void LoadedLaunch::restore() const {
   for (const auto& [object, original, copy, items] : restores_) {
-    succeed(
+    require(
         copy != nullptr
             ? CLWITNESS_CL(clEnqueueNDRangeKernel)(queue_, copy, 1, {}, &items, {}, 0, {}, {})
             : CLWITNESS_CL(clEnqueueCopyBufferToImage)(queue_, original, object->mem, 0, kOrigin,

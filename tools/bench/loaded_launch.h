@@ -1,10 +1,17 @@
 #pragma once
 
+#include "tools/bench/capture_reader.h"
 #include "tools/bench/local_sizes.h"
 #include "tools/bench/outputs.h"
-#include "tools/bench/program.h"
+#include "tools/live/driver/session.h"
 
 namespace clwitness::bench {
+
+// Vendors name their own options so, and every other compiler refuses them.
+std::string without_vendor_options(std::string options);
+
+// Builds the capture's program. A failure throws, with the compiler's first error.
+cl_program build_captured(const Capture& capture, live::Session& session);
 
 // Local memory grows with the work-group, as the program would make it.
 std::uint64_t local_bytes(const Capture& capture, const Capture::Argument& argument,
@@ -16,8 +23,7 @@ cl_mem_flags replay_flags(const Capture::Memory& memory);
 // A captured launch, ready to run on a device. Failures throw.
 class LoadedLaunch {
  public:
-  LoadedLaunch(const Capture& capture, const live::LiveDevice& device, live::Session& session,
-               cl_command_queue queue, const Sizes& local);
+  LoadedLaunch(const Capture& capture, live::Session& session, const Sizes& local);
 
   cl_kernel kernel() const { return kernel_; }
 
@@ -27,9 +33,10 @@ class LoadedLaunch {
   void prepare_to_repeat();
   std::size_t restore_count() const { return restores_.size(); }
 
-  // These two only enqueue.
+  // The first two only enqueue.
   void restore() const;
   void launch(cl_event* event = nullptr) const;
+  void finish() const { live::require(CLWITNESS_CL(clFinish)(queue_), "run it"); }
 
   // Of the contents now.
   Output output() const;
@@ -50,16 +57,16 @@ class LoadedLaunch {
     std::size_t items;
   };
 
-  void create_object(const Capture::Memory& saved, const live::LiveDevice& device);
+  void create_object(const Capture::Memory& saved);
   void pass(const Object& object, cl_kernel kernel, cl_uint index, std::size_t offset = 0) const;
-  void pass_argument(cl_uint index, bool described);
+  void pass_argument(cl_uint index);
   std::string contents(const Object& object) const;
   void write(const Object& object, const std::string& bytes) const;
   void add_restore(const Object& object, std::string_view wanted, std::string_view changed);
 
   const Capture& capture_;
   live::Session& session_;
-  cl_command_queue queue_;
+  cl_command_queue queue_ = session_.queue();
   std::vector<std::size_t> offset_;
   std::vector<std::size_t> global_;
   std::vector<std::size_t> local_;

@@ -7,7 +7,6 @@
 #include "tools/bench/loaded_launch.h"
 #include "tools/live/driver/gate.h"
 #include "tools/live/job.h"
-#include "tools/live/job_json.h"
 #include "tools/os/system.h"
 #include "tools/statistics/drift.h"
 
@@ -15,7 +14,6 @@ namespace clwitness::bench {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurement, launch, error, typical, drift, driver, gated,
                                    output, most_items)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasureRequest, file, device, local, worst_to_time)
 
 namespace {
 
@@ -45,13 +43,13 @@ class Stopwatch {
 };
 
 // Returns how many launches make a batch.
-std::size_t warm_up(const LoadedLaunch& loaded, cl_command_queue queue) {
+std::size_t warm_up(const LoadedLaunch& loaded) {
   double shortest = INFINITY;
   for (const Stopwatch all; std::isinf(shortest) || all.elapsed() < kWarmUp;) {
     const Stopwatch one;
     loaded.restore();
     loaded.launch();
-    succeed(CLWITNESS_CL(clFinish)(queue), "run it");
+    loaded.finish();
     shortest = std::min(shortest, one.elapsed());
   }
   const std::size_t most = kLargestBatch / std::max<std::size_t>(loaded.restore_count(), 1);
@@ -119,23 +117,22 @@ bool time_launches(const LoadedLaunch& loaded, live::Gate& gate, std::size_t bat
   return true;
 }
 
-std::vector<double> driver_duration(const LoadedLaunch& loaded, cl_command_queue queue,
-                                    std::size_t batch) {
+std::vector<double> driver_duration(const LoadedLaunch& loaded, std::size_t batch) {
   std::vector<cl_event> events(batch - 1);
   for (cl_event& event : events) {
     loaded.restore();
     loaded.launch(&event);
   }
-  succeed(CLWITNESS_CL(clFinish)(queue), "run it");
+  loaded.finish();
   Distribution durations;
-  for (cl_event event : events) {
-    const auto read = [&](cl_profiling_info name, cl_ulong& value) {
-      return CLWITNESS_CL(clGetEventProfilingInfo)(event, name, sizeof value, &value, {}) == 0;
-    };
-    cl_ulong start = 0;
-    cl_ulong end = 0;
-    if (!read(CL_PROFILING_COMMAND_START, start) || !read(CL_PROFILING_COMMAND_END, end)) return {};
-    durations.add(static_cast<std::int64_t>(end - start));
+  try {
+    for (cl_event event : events) {
+      const cl_ulong start = live::read_counter(event, CL_PROFILING_COMMAND_START);
+      durations.add(
+          static_cast<std::int64_t>(live::read_counter(event, CL_PROFILING_COMMAND_END) - start));
+    }
+  } catch (const std::runtime_error&) {
+    return {};
   }
   return {static_cast<double>(durations.median())};
 }
@@ -149,24 +146,21 @@ std::uint64_t largest_work_group(cl_kernel kernel, cl_device_id device) {
   return fixed[0] != 0 ? 0 : most;
 }
 
-Measurement measure_here(const MeasureRequest& request) {
-  const live::LiveDevice& device = request.device;
-  const Capture capture = read_capture(request.file);
-  live::Session session(device);
-  cl_command_queue queue = session.create_queue({});
-  LoadedLaunch loaded(capture, device, session, queue, request.local);
-  Measurement result = {
-      .output = loaded.run_from_capture(),
-      .most_items = largest_work_group(loaded.kernel(), live::open_device(device).device)};
-  if (result.output > request.worst_to_time) return result;
+Measurement measure_here(live::Session& session, const std::string& file, const Sizes& local,
+                         Output worst_to_time) {
+  const Capture capture = read_capture(file);
+  LoadedLaunch loaded(capture, session, local);
+  Measurement result = {.output = loaded.run_from_capture(),
+                        .most_items = largest_work_group(loaded.kernel(), session.handle())};
+  if (result.output > worst_to_time) return result;
 
   loaded.prepare_to_repeat();
-  const std::size_t batch = warm_up(loaded, queue);
-  for (const live::HandshakeSetup& setup : {device.handshake, live::HandshakeSetup()}) {
-    live::Gate gate(session, queue, device, setup);
+  const std::size_t batch = warm_up(loaded);
+  for (const live::HandshakeSetup& setup : {session.device().handshake, live::HandshakeSetup()}) {
+    live::Gate gate(session, setup);
     if (time_launches(loaded, gate, batch, result)) break;
   }
-  result.driver = driver_duration(loaded, queue, batch);
+  result.driver = driver_duration(loaded, batch);
   // A race may show only now and then, and inputs that were not restored show only here.
   result.output = std::max(result.output, loaded.output());
   return result;
@@ -176,9 +170,10 @@ const live::Job<measure_here> kMeasure("bench");
 
 }  // namespace
 
-live::JobResult<Measurement> measure(live::Runner& runner, const MeasureRequest& request,
-                                     live::Nanoseconds planned) {
-  return kMeasure(runner, live::Recorder::kOff, planned, request);
+live::JobResult<Measurement> measure(live::Runner& runner, const live::LiveDevice& device,
+                                     live::Nanoseconds planned, const std::string& file,
+                                     const Sizes& local, Output worst_to_time) {
+  return kMeasure(runner, device, planned, file, local, worst_to_time);
 }
 
 }  // namespace clwitness::bench

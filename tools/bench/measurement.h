@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "tools/bench/local_sizes.h"
 #include "tools/bench/outputs.h"
 #include "tools/live/runner.h"
@@ -21,15 +19,10 @@ struct Measurement {
   std::uint64_t most_items = 0;
 };
 
-struct MeasureRequest {
-  std::string file;
-  live::LiveDevice device;  // with its handshake
-  Sizes local;
-  Output worst_to_time = Output::kDiffers;
-};
-
-// In a process of its own. `planned` is added to the runner's timeout.
-live::JobResult<Measurement> measure(live::Runner& runner, const MeasureRequest& request,
-                                     live::Nanoseconds planned);
+// In a process of its own. `planned` is added to the runner's timeout. The device's handshake must
+// be known. A launch whose output is worse than `worst_to_time` is not timed.
+live::JobResult<Measurement> measure(live::Runner& runner, const live::LiveDevice& device,
+                                     live::Nanoseconds planned, const std::string& file,
+                                     const Sizes& local, Output worst_to_time);
 
 }  // namespace clwitness::bench

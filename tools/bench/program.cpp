@@ -1,10 +1,6 @@
-#include "tools/bench/program.h"
-
-#include <fmt/core.h>
-
 #include <sstream>
 
-#include "tools/model/error_name.h"
+#include "tools/bench/loaded_launch.h"
 
 namespace clwitness::bench {
 namespace {
@@ -13,22 +9,17 @@ cl_program create_unit(const Capture::Unit& unit, cl_context context, cl_device_
   const char* code = unit.code().data();
   const auto* bytes = reinterpret_cast<const unsigned char*>(code);
   const std::size_t size = unit.code().size();
-  cl_int error = CL_SUCCESS;
-  cl_program program = nullptr;
-  if (unit.form() == Capture::Unit::SOURCE) {
-    program = CLWITNESS_CL(clCreateProgramWithSource)(context, 1, &code, &size, &error);
-  } else if (unit.form() == Capture::Unit::IL) {
-    std::size_t versions = 0;
-    CLWITNESS_CL(clGetDeviceInfo)(device, CL_DEVICE_IL_VERSION, 0, nullptr, &versions);
-    if (versions <= 1)
-      throw std::runtime_error("its program is IL, which the driver does not take");
-    program = CLWITNESS_CL(clCreateProgramWithIL)(context, code, size, &error);
-  } else {
-    program = CLWITNESS_CL(clCreateProgramWithBinary)(context, 1, &device, &size, &bytes, nullptr,
-                                                      &error);
-  }
-  succeed(error, "load its program");
-  return program;
+  const auto load = [&](auto create, auto... arguments) {
+    return live::created("load its program", create, context, arguments...);
+  };
+  if (unit.form() == Capture::Unit::SOURCE)
+    return load(CLWITNESS_CL(clCreateProgramWithSource), 1, &code, &size);
+  if (unit.form() != Capture::Unit::IL)
+    return load(CLWITNESS_CL(clCreateProgramWithBinary), 1, &device, &size, &bytes, nullptr);
+  std::size_t versions = 0;
+  CLWITNESS_CL(clGetDeviceInfo)(device, CL_DEVICE_IL_VERSION, 0, nullptr, &versions);
+  if (versions <= 1) throw std::runtime_error("its program is IL, which the driver does not take");
+  return load(CLWITNESS_CL(clCreateProgramWithIL), code, size);
 }
 
 void require_built(cl_int result, cl_program program, cl_device_id device) {
@@ -42,7 +33,7 @@ void require_built(cl_int result, cl_program program, cl_device_id device) {
   for (std::string line; std::getline(lines, line);) {
     if (line.find("rror") != line.npos) throw std::runtime_error("it does not build: " + line);
   }
-  succeed(result, "build its program");
+  live::require(result, "build its program");
 }
 
 }  // namespace
@@ -56,14 +47,10 @@ std::string without_vendor_options(std::string options) {
   return options;
 }
 
-void succeed(cl_int result, std::string_view action) {
-  if (result == CL_SUCCESS) return;
-  throw std::runtime_error(fmt::format("cannot {}: {}", action, error_name(result)));
-}
-
-cl_program build_captured(const Capture& capture, const live::LiveDevice& device,
-                          cl_context context) {
-  cl_device_id handle = live::open_device(device).device;
+cl_program build_captured(const Capture& capture, live::Session& session) {
+  const live::LiveDevice& device = session.device();
+  cl_context context = session.context();
+  cl_device_id handle = session.handle();
   const bool at_home = device.identity.platform == capture.platform();
   std::vector<cl_program> parts;
   for (const Capture::Unit& unit : capture.units()) {

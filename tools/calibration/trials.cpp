@@ -2,6 +2,8 @@
 
 #include <fstream>
 
+#include "tools/base/output_file.h"
+
 namespace clwitness {
 
 std::filesystem::path calibration_file(std::filesystem::path trace) {
@@ -17,6 +19,12 @@ std::optional<v1::Trials> read_trials(const std::filesystem::path& file) {
   std::ifstream stream(file, std::ios::binary);
   if (size > kLargest || !trials.ParseFromIstream(&stream)) return std::nullopt;
   return trials;
+}
+
+void write_trials(const std::filesystem::path& file, const v1::Trials& trials) {
+  OutputFile output(file);
+  output.write(trials.SerializeAsString());
+  output.commit();
 }
 
 bool is_same_driver(const v1::DeviceTrials& trials, const Device& device) {

@@ -12,6 +12,7 @@ std::filesystem::path calibration_file(std::filesystem::path trace);
 
 // Empty when there is no such file, and absent when it is damaged.
 std::optional<v1::Trials> read_trials(const std::filesystem::path& file);
+void write_trials(const std::filesystem::path& file, const v1::Trials& trials);
 
 bool is_same_driver(const v1::DeviceTrials& trials, const Device& device);
 

@@ -4,12 +4,11 @@
 #include <map>
 
 #include "tools/base/output_file.h"
-#include "tools/live/live_output.h"
 
 namespace clwitness::cli {
 namespace {
 
-void add_without_option(CLI::App& app, std::vector<live::Feature>& unwanted) {
+void add_without_option(CLI::App& app, std::set<live::Feature>& unwanted) {
   using enum live::Feature;
   static const std::map<std::string, std::vector<live::Feature>> features = {
       {"command-buffers", {kCommandBuffers}},        {"images", {kImages}},
@@ -17,7 +16,7 @@ void add_without_option(CLI::App& app, std::vector<live::Feature>& unwanted) {
       {"svm", {kSvm, kSvmMigration, kFineGrainSvm}}, {"user-events", {kUserEvents}}};
   const auto store = [&unwanted](const std::vector<std::string>& names) {
     for (const std::string& name : names) {
-      std::ranges::copy(features.at(name), std::back_inserter(unwanted));
+      std::ranges::copy(features.at(name), std::inserter(unwanted, unwanted.end()));
     }
   };
   app.add_option_function<std::vector<std::string>>(
@@ -80,11 +79,11 @@ int run_live(const LiveArguments& arguments,
   const live::LiveResult result = subcommand(options);
   OutputFile output("-");
   const std::string& format = arguments.verdict.format;
-  output.write(format == "json"   ? live::live_json(result)
-               : format == "text" ? live::live_text(result, Palette::for_stream(stdout))
-                                  : arguments.verdict.rendered(result.verdict.run));
+  output.write(format == "json" || format == "text"
+                   ? live::live_output(result, format == "json", Palette::for_stream(stdout))
+                   : arguments.verdict.rendered(result.verdict));
   output.commit();
-  return arguments.verdict.exit_status(result.verdict.run);
+  return arguments.verdict.exit_status(result.verdict);
 }
 
 }  // namespace clwitness::cli

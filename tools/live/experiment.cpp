@@ -2,41 +2,30 @@
 
 #include <fmt/core.h>
 
-#include <cctype>
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/trim_all.hpp>
 #include <cstdio>
 
 #include "tools/base/error.h"
-#include "tools/calibration/trials.h"
+#include "tools/base/text.h"
 #include "tools/check/check.h"
 #include "tools/check/rule_pages.h"
-#include "tools/live/calibrate/calibrate.h"
-#include "tools/live/plan/fitting.h"
+#include "tools/live/calibrate/known_work.h"
+#include "tools/model/error_name.h"
 #include "tools/os/files.h"
 #include "tools/verdict/merge.h"
 
 namespace clwitness::live {
 namespace {
 
-std::string file_name_part(std::string_view text) {
-  constexpr std::size_t kLongest = 48;
-  std::string part;
-  for (const char c : text.substr(0, kLongest)) {
-    if (std::isalnum(c & 0xff) != 0) {
-      part += static_cast<char>(std::tolower(c));
-    } else if (!part.empty() && part.back() != '-') {
-      part += '-';
-    }
-  }
-  return part.empty() || part.back() == '-' ? part : part + '-';
-}
-
 // Moves the trace to the first free name of the form PREFIX-DEVICE-N.clwt.
 std::filesystem::path keep_trace(const std::filesystem::path& trace, const Device& device,
                                  const TraceKeeping& keeping) {
+  std::string stem = fmt::format("{}-{}", keeping.prefix, device.name.substr(0, 48));
+  boost::trim_fill_if(stem, "-", !boost::is_alnum());
+  boost::to_lower(stem);
   for (int number = 1;; ++number) {
-    std::filesystem::path kept =
-        keeping.directory /
-        fmt::format("{}-{}{}.clwt", keeping.prefix, file_name_part(device.name), number);
+    std::filesystem::path kept = keeping.directory / fmt::format("{}-{}.clwt", stem, number);
     std::FILE* claim = os::create_new_file(kept);
     if (claim == nullptr) continue;
     std::fclose(claim);
@@ -53,7 +42,8 @@ void calibrate_run(Experiment& experiment, Runner& runner) {
   };
   if (std::ranges::any_of(experiment.verdict.durations, spoils_kernels)) return;
   const std::filesystem::path& trace = *experiment.run.trace;
-  store_calibration(trace, calibrate_device(experiment.device, {}, false, runner).answer);
+  write_trials(calibration_file(trace),
+               time_known_work(runner, experiment.device, {}, false).answer);
   FileVerdict calibrated = JudgedTrace(trace).verdict();
   if (std::ranges::any_of(calibrated.durations, spoils_kernels)) {
     experiment.verdict = std::move(calibrated);
@@ -93,23 +83,27 @@ void judge_run(Experiment& experiment, const TraceKeeping& keeping, bool calibra
 
 }  // namespace
 
+void Experiment::note_side_test(std::string_view subject, const Run& test) {
+  if (test.finished()) return;
+  deviations.changes.insert(fmt::format("The test of {} {}.", subject, valid_utf8(test.trouble)));
+}
+
 Experiment run_experiment(const Plan& plan, Deviations deviations, const Repetition& repetition,
                           const LiveDevice& device, const TraceKeeping& keeping, Runner& runner) {
-  const auto [first_run, speed] = runner.measure_speed(device);
-  Experiment experiment = {
-      .device = device, .speed = speed, .deviations = std::move(deviations), .run = first_run};
-  if (first_run.finished()) {
+  Experiment experiment = {.device = device, .deviations = std::move(deviations)};
+  experiment.run = runner.measure_speed(experiment.device);
+  if (experiment.run.finished()) {
     if (plan.has_handshakes()) {
-      experiment.device.handshake =
-          experiment.side_test("handshakes", runner.find_handshake(device, speed));
+      experiment.note_side_test("handshakes", runner.find_handshake(experiment.device));
     }
-    experiment.plan = fitted(plan, experiment.device, speed, experiment.deviations);
-    const auto [run, execution] = runner.run(experiment.plan, repetition, experiment.device, speed);
+    experiment.plan = fitted(plan, experiment.device, experiment.deviations);
+    const auto [run, execution] = runner.run(experiment.plan, repetition, experiment.device);
     experiment.run = run;
     experiment.rounds = execution.rounds;
-    for (const auto& [type, refusal] : execution.refusals) {
-      experiment.deviations.omit(
-          type, fmt::format("the driver refused it with error {}", refusal.error), refusal.count);
+    for (const auto& [refusal, count] : execution.refusals) {
+      const auto [type, error] = refusal;
+      experiment.deviations.omitted["the driver refused it with " + error_name(error)][type] =
+          count;
     }
   }
   judge_run(experiment, keeping, plan.has_handshakes() && !experiment.device.handshake.works(),
@@ -117,17 +111,13 @@ Experiment run_experiment(const Plan& plan, Deviations deviations, const Repetit
   return experiment;
 }
 
-JointVerdict joint_verdict(std::span<const Experiment> experiments, const KnownFaults& known) {
+RunVerdict joint_verdict(std::span<Experiment> experiments, const KnownFaults& known) {
   VerdictMerger merger(known);
-  JointVerdict joint;
-  for (const Experiment& experiment : experiments) {
-    joint.devices.push_back(merger.add(experiment.verdict).at(0));
-  }
-  joint.run = merger.result();
-  for (std::size_t i = 0; i < experiments.size(); ++i) {
-    if (experiments[i].run.finished()) continue;
-    withhold_clean(joint.run, joint.devices[i],
-                   fmt::format("The run {}.", experiments[i].run.trouble));
+  for (Experiment& experiment : experiments)
+    experiment.place = merger.add(experiment.verdict).at(0);
+  RunVerdict joint = merger.result();
+  for (const Experiment& one : experiments) {
+    if (!one.run.finished()) withhold_clean(joint, one.place, "The run " + one.run.trouble + ".");
   }
   return joint;
 }

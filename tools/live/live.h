@@ -4,11 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "tools/live/experiment.h"
-#include "tools/live/probe/probe_figures.h"
-#include "tools/live/probe/scheduling.h"
+#include "tools/base/terminal.h"
+#include "tools/live/probe/probe_report.h"
 #include "tools/live/reproducer/reproducer.h"
-#include "tools/verdict/known_faults.h"
 
 // The two subcommands that run work on a live driver.
 namespace clwitness::live {
@@ -39,19 +37,12 @@ struct Replayed {
   std::vector<Recurrence> findings;
 };
 
-// What a probe learnt of one device, besides its verdict.
-struct ProbeReport {
-  ProbeFigures figures;
-  LaunchCost launch_cost;
-  std::vector<const SchedulingTest*> scheduling_faults;
-};
-
 struct LiveResult {
   std::vector<Experiment> experiments;
-  JointVerdict verdict;
+  RunVerdict verdict;
   std::vector<ProbeReport> probed;  // of a probe, for each experiment
   std::optional<Replayed> replayed;
-  ReproducerOutcome reproducer;
+  Reproducer reproducer;
 };
 
 // By default on every device.
@@ -59,5 +50,8 @@ LiveResult probe(const LiveOptions& options);
 
 // By default on the device of the recorded name, or else on the first.
 LiveResult replay(const std::string& trace, const LiveOptions& options);
+
+// What `check` prints about the new traces, and then what only a live run knows.
+std::string live_output(const LiveResult& result, bool as_json, const Palette& paint);
 
 }  // namespace clwitness::live

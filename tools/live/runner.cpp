@@ -2,20 +2,43 @@
 
 #include <fmt/core.h>
 
-#include <fstream>
-
 #include "tools/base/error.h"
 #include "tools/base/text.h"
 #include "tools/launch/attach.h"
-#include "tools/launch/worker.h"
 #include "tools/live/driver/handshake.h"
 #include "tools/live/driver/speed.h"
 #include "tools/live/job.h"
-#include "tools/live/job_json.h"
-#include "tools/live/probe/scheduling.h"
 #include "tools/os/files.h"
 
 namespace clwitness::live {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Execution, rounds, refusals)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Repetition, rounds, duration)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlanQueue, in_order)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlanMemory, kind, flags, extent, pixel_bytes)
+
+auto action_fields(auto& action) {
+  auto& [kind, type, queue, events, memory, extent, local_size, blocking, handshake, flags,
+         duration, id] = action;
+  return std::tie(kind, type, queue, events, memory, extent, local_size, blocking, handshake, flags,
+                  duration, id);
+}
+
+// Packed, since a tree of objects for the longest plan would take hundreds of megabytes.
+void to_json(nlohmann::json& json, const Action& action) {
+  json = nlohmann::json::binary(nlohmann::json::to_cbor(action_fields(action)));
+}
+
+void from_json(const nlohmann::json& json, Action& action) {
+  // As text, because libc++ has no character traits for unsigned bytes.
+  const auto& bytes = json.get_binary();
+  const nlohmann::json values = nlohmann::json::from_cbor(std::string(bytes.begin(), bytes.end()));
+  auto value = values.begin();
+  std::apply([&](auto&... field) { ((value++)->get_to(field), ...); }, action_fields(action));
+}
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, queues, memory, actions)
+
 namespace {
 
 namespace fs = std::filesystem;
@@ -23,43 +46,12 @@ namespace fs = std::filesystem;
 // A plan may take this many times its expected time before the timeout starts to count.
 constexpr int kSlowdownAllowed = 2;
 
-Speed speed_of(const LiveDevice& device) {
-  Session session(device);
-  return measure_speed(session, session.create_queue({}), device);
-}
-
-HandshakeSetup handshake_of(const LiveDevice& device, const Speed& speed) {
-  Session session(device);
-  return find_handshake(session, session.create_queue({}), device, speed);
-}
-
-// Writes each handshake at once, so that a crash later in the plan does not lose it.
-Execution execute_and_log(const Plan& plan, const Repetition& repetition, const LiveDevice& device,
-                          const Speed& speed, const std::string& log_path) {
-  std::ofstream log(log_path);
-  return execute(plan, repetition, device, speed, [&](const Handshake& handshake) {
-    log << handshake.command << ' ' << handshake.running_from << ' ' << handshake.running_until
-        << " ;\n"
-        << std::flush;
-  });
-}
-
-std::vector<Handshake> logged_handshakes(const fs::path& log_path) {
-  std::vector<Handshake> handshakes;
-  std::ifstream log(log_path);
-  Handshake next;
-  for (char end = 0; log >> next.command >> next.running_from >> next.running_until >> end;) {
-    handshakes.push_back(next);
-  }
-  return handshakes;
-}
-
-const Job<query_devices> kListDevices("list-devices");
-const Job<speed_of> kSpeed("speed");
-const Job<handshake_of> kFindHandshake("find-handshake");
-const Job<measure_launch_cost> kLaunchCost("launch-cost");
-const Job<shows_scheduling_fault> kScheduling("scheduling");
-const Job<execute_and_log> kExecute("execute");
+const Worker kListDevices("list-devices",
+                          [](const std::string&) { return packed(query_devices()); });
+// The first job on a device is recorded, so that a driver which hangs or crashes shows where.
+const Job<measure_speed> kSpeed("speed", Recorder::kOn);
+const Job<find_handshake> kFindHandshake("find-handshake");
+const Job<execute> kExecute("execute", Recorder::kOn);
 
 Run run_of(const os::ChildResult& child, Nanoseconds limit) {
   if (child.end.timed_out) {
@@ -127,35 +119,32 @@ JobResult<std::string> Runner::in_child(const Worker& job, Recorder recorder, Na
 }
 
 std::vector<LiveDevice> Runner::list_devices() {
-  const auto [run, devices] = kListDevices(*this, Recorder::kOff, 0);
+  const auto [run, bytes] = in_child(kListDevices, Recorder::kOff, 0, "");
+  std::vector<LiveDevice> devices;
+  if (run.finished()) nlohmann::json::from_cbor(bytes).get_to(devices);
   if (!devices.empty()) return devices;
   const std::string cause =
       run.finished() ? "no OpenCL device was found" : "listing the devices " + run.trouble;
   throw InputError(cause + "; see `clwitness doctor`");
 }
 
-JobResult<Speed> Runner::measure_speed(const LiveDevice& device) {
-  return kSpeed(*this, Recorder::kOn, 0, device);
+Run Runner::measure_speed(LiveDevice& device) {
+  const auto [run, speed] = kSpeed(*this, device, 0);
+  device.speed = speed;
+  return run;
 }
 
-JobResult<HandshakeSetup> Runner::find_handshake(const LiveDevice& device, const Speed& speed) {
-  return kFindHandshake(*this, Recorder::kOff, 0, device, speed);
-}
-
-JobResult<LaunchCost> Runner::measure_launch_cost(const LiveDevice& device) {
-  return kLaunchCost(*this, Recorder::kOff, 0, device);
-}
-
-JobResult<bool> Runner::test_scheduling(const LiveDevice& device, std::size_t test) {
-  return kScheduling(*this, Recorder::kOff, 0, device, test);
+Run Runner::find_handshake(LiveDevice& device) {
+  const auto [run, setup] = kFindHandshake(*this, device, 0);
+  device.handshake = setup;
+  return run;
 }
 
 JobResult<Execution> Runner::run(const Plan& plan, const Repetition& repetition,
-                                 const LiveDevice& device, const Speed& speed) {
+                                 const LiveDevice& device) {
   const fs::path log = directory_ / "handshakes";
-  JobResult<Execution> result =
-      kExecute(*this, Recorder::kOn, repetition.duration + kSlowdownAllowed * plan.expected_time(),
-               plan, repetition, device, speed, log.string());
+  const Nanoseconds planned = repetition.duration + kSlowdownAllowed * plan.expected_time();
+  JobResult<Execution> result = kExecute(*this, device, planned, plan, repetition, log.string());
   if (result.run.trace) append_handshakes(*result.run.trace, logged_handshakes(log));
   return result;
 }

@@ -7,7 +7,6 @@
 
 #include "tools/launch/worker.h"
 #include "tools/live/driver/executor.h"
-#include "tools/live/probe/launch_cost.h"
 #include "tools/os/interruption.h"
 
 namespace clwitness::live {
@@ -45,12 +44,11 @@ class Runner {
 
   // Finding none is an InputError.
   std::vector<LiveDevice> list_devices();
-  JobResult<Speed> measure_speed(const LiveDevice& device);
-  JobResult<HandshakeSetup> find_handshake(const LiveDevice& device, const Speed& speed);
-  JobResult<LaunchCost> measure_launch_cost(const LiveDevice& device);
-  JobResult<bool> test_scheduling(const LiveDevice& device, std::size_t test);
-  JobResult<Execution> run(const Plan& plan, const Repetition& repetition, const LiveDevice& device,
-                           const Speed& speed);
+  // These two fill in the device's speed, and then how its handshakes work.
+  Run measure_speed(LiveDevice& device);
+  Run find_handshake(LiveDevice& device);
+  JobResult<Execution> run(const Plan& plan, const Repetition& repetition,
+                           const LiveDevice& device);
 
   // What a job writes there lasts until the next.
   const std::filesystem::path& directory() const { return directory_; }

@@ -59,8 +59,8 @@ TEST(CSource, SpellsAHandshakeThroughEachKindOfMemory) {
   Plan plan = blank_plan();
   plan.add({.type = kNdRangeKernel, .handshake = true, .duration = kMillisecond});
   ShrunkFault fault = fault_of(plan, DurationBelowBound{});
-  for (std::size_t memory = 0; memory < 4; ++memory) {
-    fault.device.handshake = {memory, 1};
+  for (int memory = 0; memory < 4; ++memory) {
+    fault.device.handshake = {static_cast<SharedMemory>(memory), 1};
     EXPECT_TRUE(compiles_cleanly(c_source(fault))) << memory;
   }
 }
@@ -89,6 +89,10 @@ TEST(CText, BreaksLongStatementsAfterCommas) {
   const std::string argument(60, 'x');
   EXPECT_EQ(c_line(2, fmt::format("f({0}, {0});", argument)),
             fmt::format("  f({0},\n      {0});\n", argument));
+}
+
+TEST(CText, FillsInWholeNamesOnce) {
+  EXPECT_EQ(filled("$a($ab)", {{"a", "$ab"}, {"ab", "b"}}), "$ab(b)");
 }
 
 TEST(CText, FindsOnlyWholeIdentifiers) {

@@ -4,7 +4,6 @@
 
 #include "tests/unit/live/plans.h"
 #include "tools/live/driver/operations.h"
-#include "tools/live/plan/fitting.h"
 #include "tools/live/replay/excerpt.h"
 #include "tools/live/replay/memory_pool.h"
 
@@ -74,7 +73,7 @@ std::pair<ActionId, ActionId> excerpt_around(ActionId focus, Deviations& deviati
 TEST(Excerpt, SurroundsItsFocusAndCountsTheRest) {
   Deviations deviations;
   EXPECT_EQ(excerpt_around(60, deviations), (std::pair<ActionId, ActionId>{55, 64}));
-  EXPECT_EQ(deviations.omitted.begin()->second, 90);
+  EXPECT_EQ(deviations.omitted.begin()->second.at(kNdRangeKernel), 90);
   EXPECT_EQ(excerpt_around(0, deviations), (std::pair<ActionId, ActionId>{0, 9}));
   EXPECT_EQ(excerpt_around(99, deviations), (std::pair<ActionId, ActionId>{91, 99}));
 }
@@ -84,16 +83,18 @@ TEST(Fitting, SaysWhatTheDeviceCannotDo) {
   plan.add({.type = kSvmFree});
   plan.add(
       {.type = kNdRangeKernel, .queue = 2, .extent = {1 << 30, 1, 1}, .local_size = {512, 1, 1}});
-  const LiveDevice device = {
-      .features = {Feature::kOpenCl11}, .max_work_group = 256, .max_local_size = {256, 256, 256}};
+  const LiveDevice device = {.features = {Feature::kOpenCl11},
+                             .max_work_group = 256,
+                             .max_local_size = {256, 256, 256},
+                             .speed = {.ns_per_work_item = 1000}};
   Deviations deviations;
 
-  const Plan result = fitted(plan, device, {.ns_per_work_item = 1000}, deviations);
+  const Plan result = fitted(plan, device, deviations);
   EXPECT_EQ(outline(result), "NDRANGE_KERNEL@0 finish@0");
   EXPECT_TRUE(result.queues[0].in_order);
   EXPECT_EQ(result.actions[0].extent, (Extent{1024, 1, 1}));
   EXPECT_EQ(result.actions[0].local_size, Extent{});
-  EXPECT_EQ(deviations.omitted.begin()->first.second, kSvmFree);
+  EXPECT_EQ(deviations.omitted.begin()->second.begin()->first, kSvmFree);
   EXPECT_EQ(deviations.changes.size(), 3);
 }
 

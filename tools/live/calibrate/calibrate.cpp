@@ -5,12 +5,8 @@
 #include <set>
 
 #include "clwitness/v1/trace.pb.h"
-#include "tools/base/output_file.h"
 #include "tools/base/text.h"
-#include "tools/calibration/trials.h"
 #include "tools/live/calibrate/known_work.h"
-#include "tools/live/job.h"
-#include "tools/live/job_json.h"
 #include "tools/os/files.h"
 #include "tools/os/system.h"
 #include "tools/trace/framing.h"
@@ -21,8 +17,6 @@ namespace {
 
 // For the driver to start and to compile three small kernels.
 constexpr Nanoseconds kCalibrationTimeout = 15 * kSecond;
-
-const Job<time_known_work> kKnownWork("known-work");
 
 void show_status(const std::string& text) {
   if (os::is_terminal(stderr)) std::fputs(("\r\x1b[K" + text).c_str(), stderr);
@@ -74,22 +68,6 @@ std::string running_job(std::span<const std::filesystem::path> traces, int calle
   return "";
 }
 
-JobResult<std::string> calibrate_device(const LiveDevice& device,
-                                        const std::vector<CommandType>& transfers,
-                                        bool out_of_order, Runner& runner) {
-  const std::filesystem::path file = runner.directory() / "trials";
-  const Run run = kKnownWork(runner, Recorder::kOff, kCalibrationTime, device, transfers,
-                             out_of_order, file.string())
-                      .run;
-  return {run, read_trials(file).value_or(v1::Trials()).SerializeAsString()};
-}
-
-void store_calibration(const std::filesystem::path& trace, std::string_view bytes) {
-  OutputFile output(calibration_file(trace));
-  output.write(bytes);
-  output.commit();
-}
-
 CalibrationOutcome calibrate(std::span<const std::filesystem::path> traces, const RunVerdict& run) {
   // Such a layer is part of the driver that the program saw.
   const std::string layers = os::environment_value("OPENCL_LAYERS").value_or("");
@@ -109,7 +87,7 @@ CalibrationOutcome calibrate(std::span<const std::filesystem::path> traces, cons
   Runner runner(std::filesystem::temp_directory_path(), kCalibrationTimeout);
   const std::vector<LiveDevice> here = runner.list_devices();
   CalibrationOutcome outcome;
-  std::string bytes;
+  v1::Trials all;
   for (const auto& [index, used] : types) {
     const Device& device = run.devices[index].device;
     const auto same = std::ranges::find_if(here, [&](const LiveDevice& one) {
@@ -122,21 +100,19 @@ CalibrationOutcome calibrate(std::span<const std::filesystem::path> traces, cons
           fmt::format("this environment has no {} with the driver {}", device.name, device.driver));
       continue;
     }
-    std::vector<CommandType> transfers;
-    std::ranges::copy_if(used, std::back_inserter(transfers), is_known_transfer);
     const bool out_of_order = std::ranges::any_of(run.durations, &DurationRow::out_of_order);
     show_status(fmt::format("calibrating {}...", printable(device.name.substr(0, 60))));
-    const auto [job, trials] = calibrate_device(*same, transfers, out_of_order, runner);
+    const auto [job, trials] = time_known_work(runner, *same, used, out_of_order);
     show_status("");
-    if (trials.empty()) {
+    if (trials.devices().empty()) {
       outcome.obstacles.push_back(fmt::format("the test of {} {}", device.name, job.trouble));
     } else {
       outcome.calibrated.push_back(device.name);
     }
-    bytes += trials;
+    all.MergeFrom(trials);
   }
-  if (bytes.empty()) return outcome;
-  for (const std::filesystem::path& trace : traces) store_calibration(trace, bytes);
+  if (outcome.calibrated.empty()) return outcome;
+  for (const std::filesystem::path& trace : traces) write_trials(calibration_file(trace), all);
   return outcome;
 }
 

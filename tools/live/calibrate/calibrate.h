@@ -1,8 +1,8 @@
 #pragma once
 
+#include <filesystem>
 #include <span>
 
-#include "tools/live/runner.h"
 #include "tools/verdict/verdict.h"
 
 namespace clwitness::live {
@@ -21,12 +21,5 @@ struct CalibrationOutcome {
 
 // Tests each device that `run` used, and stores the trials beside each of its traces.
 CalibrationOutcome calibrate(std::span<const std::filesystem::path> traces, const RunVerdict& run);
-
-// The bytes of a calibration file, for one device. Empty if the driver failed at once.
-JobResult<std::string> calibrate_device(const LiveDevice& device,
-                                        const std::vector<CommandType>& transfers,
-                                        bool out_of_order, Runner& runner);
-
-void store_calibration(const std::filesystem::path& trace, std::string_view bytes);
 
 }  // namespace clwitness::live

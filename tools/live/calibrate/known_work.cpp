@@ -5,12 +5,11 @@
 #include <cstring>
 #include <thread>
 
-#include "clwitness/v1/calibration.pb.h"
 #include "tools/base/distribution.h"
-#include "tools/base/output_file.h"
 #include "tools/live/driver/gate.h"
 #include "tools/live/driver/operations.h"
 #include "tools/live/driver/speed.h"
+#include "tools/live/job.h"
 #include "tools/os/system.h"
 
 namespace clwitness::live {
@@ -18,6 +17,8 @@ namespace {
 
 using v1::Trial;
 
+// How long the trials may take on one device, once the driver has compiled their kernels.
+constexpr Nanoseconds kCalibrationTime = 1600 * kMillisecond;
 // Kernels up to here are timed in streams too.
 constexpr Nanoseconds kStreamLengths[] = {0, 4'000, 16'000, 64'000, 256'000};
 constexpr Nanoseconds kWaitLengths[] = {kMillisecond, 4 * kMillisecond};
@@ -31,29 +32,25 @@ std::int64_t grade(int step, double least, double most) {
 
 class KnownWork {
  public:
-  KnownWork(const LiveDevice& device, std::string file)
-      : device_(device),
-        session_(device),
-        queue_(session_.create_queue({})),
-        file_(std::move(file)) {
-    trials_.set_name(device.identity.name);
-    trials_.set_driver_version(device.identity.driver);
-    trials_.set_platform_name(device.identity.platform);
+  KnownWork(Session& session, std::string file) : session_(session), file_(std::move(file)) {
+    trials_.set_name(device_.identity.name);
+    trials_.set_driver_version(device_.identity.driver);
+    trials_.set_platform_name(device_.identity.platform);
     trials_.set_realtime(
         std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count());
     // Some drivers compile a kernel at its first launch.
     cl_kernel handshake = session_.new_handshake_kernel();
-    set_argument(handshake, 0, session_.create_memory({.extent = {4096, 1, 1}}).mem);
+    set_argument(handshake, 0, session_.create_buffer(4096));
     for (const cl_uint index : {1, 2}) set_argument(handshake, index, cl_uint{1});
     for (cl_kernel kernel : {session_.kernel(0), session_.kernel(1), handshake})
-      run_alone(queue_, kernel);
+      run_alone(session_, kernel);
     save();
   }
 
   void prepare() {
-    speed_.ns_per_iteration = iteration_time(session_, queue_);
-    setup_ = find_handshake(session_, queue_, device_, speed_);
-    if (setup_.works()) handshaker_.emplace(session_, queue_, setup_);
+    device_.speed = {.ns_per_iteration = iteration_time(session_)};
+    device_.handshake = find_handshake(session_);
+    if (device_.handshake.works()) handshaker_.emplace(session_, queue_, device_.handshake);
   }
 
   void kernels_alone() {
@@ -75,8 +72,7 @@ class KnownWork {
       Trial& trial = add(Trial::WAY_GRADED, kNdRangeKernel, length);
       trial.set_out_of_order(!in_order);
       time(trial, queue, [&](std::uint64_t start) {
-        cl_kernel kernel = handshaker_ ? handshaker_->kernel(turns_for(length, setup_.ns_per_turn))
-                                       : kernel_of(length);
+        cl_kernel kernel = handshaker_ ? handshaker_->kernel_for(length) : kernel_of(length);
         if (step % 2 == 0) launch(queue, session_.kernel(0));
         cl_event event = launch(queue, kernel);
         if (step % 2 == 0) launch(queue, session_.kernel(0));
@@ -93,7 +89,7 @@ class KnownWork {
 
   void streams() {
     constexpr std::size_t kLaunches = 48;
-    Gate gate(session_, queue_, device_, setup_);
+    Gate gate(session_, device_.handshake);
     trials_.set_kernel_gate(gate.kind() == Gate::Kind::kKernel);
     for (int round = 0; round < 5; ++round) {
       for (const Nanoseconds length : kStreamLengths) {
@@ -109,16 +105,7 @@ class KnownWork {
       }
     }
     for (const Nanoseconds length : std::span(kStreamLengths).first(3)) {
-      cl_kernel kernel = kernel_of(length);
-      const Slope slope = measure_slope(gate,
-                                        [&](std::size_t launches) {
-                                          while (launches-- > 0) launch_untimed(queue_, kernel);
-                                        },
-                                        {.pairs = 9, .time_limit = 50 * kMillisecond});
-      if (slope.cost <= 0) break;
-      Trial& trial = add(Trial::WAY_SLOPE, kNdRangeKernel, length);
-      trial.set_host(nearest_integer(slope.cost));
-      trial.set_host_error(nearest_integer(slope.error));
+      if (!add_slope(gate, length)) break;
     }
     save();
   }
@@ -128,15 +115,14 @@ class KnownWork {
     const auto transfer = [&](Trial::Way way, std::size_t bytes, void* host) {
       const Extent region = {bytes, 1, 1};
       time(add(way, type, static_cast<std::int64_t>(bytes)), queue_, [&](auto) {
-        cl_event event = nullptr;
-        require(operation_for(type).enqueue({.queue = queue_,
-                                             .mem = buffers_,
-                                             .host = host,
-                                             .bytes = bytes,
-                                             .extent = region.data(),
-                                             .event = &event}),
-                "enqueue a transfer");
-        return event;
+        Operands operands = {.queue = queue_,
+                             .first = buffers_[0],
+                             .second = buffers_[1],
+                             .host_memory = host,
+                             .bytes = bytes,
+                             .region = region.data()};
+        require(operation_for(type).enqueue(operands), "enqueue a transfer");
+        return operands.event;
       });
     };
     for (int round = 0; round < 3; ++round)
@@ -150,26 +136,46 @@ class KnownWork {
 
  private:
   cl_kernel kernel_of(Nanoseconds length) {
-    return session_.kernel(speed_.iterations({.duration = length}));
+    return session_.kernel(device_.speed.iterations({.duration = length}));
+  }
+
+  // The cost of one more launch: the median over pairs of batches, give or take half the range
+  // between the quartiles. False if there is none, as when the gate never held.
+  bool add_slope(Gate& gate, Nanoseconds length) {
+    constexpr int kFew = 20;
+    constexpr int kMany = 120;
+    cl_kernel kernel = kernel_of(length);
+    const auto batch = [&](int launches) {
+      return gate.time([&] {
+        while (launches-- > 0) launch_untimed(queue_, kernel);
+      });
+    };
+    const std::uint64_t deadline = os::host_clock_now() + 50 * kMillisecond;
+    Distribution extra;
+    for (int pair = 0; pair < 9 && (pair < 3 || os::host_clock_now() <= deadline); ++pair) {
+      const std::optional<double> few = batch(kFew);
+      const std::optional<double> many = batch(kMany);
+      if (few && many) extra.add(nearest_integer(*many - *few));
+    }
+    if (extra.median() <= 0) return false;
+    const auto range = static_cast<double>(extra.quantile(0.75) - extra.quantile(0.25));
+    Trial& trial = add(Trial::WAY_SLOPE, kNdRangeKernel, length);
+    trial.set_host(nearest_integer(static_cast<double>(extra.median()) / (kMany - kFew)));
+    trial.set_host_error(nearest_integer(range / 2 / (kMany - kFew)));
+    return true;
   }
 
   void make_buffers() {
-    const auto create = [&](cl_mem_flags flags) {
-      return session_.create_memory({.flags = flags, .extent = {kLargestTransfer, 1, 1}}).mem;
-    };
-    cl_int error = CL_SUCCESS;
-    pinned_ = CLWITNESS_CL(clEnqueueMapBuffer)(queue_, create(CL_MEM_ALLOC_HOST_PTR), CL_TRUE,
-                                               CL_MAP_READ | CL_MAP_WRITE, 0, kLargestTransfer, 0,
-                                               nullptr, nullptr, &error);
-    require(error, "map a buffer");
+    cl_mem staging = session_.create_buffer(kLargestTransfer, CL_MEM_ALLOC_HOST_PTR);
+    pinned_ = map_buffer(queue_, staging, kLargestTransfer);
     std::memset(pinned_, 1, kLargestTransfer);
     for (cl_mem& buffer : buffers_) {
-      buffer = create(CL_MEM_READ_WRITE);
+      buffer = session_.create_buffer(kLargestTransfer, CL_MEM_READ_WRITE);
       require(CLWITNESS_CL(clEnqueueWriteBuffer)(queue_, buffer, CL_TRUE, 0, kLargestTransfer,
                                                  pinned_, 0, nullptr, nullptr),
               "write a buffer");
     }
-    require(CLWITNESS_CL(clFinish)(queue_), "write a buffer");
+    finish(queue_);
   }
 
   Trial& add(Trial::Way way, CommandType type, std::int64_t work) {
@@ -186,7 +192,7 @@ class KnownWork {
                    const std::function<cl_event(std::uint64_t start)>& enqueue) {
     const std::uint64_t start = os::host_clock_now();
     cl_event event = enqueue(start);
-    require(CLWITNESS_CL(clFinish)(queue), "wait for a command");
+    finish(queue);
     require(CLWITNESS_CL(clWaitForEvents)(1, &event), "wait for a command");
     trial.set_host(os::host_clock_now() - start);
     read_counters(event, trial);
@@ -199,24 +205,40 @@ class KnownWork {
     CLWITNESS_CL(clReleaseEvent)(event);
   }
 
-  void save() const {
-    OutputFile output(file_);
-    output.write(all_.SerializeAsString());
-    output.commit();
-  }
+  void save() const { write_trials(file_, all_); }
 
-  const LiveDevice& device_;
-  Session session_;
-  cl_command_queue queue_;
+  Session& session_;
+  LiveDevice& device_ = session_.device();
+  cl_command_queue queue_ = session_.queue();
   std::string file_;
   v1::Trials all_;
   v1::DeviceTrials& trials_ = *all_.add_devices();
-  Speed speed_;
-  HandshakeSetup setup_;
   std::optional<Handshaker> handshaker_;
   std::array<cl_mem, 2> buffers_ = {};
   void* pinned_ = nullptr;
 };
+
+// Adds to `file` as it goes, and ends the process once kCalibrationTime is up.
+bool run_trials(Session& session, const std::set<CommandType>& types, bool out_of_order,
+                const std::string& file) {
+  const LiveDevice& device = session.device();
+  KnownWork work(session, file);
+  std::thread([] {
+    std::this_thread::sleep_for(std::chrono::nanoseconds(kCalibrationTime));
+    std::_Exit(0);
+  }).detach();
+  work.prepare();
+  work.kernels_alone();
+  work.graded_kernels(true);
+  if (out_of_order && device.has(Feature::kOutOfOrder)) work.graded_kernels(false);
+  work.streams();
+  for (const CommandType type : types) {
+    if (is_known_transfer(type) && device.has(operation_for(type).needs)) work.transfers(type);
+  }
+  return true;
+}
+
+const Job<run_trials> kKnownWork("known-work");
 
 }  // namespace
 
@@ -227,22 +249,11 @@ bool is_known_transfer(CommandType type) {
                              [](auto kind) { return kind == PlanMemory::Kind::kBuffer; });
 }
 
-bool time_known_work(const LiveDevice& device, const std::vector<CommandType>& transfers,
-                     bool out_of_order, const std::string& file) {
-  KnownWork work(device, file);
-  std::thread([] {
-    std::this_thread::sleep_for(std::chrono::nanoseconds(kCalibrationTime));
-    std::_Exit(0);
-  }).detach();
-  work.prepare();
-  work.kernels_alone();
-  work.graded_kernels(true);
-  if (out_of_order && device.has(Feature::kOutOfOrder)) work.graded_kernels(false);
-  work.streams();
-  for (const CommandType type : transfers) {
-    if (device.has(operation_for(type).needs)) work.transfers(type);
-  }
-  return true;
+JobResult<v1::Trials> time_known_work(Runner& runner, const LiveDevice& device,
+                                      const std::set<CommandType>& types, bool out_of_order) {
+  const std::string file = (runner.directory() / "trials").string();
+  const Run run = kKnownWork(runner, device, kCalibrationTime, types, out_of_order, file).run;
+  return {run, read_trials(file).value_or(v1::Trials())};
 }
 
 }  // namespace clwitness::live

@@ -2,40 +2,54 @@
 
 #include <algorithm>
 #include <chrono>
+#include <fstream>
 #include <set>
 #include <thread>
 #include <unordered_map>
 
 #include "tools/live/driver/handshake.h"
 #include "tools/live/driver/operations.h"
-#include "tools/live/driver/session.h"
 
 namespace clwitness::live {
 namespace {
 
+struct MemoryObject {
+  cl_mem mem = nullptr;
+  void* svm = nullptr;
+  void* mapped = nullptr;
+};
+
+MemoryObject create_memory(Session& session, const PlanMemory& memory) {
+  if (memory.kind == PlanMemory::Kind::kShared) {
+    return {.svm = session.allocate_svm(memory.bytes(), CL_MEM_READ_WRITE)};
+  }
+  void* host = takes_host_pointer(memory) ? host_block(memory.bytes()) : nullptr;
+  if (memory.kind == PlanMemory::Kind::kBuffer) {
+    return {session.create_buffer(memory.bytes(), memory.flags, host)};
+  }
+  const cl_channel_type channel = memory.pixel_bytes == 16  ? CL_UNSIGNED_INT32
+                                  : memory.pixel_bytes == 8 ? CL_UNSIGNED_INT16
+                                                            : CL_UNSIGNED_INT8;
+  const cl_image_format format = {CL_RGBA, channel};
+  const auto [width, height, depth] = memory.extent;
+  const cl_mem_object_type type = depth > 1 ? CL_MEM_OBJECT_IMAGE3D : CL_MEM_OBJECT_IMAGE2D;
+  const cl_image_desc shape = {type, width, height, depth};
+  return {created("create an image", CLWITNESS_CL(clCreateImage), session.context(), memory.flags,
+                  &format, &shape, host)};
+}
+
 class Executor {
  public:
-  Executor(const Plan& plan, const LiveDevice& device, const Speed& speed,
-           const HandshakeSink& on_handshake)
-      : plan_(plan),
-        device_(device),
-        on_handshake_(on_handshake),
-        next_command_(setup_commands(plan, device)),
-        speed_(speed),
-        session_(device),
-        host_(host_block(std::max<std::size_t>(plan.host_bytes(), 1))),
-        unfinished_(plan.queues.size()) {
-    for (const PlanQueue& queue : plan.queues) queues_.push_back(session_.create_queue(queue));
-    for (const PlanMemory& memory : plan.memory) memory_.push_back(session_.create_memory(memory));
+  Executor(Session& session, const Plan& plan, const std::string& log)
+      : session_(session), plan_(plan), log_(log, std::ios::binary) {
+    for (const PlanQueue& queue : plan.queues) queues_.push_back(session.create_queue(queue));
+    for (const PlanMemory& memory : plan.memory) memory_.push_back(create_memory(session, memory));
     for (const Action& action : plan.actions) {
       for (const ActionId id : action.events) last_use_[id] = &action;
-      if (action.is_command() && !action.handshake && operation_for(action.type).uses("kernel")) {
-        kernel_users_.insert(action.type);
-      }
+      if (action.is_command() && operation_for(action.type).uses("kernel")) session.build_kernels();
     }
-    if (!kernel_users_.empty()) session_.build_kernels();
     if (plan.has_handshakes() &&
-        !handshaker_.emplace(session_, queues_[0], device.handshake).has_memory()) {
+        !handshaker_.emplace(session_, queues_[0], session.device().handshake).has_memory()) {
       throw std::runtime_error("cannot allocate the memory for handshakes");
     }
   }
@@ -75,7 +89,7 @@ class Executor {
         events_[action.id] = session_.create_user_event();
         return;
       case Action::Kind::kSetUserEvent:
-        require(CLWITNESS_CL(clSetUserEventStatus)(events[0], CL_COMPLETE), "set a user event");
+        set_user_event(events[0], CL_COMPLETE);
     }
   }
 
@@ -91,55 +105,49 @@ class Executor {
   }
 
   void enqueue(const Action& action, const std::vector<cl_event>& wait_list) {
-    cl_event event = nullptr;
-    Operands operands = operands_of(action);
-    operands.wait_count = wait_list.size();
-    operands.wait_list = wait_list.empty() ? nullptr : wait_list.data();
-    operands.event = &event;
-    const cl_int error = operation_for(action.type).enqueue(operands);
-    const CommandId command = next_command_++;
-    if (error != CL_SUCCESS) {
-      Refusal& refusal = execution_.refusals[action.type];
-      refusal = {refusal.count + 1, error};
-    } else if (event != nullptr) {
-      events_[action.id] = event;
-      unfinished_[action.queue].push_back(action.id);
-      unread_.insert(action.id);
-      if (action.handshake) shake_hands(action, command, event);
-    }
-  }
-
-  void shake_hands(const Action& action, CommandId command, cl_event event) {
-    if (auto handshake = handshaker_->hold(queues_[action.queue], event, action.duration)) {
-      handshake->command = command;
-      on_handshake_(*handshake);
-    }
-  }
-
-  Operands operands_of(const Action& action) {
+    const Operation& operation = operation_for(action.type);
+    MemoryObject none;
+    MemoryObject& first = !action.memory.empty() ? memory_[action.memory.front()] : none;
+    const MemoryObject& second = action.memory.size() > 1 ? memory_[action.memory.back()] : none;
     Operands operands = {
         .platform = session_.platform(),
         .context = session_.context(),
         .queue = queues_[action.queue],
-        .host = host_,
+        .kernel = operation.uses("kernel") ? kernel_of(action) : nullptr,
+        .first = first.mem,
+        .second = second.mem,
+        .first_svm = first.svm,
+        .second_svm = second.svm,
+        .host_memory = host_,
+        .mapped = first.mapped,
         .blocking = action.blocking,
-        .flags = action.flags,
+        .map_flags = action.flags,
+        .migration_flags = action.flags,
         .bytes = action.extent[0],
-        .dimensions = dimensions_of(action),
-        .extent = action.extent.data(),
-        .local_size = action.local_size[0] != 0 ? action.local_size.data() : nullptr};
-    if (action.handshake) {
-      operands.kernel =
-          handshaker_->kernel(turns_for(action.duration, device_.handshake.ns_per_turn));
-    } else if (kernel_users_.contains(action.type)) {
-      operands.kernel = session_.kernel(speed_.iterations(action), action.duration);
+        .dimensions = action.dimensions(),
+        .region = action.extent.data(),
+        .global_size = action.extent.data(),
+        .local_size = action.local_size[0] != 0 ? action.local_size.data() : nullptr,
+        .wait_count = static_cast<cl_uint>(wait_list.size()),
+        .wait_list = wait_list.empty() ? nullptr : wait_list.data()};
+    const cl_int error = operation.enqueue(operands);
+    const CommandId command = next_command_++;
+    first.mapped = operands.mapped;
+    if (error != CL_SUCCESS) ++execution_.refusals[{action.type, error}];
+    if (error != CL_SUCCESS || operands.event == nullptr) return;
+    events_[action.id] = operands.event;
+    unfinished_[action.queue].push_back(action.id);
+    unread_.insert(action.id);
+    if (!action.handshake) return;
+    if (auto handshake = handshaker_->hold(operands.queue, operands.event, action.duration)) {
+      handshake->command = command;
+      log_.write(reinterpret_cast<const char*>(&*handshake), sizeof *handshake).flush();
     }
-    for (std::size_t i = 0; i < action.memory.size(); ++i) {
-      operands.mem.at(i) = memory_[action.memory[i]].mem;
-      operands.svm.at(i) = memory_[action.memory[i]].svm;
-    }
-    if (!action.memory.empty()) operands.mapped = &memory_[action.memory[0]].mapped;
-    return operands;
+  }
+
+  cl_kernel kernel_of(const Action& action) {
+    if (action.handshake) return handshaker_->kernel_for(action.duration);
+    return session_.kernel(session_.device().speed.iterations(action), action.duration);
   }
 
   // Reads the counters of a finished command, which shows whether they have changed since the layer
@@ -158,33 +166,37 @@ class Executor {
     events_.erase(event);
   }
 
+  Session& session_;
   const Plan& plan_;
-  const LiveDevice& device_;
-  const HandshakeSink& on_handshake_;
-  CommandId next_command_;
-  const Speed& speed_;
-  Session session_;
-  void* host_;
+  std::ofstream log_;
+  CommandId next_command_ = setup_commands(plan_, session_.device());
+  void* host_ = host_block(std::max<std::size_t>(plan_.host_bytes(), 1));
   std::optional<Handshaker> handshaker_;
   std::vector<cl_command_queue> queues_;
   std::vector<MemoryObject> memory_;
-  std::set<CommandType> kernel_users_;
   std::unordered_map<ActionId, const Action*> last_use_;
   std::unordered_map<ActionId, cl_event> events_;
-  std::vector<std::vector<ActionId>> unfinished_;  // by queue
+  std::map<std::size_t, std::vector<ActionId>> unfinished_;  // by queue
   std::set<ActionId> unread_;
   Execution execution_;
 };
 
 }  // namespace
 
-Execution execute(const Plan& plan, const Repetition& repetition, const LiveDevice& device,
-                  const Speed& speed, const HandshakeSink& on_handshake) {
-  return Executor(plan, device, speed, on_handshake).run(repetition);
+Execution execute(Session& session, const Plan& plan, const Repetition& repetition,
+                  const std::string& log) {
+  return Executor(session, plan, log).run(repetition);
+}
+
+std::vector<Handshake> logged_handshakes(const std::filesystem::path& log) {
+  std::vector<Handshake> all;
+  std::ifstream file(log, std::ios::binary);
+  for (Handshake one; file.read(reinterpret_cast<char*>(&one), sizeof one);) all.push_back(one);
+  return all;
 }
 
 std::size_t setup_commands(const Plan& plan, const LiveDevice& device) {
-  return plan.has_handshakes() && shared_memory(device.handshake).mapped ? 1 : 0;
+  return plan.has_handshakes() && is_mapped(device.handshake.memory) ? 1 : 0;
 }
 
 }  // namespace clwitness::live

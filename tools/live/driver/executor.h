@@ -1,33 +1,26 @@
 #pragma once
 
-#include <cstdint>
-#include <functional>
-#include <map>
+#include <filesystem>
 
-#include "tools/live/driver/live_device.h"
-#include "tools/live/driver/synthetic_kernels.h"
-#include "tools/live/plan/plan.h"
+#include "tools/live/driver/session.h"
 #include "tools/trace/handshakes.h"
 
 namespace clwitness::live {
 
-struct Refusal {
-  std::uint64_t count = 0;
-  std::int32_t error = 0;  // the latest
-};
-
 struct Execution {
   std::uint64_t rounds = 0;
-  std::map<CommandType, Refusal> refusals;  // enqueue calls that failed
+  // The enqueue calls that failed, by type and error.
+  std::map<std::pair<CommandType, cl_int>, std::uint64_t> refusals;
 };
 
-using HandshakeSink = std::function<void(const Handshake&)>;
+// Makes the calls of a runnable plan, with one enqueue for each command. It writes each handshake
+// to `log` at once, so that a crash later in the plan does not lose it.
+Execution execute(Session& session, const Plan& plan, const Repetition& repetition,
+                  const std::string& log);
 
-// Makes the calls of a runnable plan, with one enqueue for each command. Calls OpenCL.
-Execution execute(const Plan& plan, const Repetition& repetition, const LiveDevice& device,
-                  const Speed& speed, const HandshakeSink& on_handshake);
+std::vector<Handshake> logged_handshakes(const std::filesystem::path& log);
 
-// How many commands that enqueues before the plan's first.
+// How many commands execute() enqueues before the plan's first.
 std::size_t setup_commands(const Plan& plan, const LiveDevice& device);
 
 }  // namespace clwitness::live

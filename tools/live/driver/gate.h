@@ -6,7 +6,7 @@
 #include "tools/live/driver/handshake.h"
 
 // Times work by the host's clock alone. Commands pile up behind a gate, so enqueueing them costs
-// nothing, and the difference between two batches removes the cost of the wait. All calls OpenCL.
+// nothing, and the difference between two batches removes the cost of the wait.
 namespace clwitness::live {
 
 class Gate {
@@ -17,9 +17,8 @@ class Gate {
     kKernel,     // one that runs until the host answers
   };
 
-  // The best kind that `setup`, from find_handshake, allows. The queue must be in order.
-  Gate(Session& session, cl_command_queue queue, const LiveDevice& device,
-       const HandshakeSetup& setup);
+  // On the session's queue, and of the best kind that `setup` allows.
+  Gate(Session& session, const HandshakeSetup& setup);
 
   Kind kind() const { return kind_; }
 
@@ -29,29 +28,9 @@ class Gate {
 
  private:
   Session& session_;
-  cl_command_queue queue_;
-  HandshakeSetup setup_;
-  Kind kind_;
+  cl_command_queue queue_ = session_.queue();
+  Kind kind_ = Kind::kNone;
   std::optional<Handshaker> handshaker_;
 };
-
-// The cost of one more launch, in nanoseconds.
-struct Slope {
-  double cost = 0;   // the median over pairs of batches
-  double error = 0;  // half the range between the quartiles
-  std::size_t pairs = 0;
-};
-
-struct SlopeRequest {
-  std::size_t few = 20;
-  std::size_t many = 120;
-  std::size_t pairs = 15;
-  Nanoseconds time_limit = kSecond;  // after which three pairs are enough
-  std::function<void()> prepare;     // before each batch, and not timed
-};
-
-// `enqueue` makes that many launches. No pairs if the gate never held.
-Slope measure_slope(Gate& gate, const std::function<void(std::size_t launches)>& enqueue,
-                    const SlopeRequest& request = {});
 
 }  // namespace clwitness::live

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <limits>
 #include <thread>
 
 #include "tools/live/driver/speed.h"
@@ -18,71 +17,47 @@ constexpr int kAttempts = 5;
 constexpr std::size_t kPageBytes = 4096;
 constexpr Nanoseconds kLongestWaitForFlag = 500 * kMillisecond;
 
-void* attach_host_pointer(Session& session, cl_command_queue /*queue*/, cl_kernel kernel) {
-  void* page = host_block(kPageBytes);
-  cl_int error = CL_SUCCESS;
-  cl_mem buffer = CLWITNESS_CL(clCreateBuffer)(session.context(), CL_MEM_USE_HOST_PTR, kPageBytes,
-                                               page, &error);
-  if (error != CL_SUCCESS) return nullptr;
-  set_argument(kernel, 0, buffer);
-  return page;
-}
+struct MemoryKind {
+  std::string_view name;
+  Feature needs;
+};
 
-void* attach_mapped(cl_mem buffer, cl_command_queue queue, cl_kernel kernel) {
-  if (buffer == nullptr) return nullptr;
-  set_argument(kernel, 0, buffer);
-  cl_int error = CL_SUCCESS;
-  return CLWITNESS_CL(clEnqueueMapBuffer)(queue, buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                                          kPageBytes, 0, nullptr, nullptr, &error);
-}
+// By SharedMemory, which is the order in which they are tried.
+constexpr MemoryKind kMemoryKinds[] = {{"CL_MEM_USE_HOST_PTR", Feature::kOpenCl11},
+                                       {"CL_MEM_ALLOC_HOST_PTR", Feature::kOpenCl11},
+                                       {"clCreateBufferNV", Feature::kNvCreateBuffer},
+                                       {"fine-grained SVM", Feature::kFineGrainSvm}};
 
-void* attach_allocated(Session& session, cl_command_queue queue, cl_kernel kernel) {
-  cl_int error = CL_SUCCESS;
-  return attach_mapped(CLWITNESS_CL(clCreateBuffer)(session.context(), CL_MEM_ALLOC_HOST_PTR,
-                                                    kPageBytes, nullptr, &error),
-                       queue, kernel);
-}
-
-void* attach_nv_host_buffer(Session& session, cl_command_queue queue, cl_kernel kernel) {
+cl_mem create_nv_host_buffer(Session& session) {
   using Create =
       cl_mem(CL_API_CALL*)(cl_context, cl_mem_flags, cl_bitfield, std::size_t, void*, cl_int*);
   constexpr cl_bitfield kLocationHost = 1;
   const auto create = extension_function<Create>(session.platform(), "clCreateBufferNV");
-  if (create == nullptr) return nullptr;
-  cl_int error = CL_SUCCESS;
-  return attach_mapped(
-      create(session.context(), CL_MEM_READ_WRITE, kLocationHost, kPageBytes, nullptr, &error),
-      queue, kernel);
+  require(create != nullptr ? CL_SUCCESS : CL_INVALID_OPERATION, "find clCreateBufferNV");
+  return created("create a buffer", create, session.context(), CL_MEM_READ_WRITE, kLocationHost,
+                 kPageBytes, nullptr);
 }
 
-void* attach_svm(Session& session, cl_command_queue /*queue*/, cl_kernel kernel) {
-  void* page = CLWITNESS_CL(clSVMAlloc)(
-      session.context(), CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, kPageBytes, 0);
-  const bool attached =
-      page != nullptr && CLWITNESS_CL(clSetKernelArgSVMPointer)(kernel, 0, page) == CL_SUCCESS;
-  return attached ? page : nullptr;
+// Makes a page of that memory the kernel's first argument. Null if the driver has none.
+void* attach_page(Session& session, cl_command_queue queue, cl_kernel kernel,
+                  SharedMemory memory) try {
+  if (memory == SharedMemory::kFineGrainSvm) {
+    void* page = session.allocate_svm(kPageBytes, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER);
+    return CLWITNESS_CL(clSetKernelArgSVMPointer)(kernel, 0, page) == CL_SUCCESS ? page : nullptr;
+  }
+  if (memory == SharedMemory::kHostPointer) {
+    void* page = host_block(kPageBytes);
+    set_argument(kernel, 0, session.create_buffer(kPageBytes, CL_MEM_USE_HOST_PTR, page));
+    return page;
+  }
+  cl_mem buffer = memory == SharedMemory::kAllocated
+                      ? session.create_buffer(kPageBytes, CL_MEM_ALLOC_HOST_PTR)
+                      : create_nv_host_buffer(session);
+  set_argument(kernel, 0, buffer);
+  return map_buffer(queue, buffer, kPageBytes);
+} catch (const std::runtime_error&) {
+  return nullptr;
 }
-
-constexpr SharedMemory kSharedMemories[] = {
-    {"CL_MEM_USE_HOST_PTR", Feature::kOpenCl11, false, attach_host_pointer,
-     R"(  static _Alignas(4096) cl_uint host_page[1024];
-  cl_mem page = CREATE(clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 4096, host_page, &error));
-  shared = host_page;
-)"},
-    {"CL_MEM_ALLOC_HOST_PTR", Feature::kOpenCl11, true, attach_allocated,
-     R"(  cl_mem page = CREATE(clCreateBuffer(context, CL_MEM_ALLOC_HOST_PTR, 4096, NULL, &error));
-)"},
-    {"clCreateBufferNV", Feature::kNvCreateBuffer, true, attach_nv_host_buffer,
-     R"(  cl_mem (*create)(cl_context, cl_mem_flags, cl_bitfield location, size_t, void *, cl_int *) =
-      clGetExtensionFunctionAddressForPlatform(platform, "clCreateBufferNV");
-  CHECK(create ? CL_SUCCESS : CL_INVALID_OPERATION);
-  cl_mem page = CREATE(create(context, CL_MEM_READ_WRITE, 1 /* host */, 4096, NULL, &error));
-)"},
-    {"fine-grained SVM", Feature::kFineGrainSvm, false, attach_svm,
-     R"(  shared = clSVMAlloc(context, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, 4096, 0);
-  CHECK(shared ? clSetKernelArgSVMPointer(handshake, 0, (void *)shared) : CL_OUT_OF_RESOURCES);
-)"},
-};
 
 // Spins at first, for a tight bound. Then it naps, since a CPU device may need this very core.
 template <typename Condition>
@@ -104,10 +79,10 @@ std::uint64_t fenced_clock_reading() {
   return now;
 }
 
-bool runs_beside_host(Session& session, cl_command_queue queue, const Speed& speed) {
+bool runs_beside_host(Session& session) {
   constexpr Nanoseconds kLength = 20 * kMillisecond;
-  session.build_kernels();
-  cl_kernel kernel = session.kernel(speed.iterations({.duration = kLength}));
+  cl_command_queue queue = session.queue();
+  cl_kernel kernel = session.kernel(session.device().speed.iterations({.duration = kLength}));
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     const std::uint64_t start = os::host_clock_now();
     launch(queue, kernel);
@@ -119,16 +94,22 @@ bool runs_beside_host(Session& session, cl_command_queue queue, const Speed& spe
   return false;
 }
 
+std::uint32_t turns_for(Nanoseconds hold, double ns_per_turn) {
+  const auto patience = static_cast<double>(handshake_patience(hold));
+  return static_cast<std::uint32_t>(std::min<double>(patience / ns_per_turn, UINT32_MAX));
+}
+
 // 0 if no handshake completes through that memory.
-double turn_time(Session& session, cl_command_queue queue, std::size_t memory) {
+double turn_time(Session& session, SharedMemory memory) {
   constexpr double kLeastNsPerTurn = 0.2;
+  cl_command_queue queue = session.queue();
   Handshaker handshaker(session, queue, {.memory = memory});
   if (!handshaker.has_memory()) return 0;
-  run_alone(queue, handshaker.kernel(1));
+  run_alone(session, handshaker.kernel(1));
   if (!handshaker.flag_is_raised()) return 0;
 
   const double ns_per_turn = std::max(
-      unit_cost([&](std::uint32_t turns) { return run_alone(queue, handshaker.kernel(turns)); }),
+      unit_cost([&](std::uint32_t turns) { return run_alone(session, handshaker.kernel(turns)); }),
       kLeastNsPerTurn);
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     cl_event event = launch(queue, handshaker.kernel(turns_for(0, ns_per_turn)));
@@ -139,19 +120,14 @@ double turn_time(Session& session, cl_command_queue queue, std::size_t memory) {
 
 }  // namespace
 
-const SharedMemory& shared_memory(const HandshakeSetup& setup) {
-  return kSharedMemories[setup.memory];
-}
-
-std::uint32_t turns_for(Nanoseconds hold, double ns_per_turn) {
-  return static_cast<std::uint32_t>(
-      std::min<double>(static_cast<double>(handshake_patience(hold)) / ns_per_turn,
-                       std::numeric_limits<std::uint32_t>::max()));
+std::string_view shared_memory_name(SharedMemory memory) {
+  return kMemoryKinds[static_cast<int>(memory)].name;
 }
 
 Handshaker::Handshaker(Session& session, cl_command_queue queue, const HandshakeSetup& setup)
-    : kernel_(session.new_handshake_kernel()),
-      words_(static_cast<cl_uint*>(shared_memory(setup).attach(session, queue, kernel_))) {
+    : ns_per_turn_(setup.ns_per_turn),
+      kernel_(session.new_handshake_kernel()),
+      words_(static_cast<cl_uint*>(attach_page(session, queue, kernel_, setup.memory))) {
   if (has_memory()) std::fill_n(words_, kCopy + 1, 0);
 }
 
@@ -162,6 +138,8 @@ cl_kernel Handshaker::kernel(std::uint32_t turns) {
   set_argument(kernel_, 2, ++ticket_);
   return kernel_;
 }
+
+cl_kernel Handshaker::kernel_for(Nanoseconds hold) { return kernel(turns_for(hold, ns_per_turn_)); }
 
 std::optional<Handshake> Handshaker::hold(cl_command_queue queue, cl_event event,
                                           Nanoseconds hold) {
@@ -181,12 +159,12 @@ std::optional<Handshake> Handshaker::hold(cl_command_queue queue, cl_event event
   return Handshake{.running_from = from, .running_until = until};
 }
 
-HandshakeSetup find_handshake(Session& session, cl_command_queue queue, const LiveDevice& device,
-                              const Speed& speed) {
-  if (!runs_beside_host(session, queue, speed)) return {};
-  for (std::size_t memory = 0; memory < std::size(kSharedMemories); ++memory) {
-    if (!device.has(kSharedMemories[memory].needs)) continue;
-    const HandshakeSetup setup = {memory, turn_time(session, queue, memory), true};
+HandshakeSetup find_handshake(Session& session) {
+  if (!runs_beside_host(session)) return {};
+  for (std::size_t kind = 0; kind < std::size(kMemoryKinds); ++kind) {
+    if (!session.device().has(kMemoryKinds[kind].needs)) continue;
+    const auto memory = static_cast<SharedMemory>(kind);
+    const HandshakeSetup setup = {memory, turn_time(session, memory), true};
     if (setup.works()) return setup;
   }
   return {.runs_beside_host = true};

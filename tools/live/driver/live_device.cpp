@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
+#include <boost/algorithm/string/predicate.hpp>
 #include <cstdio>
 
 #include "tools/base/error.h"
@@ -45,25 +45,22 @@ int version_number(const std::string& version) {
                                                                              : 10;
 }
 
-std::vector<cl_platform_id> platform_handles() {
+template <typename Handle, typename Query, typename... Arguments>
+std::vector<Handle> handles(Query query, Arguments... arguments) {
   cl_uint count = 0;
-  if (CLWITNESS_CL(clGetPlatformIDs)(0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
-  std::vector<cl_platform_id> platforms(count);
-  require(CLWITNESS_CL(clGetPlatformIDs)(count, platforms.data(), nullptr), "list the platforms");
-  return platforms;
+  if (query(arguments..., 0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
+  std::vector<Handle> found(count);
+  require(query(arguments..., count, found.data(), nullptr), "list the devices");
+  return found;
 }
 
-std::vector<cl_device_id> device_handles(cl_platform_id platform) {
-  const auto query = CLWITNESS_CL(clGetDeviceIDs);
-  cl_uint count = 0;
-  if (query(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS || count == 0)
-    return {};
-  std::vector<cl_device_id> devices(count);
-  require(query(platform, CL_DEVICE_TYPE_ALL, count, devices.data(), nullptr), "list the devices");
-  return devices;
+auto platform_handles() { return handles<cl_platform_id>(CLWITNESS_CL(clGetPlatformIDs)); }
+
+auto device_handles(cl_platform_id platform) {
+  return handles<cl_device_id>(CLWITNESS_CL(clGetDeviceIDs), platform, CL_DEVICE_TYPE_ALL);
 }
 
-std::vector<Feature> features_of(cl_device_id device, const Device& identity) {
+std::set<Feature> features_of(cl_device_id device, const Device& identity) {
   // Calling a function that is newer than the platform may crash, or never return.
   const int version =
       std::min(version_number(identity.version), version_number(identity.platform_version));
@@ -72,7 +69,7 @@ std::vector<Feature> features_of(cl_device_id device, const Device& identity) {
   const bool svm = version >= 20 && flags(CL_DEVICE_SVM_CAPABILITIES) != 0;
   const std::string extensions = device_text(device, CL_DEVICE_EXTENSIONS) + ' ';
   const auto lists = [&](const std::string& name) {
-    return extensions.find(name + ' ') != std::string::npos;
+    return boost::contains(extensions, name + ' ');
   };
   const std::pair<Feature, bool> answers[] = {
       {Feature::kOpenCl11, version >= 11},
@@ -91,15 +88,14 @@ std::vector<Feature> features_of(cl_device_id device, const Device& identity) {
       {Feature::kKernelClock, lists("cl_khr_kernel_clock")},
       {Feature::kPtx, lists("cl_nv_device_attribute_query")},
   };
-  std::vector<Feature> features;
+  std::set<Feature> features;
   for (const auto& [feature, present] : answers) {
-    if (present) features.push_back(feature);
+    if (present) features.insert(feature);
   }
   return features;
 }
 
-LiveDevice describe_device(cl_platform_id platform, cl_device_id device) {
-  LiveDevice live;
+void describe(cl_platform_id platform, cl_device_id device, LiveDevice& live) {
   live.identity = {.name = device_text(device, CL_DEVICE_NAME),
                    .vendor = device_text(device, CL_DEVICE_VENDOR),
                    .version = device_text(device, CL_DEVICE_VERSION),
@@ -109,17 +105,10 @@ LiveDevice describe_device(cl_platform_id platform, cl_device_id device) {
   live.features = features_of(device, live.identity);
   live.max_work_group = device_value<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
   live.max_local_size = device_value<Extent>(device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
-  return live;
-}
-
-bool holds_text(std::string_view name, std::string_view part) {
-  const auto same = [](char a, char b) { return std::tolower(a & 0xff) == std::tolower(b & 0xff); };
-  return part.empty() ||
-         std::search(name.begin(), name.end(), part.begin(), part.end(), same) != name.end();
 }
 
 bool is_named(const Device& device, std::string_view part) {
-  return holds_text(device.name, part) || holds_text(device.platform, part);
+  return boost::icontains(device.name, part) || boost::icontains(device.platform, part);
 }
 
 // A whole name must be able to single out "GPU 1" from "GPU 10".
@@ -131,12 +120,10 @@ void prefer_whole_name(std::vector<LiveDevice>& devices, std::string Device::*fi
 
 }  // namespace
 
-bool LiveDevice::supports(Feature feature) const {
-  return std::ranges::count(features, feature) > 0;
-}
-
-bool LiveDevice::has(Feature feature) const {
-  return supports(feature) && std::ranges::count(unwanted, feature) == 0;
+std::uint32_t Speed::iterations(const Action& action) const {
+  const double launch = ns_per_work_item * static_cast<double>(volume(action.extent) - 1);
+  const double count = (static_cast<double>(action.duration) - launch) / ns_per_iteration;
+  return static_cast<std::uint32_t>(std::clamp<double>(count, 0, UINT32_MAX));
 }
 
 std::vector<LiveDevice> query_devices() {
@@ -145,10 +132,7 @@ std::vector<LiveDevice> query_devices() {
   for (std::size_t p = 0; p < platforms.size(); ++p) {
     const std::vector<cl_device_id> devices = device_handles(platforms[p]);
     for (std::size_t d = 0; d < devices.size(); ++d) {
-      found.push_back(describe_device(platforms[p], devices[d]));
-      found.back().platform_index = p;
-      found.back().device_index = d;
-      found.back().number = found.size() - 1;
+      describe(platforms[p], devices[d], found.emplace_back(LiveDevice{p, d, found.size()}));
     }
   }
   for (LiveDevice& device : found) {
@@ -178,7 +162,7 @@ std::vector<LiveDevice> chosen_devices(const std::vector<LiveDevice>& devices,
   std::vector<LiveDevice> found;
   for (const LiveDevice& device : devices) {
     const Device& identity = device.identity;
-    if (holds_text(identity.platform, choice.platform) && is_named(identity, choice.device)) {
+    if (boost::icontains(identity.platform, choice.platform) && is_named(identity, choice.device)) {
       found.emplace_back(device).unwanted = choice.unwanted;
     }
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -26,9 +27,21 @@ enum class Feature : std::uint8_t {
   kPtx,  // inline assembly for NVIDIA's GPUs
 };
 
+// How fast one device runs the kernels of session.h, by the host's clock.
+struct Speed {
+  double ns_per_iteration = 1;
+  double ns_per_work_item = 0;
+
+  // What `spin` must be given for the action to last its duration; 0 stands for `empty`.
+  std::uint32_t iterations(const Action& action) const;
+};
+
+// The kinds of memory that the host and a running kernel may both be able to see.
+enum class SharedMemory : std::uint8_t { kHostPointer, kAllocated, kNvHostBuffer, kFineGrainSvm };
+
 // How handshakes work on a device; see handshake.h.
 struct HandshakeSetup {
-  std::size_t memory = 0;  // which kind of shared memory
+  SharedMemory memory = {};
   double ns_per_turn = 0;  // of the kernel's loop
   // Some drivers run a kernel inside the call that submits it, so that the host cannot answer.
   bool runs_beside_host = false;
@@ -44,15 +57,18 @@ struct LiveDevice {
   // Its name and its platform's are also parts of another device's.
   bool has_namesake = false;
   Device identity;
-  std::vector<Feature> features;
-  std::vector<Feature> unwanted;  // by the user
+  std::set<Feature> features;
+  std::set<Feature> unwanted;  // by the user
   std::size_t max_work_group = 0;
   Extent max_local_size = {};
-  HandshakeSetup handshake;  // looked for only when a plan needs it
+  // Both are measured only when they are needed.
+  Speed speed;
+  HandshakeSetup handshake;
 
-  bool supports(Feature feature) const;
   // Supported, and wanted.
-  bool has(Feature feature) const;
+  bool has(Feature feature) const {
+    return features.contains(feature) && !unwanted.contains(feature);
+  }
 };
 
 struct DeviceHandles {
@@ -68,7 +84,7 @@ struct DeviceChoice {
   // Each is a part of a name, in either letter case, or empty for any.
   std::string platform;
   std::string device;  // may also match the platform's name
-  std::vector<Feature> unwanted;
+  std::set<Feature> unwanted;
 };
 
 // Finding none is an InputError.

@@ -5,46 +5,52 @@
 #include <vector>
 
 #include "tools/live/driver/live_device.h"
-#include "tools/live/driver/opencl.h"
-#include "tools/live/plan/plan.h"
 
 namespace clwitness::live {
 
-// An action's arguments, as OpenCL objects.
+// The arguments of an enqueue call. A reproducer has its own C for each; see c_calls.cpp.
 struct Operands {
   cl_platform_id platform = nullptr;
   cl_context context = nullptr;
   cl_command_queue queue = nullptr;
   cl_kernel kernel = nullptr;
-  std::array<cl_mem, 2> mem = {};
-  std::array<void*, 2> svm = {};
-  void* host = nullptr;
-  void** mapped = nullptr;  // where the first memory object's mapping is kept
+  cl_mem first = nullptr;
+  cl_mem second = nullptr;
+  void* first_svm = nullptr;
+  void* second_svm = nullptr;
+  void* host_memory = nullptr;
+  void* mapped = nullptr;  // the first object's mapping, which a map sets
   cl_bool blocking = CL_FALSE;
-  cl_bitfield flags = 0;
+  cl_bitfield map_flags = 0;
+  cl_bitfield migration_flags = 0;
   std::size_t bytes = 0;
   cl_uint dimensions = 1;
-  const std::size_t* extent = nullptr;
+  const std::size_t* region = nullptr;
+  const std::size_t* global_size = nullptr;
   const std::size_t* local_size = nullptr;
   cl_uint wait_count = 0;
   const cl_event* wait_list = nullptr;
-  cl_event* event = nullptr;
+  cl_event event = nullptr;  // which the call sets
+
+  const void* svm_list[1] = {first_svm};
+  std::size_t pitch[2] = {};
+  static constexpr std::size_t origin[3] = {};
+  static constexpr cl_uint pattern[4] = {};
 };
 
 enum class Mapping : std::uint8_t { kNone, kOpens, kCloses };
 
-// One type of command: how to enqueue it, and how a reproducer spells the same call.
+// One type of command, and how to enqueue it.
 struct Operation {
   CommandType type;
   Feature needs;
   std::vector<PlanMemory::Kind> memory;
-  // A format whose fields are named after the operands.
-  std::string_view c_call;
-  cl_int (*enqueue)(const Operands& operands);
+  // The call's own text, in which "o.NAME" is an operand and "o.events" its last three arguments.
+  std::string_view text;
+  cl_int (*enqueue)(Operands& o);
   Mapping mapping = Mapping::kNone;
 
-  // Whether c_call has the field.
-  bool uses(std::string_view field) const;
+  bool uses(const std::string& operand) const { return text.find("o." + operand) != text.npos; }
 };
 
 std::span<const Operation> operations();
@@ -54,8 +60,5 @@ const Operation* find_operation(CommandType type);
 
 // The type must be one that a plan can hold.
 inline const Operation& operation_for(CommandType type) { return *find_operation(type); }
-
-// The number of dimensions that a kernel's launch needs.
-cl_uint dimensions_of(const Action& action);
 
 }  // namespace clwitness::live

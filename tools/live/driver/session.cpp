@@ -4,81 +4,41 @@
 #include <memory>
 #include <new>
 
-#include "tools/live/driver/handshake.h"
-
 namespace clwitness::live {
-namespace {
 
-constexpr Nanoseconds kLongKernel = 3 * kMillisecond;
-
-cl_mem create_image(cl_context context, const PlanMemory& memory, void* host, cl_int* error) {
-  const cl_channel_type channel = memory.pixel_bytes == 16  ? CL_UNSIGNED_INT32
-                                  : memory.pixel_bytes == 8 ? CL_UNSIGNED_INT16
-                                                            : CL_UNSIGNED_INT8;
-  const cl_image_format format = {CL_RGBA, channel};
-  cl_image_desc description = {};
-  description.image_type = memory.extent[2] > 1 ? CL_MEM_OBJECT_IMAGE3D : CL_MEM_OBJECT_IMAGE2D;
-  description.image_width = memory.extent[0];
-  description.image_height = memory.extent[1];
-  description.image_depth = memory.extent[2];
-  return CLWITNESS_CL(clCreateImage)(context, memory.flags, &format, &description, host, error);
-}
-
-}  // namespace
-
-Session::Session(const LiveDevice& device) : handles_(open_device(device)) {
-  cl_int error = CL_SUCCESS;
-  context_ = CLWITNESS_CL(clCreateContext)(nullptr, 1, &handles_.device, nullptr, nullptr, &error);
-  require(error, "create a context");
-}
+Session::Session(LiveDevice device)
+    : device_(std::move(device)),
+      handles_(open_device(device_)),
+      context_(created("create a context", CLWITNESS_CL(clCreateContext), nullptr, 1,
+                       &handles_.device, nullptr, nullptr)) {}
 
 cl_command_queue Session::create_queue(const PlanQueue& queue) {
   const auto create = CLWITNESS_CL(clCreateCommandQueue);
-  const cl_command_queue_properties order =
-      queue.in_order ? 0 : CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+  const cl_bitfield order = queue.in_order ? 0 : CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
   cl_int error = CL_SUCCESS;
-  cl_command_queue created =
-      create(context_, handles_.device, order | CL_QUEUE_PROFILING_ENABLE, &error);
-  if (error != CL_SUCCESS) created = create(context_, handles_.device, order, &error);
-  require(error, "create a queue");
-  return created;
+  cl_command_queue timed = create(context_, handle(), order | CL_QUEUE_PROFILING_ENABLE, &error);
+  return error == CL_SUCCESS ? timed : created("create a queue", create, context_, handle(), order);
 }
 
-MemoryObject Session::create_memory(const PlanMemory& memory) {
-  void* host = takes_host_pointer(memory) ? host_block(memory.bytes()) : nullptr;
-  MemoryObject object;
-  cl_int error = CL_SUCCESS;
-  switch (memory.kind) {
-    case PlanMemory::Kind::kBuffer:
-      object.mem =
-          CLWITNESS_CL(clCreateBuffer)(context_, memory.flags, memory.bytes(), host, &error);
-      require(error, "create a buffer");
-      break;
-    case PlanMemory::Kind::kImage:
-      object.mem = create_image(context_, memory, host, &error);
-      require(error, "create an image");
-      break;
-    case PlanMemory::Kind::kShared:
-      object.svm = CLWITNESS_CL(clSVMAlloc)(context_, CL_MEM_READ_WRITE, memory.bytes(), 0);
-      require(object.svm != nullptr ? CL_SUCCESS : CL_OUT_OF_RESOURCES, "allocate SVM");
-      break;
-  }
-  return object;
+cl_mem Session::create_buffer(std::size_t bytes, cl_mem_flags flags, void* host) {
+  return created("create a buffer", CLWITNESS_CL(clCreateBuffer), context_, flags, bytes, host);
+}
+
+void* Session::allocate_svm(std::size_t bytes, cl_svm_mem_flags flags) {
+  void* block = CLWITNESS_CL(clSVMAlloc)(context_, flags, bytes, 0);
+  if (block == nullptr) throw std::runtime_error("cannot allocate SVM");
+  return block;
 }
 
 cl_event Session::create_user_event() {
-  cl_int error = CL_SUCCESS;
-  cl_event event = CLWITNESS_CL(clCreateUserEvent)(context_, &error);
-  require(error, "create a user event");
-  return event;
+  return created("create a user event", CLWITNESS_CL(clCreateUserEvent), context_);
 }
 
 cl_program Session::build(std::string_view source, const char* options) {
   const char* text = source.data();
   const std::size_t length = source.size();
-  cl_int error = CL_SUCCESS;
-  cl_program program = CLWITNESS_CL(clCreateProgramWithSource)(context_, 1, &text, &length, &error);
-  require(error, "create a program");
+  cl_program program = created("create a program", CLWITNESS_CL(clCreateProgramWithSource),
+                               context_, 1, &text, &length);
   require(CLWITNESS_CL(clBuildProgram)(program, 1, &handles_.device, options, nullptr, nullptr),
           "build a kernel");
   return program;
@@ -93,11 +53,13 @@ void Session::build_kernels() {
   empty_ = create_kernel(program_, "empty");
   spin_ = create_kernel(program_, "spin");
   long_spin_ = create_kernel(program_, "long_spin");
-  cl_mem out = create_memory({.flags = CL_MEM_READ_WRITE, .extent = {sizeof(cl_uint), 1, 1}}).mem;
+  cl_mem out = create_buffer(sizeof(cl_uint), CL_MEM_READ_WRITE);
   for (cl_kernel kernel : {spin_, long_spin_}) set_argument(kernel, 0, out);
 }
 
 cl_kernel Session::kernel(std::uint32_t iterations, Nanoseconds duration) {
+  constexpr Nanoseconds kLongKernel = 3 * kMillisecond;
+  build_kernels();
   if (iterations == 0) return empty_;
   cl_kernel chosen = duration < kLongKernel ? spin_ : long_spin_;
   set_argument(chosen, 1, iterations);
@@ -109,13 +71,6 @@ cl_kernel Session::new_handshake_kernel() {
   return create_kernel(program_, "handshake");
 }
 
-cl_kernel create_kernel(cl_program program, const char* name) {
-  cl_int error = CL_SUCCESS;
-  cl_kernel kernel = CLWITNESS_CL(clCreateKernel)(program, name, &error);
-  require(error, "create a kernel");
-  return kernel;
-}
-
 // calloc, since it leaves the pages of a large block untouched.
 void* host_block(std::size_t bytes) {
   constexpr std::size_t kAlignment = 16384;  // the largest page in use
@@ -124,10 +79,6 @@ void* host_block(std::size_t bytes) {
   void* block = blocks.emplace_back(std::calloc(room, 1));
   if (block == nullptr) throw std::bad_alloc();
   return std::align(kAlignment, bytes, block, room);
-}
-
-bool takes_host_pointer(const PlanMemory& memory) {
-  return (memory.flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) != 0;
 }
 
 }  // namespace clwitness::live

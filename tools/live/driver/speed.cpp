@@ -16,35 +16,12 @@ constexpr std::uint32_t kLeastWork = 64;
 
 }  // namespace
 
-cl_event launch(cl_command_queue queue, cl_kernel kernel) {
-  const std::size_t one = 1;
-  cl_event event = nullptr;
-  require(CLWITNESS_CL(clEnqueueNDRangeKernel)(queue, kernel, 1, nullptr, &one, &one, 0, nullptr,
-                                               &event),
-          "launch a kernel");
-  return event;
-}
-
-void launch_untimed(cl_command_queue queue, cl_kernel kernel, std::size_t work_items,
-                    std::size_t group) {
-  require(CLWITNESS_CL(clEnqueueNDRangeKernel)(queue, kernel, 1, nullptr, &work_items, &group, 0,
-                                               nullptr, nullptr),
-          "launch a kernel");
-}
-
-DeviceTime read_counter(cl_event event, cl_profiling_info name) {
-  cl_ulong value = 0;
-  require(CLWITNESS_CL(clGetEventProfilingInfo)(event, name, sizeof value, &value, nullptr),
-          "read a counter");
-  return value;
-}
-
-double run_alone(cl_command_queue queue, cl_kernel kernel, std::size_t work_items,
-                 std::size_t group) {
+double run_alone(Session& session, cl_kernel kernel, std::size_t work_items, std::size_t group) {
   using Clock = std::chrono::steady_clock;
+  cl_command_queue queue = session.queue();
   const Clock::time_point start = Clock::now();
   launch_untimed(queue, kernel, work_items, group);
-  require(CLWITNESS_CL(clFinish)(queue), "wait for a kernel");
+  finish(queue);
   return std::chrono::duration<double, std::nano>(Clock::now() - start).count();
 }
 
@@ -64,18 +41,18 @@ double unit_cost(const std::function<double(std::uint32_t amount)>& time_of) {
   }
 }
 
-double iteration_time(Session& session, cl_command_queue queue) {
-  session.build_kernels();
-  return std::max(unit_cost([&](std::uint32_t n) { return run_alone(queue, session.kernel(n)); }),
+double iteration_time(Session& session) {
+  return std::max(unit_cost([&](std::uint32_t n) { return run_alone(session, session.kernel(n)); }),
                   kLeastNsPerIteration);
 }
 
-Speed measure_speed(Session& session, cl_command_queue queue, const LiveDevice& device) {
+Speed measure_speed(Session& session) {
+  const LiveDevice& device = session.device();
   const std::size_t group =
       std::min(device.max_work_group, device.max_local_size[0]) >= kLeastWork ? kLeastWork : 1;
-  const double iteration = iteration_time(session, queue);
+  const double iteration = iteration_time(session);
   const double item =
-      unit_cost([&](std::uint32_t n) { return run_alone(queue, session.kernel(1), n, group); });
+      unit_cost([&](std::uint32_t n) { return run_alone(session, session.kernel(1), n, group); });
   return {iteration, std::max(item, kLeastNsPerWorkItem)};
 }
 

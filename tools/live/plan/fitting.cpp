@@ -1,5 +1,3 @@
-#include "tools/live/plan/fitting.h"
-
 #include <algorithm>
 
 #include "tools/live/driver/operations.h"
@@ -18,7 +16,7 @@ const char* obstacle_to(const Action& action, const Plan& plan, const LiveDevice
   });
   const Feature needs = operation_for(action.type).needs;
   for (const Feature feature : {needs, has_image ? Feature::kImages : needs}) {
-    if (!device.supports(feature)) return "the device does not support it";
+    if (!device.features.contains(feature)) return "the device does not support it";
     if (!device.has(feature)) return "--without leaves it out";
   }
   return nullptr;
@@ -34,11 +32,10 @@ bool local_size_fits(const Action& action, const LiveDevice& device) {
   return volume(action.local_size) <= device.max_work_group;
 }
 
-void fit_launch(Action& action, const LiveDevice& device, const Speed& speed,
-                Deviations& deviations) {
+void fit_launch(Action& action, const LiveDevice& device, Deviations& deviations) {
   const auto allowance = static_cast<double>(2 * action.duration + kLaunchAllowance);
   const Extent affordable =
-      halved_to(action.extent, static_cast<std::size_t>(allowance / speed.ns_per_work_item));
+      halved_to(action.extent, static_cast<std::size_t>(allowance / device.speed.ns_per_work_item));
   if (affordable != action.extent) {
     action.extent = affordable;
     deviations.changes.insert("Some launches were made smaller, to keep their duration.");
@@ -51,7 +48,7 @@ void fit_launch(Action& action, const LiveDevice& device, const Speed& speed,
 
 }  // namespace
 
-Plan fitted(Plan plan, const LiveDevice& device, const Speed& speed, Deviations& deviations) {
+Plan fitted(Plan plan, const LiveDevice& device, Deviations& deviations) {
   for (PlanQueue& queue : plan.queues) {
     if (queue.in_order || device.has(Feature::kOutOfOrder)) continue;
     queue.in_order = true;
@@ -63,12 +60,12 @@ Plan fitted(Plan plan, const LiveDevice& device, const Speed& speed, Deviations&
       return true;
     }
     const char* obstacle = action.is_command() ? obstacle_to(action, plan, device) : nullptr;
-    if (obstacle != nullptr) deviations.omit(action.type, obstacle);
+    if (obstacle != nullptr) ++deviations.omitted[obstacle][action.type];
     return obstacle != nullptr;
   });
   for (Action& action : plan.actions) {
     action.handshake &= device.handshake.works();
-    if (action.type == kNdRangeKernel) fit_launch(action, device, speed, deviations);
+    if (action.type == kNdRangeKernel) fit_launch(action, device, deviations);
   }
   return made_runnable(plan);
 }

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <map>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "tools/model/command_type.h"
@@ -10,6 +13,8 @@
 // A plan is a sequence of OpenCL calls that holds numbers only. The probe's workload and a replayed
 // trace both become one; it can be run, shrunk and written out as C.
 namespace clwitness::live {
+
+struct LiveDevice;
 
 using Nanoseconds = std::int64_t;
 
@@ -110,9 +115,20 @@ struct Repetition {
   Nanoseconds duration = 0;
 };
 
+// Where a run differs from what was asked of it.
+struct Deviations {
+  // How many commands were not run, by reason and type.
+  std::map<std::string, std::map<CommandType, std::uint64_t>> omitted;
+  // Sentences on what was run in another form.
+  std::set<std::string> changes;
+};
+
 // Makes any selection of actions safe to run again and again. It drops references to missing
 // actions and whatever no action uses. It adds the calls without which a wait would never return,
 // and those that leave every queue idle and nothing mapped.
 Plan made_runnable(const Plan& plan);
+
+// The plan as far as this device can run it, made runnable. The device's speed must be known.
+Plan fitted(Plan plan, const LiveDevice& device, Deviations& deviations);
 
 }  // namespace clwitness::live

@@ -73,7 +73,7 @@ class RunnablePlan {
 
   void take_command(Action action) {
     const Mapping mapping = operation_for(action.type).mapping;
-    if (mapping == Mapping::kCloses && !is_mapped(action.memory[0])) return;
+    if (mapping == Mapping::kCloses && !has_open_map(action.memory[0])) return;
     action.queue = adopt(action.queue, original_.queues, plan_.queues, queue_numbers_);
     for (std::size_t& index : action.memory) {
       index = adopt(index, original_.memory, plan_.memory, memory_numbers_);
@@ -87,7 +87,7 @@ class RunnablePlan {
     enqueue(action);
   }
 
-  bool is_mapped(std::size_t original_index) const {
+  bool has_open_map(std::size_t original_index) const {
     const auto found = memory_numbers_.find(original_index);
     return found != memory_numbers_.end() && open_maps_.contains(found->second);
   }

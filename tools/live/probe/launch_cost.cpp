@@ -1,13 +1,14 @@
-#include "tools/live/probe/launch_cost.h"
-
 #include <algorithm>
 #include <functional>
 
-#include "tools/base/distribution.h"
-#include "tools/live/driver/session.h"
-#include "tools/live/driver/speed.h"
+#include "tools/live/job.h"
+#include "tools/live/probe/probe_report.h"
 
 namespace clwitness::live {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchCost, clock, launches, duration, cost, split,
+                                   before_first_instruction, after_last_instruction)
+
 namespace {
 
 struct KernelClock {
@@ -42,6 +43,7 @@ kernel void clocked(global ulong *out, uint readings) {
 
 constexpr int kShortLaunches = 51;
 constexpr int kLongLaunches = 5;
+constexpr std::uint32_t kMostReadings = 1U << 22;
 
 struct ClockedLaunch {
   DeviceTime start = 0;
@@ -52,49 +54,6 @@ struct ClockedLaunch {
   std::int64_t ticks() const { return device_gap(inside[0], inside[1]); }
   Nanoseconds before() const { return device_gap(start, inside[0]); }
   Nanoseconds after() const { return device_gap(inside[1], end); }
-};
-
-class ClockedKernel {
- public:
-  ClockedKernel(const LiveDevice& device, const KernelClock& clock)
-      : session_(device),
-        queue_(session_.create_queue({})),
-        kernel_(create_kernel(
-            session_.build(std::string(clock.definition).append(kClockedKernel), clock.options),
-            "clocked")),
-        out_(session_.create_memory({.extent = {sizeof(ClockedLaunch::inside), 1, 1}}).mem) {
-    set_argument(kernel_, 0, out_);
-  }
-
-  std::vector<ClockedLaunch> run(int count, std::uint32_t readings) {
-    set_argument(kernel_, 1, readings);
-    std::vector<ClockedLaunch> launches(count);
-    for (ClockedLaunch& one : launches) {
-      cl_event event = launch(queue_, kernel_);
-      require(CLWITNESS_CL(clFinish)(queue_), "wait for a kernel");
-      one.start = read_counter(event, CL_PROFILING_COMMAND_START);
-      one.end = read_counter(event, CL_PROFILING_COMMAND_END);
-      require(CLWITNESS_CL(clEnqueueReadBuffer)(queue_, out_, CL_TRUE, 0, sizeof one.inside,
-                                                one.inside.data(), 0, nullptr, nullptr),
-              "read the kernel's clock");
-    }
-    return launches;
-  }
-
-  // Enough to dwarf the launch cost.
-  std::uint32_t many_readings() {
-    constexpr std::uint32_t kMost = 1U << 22;
-    std::uint32_t readings = 256;
-    const auto is_long = [](const ClockedLaunch& one) { return one.duration() > kMillisecond; };
-    while (readings < kMost && !std::ranges::all_of(run(2, readings), is_long)) readings *= 4;
-    return readings;
-  }
-
- private:
-  Session session_;
-  cl_command_queue queue_;
-  cl_kernel kernel_;
-  cl_mem out_;
 };
 
 template <typename Figure>
@@ -110,15 +69,34 @@ const KernelClock* kernel_clock(const LiveDevice& device) {
   return found != std::end(kKernelClocks) ? found : nullptr;
 }
 
-}  // namespace
+LaunchCost time_clocked_kernel(Session& session) {
+  const KernelClock& clock = *kernel_clock(session.device());
+  cl_command_queue queue = session.queue();
+  const std::string source = std::string(clock.definition).append(kClockedKernel);
+  cl_kernel kernel = create_kernel(session.build(source, clock.options), "clocked");
+  cl_mem out = session.create_buffer(sizeof(ClockedLaunch::inside));
+  set_argument(kernel, 0, out);
+  const auto run = [&](int count, std::uint32_t readings) {
+    set_argument(kernel, 1, readings);
+    std::vector<ClockedLaunch> launches(count);
+    for (ClockedLaunch& one : launches) {
+      cl_event event = launch(queue, kernel);
+      finish(queue);
+      one.start = read_counter(event, CL_PROFILING_COMMAND_START);
+      one.end = read_counter(event, CL_PROFILING_COMMAND_END);
+      require(CLWITNESS_CL(clEnqueueReadBuffer)(queue, out, CL_TRUE, 0, sizeof one.inside,
+                                                one.inside.data(), 0, nullptr, nullptr),
+              "read the kernel's clock");
+    }
+    return launches;
+  };
 
-bool has_kernel_clock(const LiveDevice& device) { return kernel_clock(device) != nullptr; }
-
-LaunchCost measure_launch_cost(const LiveDevice& device) {
-  const KernelClock& clock = *kernel_clock(device);
-  ClockedKernel kernel(device, clock);
-  const std::vector<ClockedLaunch> slow = kernel.run(kLongLaunches, kernel.many_readings());
-  const std::vector<ClockedLaunch> quick = kernel.run(kShortLaunches, 1);
+  // Enough to dwarf the launch cost.
+  std::uint32_t readings = 256;
+  const auto is_long = [](const ClockedLaunch& one) { return one.duration() > kMillisecond; };
+  while (readings < kMostReadings && !std::ranges::all_of(run(2, readings), is_long)) readings *= 4;
+  const std::vector<ClockedLaunch> slow = run(kLongLaunches, readings);
+  const std::vector<ClockedLaunch> quick = run(kShortLaunches, 1);
 
   // The clock's unit is not specified. It follows from how both figures grow with the work.
   const auto growth = [&](auto figure) {
@@ -140,6 +118,18 @@ LaunchCost measure_launch_cost(const LiveDevice& device) {
           .split = std::ranges::all_of(quick, lies_inside),
           .before_first_instruction = median_over(quick, &ClockedLaunch::before),
           .after_last_instruction = median_over(quick, &ClockedLaunch::after)};
+}
+
+const Job<time_clocked_kernel> kLaunchCost("launch-cost");
+
+}  // namespace
+
+bool has_kernel_clock(const LiveDevice& device) { return kernel_clock(device) != nullptr; }
+
+LaunchCost measure_launch_cost(Experiment& experiment, Runner& runner) {
+  const auto [run, cost] = kLaunchCost(runner, experiment.device, 0);
+  experiment.note_side_test("launch cost", run);
+  return cost;
 }
 
 }  // namespace clwitness::live

@@ -1,110 +1,106 @@
-#include "tools/live/probe/scheduling.h"
-
 #include <chrono>
 #include <thread>
 
 #include "tools/live/driver/operations.h"
-#include "tools/live/driver/session.h"
+#include "tools/live/job.h"
+#include "tools/live/probe/probe_report.h"
 
+// Each test looks only at the status of events, so a driver whose counters tell the truth about
+// such a fault stays clean.
 namespace clwitness::live {
 namespace {
 
-// A queue, and a user event with which to hold its commands back.
-class GatedQueue {
- public:
-  GatedQueue(const LiveDevice& device, PlanQueue kind)
-      : session_(device),
-        queue_(session_.create_queue(kind)),
-        gate_(session_.create_user_event()) {}
+// Each has a buffer of its own, so that nothing but events puts commands in order.
+cl_event enqueue_after(Session& session, cl_command_queue queue, CommandType type,
+                       cl_event awaited = nullptr) {
+  constexpr std::size_t kBytes = 64;
+  Operands operands = {.queue = queue,
+                       .first = session.create_buffer(kBytes),
+                       .bytes = kBytes,
+                       .wait_count = awaited != nullptr ? 1U : 0U,
+                       .wait_list = awaited != nullptr ? &awaited : nullptr};
+  require(operation_for(type).enqueue(operands), "enqueue a command");
+  return operands.event;
+}
 
-  cl_event gate() const { return gate_; }
-
-  // Each has a buffer of its own, so that nothing but events puts commands in order.
-  cl_event enqueue(CommandType type, cl_event awaited = nullptr) {
-    constexpr std::size_t kBytes = 64;
-    cl_event event = nullptr;
-    require(operation_for(type).enqueue(
-                {.queue = queue_,
-                 .mem = {session_.create_memory({.extent = {kBytes, 1, 1}}).mem},
-                 .bytes = kBytes,
-                 .wait_count = awaited != nullptr ? 1U : 0U,
-                 .wait_list = awaited != nullptr ? &awaited : nullptr,
-                 .event = &event}),
-            "enqueue a command");
-    return event;
-  }
-
-  void set_gate(cl_int status) {
-    require(CLWITNESS_CL(clSetUserEventStatus)(gate_, status), "set a user event");
-  }
-
-  void flush() { CLWITNESS_CL(clFlush)(queue_); }
-  void finish() { CLWITNESS_CL(clFinish)(queue_); }
-
- private:
-  Session session_;
-  cl_command_queue queue_;
-  cl_event gate_;
-};
-
-// The status once the command is over, or else after a tenth of a second.
-cl_int final_status(cl_event event) {
+// Within a tenth of a second.
+bool completes(cl_event event) {
+  const auto query = CLWITNESS_CL(clGetEventInfo);
   cl_int status = CL_QUEUED;
   for (int poll = 0; poll < 20 && status > CL_COMPLETE; ++poll) {
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
-    CLWITNESS_CL(clGetEventInfo)
-    (event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+    query(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
   }
-  return status;
+  return status == CL_COMPLETE;
 }
 
 template <CommandType Type>
-bool passes_pending_barrier(const LiveDevice& device) {
-  GatedQueue queue(device, {.in_order = false});
-  cl_event finished = queue.enqueue(CL_COMMAND_FILL_BUFFER);
-  queue.finish();
-  queue.enqueue(CL_COMMAND_FILL_BUFFER, queue.gate());
-  queue.enqueue(kBarrier);
-  cl_event follower = queue.enqueue(Type, finished);
-  if (Type == kBarrier) follower = queue.enqueue(CL_COMMAND_FILL_BUFFER);
-  const bool passed = final_status(follower) == CL_COMPLETE;
-  queue.set_gate(CL_COMPLETE);
-  queue.finish();
+bool passes_pending_barrier(Session& session) {
+  cl_command_queue queue = session.create_queue({.in_order = false});
+  cl_event gate = session.create_user_event();
+  cl_event finished = enqueue_after(session, queue, CL_COMMAND_FILL_BUFFER);
+  CLWITNESS_CL(clFinish)(queue);
+  enqueue_after(session, queue, CL_COMMAND_FILL_BUFFER, gate);
+  enqueue_after(session, queue, kBarrier);
+  cl_event follower = enqueue_after(session, queue, Type, finished);
+  if (Type == kBarrier) follower = enqueue_after(session, queue, CL_COMMAND_FILL_BUFFER);
+  const bool passed = completes(follower);
+  set_user_event(gate, CL_COMPLETE);
+  CLWITNESS_CL(clFinish)(queue);
   return passed;
 }
 
-bool completes_cancelled_command(const LiveDevice& device) {
-  GatedQueue queue(device, {});
-  cl_event cancelled = queue.enqueue(CL_COMMAND_FILL_BUFFER, queue.gate());
-  queue.set_gate(CL_INVALID_OPERATION);
-  queue.flush();
-  return final_status(cancelled) == CL_COMPLETE;
+bool completes_cancelled_command(Session& session) {
+  cl_command_queue queue = session.queue();
+  cl_event gate = session.create_user_event();
+  cl_event cancelled = enqueue_after(session, queue, CL_COMMAND_FILL_BUFFER, gate);
+  set_user_event(gate, CL_INVALID_OPERATION);
+  CLWITNESS_CL(clFlush)(queue);
+  return completes(cancelled);
 }
 
+struct SchedulingTest {
+  SchedulingFault fault;
+  Feature needs;
+  bool (*shows)(Session& session);
+};
+
 constexpr SchedulingTest kSchedulingTests[] = {
-    {"barrier-passes-barrier",
-     "On an out-of-order queue, a barrier with a wait list does not wait for an earlier barrier, "
-     "so a command behind both runs too soon.",
-     Feature::kOutOfOrder, passes_pending_barrier<kBarrier>},
-    {"marker-passes-barrier",
-     "On an out-of-order queue, a marker with a wait list does not wait for an earlier barrier.",
-     Feature::kOutOfOrder, passes_pending_barrier<kMarker>},
-    {"cancelled-command-completes",
-     "A command that a failed user event cancelled has the status CL_COMPLETE.", Feature::kOpenCl12,
+    {{"barrier-passes-barrier",
+      "On an out-of-order queue, a barrier with a wait list does not wait for an earlier barrier, "
+      "so a command behind both runs too soon."},
+     Feature::kOutOfOrder,
+     passes_pending_barrier<kBarrier>},
+    {{"marker-passes-barrier",
+      "On an out-of-order queue, a marker with a wait list does not wait for an earlier barrier."},
+     Feature::kOutOfOrder,
+     passes_pending_barrier<kMarker>},
+    {{"cancelled-command-completes",
+      "A command that a failed user event cancelled has the status CL_COMPLETE."},
+     Feature::kOpenCl12,
      completes_cancelled_command},
 };
 
-}  // namespace
-
-std::span<const SchedulingTest> scheduling_tests() { return kSchedulingTests; }
-
-bool can_run(const SchedulingTest& test, const LiveDevice& device) {
-  return device.has(test.needs) && device.has(Feature::kOpenCl12) &&
-         device.has(Feature::kUserEvents);
+bool shows_fault(Session& session, std::size_t test) {
+  return kSchedulingTests[test].shows(session);
 }
 
-bool shows_scheduling_fault(const LiveDevice& device, std::size_t test) {
-  return kSchedulingTests[test].shows(device);
+const Job<shows_fault> kScheduling("scheduling");
+
+}  // namespace
+
+std::vector<SchedulingFault> find_scheduling_faults(Experiment& experiment, Runner& runner) {
+  const LiveDevice& device = experiment.device;
+  if (!device.has(Feature::kOpenCl12) || !device.has(Feature::kUserEvents)) return {};
+  std::vector<SchedulingFault> faults;
+  for (std::size_t i = 0; i < std::size(kSchedulingTests); ++i) {
+    const SchedulingTest& test = kSchedulingTests[i];
+    if (!device.has(test.needs)) continue;
+    const auto [run, shown] = kScheduling(runner, device, 0, i);
+    experiment.note_side_test(test.fault.id, run);
+    if (shown) faults.push_back(test.fault);
+  }
+  return faults;
 }
 
 }  // namespace clwitness::live

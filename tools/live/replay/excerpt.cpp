@@ -43,7 +43,8 @@ double Excerpt::share(const Load& load) const {
 }
 
 void Excerpt::leave_out(const Action& action) {
-  if (action.is_command()) deviations_.omit(action.type, "the trace is too long to replay whole");
+  constexpr const char* kReason = "the trace is too long to replay whole";
+  if (action.is_command()) ++deviations_.omitted[kReason][action.type];
 }
 
 }  // namespace clwitness::live

@@ -1,9 +1,7 @@
 #pragma once
 
 #include <deque>
-#include <memory>
 
-#include "tools/live/plan/deviations.h"
 #include "tools/live/plan/plan.h"
 #include "tools/model/command.h"
 

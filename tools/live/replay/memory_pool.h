@@ -4,7 +4,6 @@
 #include <optional>
 #include <utility>
 
-#include "tools/live/plan/deviations.h"
 #include "tools/live/plan/plan.h"
 #include "tools/model/command.h"
 

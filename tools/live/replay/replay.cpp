@@ -16,11 +16,11 @@ constexpr std::size_t kMaxParts = 8;
 
 // What one process did on one device.
 struct Part {
-  std::shared_ptr<const FileVerdict> file;
+  std::filesystem::path file;
   std::size_t device = 0;
+  Device identity;
+  bool has_company = false;       // of other devices
   std::vector<Finding> findings;  // against the driver
-
-  std::uint64_t commands() const { return file->devices[device].commands.enqueued(); }
 };
 
 Recurrence& recurrence_of(std::vector<Recurrence>& all, const Finding& finding) {
@@ -31,30 +31,28 @@ Recurrence& recurrence_of(std::vector<Recurrence>& all, const Finding& finding) 
 
 // Checks the trace. Of many parts it keeps the first to show each fault, and then the earliest.
 std::vector<Part> choose_parts(const std::string& trace, Replayed& replayed,
-                               std::size_t& left_out) {
-  std::vector<Part> telling;
-  std::vector<Part> others;
+                               std::size_t& all_parts) {
+  std::vector<Part> parts;
+  std::size_t telling = 0;
   for (const std::filesystem::path& path : find_traces({trace})) {
-    const auto file = std::make_shared<const FileVerdict>(JudgedTrace(path).verdict());
-    replayed.commands += file->info.commands.enqueued();
-    for (std::size_t device = 0; device < file->devices.size(); ++device) {
-      Part part = {file, device};
-      if (part.commands() == 0) continue;
+    const FileVerdict file = JudgedTrace(path).verdict();
+    replayed.commands += file.info.commands.enqueued();
+    for (std::size_t device = 0; device < file.devices.size(); ++device) {
+      if (file.devices[device].commands.enqueued() == 0) continue;
+      Part part = {path, device, file.info.devices[device], file.devices.size() > 1};
       const std::size_t known = replayed.findings.size();
-      for (const Finding& finding : file->findings) {
+      for (const Finding& finding : file.findings) {
         if (finding.device != device || finding.level == Level::kAdvice) continue;
         part.findings.push_back(finding);
         recurrence_of(replayed.findings, finding);
       }
-      std::vector<Part>& list = replayed.findings.size() > known ? telling : others;
-      if (list.size() < kMaxParts) list.push_back(std::move(part));
-      ++left_out;
+      const bool tells = replayed.findings.size() > known;
+      parts.insert(tells ? parts.begin() + std::min(telling++, kMaxParts) : parts.end(),
+                   std::move(part));
+      parts.resize(std::min(++all_parts, kMaxParts));
     }
   }
-  others.resize(std::min(others.size(), kMaxParts - telling.size()));
-  telling.insert(telling.end(), others.begin(), others.end());
-  left_out -= telling.size();
-  return telling;
+  return parts;
 }
 
 // A choice that the user made must come down to one kind of device.
@@ -98,13 +96,11 @@ void compare_findings(const std::vector<Part>& parts, const KnownFaults& known,
       recurrence.status = std::max(recurrence.status, status_of(finding, result.experiments[i]));
     }
   }
-  for (const Recurrence& recurrence : all) {
-    if (recurrence.status != Recurrence::Status::kNotTested) continue;
-    if (is_known_fault(recurrence.finding,
-                       result.verdict.run.devices[result.verdict.devices.front()], known))
-      continue;
-    withhold_clean(result.verdict.run, result.verdict.devices.front(),
-                   fmt::format("The replay could not test for {}.", recurrence.finding.rule));
+  const std::size_t place = result.experiments.front().place;
+  for (const auto& [finding, status] : all) {
+    if (status != Recurrence::Status::kNotTested) continue;
+    if (is_known_fault(finding, result.verdict.devices[place], known)) continue;
+    withhold_clean(result.verdict, place, "The replay could not test for " + finding.rule + ".");
   }
 }
 
@@ -117,28 +113,27 @@ void compare_findings(const std::vector<Part>& parts, const KnownFaults& known,
 LiveResult replay(const std::string& trace, const LiveOptions& options) {
   options.reproducer.validate();
   LiveResult result = {.replayed = Replayed{}};
-  std::size_t left_out = 0;
-  const std::vector<Part> parts = choose_parts(trace, *result.replayed, left_out);
+  std::size_t all_parts = 0;
+  const std::vector<Part> parts = choose_parts(trace, *result.replayed, all_parts);
   if (parts.empty()) refuse_empty_trace(trace);
 
   Runner runner(options.work_directory(), options.timeout);
   const std::vector<LiveDevice> devices = chosen_devices(runner.list_devices(), options.devices);
   for (const Part& part : parts) {
-    TracePlan planned = plan_from_trace(*part.file, part.device, options.duration);
-    if (parts.size() == 1 && planned.plan.commands().empty()) refuse_empty_trace(trace);
-    if (part.file->devices.size() > 1) {
-      planned.deviations.changes.insert("Each device's commands were replayed on their own.");
-    }
-    const LiveDevice& device =
-        closest_device(devices, part.file->info.devices[part.device], options.devices);
-    result.experiments.push_back(run_experiment(planned.plan, std::move(planned.deviations), {},
-                                                device, {options.output, "replay"}, runner));
+    Deviations deviations;
+    const Plan plan = plan_from_trace(part.file, part.device, options.duration, deviations);
+    if (parts.size() == 1 && plan.commands().empty()) refuse_empty_trace(trace);
+    if (part.has_company)
+      deviations.changes.insert("Each device's commands were replayed on their own.");
+    const LiveDevice& device = closest_device(devices, part.identity, options.devices);
+    result.experiments.push_back(
+        run_experiment(plan, deviations, {}, device, {options.output, "replay"}, runner));
   }
   result.verdict = joint_verdict(result.experiments, options.known);
-  if (left_out > 0) {
-    result.verdict.run.notes.push_back(
+  if (all_parts > parts.size()) {
+    result.verdict.notes.push_back(
         fmt::format("Only {} of {} pairs of a process and a device were replayed.", parts.size(),
-                    grouped(parts.size() + left_out)));
+                    grouped(all_parts)));
   }
   compare_findings(parts, options.known, result);
 

@@ -7,14 +7,12 @@
 #include "tools/live/replay/excerpt.h"
 #include "tools/live/replay/memory_pool.h"
 #include "tools/table/observer.h"
-#include "tools/timing/timings.h"
 
 namespace clwitness::live {
 namespace {
 
 constexpr std::size_t kMaxQueues = 32;
 constexpr std::size_t kMaxEventsInAction = 4096;
-constexpr std::size_t kMaxKernelNames = 4096;
 constexpr Nanoseconds kLongestPause = 2 * kSecond;
 constexpr Nanoseconds kLongestKernel = kSecond;  // a display's watchdog allows two
 constexpr Nanoseconds kLongestHold = 250 * kMillisecond;
@@ -49,18 +47,23 @@ std::uint64_t valid_action_flags(const Operation& operation, std::uint64_t flags
 
 class TracePlanner : public TraceObserver {
  public:
-  TracePlanner(const JudgedTrace& trace, std::size_t device, Nanoseconds time_limit)
+  TracePlanner(const JudgedTrace& trace, std::size_t device, Nanoseconds time_limit,
+               Deviations& deviations)
       : file_(trace.verdict()),
         timings_(trace.timings()),
         device_(device),
         focus_(focus_of(file_, device)),
-        excerpt_(time_limit, result_.deviations) {}
+        deviations_(deviations),
+        excerpt_(time_limit, deviations) {}
 
   void on_command(const Command& command) override {
     const Shape& shape = *command.shape;
     if (shape.queue.id == 0 || shape.queue.device != device_) return;
     reached_focus_ = reached_focus_ || command.id >= focus_;
-    if (const char* reason = obstacle(command)) return result_.deviations.omit(shape.type, reason);
+    if (const char* reason = obstacle(command)) {
+      ++deviations_.omitted[reason][shape.type];
+      return;
+    }
     if (file_.info.process.source == Process::Source::kTable) infer_waits(command.entered);
     note_thread(command.thread);
     Action action = command_action(command);
@@ -84,7 +87,7 @@ class TracePlanner : public TraceObserver {
         break;
       case Call::Kind::kPoll:
         if (call.status != CL_COMPLETE) return;
-        result_.deviations.changes.insert("Polling an event until it completed became a wait.");
+        deviations_.changes.insert("Polling an event until it completed became a wait.");
         [[fallthrough]];
       case Call::Kind::kWait:
         action.kind = Action::Kind::kWait;
@@ -94,8 +97,7 @@ class TracePlanner : public TraceObserver {
         action = {.kind = Action::Kind::kCreateUserEvent, .id = action.events[0]};
         break;
       case Call::Kind::kSetUserEvent:
-        if (call.status < 0)
-          result_.deviations.changes.insert("No user event was set to an error.");
+        if (call.status < 0) deviations_.changes.insert("No user event was set to an error.");
         action.kind = Action::Kind::kSetUserEvent;
         break;
       default:
@@ -104,15 +106,13 @@ class TracePlanner : public TraceObserver {
     add(std::move(action), call.entered, call.returned);
   }
 
-  TracePlan result() && {
-    Plan& plan = result_.plan;
-    plan.next_id = kFirstUnusedId;
-    MemoryPool pool(plan.memory, result_.deviations);
+  Plan result() && {
+    MemoryPool pool(plan_.memory, deviations_);
     for (const RecordedAction& recorded : excerpt_.actions()) {
-      plan.actions.push_back(recorded.action);
-      if (recorded.shape != nullptr) pool.provide(plan.actions.back(), *recorded.shape);
+      plan_.actions.push_back(recorded.action);
+      if (recorded.shape != nullptr) pool.provide(plan_.actions.back(), *recorded.shape);
     }
-    return std::move(result_);
+    return std::move(plan_);
   }
 
  private:
@@ -154,7 +154,7 @@ class TracePlanner : public TraceObserver {
   std::size_t queue_number(const Queue& queue) {
     const auto [entry, is_new] = queues_.try_emplace(queue.id, queues_.size());
     if (is_new) {
-      result_.plan.queues.push_back({queue.in_order});
+      plan_.queues.push_back({queue.in_order});
       progress_.emplace_back();
     }
     return entry->second;
@@ -166,10 +166,7 @@ class TracePlanner : public TraceObserver {
     const std::string& name = command.shape->name;
     Nanoseconds time = 0;
     if (timing.basis == Timing::Basis::kMeasured || timing.basis == Timing::Basis::kCorrected) {
-      time = timing.duration;
-      if (last_times_.size() < kMaxKernelNames || last_times_.contains(name)) {
-        last_times_[name] = time;
-      }
+      time = last_times_[name] = timing.duration;
     } else if (timing.finding == nullptr && last_times_.contains(name)) {
       time = last_times_[name];
     } else if (is_known(command.implied_done) && is_known(command.entered)) {
@@ -179,13 +176,13 @@ class TracePlanner : public TraceObserver {
   }
 
   Nanoseconds capped(Nanoseconds time, Nanoseconds limit) {
-    if (time > limit) result_.deviations.changes.insert("Long kernels or pauses were cut short.");
+    if (time > limit) deviations_.changes.insert("Long kernels or pauses were cut short.");
     return std::min(time, limit);
   }
 
   std::vector<ActionId> action_ids(const std::vector<EventRef>& events) {
     const std::size_t count = std::min(events.size(), kMaxEventsInAction);
-    if (count < events.size()) result_.deviations.changes.insert("Long wait lists were cut short.");
+    if (count < events.size()) deviations_.changes.insert("Long wait lists were cut short.");
     std::vector<ActionId> ids(count);
     std::transform(events.end() - count, events.end(), ids.begin(), action_id);
     return ids;
@@ -203,7 +200,7 @@ class TracePlanner : public TraceObserver {
 
   void note_thread(std::uint32_t thread) {
     if (thread_.value_or(thread) != thread) {
-      result_.deviations.changes.insert("The commands of several threads were issued from one.");
+      deviations_.changes.insert("The commands of several threads were issued from one.");
     }
     thread_ = thread;
   }
@@ -225,7 +222,8 @@ class TracePlanner : public TraceObserver {
   std::size_t device_;
   CommandId focus_;
   bool reached_focus_ = false;
-  TracePlan result_;
+  Plan plan_ = {.next_id = kFirstUnusedId};
+  Deviations& deviations_;
   Excerpt excerpt_;
   std::map<std::uint32_t, std::size_t> queues_;  // by recorded id
   std::vector<QueueProgress> progress_;
@@ -236,9 +234,10 @@ class TracePlanner : public TraceObserver {
 
 }  // namespace
 
-TracePlan plan_from_trace(const FileVerdict& file, std::size_t device, Nanoseconds time_limit) {
-  const JudgedTrace trace(file.info.path);
-  TracePlanner planner(trace, device, time_limit);
+Plan plan_from_trace(const std::filesystem::path& file, std::size_t device, Nanoseconds time_limit,
+                     Deviations& deviations) {
+  const JudgedTrace trace(file);
+  TracePlanner planner(trace, device, time_limit, deviations);
   planner.walk(trace.table());
   return std::move(planner).result();
 }

@@ -1,15 +1,13 @@
-#include "tools/live/reproducer/bug_report.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 
+#include "embedded_counter_fault_md.h"
 #include "tools/base/text.h"
 #include "tools/check/rule_pages.h"
 #include "tools/launch/opencl_library.h"
-#include "tools/live/reproducer/c_template.h"
-#include "tools/os/program.h"
+#include "tools/live/reproducer/c_source.h"
 #include "tools/os/system.h"
 #include "tools/verdict/verdict_document.h"
 
@@ -70,100 +68,40 @@ std::string tolerance_text(const Finding& finding) {
   return std::visit(describe, finding.witness.contradiction.value());
 }
 
-constexpr std::string_view kReportLayout = R"(# OpenCL profiling on {device}: {summary}
-
-## What was seen
-
-From one run of the reproducer's commands: {message}
-
-{argument}
-{witness}
-Host times are readings of `{clock}` around the API calls.
-
-## What the specification requires
-
-From The OpenCL Specification, section "{section}", restated:
-
-{specification}
-
-## What we infer from it
-
-{inference}
-
-## Our tolerance
-
-{tolerance}
-
-## How often
-
-- {count} of the {commands} in the run that first showed it.
-- The reproducer's sequence of {kept} showed it in {shown} of {runs}.
-{variants}
-## To reproduce
-
-The attached {file} needs only the OpenCL headers and loader. It prints the platform, the device and
-the numbers that contradict each other. It exits with 1 when the fault shows, with 0 when it does
-not, and with 2 on an error. Its arguments must pick exactly one device; otherwise it lists them all.
-
-```sh
-cc {file_word} {link_flags} -o reproducer
-./reproducer{device_words}
-```
-
-## System
-
-| | |
-|---|---|
-| Device | {device} |
-| Device version | {device_version} |
-| Driver version | {driver} |
-| Platform | {platform} |
-| Platform version | {platform_version} |
-| ICD loader | {loader} |
-| Operating system | {system} |
-
-{signature} {version}, whose rule `{rule}` found this.
-)";
-
 }  // namespace
 
-std::string markdown_code(std::string_view text) {
-  std::string safe = printable(text);
-  std::ranges::replace(safe, '`', '\'');
-  std::ranges::replace(safe, '|', '/');
-  return safe.empty() ? "not given" : '`' + safe + '`';
-}
-
 std::string bug_report(const ShrunkFault& fault, const Sighting& first, std::uint64_t commands) {
-  const Finding& finding = fault.finding();
+  const Finding& finding = fault.shrunk.sighting.finding;
   const RulePage& page = rule_page(finding.rule);
   const Device& device = fault.device.identity;
   const std::optional<OpenclLibrary> loader = find_opencl_library();
-  return fmt::format(
-      kReportLayout, fmt::arg("device", markdown_code(device.name)),
-      fmt::arg("summary", page.summary.substr(0, page.summary.rfind('.'))),
-      fmt::arg("message", finding.message), fmt::arg("argument", finding.witness.argument),
-      fmt::arg("witness", witness_table(finding.witness)), fmt::arg("clock", kCClock),
-      fmt::arg("section", page.section), fmt::arg("specification", page.specification),
-      fmt::arg("inference",
-               page.inference.empty() ? "Nothing: it says this itself." : page.inference),
-      fmt::arg("tolerance", tolerance_text(finding)),
-      fmt::arg("count", grouped(first.finding.count)),
-      fmt::arg("commands", counted(commands, "command")),
-      fmt::arg("variants", variant_lines(fault.shrunk.sighting.variants, first.variants)),
-      fmt::arg("kept", counted(fault.shrunk.plan.commands().size(), "command")),
-      fmt::arg("shown", fault.shrunk.shown), fmt::arg("runs", counted(fault.shrunk.runs, "run")),
-      fmt::arg("file", markdown_code(fault.file_name)),
-      fmt::arg("file_word", os::shell_word(printable(fault.file_name))),
-      fmt::arg("link_flags", kLinkFlags), fmt::arg("device_words", device_arguments(fault.device)),
-      fmt::arg("device_version", markdown_code(device.version)),
-      fmt::arg("driver", markdown_code(device.driver)),
-      fmt::arg("platform", markdown_code(device.platform)),
-      fmt::arg("platform_version", markdown_code(device.platform_version)),
-      fmt::arg("loader", markdown_code(loader ? loader->name() : "")),
-      fmt::arg("system", markdown_code(os::system_description())),
-      fmt::arg("signature", kSignature), fmt::arg("version", CLWITNESS_VERSION),
-      fmt::arg("rule", finding.rule));
+  const bool windows = os::kSystem == os::System::kWindows;
+  const Values values = {
+      {"device", markdown_code(device.name)},
+      {"summary", std::string(page.summary.substr(0, page.summary.rfind('.')))},
+      {"message", finding.message},
+      {"argument", finding.witness.argument},
+      {"witness", witness_table(finding.witness)},
+      {"clock", windows ? "QueryPerformanceCounter" : "CLOCK_MONOTONIC_RAW"},  // as in now()
+      {"section", std::string(page.section)},
+      {"specification", std::string(page.specification)},
+      {"inference",
+       page.inference.empty() ? "Nothing: it says this itself." : std::string(page.inference)},
+      {"tolerance", tolerance_text(finding)},
+      {"count", grouped(first.finding.count)},
+      {"commands", counted(commands, "command")},
+      {"variants", variant_lines(fault.shrunk.sighting.variants, first.variants)},
+      {"kept", counted(fault.shrunk.plan.commands().size(), "command")},
+      {"shown", std::to_string(fault.shrunk.shown)},
+      {"runs", counted(fault.shrunk.runs, "run")},
+      {"device_words", device_arguments(fault.device)},
+      {"device_version", markdown_code(device.version)},
+      {"driver", markdown_code(device.driver)},
+      {"platform", markdown_code(device.platform)},
+      {"platform_version", markdown_code(device.platform_version)},
+      {"loader", markdown_code(loader ? loader->name() : "")},
+      {"rule", finding.rule}};
+  return vendor_report(kEmbeddedCounter_fault_md, fault.file_name, values);
 }
 
 }  // namespace clwitness::live

@@ -1,16 +1,14 @@
-#include "tools/live/reproducer/c_calls.h"
-
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <map>
 #include <span>
 
 #include "tools/base/text.h"
 #include "tools/live/driver/handshake.h"
 #include "tools/live/driver/operations.h"
-#include "tools/live/driver/session.h"
-#include "tools/live/reproducer/c_text.h"
+#include "tools/live/reproducer/c_source.h"
 
 namespace clwitness::live {
 namespace {
@@ -41,9 +39,7 @@ std::string c_flags(cl_bitfield flags, std::span<const FlagName> names) {
 }
 
 std::string c_sizes(const Extent& extent, std::size_t count) {
-  std::string list = std::to_string(extent[0]);
-  for (std::size_t axis = 1; axis < count; ++axis) list += fmt::format(", {}", extent[axis]);
-  return fmt::format("(size_t[]){{{}}}", list);
+  return fmt::format("(size_t[]){{{}}}", fmt::join(std::span(extent).first(count), ", "));
 }
 
 // "queue" when there is only one, otherwise "queue1" and so on.
@@ -66,7 +62,7 @@ class RoundWriter {
 
   std::string run() && {
     for (const Action& action : plan_.actions) write(action);
-    for (const auto& [id, name] : gates_) line(fmt::format("CHECK(clReleaseEvent({}));", name));
+    for (const auto& [id, name] : gates_) line("CHECK(clReleaseEvent({}));", name);
     return std::move(code_);
   }
 
@@ -76,23 +72,21 @@ class RoundWriter {
       case Action::Kind::kCommand:
         return enqueue(action);
       case Action::Kind::kFlush:
-        return line(fmt::format("CHECK(clFlush({}));", queue_name(plan_, action.queue)));
+        return line("CHECK(clFlush({}));", queue_name(plan_, action.queue));
       case Action::Kind::kFinish:
-        line(fmt::format("CHECK(clFinish({}));", queue_name(plan_, action.queue)));
+        line("CHECK(clFinish({}));", queue_name(plan_, action.queue));
         return mark_done([&](const Action& command) { return command.queue == action.queue; });
       case Action::Kind::kWait:
-        line(fmt::format("CHECK(clWaitForEvents({}));", wait_list(action)));
+        line("CHECK(clWaitForEvents({}));", wait_list(action));
         return mark_done([&](const Action& command) { return names(action, command.id); });
       case Action::Kind::kPause:
-        return line(fmt::format("usleep({});", action.duration / kMicrosecond));
+        return line("usleep({});", action.duration / kMicrosecond);
       case Action::Kind::kCreateUserEvent:
         gates_[action.id] = fmt::format("gate{}", gates_.size() + 1);
-        return line(fmt::format("cl_event {} = CREATE(clCreateUserEvent(context, &error));",
-                                gates_[action.id]));
+        return line("cl_event {} = CREATE(clCreateUserEvent(context, &error));", gates_[action.id]);
       case Action::Kind::kSetUserEvent:
         stamp("ready", [&](const Action& command) { return names(command, action.events[0]); });
-        return line(
-            fmt::format("CHECK(clSetUserEventStatus({}, CL_COMPLETE));", gates_[action.events[0]]));
+        return line("CHECK(clSetUserEventStatus({}, CL_COMPLETE));", gates_[action.events[0]]);
     }
   }
 
@@ -101,34 +95,46 @@ class RoundWriter {
     const std::uint32_t iterations =
         operation.uses("kernel") && !action.handshake ? speed_.iterations(action) : 0;
     if (iterations != 0 && iterations != spin_argument_) {
-      line(fmt::format("CHECK(clSetKernelArg(spin, 1, 4, &(cl_uint){{{}}})); /* about {} */",
-                       iterations, duration_text(static_cast<double>(action.duration))));
+      line("CHECK(clSetKernelArg(spin, 1, 4, &(cl_uint){{{}}})); /* about {} */", iterations,
+           duration_text(static_cast<double>(action.duration)));
       spin_argument_ = iterations;
     }
     if (action.handshake) line("new_ticket(handshake);");
     const std::size_t number = numbers_.size();
-    const cl_uint dimensions = dimensions_of(action);
-    const auto operand = [&](std::size_t i) {
+    const auto object = [&](std::size_t i) {
       return i < action.memory.size() ? memory_name(plan_, action.memory[i]) : "";
     };
-    const std::string call = fmt::format(
-        fmt::runtime(operation.c_call), fmt::arg("queue", queue_name(plan_, action.queue)),
-        fmt::arg("kernel", action.handshake  ? "handshake"
-                           : iterations != 0 ? "spin"
-                                             : "empty"),
-        fmt::arg("dimensions", dimensions), fmt::arg("extent", c_sizes(action.extent, dimensions)),
-        fmt::arg("local",
-                 action.local_size[0] != 0 ? c_sizes(action.local_size, dimensions) : "NULL"),
-        fmt::arg("first", operand(0)), fmt::arg("second", operand(1)),
-        fmt::arg("blocking", action.blocking ? "CL_TRUE" : "CL_FALSE"),
-        fmt::arg("bytes", action.extent[0]), fmt::arg("region", c_sizes(action.extent, 3)),
-        fmt::arg("map_flags", c_flags(action.flags, kMapFlags)),
-        fmt::arg("migration_flags", c_flags(action.flags, kMigrationFlags)),
-        fmt::arg("events", fmt::format("{}, &c[{}].event", wait_list(action), number)));
-    line(fmt::format("ENQUEUE(c[{}], \"{}\", {});", number, short_type_name(action.type), call));
+    const bool has_local_size = action.local_size[0] != 0;
+    const Values operands = {
+        {"queue", queue_name(plan_, action.queue)},
+        {"kernel", action.handshake  ? "handshake"
+                   : iterations != 0 ? "spin"
+                                     : "empty"},
+        {"first", object(0)},
+        {"second", object(1)},
+        {"first_svm", object(0)},
+        {"second_svm", object(1)},
+        {"svm_list", "(const void *[]){" + object(0) + "}"},
+        {"mapped", object(0) + "_mapped"},
+        {"blocking", action.blocking ? "CL_TRUE" : "CL_FALSE"},
+        {"map_flags", c_flags(action.flags, kMapFlags)},
+        {"migration_flags", c_flags(action.flags, kMigrationFlags)},
+        {"bytes", std::to_string(action.extent[0])},
+        {"dimensions", std::to_string(action.dimensions())},
+        {"region", c_sizes(action.extent, 3)},
+        {"global_size", c_sizes(action.extent, action.dimensions())},
+        {"local_size", has_local_size ? c_sizes(action.local_size, action.dimensions()) : "NULL"},
+        {"host_memory", "host"},
+        {"pitch", "pitch"},
+        {"origin", "origin"},
+        {"pattern", "pattern"},
+        {"events", fmt::format("{}, &c[{}].event", wait_list(action), number)}};
+    const std::string call =
+        boost::replace_all_copy(filled(operation.text, operands, "o."), "nullptr", "NULL");
+    line("ENQUEUE(c[{}], \"{}\", {});", number, short_type_name(action.type), call);
     if (action.handshake) {
-      line(fmt::format("hold(&c[{}], {}, {});", number, queue_name(plan_, action.queue),
-                       action.duration / kMicrosecond));
+      line("hold(&c[{}], {}, {});", number, queue_name(plan_, action.queue),
+           action.duration / kMicrosecond);
     }
     numbers_[action.id] = number;
     pending_.push_back(&action);
@@ -165,7 +171,10 @@ class RoundWriter {
     std::erase_if(pending_, [&](const Action* command) { return chosen(*command); });
   }
 
-  void line(std::string_view statement) { code_ += c_line(kIndent, statement); }
+  template <typename... Parts>
+  void line(fmt::format_string<Parts...> statement, Parts&&... parts) {
+    code_ += c_line(kIndent, fmt::format(statement, std::forward<Parts>(parts)...));
+  }
 
   static constexpr std::size_t kIndent = 4;
 
@@ -213,85 +222,36 @@ std::string memory_setup(const Plan& plan, std::size_t index) {
                                height, depth, host));
 }
 
-std::string kernel_setup(std::string_view round) {
-  constexpr std::pair<const char*, std::string_view> kKernels[] = {
-      {"empty", kEmptyKernelSource},
-      {"spin", kSpinKernelSource},
-      {"handshake", kHandshakeKernelSource}};
-  std::string source;
-  for (const auto& [name, kernel] : kKernels) {
-    if (mentions(round, name)) source.append(kernel).append("\n");
-  }
-  if (source.empty()) return "";
-
-  std::string code = "  const char *source =";
-  for (std::size_t start = 0, end = 0; start < source.size(); start = end) {
-    end = source.find('\n', start) + 1;
-    code += (start == 0 ? " " : "\n      ") + c_string(source.substr(start, end - start));
-  }
-  code += R"(;
-  cl_program program = CREATE(clCreateProgramWithSource(context, 1, &source, NULL, &error));
-  CHECK(clBuildProgram(program, 1, &device, "", NULL, NULL));
-)";
-  for (const auto& [name, kernel] : kKernels) {
-    if (!mentions(round, name)) continue;
-    code +=
-        fmt::format("  cl_kernel {0} = CREATE(clCreateKernel(program, \"{0}\", &error));\n", name);
-  }
-  if (!mentions(round, "spin")) return code;
-  return code +
-         R"(  cl_mem out = CREATE(clCreateBuffer(context, CL_MEM_READ_WRITE, 4, NULL, &error));
-  CHECK(clSetKernelArg(spin, 0, sizeof out, &out));
-)";
-}
-
-// The kernel's bound is found on the spot, since the reproducer may run on a slower device.
-std::string handshake_setup(const Plan& plan, const HandshakeSetup& setup) {
-  const SharedMemory& memory = shared_memory(setup);
-  const std::string queue = queue_name(plan, 0);
-  std::string code(memory.c_attach);
-  if (memory.mapped) {
-    code +=
-        c_line(2, fmt::format("shared = CREATE(clEnqueueMapBuffer({}, page, CL_TRUE, CL_MAP_READ | "
-                              "CL_MAP_WRITE, 0, 4096, 0, NULL, NULL, &error));",
-                              queue));
-  }
-  if (mentions(code, "page"))
-    code += "  CHECK(clSetKernelArg(handshake, 0, sizeof page, &page));\n";
-  Nanoseconds longest = 0;
-  for (const Action& action : plan.actions) {
-    if (action.handshake) longest = std::max(longest, action.duration);
-  }
-  return code +
-         fmt::format(
-             R"(  for (long long n = 64, t = 0; n < 1024 || (now() - t < {0} && n < 1LL << 32); n *= 2) {{
-    CHECK(clSetKernelArg(handshake, 1, 4, &(cl_uint){{n}})), new_ticket(handshake);
-    t = now(), CHECK(clEnqueueTask({1}, handshake, 0, NULL, NULL)), CHECK(clFinish({1}));
-  }} /* The kernel now waits long enough for an answer, but not for ever. */
-)",
-             handshake_patience(longest), queue);
-}
-
 }  // namespace
 
-CCalls c_calls(const Plan& plan, const LiveDevice& device, const Speed& speed) {
-  CCalls calls = {.round = RoundWriter(plan, speed).run()};
-  const auto declare = [&](std::string_view name, std::string_view declaration) {
-    if (mentions(calls.round, name)) calls.setup += c_line(2, declaration);
+void spell_calls(const Plan& plan, CFilling& filling) {
+  const std::string& round = filling.values["round"] =
+      RoundWriter(plan, filling.device.speed).run();
+  const auto if_used = [&](std::string_view name, std::string_view text) {
+    return mentions(round, name) ? std::string(text) + '\n' : "";
   };
-  for (std::size_t i = 0; i < plan.queues.size(); ++i) calls.setup += queue_setup(plan, i);
-  calls.setup += kernel_setup(calls.round);
-  if (plan.has_handshakes()) calls.setup += handshake_setup(plan, device.handshake);
+  std::string& objects = filling.values["objects"];
+  for (std::size_t i = 0; i < plan.queues.size(); ++i) objects += queue_setup(plan, i);
   for (std::size_t i = 0; i < plan.memory.size(); ++i) {
-    calls.setup += memory_setup(plan, i);
     const std::string mapped = memory_name(plan, i) + "_mapped";
-    declare(mapped, fmt::format("void *{};", mapped));
+    objects += memory_setup(plan, i) + if_used(mapped, "  void *" + mapped + ";");
   }
-  declare("host", fmt::format("static _Alignas(4096) char host[{}];", plan.host_bytes()));
-  declare("origin", "const size_t origin[3] = {0};");
-  declare("pattern", "const cl_uint pattern[4] = {0};");
-  declare("pitch", "size_t pitch[2];");
-  return calls;
+  objects +=
+      if_used("host", fmt::format("  static _Alignas(4096) char host[{}];", plan.host_bytes()));
+  objects += if_used("origin", "  const size_t origin[3] = {0};");
+  objects += if_used("pattern", "  const cl_uint pattern[4] = {0};");
+  objects += if_used("pitch", "  size_t pitch[2];");
+  filling.values["source"] =
+      c_string_lines(if_used("empty", kEmptyKernelSource) + if_used("spin", kSpinKernelSource) +
+                     if_used("handshake", kHandshakeKernelSource));
+
+  constexpr const char* kShares[] = {"SHARES_host_pointer", "SHARES_allocated", "SHARES_nv_buffer",
+                                     "SHARES_svm"};
+  const auto hold = [](const Action& action) { return action.handshake ? action.duration : 0; };
+  const Nanoseconds longest = hold(std::ranges::max(plan.actions, {}, hold));
+  filling.defined.insert(kShares[static_cast<int>(filling.device.handshake.memory)]);
+  filling.values["patience"] = std::to_string(handshake_patience(longest));
+  filling.values["queue"] = queue_name(plan, 0);
 }
 
 }  // namespace clwitness::live

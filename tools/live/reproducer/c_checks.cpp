@@ -1,14 +1,13 @@
-#include "tools/live/reproducer/c_checks.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 
+#include "tools/live/reproducer/c_source.h"
+
 namespace clwitness::live {
 namespace {
 
-using enum CCheck::Need;
 using Commands = std::vector<const Action*>;
 
 bool is_marker_or_barrier(const Action& action) {
@@ -101,23 +100,23 @@ std::string marker_lines(const Plan& plan) {
 CCheck check_for(const MissingCounter& /*missing*/) { return {"answers"}; }
 CCheck check_for(const RefusedProfiling& /*refused*/) { return {"profiling_flag"}; }
 CCheck check_for(const ChangedCounter& /*changed*/) { return {"second_answers"}; }
-CCheck check_for(const FixedValue& /*fixed*/) { return {"fixed_values", kNeedsSpread}; }
-CCheck check_for(const CoarseTick& /*tick*/) { return {"coarse_clock", kNeedsSpread}; }
-CCheck check_for(const DurationBelowBound& /*duration*/) { return {"handshakes", kNeedsWork}; }
-CCheck check_for(const CloseMarkers& /*markers*/) { return {"markers", kNeedsWork, marker_lines}; }
+CCheck check_for(const FixedValue& /*fixed*/) { return {"fixed_values", Need::kSpread}; }
+CCheck check_for(const CoarseTick& /*tick*/) { return {"coarse_clock", Need::kSpread}; }
+CCheck check_for(const DurationBelowBound& /*duration*/) { return {"handshakes", Need::kWork}; }
+CCheck check_for(const CloseMarkers& /*markers*/) { return {"markers", Need::kWork, marker_lines}; }
 
 CCheck check_for(const OverlappingWork& /*overlap*/) {
-  return {"overlap", kNeedsWork, busiest_queue_lines};
+  return {"overlap", Need::kWork, busiest_queue_lines};
 }
 
 CCheck check_for(const WrongOrder& order) {
-  if (order.reason == WrongOrder::Reason::kStates) return {"states", kNeedsWork};
-  return {"dependencies", kNeedsWork, dependency_lines};
+  if (order.reason == WrongOrder::Reason::kStates) return {"states", Need::kWork};
+  return {"dependencies", Need::kWork, dependency_lines};
 }
 
 CCheck check_for(const OutsideWindow& outside) {
-  if (outside.after_user_event) return {"user_events", kNeedsWork, user_event_lines};
-  return {outside.first.command && outside.second.command ? "windows" : "timer", kNeedsWork};
+  if (outside.after_user_event) return {"user_events", Need::kWork, user_event_lines};
+  return {outside.first.command && outside.second.command ? "windows" : "timer", Need::kWork};
 }
 
 CCheck check_for(const UnexplainedWait& wait) {
@@ -133,7 +132,7 @@ CCheck check_for(const UnexplainedWait& wait) {
         "  const long long longest = {}, planned = {};\n  const double share = {:.3};\n",
         longest - commands.begin(), (*longest)->duration, share);
   };
-  return {"waits", kNeedsWork, lines};
+  return {"waits", Need::kWork, lines};
 }
 
 }  // namespace

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <string>
-
-#include "tools/live/driver/live_device.h"
-#include "tools/live/driver/synthetic_kernels.h"
+#include "tools/live/reproducer/c_template.h"
 #include "tools/live/reproducer/shrink.h"
 
 namespace clwitness::live {
@@ -12,15 +9,27 @@ namespace clwitness::live {
 struct ShrunkFault {
   Shrunk shrunk;
   LiveDevice device;
-  Speed speed;
   std::string file_name;  // of the C file, without its directory
-
-  const Finding& finding() const { return shrunk.sighting.finding; }
-  // How often the reproducer repeats the plan.
-  std::uint64_t rounds() const;
 };
 
 // The finding must be one against the driver.
 std::string c_source(const ShrunkFault& fault);
+
+// `first` is the fault as it showed before the shrinking, in a run of `commands` commands.
+std::string bug_report(const ShrunkFault& fault, const Sighting& first, std::uint64_t commands);
+
+// Adds what assets/counter_fault.c needs to make the plan's calls.
+void spell_calls(const Plan& plan, CFilling& filling);
+
+// One kind of contradiction, as the C code that looks for it. It must be sound on any driver by
+// itself, since it is all that the driver's engineers will see.
+struct CCheck {
+  std::string name;  // of its part of assets/counter_fault.c, after CHECKS_
+  Need need = Need::kNothing;
+  // What that part includes as "check", if anything.
+  std::function<std::string(const Plan& plan)> lines;
+};
+
+CCheck c_check(const Contradiction& contradiction);
 
 }  // namespace clwitness::live

@@ -6,12 +6,15 @@
 #include <sstream>
 #include <utility>
 
-#include "embedded_common.h"
-#include "tools/live/reproducer/c_text.h"
+#include "embedded_common_c.h"
+#include "tools/base/text.h"
 #include "tools/os/program.h"
+#include "tools/os/system.h"
 
 namespace clwitness::live {
 namespace {
+
+const char* const kLinkFlags = os::kSystem == os::System::kMacos ? "-framework OpenCL" : "-lOpenCL";
 
 // Those that say most come last. Each is as plain() of common.c leaves it.
 std::vector<std::string> device_words(const LiveDevice& device) {
@@ -49,10 +52,10 @@ std::string settled(std::string_view c_template, const CFilling& filling,
     } else if (open.back() != kTaken) {
       continue;
     } else if (directive != "#include" || !name.starts_with('"')) {
-      text += line + '\n';
+      text += filled(line, filling.values) + '\n';
     } else {
-      text += name == "\"common.c\"" ? settled(kEmbeddedCommon, filling, earlier)
-                                     : filling.included.at(name.substr(1, name.size() - 2));
+      text += name == "\"common.c\"" ? settled(kEmbeddedCommon_c, filling, earlier)
+                                     : filling.values.at(name.substr(1, name.size() - 2));
     }
   }
   return text;
@@ -63,7 +66,7 @@ std::string settled(std::string_view c_template, const CFilling& filling,
 std::string c_program(std::string_view c_template, CFilling filling) {
   if (os::kSystem == os::System::kWindows) filling.defined.insert("_WIN32");
   if (os::kSystem == os::System::kMacos) filling.defined.insert("__APPLE__");
-  std::string& seen_on = filling.included["seen_on"];
+  std::string& seen_on = filling.values["seen_on"] = "NULL";
   std::string text;
   for (std::string earlier = "?"; text != earlier;) {
     earlier = std::exchange(text, settled(c_template, filling, text));
@@ -71,7 +74,6 @@ std::string c_program(std::string_view c_template, CFilling filling) {
   // Only now, since a device's name must not count as a use.
   for (const std::string& word : device_words(filling.device))
     seen_on.insert(0, c_string(word) + ", ");
-  seen_on = "  char *seen_on[] = {" + seen_on + "NULL};\n";
   const Device& device = filling.device.identity;
   return fmt::format(
       "/* {} to {}, as seen on\n * {}, driver {}.\n * Build: cc {} {}. Arguments pick the device, "
@@ -79,6 +81,22 @@ std::string c_program(std::string_view c_template, CFilling filling) {
       kSignature, c_comment_text(filling.purpose), c_comment_text(device.name),
       c_comment_text(device.driver), c_comment_text(filling.file_name), kLinkFlags,
       settled(c_template, filling, text));
+}
+
+std::string vendor_report(std::string_view layout, const std::string& file_name, Values values) {
+  values.insert({{"file", markdown_code(file_name)},
+                 {"build", fmt::format("cc {} {} -o reproducer",
+                                       os::shell_word(printable(file_name)), kLinkFlags)},
+                 {"system", markdown_code(os::system_description())},
+                 {"signature", fmt::format("{} {}", kSignature, CLWITNESS_VERSION)}});
+  return filled(layout, values);
+}
+
+std::string markdown_code(std::string_view text) {
+  std::string safe = printable(text);
+  std::ranges::replace(safe, '`', '\'');
+  std::ranges::replace(safe, '|', '/');
+  return safe.empty() ? "not given" : '`' + safe + '`';
 }
 
 std::string device_arguments(const LiveDevice& device) {

@@ -7,6 +7,25 @@
 #include "tools/base/text.h"
 
 namespace clwitness::live {
+namespace {
+
+bool is_word_at(std::string_view text, std::size_t at) {
+  return at < text.size() && (std::isalnum(text[at] & 0xff) != 0 || text[at] == '_');
+}
+
+}  // namespace
+
+std::string filled(std::string_view text, const Values& values, std::string_view mark) {
+  std::string result;
+  for (std::size_t at = 0; (at = text.find(mark)) != text.npos;) {
+    result += text.substr(0, at);
+    std::string name;
+    for (at += mark.size(); is_word_at(text, at); ++at) name += text[at];
+    result += values.at(name);
+    text.remove_prefix(at);
+  }
+  return result.append(text);
+}
 
 std::string c_string(std::string_view text) {
   std::string literal = "\"";
@@ -22,6 +41,16 @@ std::string c_string(std::string_view text) {
     }
   }
   return literal + '"';
+}
+
+std::string c_string_lines(std::string_view text) {
+  std::string literals;
+  do {
+    const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size()) + 1);
+    literals += (literals.empty() ? "" : "\n      ") + c_string(line);
+    text.remove_prefix(line.size());
+  } while (!text.empty());
+  return literals;
 }
 
 std::string c_comment_text(std::string_view text) {
@@ -47,12 +76,9 @@ std::string c_line(std::size_t indent, std::string_view statement) {
 }
 
 bool mentions(std::string_view code, std::string_view identifier) {
-  const auto is_word = [&](std::size_t at) {
-    return at < code.size() && (std::isalnum(code[at] & 0xff) != 0 || code[at] == '_');
-  };
   for (std::size_t at = code.find(identifier); at != std::string_view::npos;
        at = code.find(identifier, at + 1)) {
-    if (!is_word(at - 1) && !is_word(at + identifier.size())) return true;
+    if (!is_word_at(code, at - 1) && !is_word_at(code, at + identifier.size())) return true;
   }
   return false;
 }

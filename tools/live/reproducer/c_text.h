@@ -1,12 +1,20 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 
 namespace clwitness::live {
 
+using Values = std::map<std::string, std::string>;
+
+// Replaces each name that follows `mark` by its value, in one pass, so that values stay text.
+std::string filled(std::string_view text, const Values& values, std::string_view mark = "$");
+
 // A C string literal that means exactly `text`.
 std::string c_string(std::string_view text);
+// The same, as one literal for each line of `text`.
+std::string c_string_lines(std::string_view text);
 
 // `text` on one line, with nothing that could end a comment or continue it.
 std::string c_comment_text(std::string_view text);

@@ -156,37 +156,27 @@ void drop_work(Plan& plan) {
 
 }  // namespace
 
-std::vector<Plan> guesses_from(const Plan& plan, const Finding& finding) {
-  const ActionIndices witness = witness_actions(plan, finding);
-  const Nanoseconds pause = longest_pause(plan);
-  return distinct({selection(plan, with_context(plan, {best_example(plan, finding)}), 0),
-                   selection(plan, with_context(plan, witness), 0),
-                   selection(plan, with_context(plan, witness), std::min(pause, kPlainPause)),
-                   selection(plan, with_neighbours(plan, witness), 0),
-                   selection(plan, with_context(plan, witness), pause)});
-}
-
-std::vector<Plan> guesses_for_variants(const Plan& plan, const Finding& finding,
-                                       const Variants& variants) {
-  const ActionIndices witness = witness_actions(plan, finding);
+std::vector<Plan> guesses(const Plan& plan, const Finding& finding, const Variants& variants) {
   const std::size_t best = best_example(plan, finding);
-  const bool any_type = variants.begin()->first == kAnyType;
   std::set<std::tuple<CommandType, bool, bool>> forms;
   ActionIndices examples;
   for (const std::size_t index : actions_of(plan, finding.commands)) {
     const Action& action = plan.actions[index];
-    if (any_type && action.type != plan.actions[best].type) continue;
-    if (forms.emplace(action.type, plan.queues[action.queue].in_order, action.events.empty())
-            .second) {
-      examples.insert(index);
-    }
+    if (variants.empty() ||
+        (variants.begin()->first == kAnyType && action.type != plan.actions[best].type))
+      continue;
+    const std::tuple form(action.type, plan.queues[action.queue].in_order, action.events.empty());
+    if (forms.insert(form).second) examples.insert(index);
   }
-  ActionIndices both = examples;
-  both.insert(witness.begin(), witness.end());
+  ActionIndices both = witness_actions(plan, finding);
+  both.insert(examples.begin(), examples.end());
+  const Nanoseconds pause = longest_pause(plan);
   return distinct({selection(plan, with_context(plan, {best}), 0),
                    selection(plan, with_context(plan, examples), 0),
                    selection(plan, with_context(plan, both), 0),
-                   selection(plan, with_neighbours(plan, both), 0)});
+                   selection(plan, with_context(plan, both), std::min(pause, kPlainPause)),
+                   selection(plan, with_neighbours(plan, both), 0),
+                   selection(plan, with_context(plan, both), pause)});
 }
 
 Plan without_actions(Plan plan, std::size_t first, std::size_t count) {

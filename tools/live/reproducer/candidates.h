@@ -1,19 +1,13 @@
 #pragma once
 
-#include <vector>
-
-#include "tools/live/plan/plan.h"
-#include "tools/live/reproducer/variants.h"
+#include "tools/live/reproducer/shrink.h"
 
 // Smaller and plainer plans for the shrinker to try.
 namespace clwitness::live {
 
 // Parts of the plan around the witness of a finding from its own run, smallest first. Runnable.
-std::vector<Plan> guesses_from(const Plan& plan, const Finding& finding);
-
-// The same, with an example of each form of command that the variants may need.
-std::vector<Plan> guesses_for_variants(const Plan& plan, const Finding& finding,
-                                       const Variants& variants);
+// They hold an example of each form of command that the variants may need.
+std::vector<Plan> guesses(const Plan& plan, const Finding& finding, const Variants& variants);
 
 // Runnable.
 Plan without_actions(Plan plan, std::size_t first, std::size_t count);

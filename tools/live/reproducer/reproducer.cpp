@@ -11,9 +11,7 @@
 #include "tools/base/progress.h"
 #include "tools/check/check.h"
 #include "tools/check/rule_pages.h"
-#include "tools/live/reproducer/bug_report.h"
-#include "tools/live/reproducer/c_checks.h"
-#include "tools/live/reproducer/c_template.h"
+#include "tools/live/reproducer/c_source.h"
 
 namespace clwitness::live {
 namespace {
@@ -65,20 +63,25 @@ bool shows_as_well(const Finding& finding, const Finding& original) {
          (excess == 0 || excess >= plain);
 }
 
-struct Frequency {
-  std::uint64_t struck;
-  std::uint64_t commands;
-};
-
-Frequency frequency_of(const Finding& finding, const FileVerdict& verdict) {
-  return {finding.count, verdict.info.commands.enqueued()};
-}
-
 // Nor must it wear a frequent fault down to one that needs an accident of scheduling. A fault that
 // strikes a set number of times is not expected to strike more often in a longer run.
-bool strikes_as_often(const Frequency& now, const Frequency& original) {
-  return 2 * now.struck * original.commands >=
-         original.struck * std::min(now.commands, original.commands);
+bool strikes_as_often(const Finding& finding, std::uint64_t commands, const Finding& original,
+                      std::uint64_t original_commands) {
+  return is_of_clock(finding) || 2 * finding.count * original_commands >=
+                                     original.count * std::min(commands, original_commands);
+}
+
+// Empty for a fault of the whole clock, which any command may show.
+Variants variants_of(const Finding& finding, const FileVerdict& file) {
+  if (is_of_clock(finding)) return {};
+  Variants variants;
+  for (const auto& [type, trust] : file.devices[finding.device].trust) {
+    if (std::ranges::count(finding.command_types, type) == 0) continue;
+    for (const Counter counter : finding.counters) {
+      if (trust[counter].wrong > 0) variants.emplace(type, counter);
+    }
+  }
+  return variants;
 }
 
 struct Target {
@@ -120,38 +123,34 @@ Sighting first_sighting(const Target& target) {
   return sighting;
 }
 
-ShrinkGoal goal_for(const Finding& finding, Nanoseconds time_limit) {
-  if (is_of_clock(finding)) return {.needs_spread = true, .time_limit = time_limit};
-  const CCheck::Need need = c_check(finding.witness.contradiction.value()).need;
-  return {need == CCheck::Need::kNeedsWork, need == CCheck::Need::kNeedsSpread, time_limit};
-}
-
 Shrunk shrink_fault(const Experiment& experiment, const Sighting& first, Nanoseconds time_limit,
                     Runner& runner) {
   Progress progress("shrinking", time_limit);
-  const Frequency original = frequency_of(first.finding, experiment.verdict);
+  const std::uint64_t commands = experiment.verdict.info.commands.enqueued();
   const auto trial = [&](const Plan& plan,
                          const Repetition& repetition) -> std::optional<Sighting> {
-    const auto [run, execution] = runner.run(plan, repetition, experiment.device, experiment.speed);
+    const auto [run, execution] = runner.run(plan, repetition, experiment.device);
     progress.advance(run.elapsed);
     // A reproducer stops at the first call that fails.
     if (!run.finished() || !run.trace || !execution.refusals.empty()) return std::nullopt;
     const FileVerdict verdict = JudgedTrace(*run.trace).verdict();
     for (const Finding& finding : verdict.findings) {
       if (shows_as_well(finding, first.finding) &&
-          (is_of_clock(finding) || strikes_as_often(frequency_of(finding, verdict), original))) {
+          strikes_as_often(finding, verdict.info.commands.enqueued(), first.finding, commands)) {
         return Sighting{finding, execution.rounds, variants_of(finding, verdict)};
       }
     }
     return std::nullopt;
   };
-  return shrink(experiment.plan, first, experiment.verdict.info.end,
-                goal_for(first.finding, time_limit), trial);
+  const Need need = is_of_clock(first.finding)
+                        ? Need::kSpread
+                        : c_check(first.finding.witness.contradiction.value()).need;
+  return shrink(experiment.plan, first, experiment.verdict.info.end, {need, time_limit}, trial);
 }
 
 }  // namespace
 
-fs::path ReproducerRequest::report() const { return fs::path(source).replace_extension(".md"); }
+fs::path report_path(fs::path source) { return source.replace_extension(".md"); }
 
 void ReproducerRequest::validate() const {
   if (source.empty()) return;
@@ -162,7 +161,7 @@ void ReproducerRequest::validate() const {
     throw InputError(fmt::format("{} is about the program, so it has no reproducer", rule));
   }
   require_replaceable(source);
-  require_replaceable(report());
+  require_replaceable(report_path(source));
 }
 
 void require_replaceable(const fs::path& file) {
@@ -179,30 +178,28 @@ bool is_same_fault(const Finding& a, const Finding& b) {
                              overlap_or_unstated(a.counters, b.counters)));
 }
 
-ReproducerOutcome make_reproducer(const ReproducerRequest& request,
-                                  std::span<const Experiment> experiments,
-                                  std::span<const Finding> wanted, Runner& runner) {
-  const Target target = choose_target(request.rule, experiments, wanted);
+Reproducer make_reproducer(const ReproducerRequest& request,
+                           std::span<const Experiment> experiments, std::span<const Finding> wanted,
+                           Runner& runner) {
   if (request.source.empty()) return {};
+  const Target target = choose_target(request.rule, experiments, wanted);
   if (target.finding == nullptr) return {.obstacle = "the run showed no such fault"};
   const Experiment& experiment = *target.experiment;
   const Sighting first = first_sighting(target);
   const ShrunkFault fault = {shrink_fault(experiment, first, request.time_limit, runner),
-                             experiment.device, experiment.speed,
-                             request.source.filename().string()};
+                             experiment.device, request.source.filename().string()};
   const std::size_t commands = fault.shrunk.plan.commands().size();
   if (commands > kMostCommands) {
     return {.obstacle = fmt::format("the fault did not show in fewer than {} commands", commands)};
   }
 
   OutputFile source(request.source);
-  OutputFile report(request.report());
+  OutputFile report(report_path(request.source));
   source.write(c_source(fault));
   report.write(bug_report(fault, first, experiment.verdict.info.commands.enqueued()));
   source.commit();
   report.commit();
-  return {Reproducer{request.source, request.report(), fault.finding().rule, commands,
-                     fault.shrunk.shown, fault.shrunk.runs}};
+  return {"", request.source, first.finding.rule, commands, fault.shrunk.shown, fault.shrunk.runs};
 }
 
 }  // namespace clwitness::live

@@ -33,6 +33,26 @@ constexpr Standard kStrict = {1, kFinalRuns - 1};
 constexpr Standard kPatient = {5, 0};
 constexpr Nanoseconds kSpread = 100 * kMillisecond;
 
+// A fault that hits many types is not about the type, so each of its counters may be shown on any.
+Variants worth_showing(const Variants& variants) {
+  constexpr std::size_t kMostTypes = 5;
+  std::set<CommandType> types;
+  Variants counters;
+  for (const auto& [type, counter] : variants) {
+    types.insert(type);
+    counters.emplace(kAnyType, counter);
+  }
+  return types.size() > kMostTypes ? counters : variants;
+}
+
+bool covers(const Variants& shown, const Variants& wanted) {
+  return std::ranges::all_of(wanted, [&](const Variants::value_type& variant) {
+    return variant.first == kAnyType
+               ? std::ranges::count(shown, variant.second, &Variants::value_type::second) > 0
+               : shown.contains(variant);
+  });
+}
+
 class Shrinker {
  public:
   Shrinker(const Plan& plan, Sighting first, Nanoseconds duration, const ShrinkGoal& goal,
@@ -60,7 +80,12 @@ class Shrinker {
   bool has_time() const { return Clock::now() < deadline_; }
 
   void search() {
-    if (!guess_all_variants()) guess();
+    // If a guess shows every variant, each later plan has to as well.
+    wanted_ = worth_showing(best_.sighting.variants);
+    if (wanted_.size() < 2 || !guess(efforts_.size() - 2)) {
+      wanted_.clear();
+      guess(efforts_.size() - 1);
+    }
     reduce();
   }
 
@@ -79,37 +104,19 @@ class Shrinker {
     }
   }
 
-  // If one of these guesses shows every variant, each later plan has to as well.
-  bool guess_all_variants() {
-    wanted_ = worth_showing(best_.sighting.variants);
-    if (wanted_.size() > 1) {
-      const std::vector<Plan> guesses =
-          guesses_for_variants(best_.plan, best_.sighting.finding, wanted_);
-      for (effort_ = 0; effort_ + 1 < efforts_.size(); ++effort_) {
-        if (adopt_any(guesses)) return true;
-      }
-    }
-    wanted_.clear();
-    return false;
-  }
-
-  bool adopt_any(const std::vector<Plan>& plans) {
-    return std::ranges::any_of(plans, [&](const Plan& plan) { return adopt(plan); });
-  }
-
   // The witness usually says what matters, which saves many runs of the whole plan.
-  void guess() {
-    const std::vector<Plan> guesses = guesses_from(best_.plan, best_.sighting.finding);
-    for (effort_ = 0; effort_ < efforts_.size(); ++effort_) {
-      if (adopt_any(guesses)) return;
+  bool guess(std::size_t most_effort) {
+    const std::vector<Plan> plans = guesses(best_.plan, best_.sighting.finding, wanted_);
+    for (effort_ = 0;; ++effort_) {
+      if (std::ranges::any_of(plans, [&](const Plan& plan) { return adopt(plan); })) return true;
+      if (effort_ == most_effort) return false;
     }
-    effort_ = efforts_.size() - 1;
   }
 
   void reduce() {
     remove_actions();
     bool simplified = false;
-    for (const Simplification simplify : simplifications(goal_.needs_work)) {
+    for (const Simplification simplify : simplifications(goal_.need == Need::kWork)) {
       Plan plan = best_.plan;
       simplify(plan);
       plan = made_runnable(plan);
@@ -117,7 +124,7 @@ class Shrinker {
           plan != best_.plan && plan.actions.size() <= best_.plan.actions.size() && adopt(plan);
     }
     if (simplified) remove_actions();
-    if (goal_.needs_spread) spread();
+    if (goal_.need == Need::kSpread) spread();
   }
 
   // Delta debugging: tries to do without ever shorter runs of actions.

@@ -4,9 +4,14 @@
 #include <optional>
 
 #include "tools/live/plan/plan.h"
-#include "tools/live/reproducer/variants.h"
+#include "tools/verdict/verdict.h"
 
 namespace clwitness::live {
+
+// The forms that one fault takes: which counters are wrong on which types of command.
+using Variants = std::set<std::pair<CommandType, Counter>>;
+
+inline constexpr CommandType kAnyType = 0;
 
 // A run that showed the fault.
 struct Sighting {
@@ -18,11 +23,14 @@ struct Sighting {
 // Runs a plan on the live driver.
 using Attempt = std::function<std::optional<Sighting>(const Plan&, const Repetition&)>;
 
+enum class Need : std::uint8_t {
+  kNothing,
+  kWork,    // the fault is about durations, so that shorter work would make a poorer witness
+  kSpread,  // the fault shows best between commands that lie well apart
+};
+
 struct ShrinkGoal {
-  // The fault is about durations, so that shorter work would make a poorer witness.
-  bool needs_work = false;
-  // The fault shows best between commands that lie well apart.
-  bool needs_spread = false;
+  Need need = Need::kNothing;
   // After this, the best plan so far is taken.
   Nanoseconds time_limit = 0;
 };

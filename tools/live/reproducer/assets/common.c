@@ -70,7 +70,7 @@ static int find_devices(char **words, FILE *list) {
 }
 
 static cl_context open_device(char **arguments) {
-#include "seen_on"
+  char *seen_on[] = {$seen_on};
   char **words = *arguments ? arguments : seen_on;
   while (!*arguments && *words && !find_devices(words, NULL)) words++; /* the nearest match */
   if (find_devices(words, NULL) != 1)

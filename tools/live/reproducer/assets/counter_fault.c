@@ -2,7 +2,8 @@
 #include "common.c"
 #define ENQUEUE(c, t, f) (c.name = t, c.ready = c.entered = now(), CHECK(f), c.returned = now())
 enum { QUEUED, SUBMIT, START, END, COMPLETE };
-#include "constants"
+enum { ROUNDS = $rounds, COMMANDS = $commands, TOTAL = ROUNDS * COMMANDS, BLAMED = $blamed };
+static int faults, COUNTERS = $counters;
 #if USES_counter_names
 static const char *counter_names[] = {"QUEUED", "SUBMIT", "START", "END", "COMPLETE"};
 #endif
@@ -144,7 +145,49 @@ int main(int argc, char **argv) {
     return 1;
   }
 #endif
-#include "setup"
+#include "objects"
+#if USES_empty || USES_spin || USES_hold
+  const char *source = $source;
+  cl_program program = CREATE(clCreateProgramWithSource(context, 1, &source, NULL, &error));
+  CHECK(clBuildProgram(program, 1, &device, "", NULL, NULL));
+#endif
+#if USES_empty
+  cl_kernel empty = CREATE(clCreateKernel(program, "empty", &error));
+#endif
+#if USES_spin
+  cl_kernel spin = CREATE(clCreateKernel(program, "spin", &error));
+  cl_mem out = CREATE(clCreateBuffer(context, CL_MEM_READ_WRITE, 4, NULL, &error));
+  CHECK(clSetKernelArg(spin, 0, sizeof out, &out));
+#endif
+#if USES_hold
+  cl_kernel handshake = CREATE(clCreateKernel(program, "handshake", &error));
+#if SHARES_host_pointer
+  static _Alignas(4096) cl_uint host_page[1024];
+  cl_mem page = CREATE(clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 4096, host_page, &error));
+  shared = host_page;
+#elif SHARES_allocated
+  cl_mem page = CREATE(clCreateBuffer(context, CL_MEM_ALLOC_HOST_PTR, 4096, NULL, &error));
+#elif SHARES_nv_buffer
+  cl_mem (*create)(cl_context, cl_mem_flags, cl_bitfield location, size_t, void *, cl_int *) =
+      clGetExtensionFunctionAddressForPlatform(platform, "clCreateBufferNV");
+  CHECK(create ? CL_SUCCESS : CL_INVALID_OPERATION);
+  cl_mem page = CREATE(create(context, CL_MEM_READ_WRITE, 1 /* host */, 4096, NULL, &error));
+#endif
+#if SHARES_allocated || SHARES_nv_buffer
+  shared = CREATE(clEnqueueMapBuffer($queue, page, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, 4096, 0,
+      NULL, NULL, &error));
+#endif
+#if SHARES_svm
+  shared = clSVMAlloc(context, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, 4096, 0);
+  CHECK(shared ? clSetKernelArgSVMPointer(handshake, 0, (void *)shared) : CL_OUT_OF_RESOURCES);
+#else
+  CHECK(clSetKernelArg(handshake, 0, sizeof page, &page));
+#endif
+  for (long long n = 64, t = 0; n < 1024 || (now() - t < $patience && n < 1LL << 32); n *= 2) {
+    CHECK(clSetKernelArg(handshake, 1, 4, &(cl_uint){n})), new_ticket(handshake);
+    t = now(), CHECK(clEnqueueTask($queue, handshake, 0, NULL, NULL)), CHECK(clFinish($queue));
+  } /* On any device, the kernel now waits long enough for an answer, but not for ever. */
+#endif
   for (struct command *c = all; c < all + TOTAL; c += COMMANDS) {
 #include "round"
     for (struct command *b = c; b < c + COMMANDS; CHECK(clReleaseEvent(b++->event)))

@@ -22,7 +22,12 @@ struct argument {
   size_t memory, offset;
   cl_uint sampler[3];
 };
-#include "capture"
+static const char *kernel_name = $kernel, *data_name = $data_name, *link_options = $link_options;
+static const size_t global_offset[3] = $offset, global_size[3] = $global, local_size[3] = $local;
+static const size_t dimensions = $dimensions, repeated = $repeated, data_size = $data_size;
+static const struct memory memory[] = {$memory{0}};
+static const struct argument arguments[] = {$arguments{0}};
+static const struct unit units[] = {$units{0}};
 enum { OBJECTS = sizeof memory / sizeof *memory - 1, UNITS = sizeof units / sizeof *units - 1 };
 
 static cl_context context;
