@@ -176,6 +176,14 @@ def test_a_crash_is_a_result_and_spares_the_other_devices(tmp_path):
     assert report["verdict"] == "inconclusive"
 
 
+def test_a_run_that_crashed_claims_no_calibration(tmp_path):
+    env = driver("sim", tmp_path, "crash types=fill")
+    text = clwitness("probe", env=env, status=3, cwd=tmp_path).stdout
+
+    assert "clEnqueueFillBuffer" in text
+    assert "calibration timed" not in " ".join(text.split())
+
+
 def test_a_hang_is_a_result(tmp_path):
     report = probe_simulated(tmp_path, "never-complete", "--timeout", "3")
 

@@ -88,12 +88,15 @@ std::string kernel_report(const BenchedCapture& benched, const Capture& capture,
                           const BenchResult& result, const fs::path& source) {
   const Trial& fastest = benched.devices.front().first;
   std::string summary = duration_text(fastest.measured.launch) + " a launch";
+  // A time within its error of 0 gives no ratio.
+  const bool comparable = fastest.measured.launch > fastest.measured.error;
   std::string rows;
   std::string commands;
   for (const DeviceTrials& trials : benched.devices) {
     const live::LiveDevice& device = result.devices[trials.device];
     const Measurement& measured = trials.first.measured;
-    const double ratio = measured.launch / fastest.measured.launch;
+    const std::string ratio =
+        comparable ? fmt::format("{:.2f}", measured.launch / fastest.measured.launch) : "unknown";
     rows +=
         fmt::format("| {} | {} | {} | ", markdown_code(device.identity.name),
                     markdown_code(device.identity.platform), markdown_code(device.identity.driver));
@@ -102,14 +105,14 @@ std::string kernel_report(const BenchedCapture& benched, const Capture& capture,
       rows += fmt::format("| | | {} |\n", markdown_code(trials.first.trouble));
       continue;
     }
-    rows += fmt::format("{} ± {} | {:.2f} | {} | {} |\n", duration_text(measured.launch),
+    rows += fmt::format("{} ± {} | {} | {} | {} |\n", duration_text(measured.launch),
                         duration_text(measured.error), ratio,
                         measured.driver.empty() ? "not given" : duration_text(measured.driver[0]),
                         output_name(measured.output));
-    if (&trials.first == &fastest || fastest.measured.launch <= fastest.measured.error) continue;
-    summary = fmt::format("{:.2f} times as long on {} as on {}", ratio,
-                          markdown_code(device.identity.name),
-                          markdown_code(result.devices[benched.devices[0].device].identity.name));
+    if (&trials.first == &fastest || !comparable) continue;
+    summary =
+        fmt::format("{} times as long on {} as on {}", ratio, markdown_code(device.identity.name),
+                    markdown_code(result.devices[benched.devices[0].device].identity.name));
   }
   const std::string file = source.filename().string();
   const live::Values values = {{"kernel", markdown_code(benched.kernel)},

@@ -38,9 +38,9 @@ Listing launch_cost_table(const LaunchCost& launch) {
       .count("launches", "", launch.launches)
       .time("start_to_end_ns", "END - START", launch.duration)
       .time("cost_ns", "Launch cost", launch.cost)
-      .time("start_to_first_instruction_ns", "Before its code",
+      .time("start_to_first_instruction_ns", "Before its first instruction",
             part(launch.before_first_instruction))
-      .time("last_instruction_to_end_ns", "After it", part(launch.after_last_instruction));
+      .time("last_instruction_to_end_ns", "After its last", part(launch.after_last_instruction));
   return table;
 }
 
