@@ -56,7 +56,7 @@ class RootCause {
       const auto entry = next++;
       const auto& [symptom, group] = *entry;
       if (group.contradiction && level_of(&*group.contradiction, later_page) > level_) continue;
-      // A command is not to blame for starting before an END that is wrong.
+      // A command is not to blame for contradicting an END that is wrong.
       const bool innocent = symptom.awaited && blames(*symptom.awaited, bit(kEnd), false);
       if (!innocent && !accounts_for(symptom, when)) continue;
       taken_.push_back(later.groups.extract(entry));

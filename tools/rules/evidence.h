@@ -16,7 +16,7 @@ class Evidence {
     Effect effect = Effect::kWrong;
     // The effect is a shift only because nothing says otherwise.
     bool assumed = false;
-    // Of a broken dependency: the type of what was waited for.
+    // The type of what was waited for, whose END the evidence takes on trust.
     std::optional<CommandType> awaited;
     // The rule that had blamed these commands before, by its place in the precedence table.
     std::optional<std::size_t> blamed_before;

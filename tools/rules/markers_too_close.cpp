@@ -54,6 +54,7 @@ class MarkersTooClose : public Rule {
     std::optional<Stamp> opening;
     std::size_t domain = 0;
     std::int64_t work = 0;
+    CommandType work_type = 0;  // of the bulk of it
     std::optional<DeviceTime> busy_until;
     HostTime opening_returned = kNoTime;
     HostTime work_returned = kNoTime;
@@ -75,6 +76,7 @@ class MarkersTooClose : public Rule {
     between.busy_until = end;
     if (between.opening && alone > clock.resolution() &&
         !raced(between.opening_returned, checked)) {
+      if (alone > between.work) between.work_type = checked.shape().type;
       between.work_returned = checked.command.returned;
       between.work = std::min(between.work + alone, std::int64_t{1} << 60);
     }
@@ -95,9 +97,12 @@ class MarkersTooClose : public Rule {
     }
     ++close_pairs_;
     largest_shortfall_ = std::max(largest_shortfall_, shortfall);
-    evidence.add(first.command, *first.kind, {.counters = kDurationCounters}).offer(shortfall, [&] {
-      return CloseMarkers{witness_stamp(first), witness_stamp(second), between.work};
-    });
+    evidence
+        .add(first.command, *first.kind,
+             {.counters = kDurationCounters, .awaited = between.work_type})
+        .offer(shortfall, [&] {
+          return CloseMarkers{witness_stamp(first), witness_stamp(second), between.work};
+        });
   }
 
   std::map<std::uint32_t, Between> between_;  // by queue

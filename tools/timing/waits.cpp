@@ -122,7 +122,9 @@ class WaitExaminer {
     const HostTime from = wait_began(table_, done_);
     const auto waited = static_cast<double>(done_ - from);
     const double round_trip = kClearly * known.round_trip(waited);
-    if (waited <= round_trip) return;
+    // A host that comes late has gone cold, and a kernel would hardly end just as it arrives.
+    const auto late = static_cast<double>(from - table_.commands.entered[all.back().id]);
+    if (waited <= round_trip + kCalibratedShare * std::max(late, 0.0)) return;
     const auto staging = [&](const Execution& execution) {
       const auto cost = known.staging.find(execution.shape->type);
       if (execution.shape->command_class == CommandClass::kKernel) return 0.0;

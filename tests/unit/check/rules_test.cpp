@@ -260,6 +260,13 @@ const std::vector<RuleCase> kRuleCases = {
        steady_run(run);
        shift(run[7], {kEnd, kComplete}, 80 * kMs);
      }},
+    {"outside-host-window", "StretchedKernelsBetweenHonestMarkers", 4,
+     [](Scenario& run) {
+       time_by_markers(run, false);
+       for (CommandId id = 1; id < 15; id += 3) shift(run[id], {kEnd, kComplete}, 2 * kMs);
+       // The host saw the first so late that its END fits.
+       for (CommandId id = 0; id < 3; ++id) run[id].seen_done += kSecond;
+     }},
     {"outside-host-window", "BadFirstCommand", 1,
      [](Scenario& run) {
        steady_run(run);
