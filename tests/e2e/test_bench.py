@@ -35,6 +35,26 @@ def test_every_kind_of_argument_replays_with_the_same_output(tmp_path):
     assert "The output is that of the captured run." in reproduced(tmp_path / "k.c", env)
 
 
+@pytest.mark.parametrize(
+    ("scene", "name"),
+    [
+        ("binary", "pocl"),
+        ("images", "pocl"),
+        *((scene, "intel") for scene in ("binary", "il", "il_by_extension", "images")),
+    ],
+)
+def test_every_kind_of_program_and_image_replays_with_the_same_output(tmp_path, scene, name):
+    env = driver(name, tmp_path)
+    assert capture(tmp_path, scene, env) == run(*CAPTURED, scene, env=env).stdout
+    report = bench(tmp_path / "t", "--reproducer", tmp_path / "k.c", env=env)
+    assert [result["output"] for result in report["results"]] == ["same"]
+    assert "The output is that of the captured run." in reproduced(tmp_path / "k.c", env)
+    if scene != "images":
+        elsewhere = clwitness("bench", tmp_path / "t", env=driver("oclgrind", tmp_path), status=3)
+        reason = "its program is IL" if scene == "il" else "only a binary for another driver"
+        assert reason in " ".join(elsewhere.stdout.split())
+
+
 def test_every_timed_launch_sees_the_captured_input(tmp_path):
     env = driver("pocl", tmp_path)
     capture(tmp_path, "consume", env)

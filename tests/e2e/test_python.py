@@ -6,7 +6,7 @@ import textwrap
 
 import clwitness
 import pytest
-from harness import BUILD, CLWITNESS, DATA, LAYER, ROOT, check, driver, record, run
+from harness import BUILD, CALIBRATE, CLWITNESS, DATA, LAYER, ROOT, check, driver, record, run
 from harness import clwitness as program
 
 PACKAGE = {"PYTHONPATH": ROOT / "tools/python", "CLWITNESS_PROGRAM": CLWITNESS}
@@ -159,6 +159,36 @@ def test_recording_has_children_but_not_earlier_runs(tmp_path):
     """
     trace(tmp_path, "constants")
     assert python(tmp_path, source).stdout == "2 73\n"
+
+
+SHORT_KERNELS = """
+    import pyopencl as cl
+    recording = clwitness.record("traces", calibrate={calibrate})
+    context = cl.Context(cl.get_platforms()[0].get_devices())
+    queue = cl.CommandQueue(context, properties=cl.command_queue_properties.PROFILING_ENABLE)
+    kernel = cl.Program(context, "kernel void brief() {{}}").build().brief
+    for _ in range(2):
+        for _ in range(20):
+            kernel(queue, (1,), None).wait()
+        result = clwitness.check(recording)
+        made = [file.stat().st_mtime_ns for file in recording.directory.glob("*.calibration")]
+        print(result.commands.enqueued, result.durations[0].state, *made)
+"""
+
+
+def test_a_running_recording_is_calibrated_once(tmp_path):
+    # Kernels this short fit their waits at any scale, so only known work shows the fault.
+    env = driver("sim", tmp_path, "stretch=0.1") | CALIBRATE
+    printed = python(tmp_path, SHORT_KERNELS.format(calibrate=True), env).stdout
+    _, _, made, *_ = printed.split()
+    assert printed == f"20 wrong {made}\n40 wrong {made}\n"
+    assert len(list(tmp_path.glob("traces/*.clwt"))) == 1
+
+
+def test_calibration_can_be_left_out(tmp_path):
+    env = driver("sim", tmp_path, "stretch=0.1") | CALIBRATE
+    printed = python(tmp_path, SHORT_KERNELS.format(calibrate=False), env).stdout
+    assert printed == "20 unconfirmed\n40 unconfirmed\n"
 
 
 def test_sample_reaches_the_layer(tmp_path):

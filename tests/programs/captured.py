@@ -3,7 +3,9 @@
 captured.py SCENE...
 """
 
+import ctypes
 import hashlib
+import struct
 import sys
 import tempfile
 from pathlib import Path
@@ -109,6 +111,95 @@ def pointers() -> bytes:
     cell[:] = cell.ctypes.data
     cl.Program(context, SOURCE).build().follow(queue, (1,), None, cl.SVM(cell)).wait()
     return cell[1].tobytes()
+
+
+def add_seven(program: cl.Program) -> bytes:
+    kernel, out = program.build().add, buffer(np.ones(1, np.uint32))
+    for _ in range(3):
+        kernel(queue, (1,), None, out)
+    return contents(out)
+
+
+def binary() -> bytes:
+    built = cl.Program(context, "kernel void add(global uint *out) { *out += 7; }").build()
+    return add_seven(cl.Program(context, built.devices, built.binaries))
+
+
+def spirv() -> bytes:
+    """The same kernel, as instructions of an opcode and its operands."""
+    void, uint, pointer, signature, seven, function, out, label, old, new = range(1, 11)
+    instructions = [
+        (17, 4),  # Capability Addresses
+        (17, 6),  # Capability Kernel
+        (14, 2, 2),  # MemoryModel Physical64 OpenCL
+        (15, 6, function, int.from_bytes(b"add", "little")),  # EntryPoint Kernel
+        (19, void),  # TypeVoid
+        (21, uint, 32, 0),  # TypeInt
+        (32, pointer, 5, uint),  # TypePointer CrossWorkgroup
+        (33, signature, void, pointer),  # TypeFunction
+        (43, uint, seven, 7),  # Constant
+        (54, void, function, 0, signature),  # Function
+        (55, pointer, out),  # FunctionParameter
+        (248, label),  # Label
+        (61, uint, old, out),  # Load
+        (128, uint, new, old, seven),  # IAdd
+        (62, out, new),  # Store
+        (253,),  # Return
+        (56,),  # FunctionEnd
+    ]
+    words = [0x07230203, 0x10000, 0, new + 1, 0]
+    for opcode, *operands in instructions:
+        words += [(len(operands) + 1) << 16 | opcode, *operands]
+    return struct.pack(f"<{len(words)}I", *words)
+
+
+def il() -> bytes:
+    return add_seven(cl.Program(context, spirv()))
+
+
+def il_by_extension() -> bytes:
+    """The program is likely to get the address of one that had other code."""
+    pointer, code = ctypes.c_void_p, spirv()
+    look_up = ctypes.CDLL("libOpenCL.so.1").clGetExtensionFunctionAddressForPlatform
+    look_up.restype = pointer
+    address = look_up(pointer(queue.device.platform.int_ptr), b"clCreateProgramWithILKHR")
+    create = ctypes.CFUNCTYPE(pointer, pointer, ctypes.c_char_p, ctypes.c_size_t, pointer)(address)
+    others = [cl._cl._Program(context, "kernel void add(global uint *out) {}") for _ in range(50)]
+    others.clear()
+    return add_seven(cl.Program.from_int_ptr(create(context.int_ptr, code, len(code), None)))
+
+
+def images() -> bytes:
+    """Each type of image but 2D. The kernel changes two of them."""
+    source = """
+        kernel void images(read_only image1d_t line, read_only image1d_buffer_t over_buffer,
+                           read_only image1d_array_t lines, read_only image2d_array_t planes,
+                           read_only image3d_t cube, write_only image1d_t new_line,
+                           write_only image3d_t new_cube, global uint4 *out) {
+          int4 at = (int4)(get_global_id(0), get_global_id(1), get_global_id(2), 0);
+          uint4 sum = read_imageui(line, at.x) + read_imageui(over_buffer, at.x) +
+                      read_imageui(lines, at.xy) + read_imageui(planes, at) +
+                      read_imageui(cube, at);
+          sum += out[at.x + 5 * (at.y + 3 * at.z)];
+          out[at.x + 5 * (at.y + 3 * at.z)] = sum;
+          write_imageui(new_cube, at, sum);
+          if (at.y + at.z == 0) write_imageui(new_line, at.x, sum);
+        }"""
+    extension = "#pragma OPENCL EXTENSION cl_khr_3d_image_writes : enable\n"
+    kernel = cl.Program(context, extension + source).build().images
+    pixels = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.UNSIGNED_INT32)
+    numbers = np.arange(4 * 5 * 3 * 2, dtype=np.uint32)
+
+    def image(*shape: int, is_array: bool = False) -> cl.Image:
+        return cl.Image(context, flags.COPY_HOST_PTR, pixels, shape, None, numbers, is_array)
+
+    beneath, out = buffer(numbers), buffer(numbers)
+    over_buffer = cl.Image(context, flags.READ_ONLY, pixels, (5,), buffer=beneath)
+    given = [image(5), over_buffer, image(5, 3, is_array=True), image(5, 3, 2, is_array=True)]
+    given += [image(5, 3, 2), image(5), image(5, 3, 2), out]
+    for _ in range(3):
+        kernel(queue, (5, 3, 2), None, *given)
+    return contents(out)
 
 
 for scene in sys.argv[1:]:

@@ -1,6 +1,3 @@
-#include <memory>
-
-#include "tools/base/output_file.h"
 #include "tools/cli/subcommand.h"
 #include "tools/launch/doctor.h"
 
@@ -15,12 +12,7 @@ Action define_doctor(CLI::App& app) {
   app.footer(
       "Each driver is opened in a process of its own, so a broken one cannot stop the listing. "
       "The exit status is 0 whatever is found.");
-  return [program] {
-    OutputFile output("");
-    output.write(doctor_text(*program, Palette::for_stream(stdout)));
-    output.commit();
-    return 0;
-  };
+  return [program] { return print_result(doctor_text(*program, Palette::for_stream(stdout))); };
 }
 
 const Subcommand kDoctor(100, "doctor", "List the loader and drivers here, and how to attach",

@@ -1,8 +1,5 @@
 #include <fmt/core.h>
 
-#include <memory>
-
-#include "tools/base/output_file.h"
 #include "tools/cli/recording_options.h"
 #include "tools/cli/subcommand.h"
 #include "tools/os/program.h"
@@ -15,19 +12,14 @@ struct EnvOptions {
   std::string format = "sh";
 };
 
-std::string as_shell_commands(const os::EnvironmentChanges& changes) {
-  std::string text;
-  for (const auto& [name, value] : changes) {
-    text += value ? fmt::format("export {}={}\n", name, os::shell_word(*value))
-                  : fmt::format("unset {}\n", name);
-  }
-  return text;
-}
-
 // Like the values themselves, this need not be UTF-8.
-std::string as_variable_list(const os::EnvironmentChanges& changes) {
+std::string environment_text(const EnvOptions& options) {
   std::string text;
-  for (const auto& [name, value] : changes) text += name + (value ? "=" + *value : "") + '\0';
+  for (const auto& [name, value] : recording_environment(with_repair_profile(options.request))) {
+    text += options.format == "null" ? name + (value ? "=" + *value : "") + '\0'
+            : value                  ? fmt::format("export {}={}\n", name, os::shell_word(*value))
+                                     : fmt::format("unset {}\n", name);
+  }
   return text;
 }
 
@@ -40,14 +32,7 @@ Action define_env(CLI::App& app) {
       ->check(CLI::IsMember({"sh", "null"}))
       ->capture_default_str();
   app.footer("To record all that a shell runs from now on: eval \"$(clwitness env)\"");
-  return [options] {
-    const os::EnvironmentChanges changes =
-        recording_environment(with_repair_profile(options->request));
-    OutputFile output("");
-    output.write(options->format == "sh" ? as_shell_commands(changes) : as_variable_list(changes));
-    output.commit();
-    return 0;
-  };
+  return [options] { return print_result(environment_text(*options)); };
 }
 
 const Subcommand kEnv(190, "env", "Print the environment variables that turn recording on",

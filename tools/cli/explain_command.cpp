@@ -1,6 +1,3 @@
-#include <memory>
-
-#include "tools/base/output_file.h"
 #include "tools/check/rule_pages.h"
 #include "tools/check/rule_text.h"
 #include "tools/cli/subcommand.h"
@@ -40,12 +37,7 @@ Action define_explain(CLI::App& app) {
   app.add_option("--format", options->format, "Output format")
       ->check(CLI::IsMember({"text", "markdown"}))
       ->capture_default_str();
-  return [options] {
-    OutputFile output("-");
-    output.write(explanation(*options));
-    output.commit();
-    return 0;
-  };
+  return [options] { return print_result(explanation(*options)); };
 }
 
 const Subcommand kExplain(30, "explain", "Say what a rule or a diagnosis means, and what to do",

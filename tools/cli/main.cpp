@@ -4,7 +4,7 @@
 #include <map>
 #include <new>
 
-#include "tools/base/text.h"
+#include "tools/cli/recording_options.h"
 #include "tools/cli/subcommand.h"
 #include "tools/os/system.h"
 
@@ -32,7 +32,7 @@ constexpr char kEnvironmentHelp[] = R"(Environment of a recorded program:
   CLWITNESS_LOG           debug, info, warn or off (warn))";
 
 int report_error(const std::string& message) {
-  std::fprintf(stderr, "clwitness: %s\n", printable(message).c_str());
+  print_note(message);
   return 2;
 }
 

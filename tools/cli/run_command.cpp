@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <csignal>
-#include <memory>
 
 #include "tools/base/text.h"
 #include "tools/bench/run_captures.h"

@@ -2,7 +2,10 @@
 
 #include <CLI/App.hpp>
 #include <functional>
+#include <memory>
 #include <vector>
+
+#include "tools/base/output_file.h"
 
 namespace clwitness::cli {
 
@@ -29,5 +32,13 @@ struct Subcommand {
   const char* summary;
   Define define;
 };
+
+// For an Action whose whole result is this text. Returns its exit status.
+inline int print_result(std::string_view text) {
+  OutputFile output("-");
+  output.write(text);
+  output.commit();
+  return 0;
+}
 
 }  // namespace clwitness::cli

@@ -1,5 +1,3 @@
-#include <memory>
-
 #include "tools/cli/subcommand.h"
 #include "tools/launch/worker.h"
 

@@ -1,16 +1,12 @@
 #include "tools/launch/attach.h"
 
-#include <fmt/core.h>
-
-#include <algorithm>
+#include <fmt/format.h>
 
 #include "tools/base/error.h"
 #include "tools/base/output_file.h"
-#include "tools/launch/layers.h"
-#include "tools/launch/replacement.h"
+#include "tools/launch/loader_lists.h"
 #include "tools/os/files.h"
 #include "tools/os/program.h"
-#include "tools/os/system.h"
 
 namespace clwitness {
 namespace {
@@ -32,10 +28,19 @@ fs::path make_writable_directory(const fs::path& directory) try {
       fmt::format("cannot write traces to '{}': {}", directory.string(), error.what()));
 }
 
-std::optional<std::string> joined_list(const std::vector<std::string>& entries) {
-  std::string list;
-  for (const std::string& entry : entries) list += os::kListSeparator + entry;
-  return list.empty() ? std::nullopt : std::optional(list.substr(1));
+std::optional<std::string> joined_list(const std::vector<std::string>& entries,
+                                       char separator = os::kListSeparator) {
+  if (entries.empty()) return std::nullopt;
+  return fmt::format("{}", fmt::join(entries, std::string(1, separator)));
+}
+
+// The variable's list with commas, ending in `last` and holding no other file of that name.
+std::optional<std::string> list_ending_in(const fs::path& last, const std::string& variable) {
+  std::vector<std::string> entries = os::list_in_variable(variable, ',');
+  std::erase_if(entries,
+                [&](const fs::path& entry) { return entry.filename() == last.filename(); });
+  entries.push_back(last.string());
+  return joined_list(entries, ',');
 }
 
 // The last layer is nearest the program, and sees the counters that the program is given. A user
@@ -134,6 +139,24 @@ os::EnvironmentChanges attach_environment(const fs::path& output, Attach way,
   if (way == Attach::kIcd) hide_vendors_behind(library, directory, changes);
   if (way == Attach::kReplace) replace_library(expected, program, directory, changes);
   return changes;
+}
+
+os::EnvironmentChanges sycl_environment() {
+  const fs::path library = find_layer_library();
+  if (library.string().find(',') != std::string::npos) {
+    throw InputError(
+        fmt::format("a SYCL subscriber's path cannot hold a comma: {}", library.string()));
+  }
+  // The runtime opens the dispatcher itself, and looks in its own directory. So a bare name finds
+  // the right release in every process, even one that loads SYCL later, as Python does.
+  std::string dispatcher = os::environment_value("XPTI_FRAMEWORK_DISPATCHER").value_or("");
+  if (dispatcher.empty()) {
+    dispatcher = os::kSystem == os::System::kWindows ? "xptifw.dll" : "libxptifw.so";
+  }
+  return {{"XPTI_TRACE_ENABLE", "1"},
+          {"XPTI_FRAMEWORK_DISPATCHER", dispatcher},
+          {"XPTI_SUBSCRIBERS", list_ending_in(library, "XPTI_SUBSCRIBERS")},
+          {"UR_ENABLE_LAYERS", list_ending_in("UR_LAYER_TRACING", "UR_ENABLE_LAYERS")}};
 }
 
 }  // namespace clwitness

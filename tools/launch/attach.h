@@ -1,10 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <filesystem>
-#include <optional>
-#include <string>
-
 #include "tools/launch/installation.h"
 #include "tools/launch/opencl_library.h"
 #include "tools/os/environment.h"
@@ -28,6 +23,15 @@ os::EnvironmentChanges attach_environment(
     const std::filesystem::path& output, Attach way = Attach::kAuto,
     const std::optional<OpenclLibrary>& expected = find_opencl_library(),
     const std::string& program = "");
+
+// The part of that for kReplace: the dynamic linker brings the recorder in between the program and
+// `real`, with no help from a loader. May leave links in `output`.
+void replace_library(const std::optional<OpenclLibrary>& real, const std::string& program,
+                     const std::filesystem::path& output, os::EnvironmentChanges& changes);
+
+// What makes a SYCL runtime tell the library of its calls. Keeps the dispatcher, the subscribers
+// and the layers that this process's environment selects.
+os::EnvironmentChanges sycl_environment();
 
 // What keeps the library out of a process. Where it cannot be kept out, it adds no events and
 // writes into `scratch`.

@@ -2,16 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "tools/base/error.h"
 #include "tools/base/text.h"
-#include "tools/launch/diagnosis.h"
+#include "tools/launch/advice.h"
 #include "tools/launch/installation.h"
-#include "tools/launch/layers.h"
-#include "tools/launch/recipes.h"
+#include "tools/launch/loader_lists.h"
 #include "tools/os/program.h"
-#include "tools/os/system.h"
 
 namespace clwitness {
 namespace {
@@ -48,8 +44,7 @@ class DoctorReport {
                      "vendor's library has another name, put it in {}.",
                      usual_opencl_names().front(), kRealLibraryVariable),
          os::kSystem == os::System::kLinux ? "sudo apt install ocl-icd-libopencl1 pocl-opencl-icd"
-                                           : ""},
-        2);
+                                           : ""});
   }
 
   void describe_loader(const std::string& title, const OpenclLibrary& loader) {
@@ -69,18 +64,17 @@ class DoctorReport {
 
   void describe_drivers(const OpenclLibrary& loader) {
     heading("Drivers");
-    if (!loader.facts.reads_vendors) return describe_whole_library(loader);
+    // Its drivers cannot be tried one by one.
+    if (!loader.facts.reads_vendors)
+      return describe_devices({.library = loader.file.string()}, survey_devices(loader), 2);
     const std::vector<DriverEntry> drivers = listed_drivers(loader.facts);
     for (const DriverEntry& driver : drivers) describe_driver(loader, driver);
     if (drivers.empty()) {
       const bool installed = !drivers_in_directory(loader.facts.default_vendors).empty();
       explain(
-          {"This loader is given no driver.", installed ? "" : "sudo apt install pocl-opencl-icd"},
-          2);
+          {"This loader is given no driver.", installed ? "" : "sudo apt install pocl-opencl-icd"});
     }
-    const std::vector<Diagnosis> unseen = diagnose_environment(loader.facts);
-    if (!unseen.empty()) heading("Not seen by this loader");
-    for (const Diagnosis& diagnosis : unseen) explain(diagnosis, 2);
+    explain_all("Not seen by this loader", environment_obstacles(loader.facts));
   }
 
   void describe_wheel(const OpenclLibrary& loader) {
@@ -88,10 +82,10 @@ class DoctorReport {
     for (const DriverEntry& driver : drivers_in_directory(loader.file.parent_path())) {
       describe_driver(loader, driver);
     }
-    explain({"PyOpenCL uses this copy, whatever LD_LIBRARY_PATH or conda selects. To show it other "
-             "drivers, name their directory.",
-             "OCL_ICD_VENDORS=DIRECTORY/ clwitness run -- python3 SCRIPT"},
-            2);
+    explain(
+        {"PyOpenCL uses this copy, whatever LD_LIBRARY_PATH or conda selects. To show it other "
+         "drivers, name their directory.",
+         "OCL_ICD_VENDORS=DIRECTORY/ clwitness run -- python3 SCRIPT"});
   }
 
   void describe_layers(const LoaderFacts& loader) {
@@ -102,56 +96,39 @@ class DoctorReport {
     if (std::ranges::none_of(layers, is_layer_library, &DriverEntry::library)) {
       explain(
           {"A layer can change counters. clwitness goes after these, and judges what the program "
-           "is given. To judge the driver alone, put its library first in OPENCL_LAYERS.",
-           ""},
-          2);
+           "is given. To judge the driver alone, put its library first in OPENCL_LAYERS."});
     }
   }
 
   void describe_attaching(const std::optional<OpenclLibrary>& library,
                           const std::string& program) try {
-    const std::vector<Diagnosis> obstacles = obstacles_to_recording(library, program);
-    if (!obstacles.empty()) heading("In the way");
-    for (const Diagnosis& obstacle : obstacles) explain(obstacle, 2);
+    explain_all("In the way", obstacles_to_recording(library, program));
     const std::vector<std::string> recipes = recording_recipes(library, program);
     heading("To record");
     for (const std::string& recipe : recipes) line(recipe, 2);
   } catch (const InputError& error) {
     heading("To record");
-    explain({error.what(), ""}, 2);
+    explain({error.what()});
   }
 
  private:
-  // For a library whose drivers cannot be tried one by one.
-  void describe_whole_library(const OpenclLibrary& library) {
-    const DriverSurvey survey = survey_library(library);
-    describe_platforms(survey, 2);
-    if (survey.platforms.empty())
-      explain(diagnose_driver({.library = library.file.string()}, survey), 2);
-  }
-
   void describe_driver(const OpenclLibrary& loader, const DriverEntry& driver) {
     line(fmt::format("{}: {}", driver.source, driver.library), 2);
     if (is_layer_library(driver.library)) {
       return line("clwitness itself: every program that uses this loader is recorded", 4);
     }
-    const auto survey =
-        driver.library.empty() ? DriverSurvey{} : survey_driver(loader, driver.library);
-    describe_platforms(survey, 4);
-    const auto is_empty = [](const SurveyedPlatform& platform) { return platform.devices.empty(); };
-    if (std::ranges::all_of(survey.platforms, is_empty)) {
-      explain(diagnose_driver(driver, survey), 4);
-    }
+    describe_devices(driver,
+                     driver.library.empty() ? Survey{} : survey_devices(loader, driver.library), 4);
   }
 
-  void describe_platforms(const DriverSurvey& survey, std::size_t indent) {
-    for (const SurveyedPlatform& platform : survey.platforms) {
-      line(fmt::format("{}, {}", platform.name, counted(platform.devices.size(), "device")),
-           indent);
-      for (const std::string& device : platform.devices) {
-        text_ += std::string(indent + 2, ' ') + paint_(Style::kGreen, device) + "\n";
-      }
+  void describe_devices(const DriverEntry& driver, const Survey& survey, std::size_t indent) {
+    const auto is_device = [](const std::string& listed) { return listed.starts_with('\t'); };
+    for (const std::string& listed : survey.lines) {
+      text_ += std::string(indent, ' ') +
+               (is_device(listed) ? "  " + paint_(Style::kGreen, listed.substr(1)) : listed) + "\n";
     }
+    if (std::ranges::none_of(survey.lines, is_device))
+      explain(driver_obstacle(driver, survey), indent);
   }
 
   void heading(const std::string& title) {
@@ -162,11 +139,16 @@ class DoctorReport {
     text_ += std::string(indent, ' ') + printable(words) + "\n";
   }
 
-  void explain(const Diagnosis& diagnosis, std::size_t indent) {
-    text_ += wrapped(printable(diagnosis.cause), indent);
-    if (diagnosis.command.empty()) return;
+  void explain_all(const std::string& title, const std::vector<Obstacle>& obstacles) {
+    if (!obstacles.empty()) heading(title);
+    for (const Obstacle& obstacle : obstacles) explain(obstacle);
+  }
+
+  void explain(const Obstacle& obstacle, std::size_t indent = 2) {
+    text_ += wrapped(printable(obstacle.cause), indent);
+    if (obstacle.command.empty()) return;
     text_ += std::string(indent + 2, ' ') +
-             paint_(Style::kCyan, "$ " + printable(diagnosis.command)) + "\n";
+             paint_(Style::kCyan, "$ " + printable(obstacle.command)) + "\n";
   }
 
   Palette paint_;

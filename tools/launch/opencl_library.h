@@ -1,10 +1,5 @@
 #pragma once
 
-#include <filesystem>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "layer/opencl/loader_facts.h"
 #include "tools/os/library.h"
 #include "tools/os/system.h"
@@ -32,9 +27,9 @@ struct OpenclLibrary {
 // What programs ask for on this system, the commonest first.
 std::vector<std::string> usual_opencl_names(os::System system = os::kSystem);
 
-// Why neither a layer nor the replacement can come between `program` and its library, as a clause
-// that follows the program's name. Empty when one can.
-std::string bar_to_replacing(const OpenclLibrary& library, const std::string& program);
+// Why no way of attaching can come between `program` and its library. Empty when one can.
+std::string bar_to_recording(const std::optional<OpenclLibrary>& library,
+                             const std::string& program);
 
 // The one that CLWITNESS_REAL_LIBRARY names, or else the one that `program` is linked to, or else
 // the one that a program would open. `program` is looked up in PATH, and may be empty.

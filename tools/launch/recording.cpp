@@ -2,13 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <fstream>
 #include <random>
 
 #include "layer/core/milestone.h"
-#include "tools/launch/silence.h"
-#include "tools/launch/sycl.h"
+#include "tools/os/program.h"
 #include "tools/os/supervise.h"
 
 namespace clwitness {
@@ -45,6 +43,17 @@ class MilestoneFile {
   fs::path path_;
   bool made_ = false;
 };
+
+// libsycl.so.8, libsycl-preview.so.8, sycl8.dll
+bool is_sycl_runtime(const os::LinkedLibrary& library) {
+  return library.name.starts_with("libsycl") ||
+         (library.name.starts_with("sycl") && library.name.ends_with(".dll"));
+}
+
+bool links_sycl_runtime(const std::string& program) {
+  const auto file = os::find_program(program);
+  return file && std::ranges::any_of(os::linked_libraries(*file), is_sycl_runtime);
+}
 
 os::EnvironmentChanges environment_for(const RecordingRequest& request,
                                        const std::optional<OpenclLibrary>& library) {

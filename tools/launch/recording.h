@@ -1,10 +1,5 @@
 #pragma once
 
-#include <filesystem>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "tools/launch/attach.h"
 #include "tools/os/child.h"
 
@@ -33,5 +28,11 @@ os::EnvironmentChanges recording_environment(const RecordingRequest& request);
 
 // Runs the program to its end with the library attached. Throws LaunchError if it cannot start.
 Recording record_program(const RecordingRequest& request);
+
+// Why a run left no trace. `milestones` are those that its processes reached, and are absent when
+// their file has gone.
+std::string explain_silence(const RecordingRequest& request, const os::ProcessEnd& end,
+                            const std::optional<OpenclLibrary>& library,
+                            const std::optional<std::string>& milestones);
 
 }  // namespace clwitness

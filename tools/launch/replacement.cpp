@@ -1,13 +1,8 @@
-#include "tools/launch/replacement.h"
-
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "tools/base/error.h"
-#include "tools/launch/installation.h"
+#include "tools/launch/attach.h"
 #include "tools/os/program.h"
-#include "tools/os/system.h"
 
 namespace clwitness {
 namespace {
@@ -42,12 +37,9 @@ bool would_load(const std::string& program, const fs::path& library,
 void replace_on_linux(const OpenclLibrary& real, const std::string& program,
                       const fs::path& replacement, const fs::path& output,
                       os::EnvironmentChanges& changes) {
-  std::vector<fs::path> directories;
-  directories.reserve(real.names.size());
   for (const std::string& name : real.names) {
-    directories.push_back(directory_offering(replacement, name, output));
+    os::prefer_library_directory(directory_offering(replacement, name, output), changes);
   }
-  os::prefer_library_directories(directories, changes);
   // The program names the library's directory itself, or links it under another name.
   if (real.linked && !would_load(program, replacement, changes)) {
     if (replacement.string().find(' ') != std::string::npos) {
@@ -76,7 +68,7 @@ void replace_library(const std::optional<OpenclLibrary>& real, const std::string
   changes["CLWITNESS_LIBRARY"] = replacement.string();
   changes[kRealLibraryVariable] = real->file.string();
   if (os::kSystem == os::System::kWindows) {
-    os::prefer_library_directories({replacement.parent_path()}, changes);
+    os::prefer_library_directory(replacement.parent_path(), changes);
   } else {
     replace_on_linux(*real, program, replacement, output, changes);
   }

@@ -1,13 +1,9 @@
-#include "tools/launch/silence.h"
-
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "layer/core/milestone.h"
-#include "tools/launch/driver_list.h"
-#include "tools/launch/driver_survey.h"
-#include "tools/launch/layers.h"
+#include "tools/launch/loader_lists.h"
+#include "tools/launch/recording.h"
+#include "tools/launch/survey.h"
 #include "tools/os/program.h"
 
 namespace clwitness {
@@ -47,16 +43,12 @@ std::string unsuited_way(const RecordingRequest& request, const OpenclLibrary& l
 
 std::string obstacle_to_attaching(const RecordingRequest& request,
                                   const std::optional<OpenclLibrary>& library) {
-  const std::string& name = request.command.front();
-  if (const auto bar = os::bar_to_attaching(os::find_program(name).value_or("")); !bar.empty()) {
-    return name + " " + bar;
-  }
+  if (std::string bar = bar_to_recording(library, request.program()); !bar.empty()) return bar;
   if (!library) {
     return fmt::format(
         "no OpenCL loader ({}) was found. If the vendor's library has another name, put it in {}",
         usual_opencl_names().front(), kRealLibraryVariable);
   }
-  if (const auto bar = bar_to_replacing(*library, name); !bar.empty()) return name + " " + bar;
   if (std::string reason = unsuited_way(request, *library); !reason.empty()) return reason;
   if (std::string reason = lack_of_drivers(library->facts); !reason.empty()) return reason;
   return load_error(find_layer_library().string());

@@ -35,35 +35,35 @@ void append_words(std::string& line, const std::vector<std::string>& words) {
 }
 
 // The `case` arms of one subcommand: one for each flag that takes a value, then one for the rest.
-std::string completion_arms(const CommandHelp& command) {
+std::string completion_arms(const CLI::App& command) {
   std::string arms;
   std::string flags = "--help";
   std::string arguments;
-  for (const OptionHelp& option : command.options) {
-    append_words(flags, option.flags);
-    if (option.flags.empty()) append_words(arguments, option.choices);
-    if (option.value.empty()) continue;
-    std::string choices;
-    append_words(choices, option.choices);
-    for (const std::string& flag : option.flags) {
-      arms += fmt::format("      {},{}) words='{}' ;;\n", command.name, flag, choices);
+  for (const CLI::Option* option : shown_options(command)) {
+    append_words(flags, flags_of(*option));
+    if (!option->nonpositional()) append_words(arguments, choices_of(*option));
+    if (option->get_items_expected_max() == 0) continue;
+    const std::string choices = CLI::detail::join(choices_of(*option), " ");
+    for (const std::string& flag : flags_of(*option)) {
+      arms += fmt::format("      {},{}) words='{}' ;;\n", command.get_name(), flag, choices);
     }
   }
   return arms +
          fmt::format("      {},*) if [[ $word == -* ]]; then words='{}'; else words='{}'; fi ;;\n",
-                     command.name, flags, arguments);
+                     command.get_name(), flags, arguments);
 }
 
 }  // namespace
 
-std::string bash_completion(const ProgramHelp& help) {
+std::string bash_completion(const CLI::App& program) {
   std::string first_words;
   std::string arms;
-  for (const CommandHelp& command : help.subcommands) {
-    append_words(first_words, {command.name});
-    arms += completion_arms(command);
+  for (const CLI::App* command : shown_subcommands(program)) {
+    append_words(first_words, {command->get_name()});
+    arms += completion_arms(*command);
   }
-  for (const OptionHelp& option : help.program.options) append_words(first_words, option.flags);
+  for (const CLI::Option* option : shown_options(program))
+    append_words(first_words, flags_of(*option));
   return fmt::format(kCompletionScript, first_words, arms);
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
-#include <string_view>
+#include <map>
+#include <sstream>
 
 #include "tools/manual/manual.h"
 
@@ -9,37 +10,18 @@ namespace {
 
 // One line of text that roff prints as it stands.
 std::string roff(std::string_view text) {
+  static const std::map<char, std::string> kEscapes{
+      {'\\', "\\e"}, {'-', "\\-"}, {'\'', "\\(aq"}, {'`', "\\(ga"}, {'\n', " "}};
   std::string escaped = text.starts_with('.') ? "\\&" : "";
-  for (const char character : text) {
-    switch (character) {
-      case '\\':
-        escaped += "\\e";
-        break;
-      case '-':
-        escaped += "\\-";
-        break;
-      case '\'':
-        escaped += "\\(aq";
-        break;
-      case '`':
-        escaped += "\\(ga";
-        break;
-      case '\n':
-        escaped += ' ';
-        break;
-      default:
-        escaped += character;
-    }
-  }
+  for (const char c : text) escaped += kEscapes.contains(c) ? kEscapes.at(c) : std::string(1, c);
   return escaped;
 }
 
 // A footer's indented lines are tables or examples and keep their layout; the rest is prose.
-std::string footer_paragraphs(std::string_view footer) {
+std::string footer_paragraphs(const std::string& footer) {
   std::string page = footer.empty() ? "" : ".PP\n";
-  while (!footer.empty()) {
-    const std::string_view line = footer.substr(0, footer.find('\n'));
-    footer.remove_prefix(std::min(footer.size(), line.size() + 1));
+  std::istringstream lines(footer);
+  for (std::string line; std::getline(lines, line);) {
     if (line.empty()) {
       page += page.ends_with(".PP\n") ? "" : ".PP\n";
     } else if (line.starts_with(' ')) {
@@ -51,58 +33,71 @@ std::string footer_paragraphs(std::string_view footer) {
   return page;
 }
 
-std::string option_tag(const OptionHelp& option) {
-  std::string tag;
-  for (const std::string& flag : option.flags) {
-    tag += fmt::format("{}\\fB{}\\fR", tag.empty() ? "" : ", ", roff(flag));
-  }
-  if (option.value.empty()) return tag;
-  return fmt::format("{}{}\\fI{}\\fR{}", tag, tag.empty() ? "" : " ", roff(option.value),
-                     option.flags.empty() && option.repeats ? "..." : "");
+// "FILE" or "text|json"; empty when it takes none.
+std::string value_name(const CLI::Option& option) {
+  if (option.get_items_expected_max() == 0) return "";
+  if (!option.nonpositional()) return option.get_name(/*positional=*/true);
+  if (const auto choices = choices_of(option); !choices.empty())
+    return CLI::detail::join(choices, "|");
+  if (!option.get_option_text().empty()) return option.get_option_text();
+  const std::string type = option.get_type_name();
+  return type.substr(0, type.find(':'));
 }
 
-std::string option_list(const CommandHelp& command) {
+std::string option_tag(const CLI::Option& option) {
+  std::string tag;
+  for (const std::string& flag : flags_of(option)) {
+    tag += fmt::format("{}\\fB{}\\fR", tag.empty() ? "" : ", ", roff(flag));
+  }
+  const std::string value = value_name(option);
+  if (value.empty()) return tag;
+  return fmt::format("{}{}\\fI{}\\fR{}", tag, tag.empty() ? "" : " ", roff(value),
+                     tag.empty() && option.get_items_expected_max() > 1 ? "..." : "");
+}
+
+std::string option_list(const CLI::App& command) {
   std::string page;
-  for (const OptionHelp& option : command.options) {
-    page += fmt::format(".TP\n{}\n{}\n", option_tag(option), roff(option.description));
+  for (const CLI::Option* option : shown_options(command)) {
+    const std::string preset = value_name(*option).empty() ? "" : option->get_default_str();
+    page += fmt::format(".TP\n{}\n{}{}\n", option_tag(*option), roff(option->get_description()),
+                        preset.empty() ? "" : " (default: " + roff(preset) + ")");
   }
   return page;
 }
 
-std::string synopsis(const CommandHelp& program, const CommandHelp& command) {
+std::string synopsis(const CLI::App& command) {
   std::string optional_flags;
   std::string arguments;
-  for (const OptionHelp& option : command.options) {
-    if (option.required) {
-      arguments += " " + option_tag(option);
-    } else if (option.flags.empty()) {
-      arguments += " [" + option_tag(option) + "]";
+  for (const CLI::Option* option : shown_options(command)) {
+    if (option->get_required()) {
+      arguments += " " + option_tag(*option);
+    } else if (!option->nonpositional()) {
+      arguments += " [" + option_tag(*option) + "]";
     } else {
       optional_flags = " [\\fIOPTION\\fR]...";
     }
   }
-  return fmt::format("\\fB{} {}\\fR{}{}\n", program.name, roff(command.name), optional_flags,
+  return fmt::format("\\fBclwitness {}\\fR{}{}\n", roff(command.get_name()), optional_flags,
                      arguments);
 }
 
 }  // namespace
 
-std::string man_page(const ProgramHelp& help) {
-  const CommandHelp& program = help.program;
-  std::string page = fmt::format(".TH CLWITNESS 1 \"\" \"{} {}\" \"User Commands\"\n.nh\n.ad l\n",
-                                 program.name, CLWITNESS_VERSION);
-  page += fmt::format(".SH NAME\n{} \\- {}\n", program.name, roff(program.summary));
-  page += ".SH SYNOPSIS\n";
-  for (const CommandHelp& command : help.subcommands) page += synopsis(program, command) + ".br\n";
-  page += ".SH OPTIONS\n" + option_list(program);
-  page += ".SH COMMANDS\n";
-  for (const CommandHelp& command : help.subcommands) {
-    page += fmt::format(".SS {}\n{}.PP\n{}\n", roff(command.name), synopsis(program, command),
-                        roff(command.summary));
-    page += option_list(command) + footer_paragraphs(command.footer);
+std::string man_page(const CLI::App& program) {
+  std::string synopses;
+  std::string commands;
+  for (const CLI::App* command : shown_subcommands(program)) {
+    synopses += synopsis(*command) + ".br\n";
+    commands += fmt::format(".SS {}\n{}.PP\n{}\n", roff(command->get_name()), synopsis(*command),
+                            roff(command->get_description()));
+    commands += option_list(*command) + footer_paragraphs(command->get_footer());
   }
-  if (!program.footer.empty()) page += ".SH ENVIRONMENT\n" + footer_paragraphs(program.footer);
-  return page;
+  return fmt::format(
+      ".TH CLWITNESS 1 \"\" \"clwitness {}\" \"User Commands\"\n.nh\n.ad l\n"
+      ".SH NAME\nclwitness \\- {}\n.SH SYNOPSIS\n{}.SH OPTIONS\n{}.SH COMMANDS\n{}.SH "
+      "ENVIRONMENT\n{}",
+      CLWITNESS_VERSION, roff(program.get_description()), synopses, option_list(program), commands,
+      footer_paragraphs(program.get_footer()));
 }
 
 }  // namespace clwitness

@@ -1,35 +1,42 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include <CLI/App.hpp>
 
+// What --help says of the program, in other forms.
 namespace clwitness {
 
-// An option, or a positional argument when it has no flags.
-struct OptionHelp {
-  std::vector<std::string> flags;  // "-o", "--output"
-  std::string value;               // "FILE" or "text|json"; empty when it takes none
-  std::vector<std::string> choices;
-  std::string description;
-  bool required = false;
-  bool repeats = false;
-};
+std::string man_page(const CLI::App& program);
+std::string bash_completion(const CLI::App& program);
 
-// What --help says of the program or of one subcommand.
-struct CommandHelp {
-  std::string name;
-  std::string summary;
-  std::string footer;
-  std::vector<OptionHelp> options;
-};
+// In CLI11, an empty group means hidden.
+inline std::vector<const CLI::App*> shown_subcommands(const CLI::App& program) {
+  return program.get_subcommands([](const CLI::App* app) { return !app->get_group().empty(); });
+}
 
-struct ProgramHelp {
-  CommandHelp program;
-  std::vector<CommandHelp> subcommands;
-};
+inline std::vector<const CLI::Option*> shown_options(const CLI::App& app) {
+  return app.get_options([&](const CLI::Option* option) {
+    const bool inherited = option == app.get_help_ptr() && app.get_parent() != nullptr;
+    return !inherited && !option->get_group().empty();
+  });
+}
 
-std::string man_page(const ProgramHelp& help);
+// Such as "-o" and "--output". A positional argument has none.
+inline std::vector<std::string> flags_of(const CLI::Option& option) {
+  std::vector<std::string> flags;
+  for (const std::string& name : option.get_snames()) flags.push_back("-" + name);
+  for (const std::string& name : option.get_lnames()) flags.push_back("--" + name);
+  return flags;
+}
 
-std::string bash_completion(const ProgramHelp& help);
+// CLI11 describes a fixed set of values as "TEXT:{a,b}" or "ENUM:value in {a->0,b->1} OR {0,1}".
+inline std::vector<std::string> choices_of(const CLI::Option& option) {
+  const std::string type = option.get_type_name();
+  const std::size_t open = type.find('{');
+  if (open == std::string::npos) return {};
+  std::vector<std::string> choices =
+      CLI::detail::split(type.substr(open + 1, type.find('}') - open - 1), ',');
+  for (std::string& choice : choices) choice.erase(std::min(choice.size(), choice.find("->")));
+  return choices;
+}
 
 }  // namespace clwitness

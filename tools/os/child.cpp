@@ -1,7 +1,5 @@
 #include "tools/os/child.h"
 
-#include <array>
-
 #include "tools/os/interruption.h"
 #include "tools/os/libuv.h"
 #include "tools/os/system.h"
@@ -26,8 +24,7 @@ class RunningChild {
         &loop_, [](uv_handle_t* handle, void* /*unused*/) { uv_close(handle, nullptr); }, nullptr);
     uv_run(&loop_, UV_RUN_DEFAULT);
     uv_loop_close(&loop_);
-    FileRequest request;
-    if (childs_input_ >= 0) uv_fs_close(nullptr, &request, childs_input_, nullptr);
+    if (childs_input_ >= 0) close_descriptor(childs_input_);
   }
 
   // `request` must outlive this object.
@@ -59,31 +56,16 @@ class RunningChild {
     checked(uv_pipe(ends.data(), 0, UV_NONBLOCK_PIPE));
     childs_input_ = ends[0];
     checked(uv_pipe_open(&input_, ends[1]));
-
-    std::vector<std::string> command = request.command;
-    std::vector<std::string> variables = environment_with(request.environment);
-    std::vector<char*> arguments = null_terminated(command);
-    std::vector<char*> environment = null_terminated(variables);
     checked(uv_pipe(ends.data(), UV_NONBLOCK_PIPE, 0));
     checked(uv_pipe_open(&output_, ends[0]));
     foreign_ = request.is_foreign;
     // On Windows, libuv's job does what a group does.
     own_group_ = foreign_ && kSystem != System::kWindows;
-    std::array<uv_stdio_container_t, 3> streams{
-        {{UV_INHERIT_FD, {.fd = childs_input_}},
-         {UV_INHERIT_FD, {.fd = ends[1]}},
-         {request.shows_errors || foreign_ ? UV_INHERIT_FD : UV_IGNORE,
-          {.fd = foreign_ ? ends[1] : 2}}}};
-    const uv_process_options_t options{.exit_cb = on_exit,
-                                       .file = arguments.front(),
-                                       .args = arguments.data(),
-                                       .env = environment.data(),
-                                       .flags = own_group_ ? unsigned{UV_PROCESS_DETACHED} : 0,
-                                       .stdio_count = streams.size(),
-                                       .stdio = streams.data()};
-    const int result = uv_spawn(&loop_, &process_, &options);
-    FileRequest closing;
-    uv_fs_close(nullptr, &closing, ends[1], nullptr);
+    const uv_file errors = foreign_ ? ends[1] : request.shows_errors ? 2 : -1;
+    const int result = spawn(&loop_, &process_, request.command, request.environment,
+                             {childs_input_, ends[1], errors}, on_exit,
+                             own_group_ ? unsigned{UV_PROCESS_DETACHED} : 0);
+    close_descriptor(ends[1]);
     checked(result);
   }
 

@@ -48,10 +48,10 @@ ScopedEnvironment::ScopedEnvironment(const EnvironmentChanges& changes) {
 
 ScopedEnvironment::~ScopedEnvironment() { set_variables(before_); }
 
-std::vector<std::string> list_in_variable(const std::string& name) {
+std::vector<std::string> list_in_variable(const std::string& name, char separator) {
   std::istringstream list(environment_value(name).value_or(""));
   std::vector<std::string> entries;
-  for (std::string entry; std::getline(list, entry, kListSeparator);) {
+  for (std::string entry; std::getline(list, entry, separator);) {
     if (!entry.empty()) entries.push_back(entry);
   }
   return entries;

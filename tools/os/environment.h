@@ -17,7 +17,7 @@ extern const char kListSeparator;
 std::optional<std::string> environment_value(const std::string& name);
 
 // The entries of a variable that holds a list, less the empty ones.
-std::vector<std::string> list_in_variable(const std::string& name);
+std::vector<std::string> list_in_variable(const std::string& name, char separator = kListSeparator);
 
 // Makes `entry` the first of such a list in `changes`. Throws Error when it holds the separator.
 void prepend_to_list(const std::string& name, const std::string& entry,

@@ -15,11 +15,6 @@ int open_descriptor(const fs::path& path, int flags) {
   return uv_fs_open(nullptr, &request, path.string().c_str(), flags, 0666, nullptr);
 }
 
-void close_descriptor(int descriptor) {
-  FileRequest request;
-  uv_fs_close(nullptr, &request, descriptor, nullptr);
-}
-
 std::FILE* writing_stream(int descriptor) {
   std::FILE* stream = fdopen(checked(descriptor), "wb");
   if (stream == nullptr) throw std::bad_alloc();

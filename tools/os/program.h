@@ -10,7 +10,7 @@
 // Other programs: where they are, and what they will load.
 namespace clwitness::os {
 
-// The real file that a shell would run for `name`.
+// The real file that a shell would run for `name`. An empty name has none.
 std::optional<std::filesystem::path> find_program(const std::string& name);
 
 struct LinkedLibrary {
@@ -27,9 +27,9 @@ std::vector<LinkedLibrary> linked_libraries(const std::filesystem::path& program
 // that follows the program's name. Empty when nothing does.
 std::string bar_to_attaching(const std::filesystem::path& program);
 
-// Puts `directories` first where programs that are started with `changes` look for libraries.
-void prefer_library_directories(const std::vector<std::filesystem::path>& directories,
-                                EnvironmentChanges& changes);
+// Puts `directory` first where programs that are started with `changes` look for libraries. On
+// macOS nothing needs that.
+void prefer_library_directory(const std::filesystem::path& directory, EnvironmentChanges& changes);
 
 // The path as a library can pass it to the system without knowing about Unicode.
 std::string path_for_loader(const std::filesystem::path& path);

@@ -1,5 +1,3 @@
-#include "tools/repair/choice.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,6 +5,7 @@
 #include <set>
 
 #include "tools/base/text.h"
+#include "tools/repair/profile.h"
 
 namespace clwitness::repair {
 namespace {

@@ -7,20 +7,15 @@
 #include "tools/base/error.h"
 #include "tools/base/output_file.h"
 #include "tools/live/probe/probe_plan.h"
-#include "tools/repair/choice.h"
 
 namespace clwitness::repair {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kMagic = "clwitness repair profile";
 constexpr live::Nanoseconds kProbeTimeout = 20 * live::kSecond;
 
-void save(std::span<const v1::DeviceRepair> repairs, const fs::path& file) {
-  v1::RepairProfile profile;
-  profile.set_magic(kMagic);
-  profile.mutable_devices()->Add(repairs.begin(), repairs.end());
+void save(const v1::RepairProfile& profile, const fs::path& file) {
   OutputFile output(file);
   output.write(profile.SerializeAsString());
   output.commit();
@@ -36,18 +31,18 @@ live::Plan brief_plan() {
   return plan;
 }
 
-std::vector<v1::DeviceRepair> choose_repairs(std::span<const live::Experiment> probes,
-                                             const Notify& notify) {
-  std::vector<v1::DeviceRepair> repairs;
+v1::RepairProfile choose_repairs(std::span<const live::Experiment> probes, const Notify& notify) {
+  v1::RepairProfile profile;
+  profile.set_magic("clwitness repair profile");
   for (const live::Experiment& probe : probes) {
-    const v1::DeviceRepair& repair = repairs.emplace_back(choose_repair(probe));
+    const v1::DeviceRepair& repair = *profile.add_devices() = choose_repair(probe);
     notify(describe(repair));
     if (repair.refusal().empty() && repair.rules().empty() &&
         !probe.verdict.devices.front().enough_evidence) {
       notify("the probe could not bound its clock, and may have missed a fault.");
     }
   }
-  return repairs;
+  return profile;
 }
 
 std::vector<live::Experiment> probe_all_devices() {
@@ -67,18 +62,16 @@ void write_profile(std::span<const live::Experiment> probes, const fs::path& fil
 }
 
 fs::path prepare_profile(const fs::path& directory, const Notify& notify) {
-  const std::vector<v1::DeviceRepair> repairs = choose_repairs(probe_all_devices(), notify);
-  if (std::ranges::none_of(repairs, &std::string::empty, &v1::DeviceRepair::refusal)) {
+  const v1::RepairProfile profile = choose_repairs(probe_all_devices(), notify);
+  if (std::ranges::none_of(profile.devices(), &std::string::empty, &v1::DeviceRepair::refusal)) {
     throw InputError("no device can be repaired, so the program was not run");
   }
   // Named by its contents, since runs on other drivers may share the directory.
-  std::string contents;
-  for (const v1::DeviceRepair& repair : repairs) contents += repair.SerializeAsString();
-  fs::path file =
-      fs::absolute(directory) / fmt::format(".{:016x}.repair", std::hash<std::string>()(contents));
+  const std::size_t hash = std::hash<std::string>()(profile.SerializeAsString());
+  fs::path file = fs::absolute(directory) / fmt::format(".{:016x}.repair", hash);
   std::error_code ignored;
   fs::create_directories(directory, ignored);
-  save(repairs, file);
+  save(profile, file);
   return file;
 }
 

@@ -5,10 +5,17 @@
 #include <span>
 #include <string>
 
+#include "clwitness/v1/repair.pb.h"
 #include "tools/live/experiment.h"
 
-// Repair profiles: writing one, and handing one to a run.
+// Repair profiles: choosing one, writing it, and handing it to a run.
 namespace clwitness::repair {
+
+// The least that gives a program right counters on the probed device, or why nothing can.
+v1::DeviceRepair choose_repair(const live::Experiment& probe);
+
+// A sentence or two for the user, led by the device's name. Not yet fit for a terminal.
+std::string describe(const v1::DeviceRepair& repair);
 
 // Takes a message for the user, which may hold a driver's text.
 using Notify = std::function<void(const std::string&)>;

@@ -5,8 +5,7 @@
 
 #include "layer/core/log.h"
 #include "layer/core/trace_name.h"
-#include "layer/opencl/capture/capture_file.h"
-#include "layer/opencl/repair/recorder_link.h"
+#include "layer/opencl/stage/files.h"
 #include "layer/opencl/state/objects.h"
 
 namespace clwitness::layer::capture {
@@ -156,7 +155,7 @@ std::unique_ptr<Launch> begin_capture(const LaunchCall& call, bool in_callback) 
   unless_refused(*launch, [&] {
     describe_launch(*launch, call.kernel, arguments);
     require_room(*launch);
-    launch->before = take_snapshot(*launch, {call.events, call.event_count}).contents;
+    launch->before = take_snapshot(*launch, {call.events, call.event_count});
     require_no_pointers(*launch);
   });
   return launch;
@@ -167,9 +166,7 @@ void end_capture(Launch& launch, cl_int result) {
   std::uint64_t bytes = variant.bytes;
   if (result == CL_SUCCESS) {
     unless_refused(launch, [&] {
-      Snapshot snapshot = take_snapshot(launch, {});
-      launch.after = std::move(snapshot.contents);
-      launch.wait = snapshot.waited;
+      launch.after = take_snapshot(launch, {});
       require_room(launch);
       bytes = write_capture(launch, bytes_to_keep(launch, variant), variant.path);
       if (bytes != 0) ++variant.saved;

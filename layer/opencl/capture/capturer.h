@@ -1,6 +1,7 @@
 #pragma once
 
 #include "layer/opencl/capture/launch.h"
+#include "layer/opencl/stage/callback_thread.h"
 
 // Which launches are captured: the first of each program, kernel and work size on each device, and
 // then the second, which is warm, in its place.
@@ -25,5 +26,11 @@ struct LaunchCall {
 std::unique_ptr<Launch> begin_capture(const LaunchCall& call, bool in_callback);
 // After it. Writes the capture, or why there is none.
 void end_capture(Launch& launch, cl_int result);
+
+// clSetEventCallback, once a capture has finished commands before the program expects it. A driver
+// then calls back at once, though the program may hold a lock that its callback takes. Such a
+// callback runs on another thread, and the call waits for it only so long.
+cl_int set_callback_safely(const cl_icd_dispatch& beneath, cl_event event, cl_int trigger,
+                           EventFunction function, void* data);
 
 }  // namespace clwitness::layer::capture

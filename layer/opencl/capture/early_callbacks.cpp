@@ -1,7 +1,4 @@
-#include "layer/opencl/capture/early_callbacks.h"
-
-#include "layer/opencl/repair/callback_thread.h"
-#include "layer/opencl/repair/recorder_link.h"
+#include "layer/opencl/capture/capturer.h"
 
 namespace clwitness::layer::capture {
 namespace {
@@ -31,21 +28,18 @@ void CL_CALLBACK on_safe_callback(cl_event event, cl_int status, void* data) {
 // False if there is no memory or no thread for it.
 bool call_elsewhere(const cl_icd_dispatch& beneath, cl_event event, cl_int status,
                     EventFunction function, void* data) noexcept {
-  const os::ErrnoKeeper errno_keeper;
-  const os::CancellationBlocker cancellation_blocker;
-  beneath.clRetainEvent(event);
-  try {
-    static auto* const thread = new repair::CallbackThread;
-    const std::uint64_t posted = thread->post([=, &beneath] {
+  bool posted = false;
+  const auto post = [&] {
+    beneath.clRetainEvent(event);
+    static auto* const thread = new CallbackThread;
+    thread->catch_up(thread->post([=, &beneath] {
       function(event, status, data);
       if (!exit_has_begun()) beneath.clReleaseEvent(event);
-    });
-    thread->catch_up(posted);
-    return true;
-  } catch (const std::exception&) {
-    beneath.clReleaseEvent(event);
-    return false;
-  }
+    }));
+    posted = true;
+  };
+  unnoticed(post, [&](const std::exception&) { beneath.clReleaseEvent(event); });
+  return posted;
 }
 
 }  // namespace

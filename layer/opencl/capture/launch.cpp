@@ -2,12 +2,8 @@
 
 #include <algorithm>
 
-#include "layer/opencl/repair/recorder_link.h"
-
 namespace clwitness::layer::capture {
 namespace {
-
-using repair::OwnCalls;
 
 std::string device_binary(const OwnCalls& cl, cl_program program, cl_device_id device) {
   const auto count = query_value<cl_uint>(cl->clGetProgramInfo, program, CL_PROGRAM_NUM_DEVICES);

@@ -5,6 +5,8 @@
 #include <stdexcept>
 
 #include "layer/opencl/capture/objects.h"
+#include "layer/opencl/capture/recipes.h"
+#include "layer/opencl/stage/own_work.h"
 #include "layer/opencl/state/queues.h"
 
 namespace clwitness::layer::capture {
@@ -66,14 +68,16 @@ void describe_launch(Launch& launch, cl_kernel kernel, std::span<const Argument>
 // Refuses data that holds the address of SVM, which no other process could use.
 void require_no_pointers(const Launch& launch);
 
-struct Snapshot {
-  Contents contents;
-  HostTime waited = 0;
-};
+// Waits for the events and for all on the launch's queue, notes how long that took in `wait`, and
+// then reads the arguments. A thread of our own does both, and the caller waits for it only so
+// long: whatever that work may be waiting for, the program goes on.
+Contents take_snapshot(Launch& launch, std::span<const cl_event> events);
 
-// Waits for the events and for all on the launch's queue, and then reads the arguments. A thread
-// of our own does both, and the caller waits for it only so long: whatever that work may be
-// waiting for, the program goes on.
-Snapshot take_snapshot(const Launch& launch, std::span<const cl_event> events);
+// As a clwitness.v1.Capture.
+std::string encode_capture(const Launch& launch);
+std::string marked_as_repeated(std::string capture);
+
+// Equal for launches that had the same values as arguments, and left the same contents.
+std::uint64_t hash_of_outcome(const Launch& launch);
 
 }  // namespace clwitness::layer::capture

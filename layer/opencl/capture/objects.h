@@ -3,8 +3,6 @@
 #include <CL/cl.h>
 
 #include <map>
-#include <memory>
-#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -13,22 +11,6 @@
 
 // What the program told the driver and no query gives back.
 namespace clwitness::layer::capture {
-
-// The numbers are those of capture.proto.
-enum class Form : std::uint8_t { kSource, kIl, kBinary };
-
-struct Unit {
-  Form form = Form::kSource;
-  std::shared_ptr<const std::string> code;
-  std::string options;
-};
-
-// How to build a program again. Without units, only the driver's binary will do.
-struct Recipe {
-  std::shared_ptr<const std::string> given;  // the source or IL, as the program passed it
-  std::vector<Unit> units;
-  std::optional<std::string> link_options;
-};
 
 struct Argument {
   enum class Kind : std::uint8_t { kUnset, kValue, kMemory, kSampler, kQueue, kSvm };
@@ -60,7 +42,6 @@ using SvmAllocations = std::map<std::uintptr_t, SvmAllocation>;
 // An entry is replaced when its address comes back as a new object.
 struct Objects {
   Lock lock;
-  std::unordered_map<cl_program, Recipe> programs;
   std::unordered_map<cl_kernel, KernelEntry> kernels;  // only those to be captured
   std::unordered_map<const void*, Handle> handles;
   std::unordered_map<cl_event, cl_context> unset_user_events;
@@ -70,11 +51,5 @@ struct Objects {
 
 // Never destroyed.
 inline Objects* objects = nullptr;
-
-inline Recipe recipe_of(cl_program program) {
-  const Locked locked(objects->lock);
-  const auto found = objects->programs.find(program);
-  return found != objects->programs.end() ? found->second : Recipe();
-}
 
 }  // namespace clwitness::layer::capture

@@ -2,7 +2,6 @@
 #include <thread>
 
 #include "layer/opencl/capture/launch.h"
-#include "layer/opencl/repair/recorder_link.h"
 
 namespace clwitness::layer::capture {
 namespace {
@@ -18,7 +17,7 @@ class Reader {
   Reader(const Launch& launch, std::span<const cl_event> events)
       : driver_(*launch.queue->driver), queue_(launch.queue->handle), memory_(launch.memory) {
     events_.reserve(events.size());
-    const repair::OwnCalls cl(driver_);
+    const OwnCalls cl(driver_);
     cl->clRetainCommandQueue(queue_);
     for_each_object(cl->clRetainMemObject);
     for (cl_event event : events) {
@@ -38,7 +37,7 @@ class Reader {
 
   void release() const {
     if (exit_has_begun()) return;
-    const repair::OwnCalls cl(driver_);
+    const OwnCalls cl(driver_);
     for (cl_event event : events_) cl->clReleaseEvent(event);
     for_each_object(cl->clReleaseMemObject);
     cl->clReleaseCommandQueue(queue_);
@@ -46,7 +45,8 @@ class Reader {
 
   std::atomic<State> state{kBusy};
   std::atomic<HostTime> step_began{os::now()};  // the wait, or one read
-  Snapshot snapshot;
+  HostTime waited = 0;
+  Contents contents;
   cl_int error = CL_SUCCESS;
 
  private:
@@ -57,19 +57,19 @@ class Reader {
   }
 
   void wait_and_read() {
-    const repair::OwnCalls cl(driver_);
+    const OwnCalls cl(driver_);
     if (!events_.empty()) error = cl->clWaitForEvents(events_.size(), events_.data());
     if (error == CL_SUCCESS) error = cl->clFinish(queue_);
-    snapshot.waited = os::now() - step_began;
+    waited = os::now() - step_began;
     for (const SavedMemory& memory : memory_) {
       step_began = os::now();
       if (error != CL_SUCCESS || state != kBusy) return;
-      std::string& bytes = snapshot.contents.emplace_back(memory.is_argument ? memory.size : 0, 0);
+      std::string& bytes = contents.emplace_back(memory.is_argument ? memory.size : 0, 0);
       if (memory.is_argument) error = read(cl, memory, bytes.data());
     }
   }
 
-  cl_int read(const repair::OwnCalls& cl, const SavedMemory& memory, char* into) const {
+  cl_int read(const OwnCalls& cl, const SavedMemory& memory, char* into) const {
     constexpr std::size_t kOrigin[3] = {};
     if (memory.kind == SavedMemory::Kind::kSvm) {
       return cl->clEnqueueSVMMemcpy(queue_, CL_TRUE, into, memory.handle, memory.size, 0, {}, {});
@@ -107,7 +107,7 @@ class Reader {
 
 }  // namespace
 
-Snapshot take_snapshot(const Launch& launch, std::span<const cl_event> events) {
+Contents take_snapshot(Launch& launch, std::span<const cl_event> events) {
   const std::uint32_t seconds = recorder_settings().capture_wait;
   const std::string too_slow = "it, or work before it, had not ended after " +
                                std::to_string(seconds) + " s (CLWITNESS_CAPTURE_WAIT)";
@@ -131,7 +131,8 @@ Snapshot take_snapshot(const Launch& launch, std::span<const cl_event> events) {
     throw Refusal(too_slow);
   }
   thread.join();
-  if (reader->error == CL_SUCCESS) return std::move(reader->snapshot);
+  launch.wait = reader->waited;
+  if (reader->error == CL_SUCCESS) return std::move(reader->contents);
   throw Refusal("waiting for its data, or reading it, gave OpenCL error " +
                 std::to_string(reader->error));
 }

@@ -4,12 +4,7 @@
 
 #include "layer/core/log.h"
 #include "layer/opencl/capture/capturer.h"
-#include "layer/opencl/capture/early_callbacks.h"
-#include "layer/opencl/capture/sources.h"
 #include "layer/opencl/dispatch_functions.h"
-#include "layer/opencl/hooks/call.h"
-#include "layer/opencl/repair/recorder_link.h"
-#include "layer/opencl/state/programs.h"
 
 namespace clwitness::layer::capture {
 namespace {
@@ -22,18 +17,12 @@ struct Link {
 
 std::array<Link, kMaxDrivers> links;
 
-// Runs the stage's own work, which the program must not notice, on a call of the program's own.
 template <typename Work>
 void quietly(const Link& link, Work work) noexcept {
-  const os::ErrnoKeeper errno_keeper;
-  const os::CancellationBlocker cancellation_blocker;
-  const ThreadState* thread = this_thread();
-  if (thread == nullptr || thread->own_query || is_passing(thread->marks, *link.driver)) return;
-  try {
-    work();
-  } catch (const std::exception& error) {
+  if (!is_programs_call(*link.driver)) return;
+  unnoticed(work, [](const std::exception& error) {
     log_warning("a capture or a source is missing: {}", error.what());
-  }
+  });
 }
 
 // The entry points of one slot. Each calls `Body{}(link, the function beneath, arguments...)`.
@@ -68,43 +57,6 @@ struct Noting {
     return result;
   }
 };
-
-void set_recipe(cl_program program, Recipe recipe) {
-  const std::uint64_t hash = program_table.get(program).hash;
-  if (recorder_settings().keep_source && hash != 0 && !recipe.units.empty()) {
-    keep_source(hash, recipe);
-  }
-  const Locked locked(objects->lock);
-  objects->programs[program] = std::move(recipe);
-}
-
-void note_code(cl_program program, Form form, std::string code) {
-  const auto given =
-      form != Form::kBinary ? std::make_shared<std::string>(std::move(code)) : nullptr;
-  const Locked locked(objects->lock);
-  objects->programs[program] = {given, {{form, given}}};
-}
-
-void note_build(cl_program program, const char* options, const Headers& headers = {}) {
-  Recipe recipe = recipe_of(program);
-  if (recipe.units.size() != 1 || recipe.link_options) return;
-  Unit& unit = recipe.units[0];
-  unit.options = options != nullptr ? options : "";
-  if (unit.form == Form::kSource) {
-    unit.code = std::make_shared<std::string>(with_includes(*recipe.given, unit.options, headers));
-  }
-  set_recipe(program, std::move(recipe));
-}
-
-void note_link(cl_program program, const char* options, std::span<const cl_program> inputs) {
-  Recipe recipe{.link_options = options != nullptr ? options : ""};
-  for (cl_program input : inputs) {
-    std::vector<Unit> units = recipe_of(input).units;
-    if (units.empty()) units.push_back({Form::kBinary});
-    recipe.units.insert(recipe.units.end(), units.begin(), units.end());
-  }
-  set_recipe(program, std::move(recipe));
-}
 
 void note_kernel(const Driver& driver, cl_kernel kernel, cl_kernel original = nullptr) {
   const auto query = driver.next.clGetKernelInfo;
@@ -146,7 +98,8 @@ void forget_svm(std::span<void* const> pointers) {
 // Nothing with a destructor may be alive while a call is forwarded; see Call.
 cl_int launch_captured(const Link& link, const LaunchCall& call, auto forward) {
   Launch* launch = nullptr;
-  quietly(link, [&] { launch = begin_capture(call, this_thread()->depth != 0).release(); });
+  const bool in_callback = is_programs_call(*link.driver) && !may_wait();
+  quietly(link, [&] { launch = begin_capture(call, in_callback).release(); });
   const cl_int result = forward();
   if (launch != nullptr)
     quietly(link, [&] { end_capture(*std::unique_ptr<Launch>(launch), result); });
@@ -202,11 +155,11 @@ void watch_programs(const Installer& add) {
   add.after<&Cl::clCreateProgramWithIL>([](auto&, auto program, auto, auto il, auto size, auto) {
     note_code(program, Form::kIl, std::string(static_cast<const char*>(il), size));
   });
-  const auto binary = [](auto&, auto program, auto...) { note_code(program, Form::kBinary, ""); };
+  const auto binary = [](auto&, auto program, auto...) { note_code(program, Form::kBinary); };
   add.after<&Cl::clCreateProgramWithBinary>(binary);
   add.after<&Cl::clCreateProgramWithBuiltInKernels>(binary);
   add.after<&Cl::clSetProgramSpecializationConstant>(
-      [](auto&, auto, auto program, auto...) { note_code(program, Form::kBinary, ""); });
+      [](auto&, auto, auto program, auto...) { note_code(program, Form::kBinary); });
   add.after<&Cl::clBuildProgram>([](auto&, auto, auto program, auto, auto, auto options, auto...) {
     note_build(program, options);
   });
@@ -279,8 +232,7 @@ void watch_launches(const Installer& add) {
     objects->unset_user_events.erase(event);
   });
   add.replace<&Cl::clSetEventCallback>([](const Link& link, auto real, auto... arguments) {
-    bool hastened = false;
-    quietly(link, [&] { hastened = objects->hastened; });
+    const bool hastened = objects->hastened && is_programs_call(*link.driver);
     return hastened ? set_callback_safely(link.beneath, arguments...) : real(arguments...);
   });
   add.replace<&Cl::clEnqueueNDRangeKernel>([](const Link& link, auto real, auto queue, auto kernel,

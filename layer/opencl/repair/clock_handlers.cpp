@@ -1,20 +1,15 @@
-#include "layer/opencl/repair/completion.h"
 #include "layer/opencl/repair/handlers.h"
-#include "layer/opencl/repair/stage_state.h"
 
 namespace clwitness::layer::repair {
 namespace {
 
 struct Answer {
-  enum class Kind : std::uint8_t { kDrivers, kNotYet, kRepaired };
-
-  Kind kind = Kind::kDrivers;
-  cl_ulong value = 0;
+  bool repaired = false;          // otherwise the driver answers
+  std::optional<cl_ulong> value;  // absent while the command runs
 };
 
 Answer answer_for(cl_event event, std::size_t counter) {
-  CommandGraph& graph = stage_state().graph;
-  EventState state = graph.find(event);
+  EventState state = graph().find(event);
   const CommandPtr command = state.command;
   if (!command || !command->readable || command->method == Method::kNone ||
       counter >= command->device->device.counter_count()) {
@@ -25,11 +20,10 @@ Answer answer_for(cl_event event, std::size_t counter) {
     note_status(command, OwnCalls(command->device->driver).status_of(event), Evidence::kReported);
   }
   settle();
-  state = graph.find(event);
+  state = graph().find(event);
   // Neither has times to repair, so the program gets what the bare driver says.
   if (state.failed || (state.held && !state.counters)) return {};
-  if (!state.counters) return {Answer::Kind::kNotYet};
-  return {Answer::Kind::kRepaired, (*state.counters)[counter]};
+  return {true, state.counters ? std::optional((*state.counters)[counter]) : std::nullopt};
 }
 
 }  // namespace
@@ -42,9 +36,9 @@ Word on_get_profiling_info(ProgramCall& call) {
 
   Answer answer;
   guarded([&] { answer = answer_for(call.argument<cl_event>(0), counter); });
-  if (answer.kind == Answer::Kind::kDrivers) return call.forward();
+  if (!answer.repaired) return call.forward();
   // The driver is not asked: the command might end meanwhile, and some drivers answer regardless.
-  if (answer.kind == Answer::Kind::kNotYet) return to_word(CL_PROFILING_INFO_NOT_AVAILABLE);
+  if (!answer.value) return to_word(CL_PROFILING_INFO_NOT_AVAILABLE);
 
   if (value != nullptr) {
     // The driver's answer goes into the trace alone.
@@ -53,7 +47,7 @@ Word on_get_profiling_info(ProgramCall& call) {
     this_thread()->delivered = answer.value;
     call.forward();
     this_thread()->delivered.reset();
-    store(value, answer.value);
+    store(value, *answer.value);
   }
   if (size != nullptr) *size = sizeof(cl_ulong);
   return to_word(CL_SUCCESS);
@@ -68,7 +62,7 @@ Word on_get_timers(ProgramCall& call) {
     const Driver& driver = *call.route.driver;
     const OwnCalls own_calls(driver);
     const StagedDevice* device =
-        stage_state().staged_device(driver, learn_device(driver, call.argument<cl_device_id>(0)));
+        staged_device(driver, learn_device(driver, call.argument<cl_device_id>(0)));
     if (device != nullptr && device->repair != nullptr) *device_time = now;
   });
   return result;

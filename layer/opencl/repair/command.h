@@ -1,23 +1,16 @@
 #pragma once
 
-#include <CL/cl.h>
-
 #include <array>
-#include <atomic>
-#include <cstdint>
 #include <memory>
-#include <optional>
-#include <string>
+#include <span>
 #include <vector>
 
-#include "layer/opencl/repair/profile.h"
-#include "layer/os/clock.h"
+#include "layer/opencl/repair/staged_device.h"
 
 namespace clwitness::layer::repair {
 
 struct Command;
 struct Lane;
-struct StagedDevice;
 class HeldEvent;
 
 using CommandPtr = std::shared_ptr<Command>;
@@ -49,6 +42,7 @@ struct Command {
   bool follows_all = false;   // it waits for all that came before it on its queue
   bool overtakes = false;     // it may start while an earlier one of its queue is held
   bool ends_on_host = false;  // only the host can tell when it ends
+  bool held_at_call = false;  // it may wait for the program, so its call must not wait for it
   HostTime entered = 0;
   HostTime returned = 0;
 
@@ -75,5 +69,24 @@ struct Command {
   bool over() const { return evidence != Evidence::kNone; }
   bool only_orders() const { return type == CL_COMMAND_MARKER || type == CL_COMMAND_BARRIER; }
 };
+
+// A command with its event, which stays valid while this is kept. The event may be null.
+struct Pinned {
+  CommandPtr command;
+  std::shared_ptr<HeldEvent> event;
+};
+
+// A command that is over, and still lacks its counters.
+struct Unsettled : Pinned {
+  Evidence evidence;
+  bool failed;
+  std::optional<CounterValues> driver_counters;  // if its method uses them, and the driver had them
+};
+
+// Sets the `counters` that the program gets. They are on the host's clock, and whatever the driver
+// said, each lies between the command's enqueue call and the moment that it was known to be over,
+// in order, and after the END of all that it waited for. The commands are in the order of their
+// ids, and what one waited for is either among them or has its counters already.
+void place(std::span<const Unsettled> finished);
 
 }  // namespace clwitness::layer::repair

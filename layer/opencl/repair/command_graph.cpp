@@ -23,11 +23,10 @@ Pinned pinned(const CommandPtr& command) { return {command, command ? command->e
 
 }  // namespace
 
-void CommandGraph::add_dependencies(Draft& draft, const Request& request) {
-  Command& command = *draft.command;
+void CommandGraph::add_dependencies(Command& command, const Request& request) {
   const auto follow = [&](const CommandPtr& earlier) {
     command.unpredictable |= may_never_let_go(*earlier, command);
-    draft.held |= is_held(*earlier);
+    command.held_at_call |= is_held(*earlier);
     if (!earlier->over()) command.before.push_back(earlier);
   };
   for (cl_event event : request.wait_list) {
@@ -38,7 +37,8 @@ void CommandGraph::add_dependencies(Draft& draft, const Request& request) {
       command.unpredictable = true;
     }
   }
-  command.follows_all = request.in_order || (command.only_orders() && request.wait_list.empty());
+  command.follows_all =
+      request.queue.in_order() || (command.only_orders() && request.wait_list.empty());
   if (command.follows_all) {
     for (const auto& [id, earlier] : command.lane->last) follow(earlier);
   } else if (command.lane->barrier) {
@@ -46,10 +46,10 @@ void CommandGraph::add_dependencies(Draft& draft, const Request& request) {
   }
 }
 
-Draft CommandGraph::draft(const Request& request) {
-  StagedDevice& device = *request.device;
-  Draft draft{std::make_shared<Command>()};
-  Command& command = *draft.command;
+CommandPtr CommandGraph::draft(const Request& request) {
+  StagedDevice& device = request.device;
+  CommandPtr drafted = std::make_shared<Command>();
+  Command& command = *drafted;
   command.device = &device;
   command.type = request.type;
   command.kernel = request.kernel;
@@ -57,50 +57,38 @@ Draft CommandGraph::draft(const Request& request) {
   command.unpredictable = request.unpredictable;
 
   const Guard guard(mutex_);
-  std::shared_ptr<Lane>& lane = lanes_[request.queue_id];
-  if (!lane) lane = std::shared_ptr<Lane>(new Lane{request.queue, device});
+  std::shared_ptr<Lane>& lane = lanes_[request.queue.id];
+  if (!lane) lane = std::shared_ptr<Lane>(new Lane{request.queue.handle, device});
   command.lane = lane;
   command.on_host = device.times_on_host;
   command.method = device.repair ? device.repair->method_for(request.type) : Method::kNone;
   if (device.clock.refuted)
     command.method = command.only_orders() ? Method::kNeighbours : Method::kHost;
-  add_dependencies(draft, request);
+  add_dependencies(command, request);
 
   command.ends_on_host =
       command.method == Method::kHost ||
       (command.only_orders() && std::ranges::any_of(command.before, &Command::ends_on_host));
   command.timed =
       device.serialized || device.flush_blocks || (command.readable && command.ends_on_host);
-  command.overtakes = lane->held != 0 && !draft.held;
+  command.overtakes = lane->held != 0 && !command.held_at_call;
   const bool behind_held =
       lane->held_calls != 0 ||
       (command.overtakes && (device.keeps_order || device.flush_blocks || request.blocking));
-  command.unpredictable |= behind_held || (draft.held && device.flush_blocks) ||
+  command.unpredictable |= behind_held || (command.held_at_call && device.flush_blocks) ||
                            overdue_kinds_.contains({&device, command.type, command.kernel});
-  draft.held |= command.unpredictable;
-  draft.wants_event = !lane->refuses_events;
-  return draft;
+  command.held_at_call |= command.unpredictable;
+  return drafted;
 }
 
-void CommandGraph::announce(const Draft& draft) {
-  const Guard guard(mutex_);
-  if (draft.held) ++draft.command->lane->held_calls;
-}
-
-void CommandGraph::withdraw(const Draft& draft) {
-  const Guard guard(mutex_);
-  if (draft.held) --draft.command->lane->held_calls;
-}
-
-bool CommandGraph::add(const Draft& draft, std::shared_ptr<HeldEvent> event,
-                       cl_event program_event) {
-  const CommandPtr& command = draft.command;
+bool CommandGraph::add(const Pinned& enqueued, cl_event program_event) {
+  const CommandPtr& command = enqueued.command;
   Lane& lane = *command->lane;
   const Guard guard(mutex_);
-  if (draft.held) --lane.held_calls;
+  if (command->held_at_call) --lane.held_calls;
   command->id = ++last_id_;
-  command->unpredictable |= !event && !command->only_orders();
-  command->event = std::move(event);
+  command->unpredictable |= !enqueued.event && !command->only_orders();
+  command->event = enqueued.event;
   for (const CommandPtr& earlier : command->before) {
     if (command->follows_all) lane.last.erase(earlier->id);
     if (!is_held(*earlier)) continue;
@@ -115,11 +103,6 @@ bool CommandGraph::add(const Draft& draft, std::shared_ptr<HeldEvent> event,
   unfinished_.emplace(command->id, command);
   count(command, 1);
   return !is_held(*command);
-}
-
-void CommandGraph::note_refused_event(Lane& lane) {
-  const Guard guard(mutex_);
-  lane.refuses_events = true;
 }
 
 // Enters an unfinished command in the counts of its state, or with -1 takes it out.
@@ -201,14 +184,6 @@ EventState CommandGraph::find(cl_event event) {
           command->counters,
           command->holds != 0,
           command->id <= command->lane->flushed_until};
-}
-
-std::vector<CommandPtr> CommandGraph::find(std::span<const cl_event> events) {
-  std::vector<CommandPtr> commands;
-  for (cl_event event : events) {
-    if (CommandPtr command = find(event).command) commands.push_back(std::move(command));
-  }
-  return commands;
 }
 
 CommandGraph::QueueEnd CommandGraph::end_of(std::uint32_t queue_id) {
@@ -355,7 +330,7 @@ std::vector<Pinned> CommandGraph::backlog() {
   return all;
 }
 
-std::vector<CommandGraph::Unsettled> CommandGraph::unsettled() {
+std::vector<Unsettled> CommandGraph::unsettled() {
   const Guard guard(mutex_);
   std::vector<Unsettled> commands;
   commands.reserve(unsettled_.size());
@@ -366,20 +341,16 @@ std::vector<CommandGraph::Unsettled> CommandGraph::unsettled() {
 }
 
 // Another thread may have settled some meanwhile. The caller's copies keep the events alive.
-std::vector<StagedDevice*> CommandGraph::settle(std::span<const Unsettled> commands) {
+std::vector<StagedDevice*> CommandGraph::settle(std::span<Unsettled> commands) {
   const Guard guard(mutex_);
-  std::vector<FinishedCommand> finished;
-  finished.reserve(commands.size());
-  for (const Unsettled& next : commands) {
-    Command& command = *next.command;
-    if (!command.counters) {
-      finished.push_back({&command, &command.device->clock, next.driver_counters});
-    }
-  }
+  const auto is_due = [](const Unsettled& next) { return !next.command->counters; };
+  const std::span finished(commands.begin(),
+                           std::ranges::stable_partition(commands, is_due).begin());
   place(finished);
   std::vector<StagedDevice*> refuted;
-  for (const FinishedCommand& next : finished) {
-    if (next.clock->refuted && !std::exchange(next.clock->refutation_told, true)) {
+  for (const Unsettled& next : finished) {
+    DriverClock& clock = next.command->device->clock;
+    if (clock.refuted && !std::exchange(clock.refutation_told, true)) {
       refuted.push_back(next.command->device);
       next.command->device->times_on_host = true;
     }

@@ -8,13 +8,14 @@
 #include <tuple>
 #include <unordered_map>
 
-#include "layer/opencl/repair/staged_device.h"
+#include "layer/opencl/repair/command.h"
+#include "layer/opencl/state/queues.h"
 
 namespace clwitness::layer::repair {
 
 using CommandsById = std::map<std::uint64_t, CommandPtr>;
 
-// One queue. Under the graph's lock, but for the first two.
+// One queue. Under the graph's lock, but for the first two and the atomics.
 struct Lane {
   cl_command_queue handle;
   StagedDevice& device;
@@ -23,11 +24,11 @@ struct Lane {
   CommandPtr barrier;    // the latest, while it is unfinished
   std::size_t held = 0;  // commands that may wait for the program
   // Enqueue calls in progress for such commands. The driver may put them ahead of any other.
-  std::size_t held_calls = 0;
-  bool refuses_events = false;
+  std::atomic<std::size_t> held_calls{0};
+  std::atomic<bool> refuses_events{false};
   std::uint64_t awaited_until = 0;  // the program has waited for the commands up to this id
   std::uint64_t flushed_until = 0;  // and has flushed those up to this one
-  // The latest of its callbacks that went to the CallbackThread. Needs no lock.
+  // The latest of its callbacks that went to the CallbackThread.
   std::atomic<std::uint64_t> last_callback{0};
   std::weak_ptr<Command> newest;   // that has an event
   std::weak_ptr<Command> flushed;  // the newest at the stage's last flush
@@ -37,29 +38,14 @@ struct Lane {
 
 // What an enqueue call asks for.
 struct Request {
-  cl_command_queue queue = nullptr;
-  std::uint32_t queue_id = 0;  // tells the queue from an earlier one at the same address
-  StagedDevice* device = nullptr;
-  bool in_order = true;
+  const Queue& queue;
+  StagedDevice& device;
   cl_command_type type = 0;
   std::string kernel;
   std::span<const cl_event> wait_list;
   bool blocking = false;
   bool readable = false;
   bool unpredictable = false;
-};
-
-// A command between the start of its enqueue call and its entry into the graph.
-struct Draft {
-  CommandPtr command;
-  bool held = false;  // it may wait for the program, so the stage must not wait for it
-  bool wants_event = false;
-};
-
-// A command with its event, which stays valid while this is kept. The event may be null.
-struct Pinned {
-  CommandPtr command;
-  std::shared_ptr<HeldEvent> event;
 };
 
 // What the program's event stands for.
@@ -79,13 +65,11 @@ struct EventState {
 // Every method takes the one lock. None calls a driver, whose callbacks need that lock too.
 class CommandGraph {
  public:
-  // Enqueuing. A held draft that is `announce`d must be followed by `add` or `withdraw`.
-  Draft draft(const Request& request);
-  void announce(const Draft& draft);
-  void withdraw(const Draft& draft);
+  // A command for a call that is about to be made. If it is `held_at_call`, the caller counts it in
+  // its lane's `held_calls`, until `add` takes that over or the call fails.
+  CommandPtr draft(const Request& request);
   // `program_event` is null unless the program got it. Returns whether the command is runnable.
-  bool add(const Draft& draft, std::shared_ptr<HeldEvent> event, cl_event program_event);
-  void note_refused_event(Lane& lane);
+  bool add(const Pinned& enqueued, cl_event program_event);
 
   // The program's events. An entry lasts while the program or a callback of its can name it.
   void add_user_event(cl_event event);
@@ -93,7 +77,6 @@ class CommandGraph {
   void retain(cl_event event);
   void release(cl_event event);
   EventState find(cl_event event);
-  std::vector<CommandPtr> find(std::span<const cl_event> events);
 
   // The program's queues.
   struct QueueEnd {
@@ -134,14 +117,9 @@ class CommandGraph {
   std::vector<Pinned> backlog();
 
   // Settling: the commands that are over and still lack their counters, oldest first.
-  struct Unsettled : Pinned {
-    Evidence evidence;
-    bool failed;
-    std::optional<CounterValues> driver_counters;  // for the caller to fill in
-  };
   std::vector<Unsettled> unsettled();
   // Returns the devices whose profile their counters have just refuted.
-  std::vector<StagedDevice*> settle(std::span<const Unsettled> commands);
+  std::vector<StagedDevice*> settle(std::span<Unsettled> commands);
 
  private:
   struct ProgramEvent {
@@ -150,7 +128,7 @@ class CommandGraph {
   };
   using Kind = std::tuple<const StagedDevice*, cl_command_type, std::string>;
 
-  void add_dependencies(Draft& draft, const Request& request);
+  void add_dependencies(Command& command, const Request& request);
   void count(const CommandPtr& command, int step);
   void release_followers(const CommandPtr& command);
   void end_with_ancestors(const CommandPtr& command, Evidence evidence);

@@ -1,8 +1,6 @@
 #include "layer/opencl/repair/completion.h"
 
 #include "layer/core/log.h"
-#include "layer/opencl/repair/recorder_link.h"
-#include "layer/opencl/repair/stage_state.h"
 
 namespace clwitness::layer::repair {
 namespace {
@@ -21,8 +19,7 @@ std::optional<CounterValues> read_counters(const StagedDevice& device, cl_event 
   return values;
 }
 
-std::optional<CounterValues> driver_counters(const CommandGraph::Unsettled& next,
-                                             HostTime deadline) {
+std::optional<CounterValues> driver_counters(const Unsettled& next, HostTime deadline) {
   const Command& command = *next.command;
   const bool needed = command.method == Method::kCounters || command.method == Method::kDuration;
   if (!needed || !next.event || next.failed) return std::nullopt;
@@ -49,12 +46,11 @@ void CL_CALLBACK on_watched_event(cl_event event, cl_int status, void* data) {
 }  // namespace
 
 void settle() {
-  CommandGraph& graph = stage_state().graph;
-  std::vector<CommandGraph::Unsettled> commands = graph.unsettled();
+  std::vector<Unsettled> commands = graph().unsettled();
   if (commands.empty()) return;
   const HostTime deadline = os::now() + kStatusLag;
   for (auto& next : commands) next.driver_counters = driver_counters(next, deadline);
-  for (const StagedDevice* device : graph.settle(commands)) {
+  for (const StagedDevice* device : graph().settle(commands)) {
     log_warning(
         "the counters of {} contradict the repair profile, so the host times its commands from "
         "here on",
@@ -64,9 +60,8 @@ void settle() {
 }
 
 bool note_status(const CommandPtr& command, cl_int status, Evidence evidence) {
-  CommandGraph& graph = stage_state().graph;
-  if (status == CL_COMPLETE) graph.mark_over(command, evidence);
-  if (status < CL_COMPLETE) graph.mark_failed(command);
+  if (status == CL_COMPLETE) graph().mark_over(command, evidence);
+  if (status < CL_COMPLETE) graph().mark_failed(command);
   return status <= CL_COMPLETE;
 }
 
@@ -88,7 +83,7 @@ void watch(const Pinned& pinned) {
 }
 
 void sweep_backlog() {
-  const std::vector<Pinned> backlog = stage_state().graph.backlog();
+  const std::vector<Pinned> backlog = graph().backlog();
   if (backlog.empty() || early_callback_is_due()) return;
   // Asking about a running command can block or flush, so each queue is left at its first.
   std::set<const Lane*> busy;
@@ -98,6 +93,46 @@ void sweep_backlog() {
     if (!poll(pinned) && pinned.command->follows_all) busy.insert(lane);
   }
   settle();
+}
+
+void flush(const std::shared_ptr<Lane>& lane) {
+  if (graph().claim_flush(lane)) OwnCalls(lane->device.driver)->clFlush(lane->handle);
+}
+
+void before_program_flush(Lane* lane) {
+  if (lane == nullptr) return;
+  for (const auto& callback : graph().begin_program_flush(*lane)) callback();
+}
+
+bool await(const CommandPtr& command, Stopwatch& stopwatch, cl_event event) {
+  const cl_int status = stopwatch.await(command->overtakes);
+  if (status > CL_COMPLETE) {
+    log_info("a command of type {:#x} {} did not end in time, so its like will not run alone",
+             command->type, command->kernel);
+    for (const Pinned& pinned : graph().give_up(*command)) watch(pinned);
+  } else if (status < CL_COMPLETE) {
+    graph().mark_failed(command);
+    record_completion(event, status, false);
+  }
+  return status == CL_COMPLETE;
+}
+
+void drain(Drain extent) {
+  for (;;) {
+    const auto [command, event] = graph().oldest_runnable(extent == Drain::kUntilTimed);
+    if (!command) return;
+    if (!event) {
+      // A barrier without an event, whose elders are over.
+      graph().mark_over(command, Evidence::kImplied);
+      continue;
+    }
+    for (const std::shared_ptr<Lane>& lane : graph().unflushed_lanes()) flush(lane);
+    Stopwatch stopwatch(*command->device, event->handle(), os::now());
+    if (!await(command, stopwatch, event->handle())) continue;
+    graph().mark_over(command,
+                      stopwatch.saw_unfinished() ? Evidence::kPrompt : Evidence::kReported);
+    record_completion(event->handle(), CL_COMPLETE, false);
+  }
 }
 
 }  // namespace clwitness::layer::repair

@@ -1,9 +1,8 @@
 #pragma once
 
-#include "layer/opencl/repair/command_graph.h"
+#include "layer/opencl/repair/stopwatch.h"
 
-// What the stage does with commands that are over, and how it hears of those that it does not wait
-// for. None of this waits for a command to run.
+// How the stage hears that commands are over, and what it then does with them.
 namespace clwitness::layer::repair {
 
 // Gives the commands that are over their counters, and lets go of their events.
@@ -20,5 +19,22 @@ void watch(const Pinned& pinned);
 
 // For a program that never waits, whose events would otherwise be held without end.
 void sweep_backlog();
+
+// Flushes the lane, unless that could block.
+void flush(const std::shared_ptr<Lane>& lane);
+
+// Before a call of the program's that flushes the lane, which may be null. A driver whose flush
+// blocks has no thread, and may not bear one: it calls callbacks from the flush, and so do we.
+void before_program_flush(Lane* lane);
+
+// For these two the caller holds the Turn.
+
+// Returns whether the command completed. One that outlasts the stage's patience is left to run.
+bool await(const CommandPtr& command, Stopwatch& stopwatch, cl_event event);
+
+enum class Drain : std::uint8_t { kAll, kUntilTimed };
+
+// Waits for the runnable commands, oldest first, which notes when each ends.
+void drain(Drain extent);
 
 }  // namespace clwitness::layer::repair

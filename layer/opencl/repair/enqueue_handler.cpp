@@ -1,10 +1,6 @@
 #include "layer/callers/callers.h"
 #include "layer/opencl/hooks/enqueue.h"
-#include "layer/opencl/repair/completion.h"
 #include "layer/opencl/repair/handlers.h"
-#include "layer/opencl/repair/launch_cost.h"
-#include "layer/opencl/repair/stage_state.h"
-#include "layer/opencl/repair/waiting.h"
 #include "layer/opencl/state/objects.h"
 
 namespace clwitness::layer::repair {
@@ -32,20 +28,38 @@ bool hands_data_to_host(cl_command_type type) {
 // One clEnqueue* call on a staged device.
 class StagedEnqueue {
  public:
-  // Null when the stage has no part in the call.
-  static StagedEnqueue* begin(ProgramCall& call, bool may_wait);
-
   StagedEnqueue(ProgramCall& call, Request request, bool may_wait)
       : call_(call),
         layout_(call.route.function->layout),
         request_(std::move(request)),
-        device_(*request_.device),
+        device_(request_.device),
         waits_(may_wait && device_.times_on_host) {}
   StagedEnqueue(const StagedEnqueue&) = delete;
   StagedEnqueue& operator=(const StagedEnqueue&) = delete;
   ~StagedEnqueue() {
     pass_turn();
     this_thread()->caller_noted = false;
+  }
+
+  void prepare() {
+    if (request_.blocking) before_program_flush(graph().end_of(request_.queue.id).lane.get());
+    if (waits_) {
+      // That may need Python's lock, which a thread that waits for the turn may hold.
+      ThreadState& thread = *this_thread();
+      thread.caller_noted = thread.recording.settings.call_sites && thread.outer_queue == 0;
+      if (thread.caller_noted) note_caller(thread);
+      ticket_ = stage_state->turn.take();
+      cost_ = launch_cost(device_, request_.queue.handle, false);
+    }
+    request_.unpredictable |= !waits_ && device_.flush_blocks;
+    command_ = graph().draft(request_);
+    if (waits_ && command_->timed && !command_->held_at_call) clear_the_device();
+    // rusticl completes nothing of one flush before all of it.
+    if (waits_ && command_->held_at_call) flush(command_->lane);
+    if (command_->held_at_call) ++command_->lane->held_calls;
+    if (!isolates_) pass_turn();
+    substitute_arguments();
+    command_->entered = os::now();
   }
 
   // Returns whether the call must be made again, because the queue takes no events.
@@ -58,13 +72,16 @@ class StagedEnqueue {
   }
 
   void end(Word result) {
-    const CommandPtr& command = draft_.command;
-    command->returned = os::now();
-    if (error_of(result) != CL_SUCCESS) return graph().withdraw(draft_);
-    if (withdrawn_) graph().note_refused_event(*command->lane);
+    Lane& lane = *command_->lane;
+    command_->returned = os::now();
+    if (error_of(result) != CL_SUCCESS) {
+      if (command_->held_at_call) --lane.held_calls;
+      return;
+    }
+    if (withdrawn_) lane.refuses_events = true;
 
-    const Pinned pinned{command, hold_event()};
-    const bool runnable = graph().add(draft_, pinned.event, program_event());
+    const Pinned pinned{command_, hold_event()};
+    const bool runnable = graph().add(pinned, program_event());
     if (request_.blocking && hands_data_to_host(request_.type)) {
       end_blocking_call(pinned);
     } else if (isolates_ && runnable && pinned.event) {
@@ -74,12 +91,10 @@ class StagedEnqueue {
     }
     pass_turn();
     settle();
-    if (request_.blocking && waits_) stage_state().callbacks.catch_up(command->lane->last_callback);
+    if (request_.blocking && waits_) stage_state->callbacks.catch_up(lane.last_callback);
   }
 
  private:
-  static CommandGraph& graph() { return stage_state().graph; }
-
   // A map returns its pointer, and its error in the argument after the event.
   cl_int error_of(Word result) const {
     return call_.returns_pointer ? *call_.argument<cl_int*>(layout_.event + 1)
@@ -95,45 +110,25 @@ class StagedEnqueue {
     using enum HeldEvent::Reference;
     cl_event event = adds_event_ ? added_event_ : program_event();
     if (event == nullptr) return nullptr;
-    return std::make_shared<HeldEvent>(draft_.command, event, adds_event_ ? kAdopted : kNew);
+    return std::make_shared<HeldEvent>(command_, event, adds_event_ ? kAdopted : kNew);
   }
 
   void pass_turn() {
-    if (ticket_) stage_state().turn.pass_on(*std::exchange(ticket_, std::nullopt));
-  }
-
-  void prepare() {
-    if (request_.blocking) before_program_flush(graph().end_of(request_.queue_id).lane.get());
-    if (waits_) {
-      // That may need Python's lock, which a thread that waits for the turn may hold.
-      ThreadState& thread = *this_thread();
-      thread.caller_noted = thread.recording.settings.call_sites && thread.outer_queue == 0;
-      if (thread.caller_noted) note_caller(thread);
-      ticket_ = stage_state().turn.take();
-      cost_ = launch_cost(device_, request_.queue, false);
-    }
-    request_.unpredictable |= !waits_ && device_.flush_blocks;
-    draft_ = graph().draft(request_);
-    if (waits_ && draft_.command->timed && !draft_.held) clear_the_device();
-    // rusticl completes nothing of one flush before all of it.
-    if (waits_ && draft_.held) flush(draft_.command->lane);
-    graph().announce(draft_);
-    if (!isolates_) pass_turn();
-    substitute_arguments();
-    draft_.command->entered = os::now();
+    if (ticket_) stage_state->turn.pass_on(*std::exchange(ticket_, std::nullopt));
   }
 
   void clear_the_device() {
     drain(Drain::kAll);
-    if (layout_.kernel != 0) cost_ = launch_cost(device_, request_.queue, true);
-    draft_ = graph().draft(request_);
-    isolates_ = !draft_.held;
+    if (layout_.kernel != 0) cost_ = launch_cost(device_, request_.queue.handle, true);
+    command_ = graph().draft(request_);
+    isolates_ = !command_->held_at_call;
     activity_ = graph().activity(nullptr);
   }
 
   void substitute_arguments() {
     if (layout_.event == 0) return;
-    adds_event_ = draft_.wants_event && !layout_.event_required && call_.words[layout_.event] == 0;
+    adds_event_ = !command_->lane->refuses_events && !layout_.event_required &&
+                  call_.words[layout_.event] == 0;
     if (adds_event_) call_.replace(layout_.event, &added_event_);
     if (call_.returns_pointer && call_.words[layout_.event + 1] == 0) {
       call_.replace(layout_.event + 1, &own_error_);
@@ -168,10 +163,11 @@ class StagedEnqueue {
 
   void leave_running(const Pinned& pinned) {
     const Command& command = *pinned.command;
-    if (command.timed || (draft_.held && device_.times_on_host)) watch(pinned);
+    if (command.timed || (command_->held_at_call && device_.times_on_host)) watch(pinned);
     // A marker gets the time at which it could pass. A lazy driver must not leave it for later.
     const bool stands_for_now = command.readable && command.method == Method::kNeighbours;
-    if (stands_for_now || (waits_ && draft_.held && !request_.unpredictable)) flush(command.lane);
+    if (stands_for_now || (waits_ && command_->held_at_call && !request_.unpredictable))
+      flush(command.lane);
     if (request_.blocking && !early_callback_is_due() && !device_.flush_blocks && poll(pinned)) {
       graph().mark_awaited(pinned.command, Evidence::kReported);
     }
@@ -184,7 +180,7 @@ class StagedEnqueue {
   StagedDevice& device_;
   bool waits_;
   std::optional<Turn::Ticket> ticket_;
-  Draft draft_;
+  CommandPtr command_;
   LaunchCost cost_;
   bool isolates_ = false;
   std::optional<std::uint64_t> activity_;  // from before the call
@@ -199,14 +195,12 @@ std::optional<Request> read_request(const ProgramCall& call) {
   const auto [handle, queue_count] = EnqueueArguments{layout, call.words}.queues();
   const Queue* queue = find_live_queue(handle);
   if (queue == nullptr) return std::nullopt;
-  StagedDevice* device = stage_state().staged_device(*queue->driver, *queue->device);
+  StagedDevice* device = staged_device(*queue->driver, *queue->device);
   if (device == nullptr) return std::nullopt;
 
   Request request{
-      .queue = handle,
-      .queue_id = queue->id,
-      .device = device,
-      .in_order = queue->in_order(),
+      .queue = *queue,
+      .device = *device,
       .type = layout.type,
       .blocking = layout.blocking != 0 && call.argument<cl_bool>(layout.blocking) != CL_FALSE,
       .readable = layout.event != 0 && call.words[layout.event] != 0 &&
@@ -223,19 +217,17 @@ std::optional<Request> read_request(const ProgramCall& call) {
   return request;
 }
 
-StagedEnqueue* StagedEnqueue::begin(ProgramCall& call, bool may_wait) {
-  std::optional<Request> request = read_request(call);
-  if (!request) return nullptr;
-  auto enqueue = std::make_unique<StagedEnqueue>(call, std::move(*request), may_wait);
-  enqueue->prepare();
-  return enqueue.release();
-}
-
 }  // namespace
 
 Word on_enqueue(ProgramCall& call) {
   StagedEnqueue* enqueue = nullptr;
-  guarded([&, waits = may_wait()] { enqueue = StagedEnqueue::begin(call, waits); });
+  guarded([&, waits = may_wait()] {
+    std::optional<Request> request = read_request(call);
+    if (!request) return;
+    auto prepared = std::make_unique<StagedEnqueue>(call, std::move(*request), waits);
+    prepared->prepare();
+    enqueue = prepared.release();
+  });
   Word result = call.forward();
   if (enqueue == nullptr) return result;
   if (enqueue->withdraw_event(result)) result = call.forward();

@@ -1,19 +1,14 @@
-#include "layer/opencl/repair/completion.h"
 #include "layer/opencl/repair/handlers.h"
-#include "layer/opencl/repair/stage_state.h"
-#include "layer/opencl/repair/waiting.h"
 
 namespace clwitness::layer::repair {
 namespace {
-
-using CallbackFunction = void(CL_CALLBACK*)(cl_event, cl_int, void*);
 
 // A callback of the program's. The graph keeps the event's entry until it has returned.
 struct StagedCallback {
   CommandPtr command;
   cl_event event;
   cl_int trigger;
-  CallbackFunction function;
+  EventFunction function;
   void* data;
   // Set when it goes through the CallbackThread, by when the driver may have let go of the event.
   std::unique_ptr<HeldEvent> hold;
@@ -21,7 +16,7 @@ struct StagedCallback {
 
 void retire(StagedCallback* callback) {
   guarded([&] {
-    stage_state().graph.release(callback->event);
+    graph().release(callback->event);
     delete callback;
   });
 }
@@ -34,11 +29,11 @@ void call_program(StagedCallback* callback, cl_int status) {
 void post(StagedCallback* callback, cl_int status) {
   const auto deliver = [callback, status] { call_program(callback, status); };
   if (callback->command->device->flush_blocks) {
-    stage_state().graph.keep_for_flush(*callback->command->lane, deliver);
+    graph().keep_for_flush(*callback->command->lane, deliver);
   } else {
     // The callback may be gone once it is posted.
     const std::shared_ptr<Lane> lane = callback->command->lane;
-    lane->last_callback = stage_state().callbacks.post(deliver);
+    lane->last_callback = stage_state->callbacks.post(deliver);
   }
 }
 
@@ -59,18 +54,16 @@ void CL_CALLBACK on_program_callback(cl_event /*event*/, cl_int status, void* da
 
 // Waits for the commands that a user event has let go, so that each end is seen as it happens.
 void time_released_commands() {
-  StageState& state = stage_state();
-  if (!state.graph.oldest_runnable(true).command) return;
-  const Turn::Ticket ticket = state.turn.take();
+  if (!graph().oldest_runnable(true).command) return;
+  const Turn::Ticket ticket = stage_state->turn.take();
   drain(Drain::kUntilTimed);
-  state.turn.pass_on(ticket);
+  stage_state->turn.pass_on(ticket);
   settle();
 }
 
 Word get_status(ProgramCall& call) {
-  CommandGraph& graph = stage_state().graph;
   return forward_between(
-      call, [&] { return graph.find(call.argument<cl_event>(0)); },
+      call, [&] { return graph().find(call.argument<cl_event>(0)); },
       [&](const EventState& state, Word result) {
         const CommandPtr& command = state.command;
         if (!command || !succeeded(result)) return;
@@ -79,7 +72,7 @@ Word get_status(ProgramCall& call) {
         if (!state.flushed && !state.awaited && command->device->lazy.exchange(false)) {
           record_intervention(Intervention::kFlushSupplied);
         }
-        if (status == CL_COMPLETE) graph.mark_awaited(command, Evidence::kReported);
+        if (status == CL_COMPLETE) graph().mark_awaited(command, Evidence::kReported);
         settle();
       });
 }
@@ -91,7 +84,7 @@ Word get_reference_count(ProgramCall& call) {
   return forward_between(
       call,
       [&] {
-        CommandPtr command = stage_state().graph.find(call.argument<cl_event>(0)).command;
+        CommandPtr command = graph().find(call.argument<cl_event>(0)).command;
         if (command) own = command->own_references;
         return command;
       },
@@ -107,7 +100,7 @@ Word get_reference_count(ProgramCall& call) {
 
 Word on_create_user_event(ProgramCall& call) {
   const Word event = call.forward();
-  if (event != 0) guarded([&] { stage_state().graph.add_user_event(from_word<cl_event>(event)); });
+  if (event != 0) guarded([&] { graph().add_user_event(from_word<cl_event>(event)); });
   return event;
 }
 
@@ -115,34 +108,33 @@ Word on_set_user_event(ProgramCall& call) {
   const auto status = call.argument<cl_int>(1);
   if (status > CL_COMPLETE) return call.forward();
   // First, because what waits for it may end before the driver returns.
-  guarded([&] { stage_state().graph.set_user_event(call.argument<cl_event>(0), status < 0); });
+  guarded([&] { graph().set_user_event(call.argument<cl_event>(0), status < 0); });
   const Word result = call.forward();
   if (succeeded(result) && may_wait()) guarded(time_released_commands);
   return result;
 }
 
 Word on_retain_event(ProgramCall& call) {
-  guarded([&] { stage_state().graph.retain(call.argument<cl_event>(0)); });
+  guarded([&] { graph().retain(call.argument<cl_event>(0)); });
   return call.forward();
 }
 
 Word on_release_event(ProgramCall& call) {
   // First, because afterwards the address may be another thread's event.
-  guarded([&] { stage_state().graph.release(call.argument<cl_event>(0)); });
+  guarded([&] { graph().release(call.argument<cl_event>(0)); });
   return call.forward();
 }
 
 Word on_set_event_callback(ProgramCall& call) {
   const auto event = call.argument<cl_event>(0);
   const auto trigger = call.argument<cl_int>(1);
-  const auto function = call.argument<CallbackFunction>(2);
+  const auto function = call.argument<EventFunction>(2);
   if (function == nullptr || trigger < CL_COMPLETE || trigger > CL_SUBMITTED) return call.forward();
 
   StagedCallback* callback = nullptr;
   bool posted = false;
   guarded([&] {
-    CommandGraph& graph = stage_state().graph;
-    const EventState state = graph.find(event);
+    const EventState state = graph().find(event);
     if (!state.command) return;
     // Where the program knows that the command is over, it gets what the bare driver does.
     const StagedDevice& device = *state.command->device;
@@ -151,7 +143,7 @@ Word on_set_event_callback(ProgramCall& call) {
         device.times_on_host && !state.awaited && !state.failed && (ended || !device.flush_blocks);
     if (!deferred && trigger != CL_COMPLETE) return;
     callback = new StagedCallback{state.command, event, trigger, function, call.argument<void*>(3)};
-    graph.retain(event);
+    graph().retain(event);
     if (!deferred) return;
     callback->hold = std::make_unique<HeldEvent>(state.command, event, HeldEvent::Reference::kNew);
     if (!ended) return;

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <memory>
-
-#include "layer/opencl/repair/recorder_link.h"
+#include "layer/opencl/repair/completion.h"
 #include "layer/opencl/repair/stage.h"
 
 // The stage's part in each function that it handles.
@@ -29,9 +27,6 @@ Word on_get_profiling_info(ProgramCall& call);
 Word on_get_timers(ProgramCall& call);
 
 inline bool succeeded(Word result) { return from_word<cl_int>(result) == CL_SUCCESS; }
-
-// False in a callback on a driver's thread, which must not block. Ask outside guarded().
-inline bool may_wait() { return this_thread()->depth == 0; }
 
 // Forwards a call between `before()` and `after(what before returned, result)`. That lives on the
 // heap meanwhile, since nothing with a destructor may be on the stack.

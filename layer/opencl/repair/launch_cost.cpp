@@ -1,5 +1,3 @@
-#include "layer/opencl/repair/launch_cost.h"
-
 #include <algorithm>
 #include <vector>
 

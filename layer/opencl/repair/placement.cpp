@@ -1,8 +1,8 @@
-#include "layer/opencl/repair/placement.h"
-
 #include <algorithm>
 #include <limits>
 #include <utility>
+
+#include "layer/opencl/repair/command.h"
 
 namespace clwitness::layer::repair {
 namespace {
@@ -29,9 +29,9 @@ Time host_time_of(std::uint64_t reading, const Anchor& anchor, double factor) {
 // One command's place, while it is being worked out.
 class Slot {
  public:
-  Slot(const FinishedCommand& finished, bool distrusted)
+  Slot(const Unsettled& finished, bool distrusted)
       : command_(*finished.command),
-        clock_(*finished.clock),
+        clock_(command_.device->clock),
         latest_end_(signed_time(command_.over_by)) {
     if (command_.host_duration) {
       duration_ = signed_time(*command_.host_duration);
@@ -190,16 +190,16 @@ void for_each_earlier(std::vector<Slot>& slots, const Slot& later, Visit visit) 
 
 // Leaves out the counters that the host's clock contradicts. A driver that no longer needs its
 // factor gets one more try without.
-std::vector<Slot> believed_slots(std::span<const FinishedCommand> finished) {
+std::vector<Slot> believed_slots(std::span<const Unsettled> finished) {
   std::vector<const DriverClock*> distrusted;
   for (;;) {
     std::vector<Slot> slots;
     slots.reserve(finished.size());
-    for (const FinishedCommand& next : finished) {
-      Slot slot(next, std::ranges::count(distrusted, next.clock) > 0);
+    for (const Unsettled& next : finished) {
+      Slot slot(next, std::ranges::count(distrusted, &next.command->device->clock) > 0);
       for_each_earlier(slots, slot, [&](const Slot& earlier) { slot.follow(earlier); });
       slots.push_back(slot);
-      next.clock->refuted |= slot.impossible();
+      slot.clock().refuted |= slot.impossible();
     }
     const auto odd = std::ranges::find_if(slots, [](const Slot& slot) {
       return slot.contradicts_host() ||
@@ -214,7 +214,7 @@ std::vector<Slot> believed_slots(std::span<const FinishedCommand> finished) {
 
 }  // namespace
 
-void place(std::span<const FinishedCommand> finished) {
+void place(std::span<const Unsettled> finished) {
   std::vector<Slot> slots = believed_slots(finished);
   for (const Slot& slot : slots) slot.remember_queued();
   // Twice, so that the first command gains from the narrow enqueue calls of the later ones.

@@ -1,10 +1,10 @@
 #include "layer/opencl/repair/profile.h"
 
 #include <algorithm>
-#include <cstdio>
 #include <protozero/pbf_reader.hpp>
 
 #include "layer/core/log.h"
+#include "layer/opencl/stage/files.h"
 
 namespace clwitness::layer::repair {
 namespace {
@@ -12,7 +12,6 @@ namespace {
 constexpr std::size_t kMaxProfileBytes = 1 << 20;
 
 using Wire = protozero::pbf_wire_type;
-using protozero::tag_and_type;
 
 Method read_method(protozero::pbf_reader& message) {
   const std::uint32_t number = message.get_uint32();
@@ -20,62 +19,38 @@ Method read_method(protozero::pbf_reader& message) {
   return static_cast<Method>(number);
 }
 
-std::pair<cl_command_type, Method> read_type_method(protozero::pbf_reader message) {
-  std::pair<cl_command_type, Method> entry{};
-  while (message.next()) {
-    switch (message.tag_and_type()) {
-      case tag_and_type(1, Wire::varint):
-        entry.first = message.get_uint32();
-        break;
-      case tag_and_type(2, Wire::varint):
-        entry.second = read_method(message);
-        break;
-      default:
-        message.skip();
-    }
-  }
-  return entry;
+// Calls `read(the message, placed at the value)` for each field of that number and type.
+template <typename Read>
+void each_field(protozero::pbf_reader message, int number, Wire type, Read read) {
+  while (message.next(number, type)) read(message);
 }
 
-DeviceRepair read_device(protozero::pbf_reader message) {
+DeviceRepair read_device(const protozero::pbf_reader& message) {
   DeviceRepair device;
-  while (message.next()) {
-    switch (message.tag_and_type()) {
-      case tag_and_type(1, Wire::length_delimited):
-        device.name = message.get_bytes();
-        break;
-      case tag_and_type(2, Wire::length_delimited):
-        device.driver_version = message.get_bytes();
-        break;
-      case tag_and_type(3, Wire::length_delimited):
-        device.platform_name = message.get_bytes();
-        break;
-      case tag_and_type(4, Wire::varint):
-        device.method = read_method(message);
-        break;
-      case tag_and_type(5, Wire::length_delimited):
-        device.types.insert(read_type_method(message.get_message()));
-        break;
-      case tag_and_type(6, Wire::fixed64):
-        device.factor = message.get_double();
-        break;
-      case tag_and_type(7, Wire::length_delimited):
-        device.refusal = message.get_bytes();
-        break;
-      case tag_and_type(9, Wire::varint):
-        device.index = message.get_uint32();
-        break;
-      default:
-        message.skip();
-    }
-  }
+  const auto text = [&](int number, std::string& value) {
+    each_field(message, number, Wire::length_delimited, [&](auto& at) { value = at.get_bytes(); });
+  };
+  text(1, device.name);
+  text(2, device.driver_version);
+  text(3, device.platform_name);
+  each_field(message, 4, Wire::varint, [&](auto& at) { device.method = read_method(at); });
+  each_field(message, 5, Wire::length_delimited, [&](auto& listed) {
+    const protozero::pbf_reader entry = listed.get_message();
+    std::pair<cl_command_type, Method> type{};
+    each_field(entry, 1, Wire::varint, [&](auto& at) { type.first = at.get_uint32(); });
+    each_field(entry, 2, Wire::varint, [&](auto& at) { type.second = read_method(at); });
+    device.types.insert(type);
+  });
+  each_field(message, 6, Wire::fixed64, [&](auto& at) { device.factor = at.get_double(); });
+  text(7, device.refusal);
+  each_field(message, 9, Wire::varint, [&](auto& at) { device.index = at.get_uint32(); });
   if (!(device.factor > 1e-12 && device.factor < 1e12)) throw protozero::exception();
   return device;
 }
 
 std::vector<DeviceRepair> read_devices(const std::string& bytes) {
   protozero::pbf_reader profile(bytes);
-  if (!profile.next() || profile.tag_and_type() != tag_and_type(1, Wire::length_delimited) ||
+  if (!profile.next() || profile.tag() != 1 || !profile.has_wire_type(Wire::length_delimited) ||
       profile.get_string() != "clwitness repair profile") {
     throw protozero::exception();
   }
@@ -99,16 +74,12 @@ bool DeviceRepair::uses(Method wanted) const {
 }
 
 std::optional<std::vector<DeviceRepair>> read_profile(const std::string& path) {
-  std::string bytes(kMaxProfileBytes, '\0');
-  const char* trouble = "cannot be opened";
-  if (std::FILE* file = std::fopen(path.c_str(), "rb")) {
-    bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file));
-    std::fclose(file);
-    try {
-      return read_devices(bytes);
-    } catch (const protozero::exception&) {
-      trouble = "is not a repair profile";
-    }
+  const std::optional<std::string> bytes = read_file(path, kMaxProfileBytes);
+  const char* trouble = "cannot be opened, or is too long for a repair profile";
+  try {
+    if (bytes) return read_devices(*bytes);
+  } catch (const protozero::exception&) {
+    trouble = "is not a repair profile";
   }
   log_warning(
       "nothing is repaired: the file '{}' in CLWITNESS_REPAIR {}. Write one with "

@@ -3,17 +3,33 @@
 #include <cstring>
 #include <string_view>
 
+#include "layer/core/log.h"
 #include "layer/opencl/hooks/hook.h"
 #include "layer/opencl/repair/handlers.h"
-#include "layer/opencl/repair/stage_state.h"
 
 namespace clwitness::layer::repair {
 namespace {
 
+std::atomic<bool> staging{false};
+
+// Reads the options, the first time. False when both are off.
+bool start_stage() {
+  static bool started = false;
+  if (std::exchange(started, true)) return staging;
+  const Settings& settings = recorder_settings();
+  if (auto profile = settings.repair.empty() ? std::nullopt : read_profile(settings.repair)) {
+    repair_profile = new std::vector(std::move(*profile));
+  }
+  if (!settings.serialize && repair_profile == nullptr) return false;
+  stage_state = new StageState;
+  os::on_fork_in_child([] { guarded([] { stage_state = new StageState; }); });
+  return staging = true;
+}
+
 Word on_look_up_extension(ProgramCall& call) {
   const auto* name = call.argument<const char*>(1);
   if (name == nullptr || std::strcmp(name, kStageExtension) != 0) return call.forward();
-  return to_word(&stage_is_on);
+  return to_word(&start_stage);
 }
 
 constexpr std::pair<std::string_view, Stage> kHandlers[] = {
@@ -44,10 +60,13 @@ Stage stage_for(const HookedFunction& function) {
 }
 
 Word enter_stage(Stage stage, ProgramCall& call) {
-  const ThreadState* thread = this_thread();
-  const bool is_programs =
-      thread != nullptr && !thread->own_query && !is_passing(thread->marks, *call.route.driver);
-  return is_programs && stage_is_on() ? stage(call) : call.forward();
+  return staging && is_programs_call(*call.route.driver) ? stage(call) : call.forward();
+}
+
+void give_up_staging(const std::exception& error) noexcept {
+  if (staging.exchange(false)) {
+    log_warning("from here on nothing is serialized or repaired: {}", error.what());
+  }
 }
 
 }  // namespace clwitness::layer::repair

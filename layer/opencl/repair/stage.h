@@ -7,10 +7,8 @@
 
 #include "layer/opencl/hooks/call.h"
 
-// The stage behind CLWITNESS_SERIALIZE and CLWITNESS_REPAIR. It stands between the program and the
-// recorder, so the trace still holds the driver's own values:
-//
-//   program -> stage -> recorder -> driver
+// The stage behind CLWITNESS_SERIALIZE and CLWITNESS_REPAIR. It handles extensions too, so each
+// hook hands its call over.
 namespace clwitness::layer::repair {
 
 // An argument or a result of any OpenCL function.

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <optional>
 
-#include "layer/opencl/repair/placement.h"
+#include "layer/opencl/repair/profile.h"
 #include "layer/opencl/state/devices.h"
 
 namespace clwitness::layer::repair {
@@ -13,6 +13,27 @@ namespace clwitness::layer::repair {
 struct LaunchCost {
   HostTime typical = 0;
   HostTime error = 0;
+};
+
+// One reading of the driver's clock, and the host time that it is taken for. It is moved only when
+// it must be, so that the gaps between commands stay as the driver told them.
+struct Anchor {
+  std::uint64_t reading = 0;
+  HostTime time = 0;
+};
+
+struct DriverClock {
+  double factor = 1;
+  HostTime tick = 1;  // as advertised
+  // The host's clock has contradicted the counters, as the profile would have them read.
+  bool refuted = false;
+  bool refutation_told = false;
+  // The latest QUEUED of Method::kCounters, and the enqueue call in which it lay.
+  std::uint64_t last_queued = 0;
+  HostTime last_entered = 0;
+  HostTime last_returned = 0;
+  Anchor by_queued;  // for Method::kCounters
+  Anchor by_start;   // for Method::kDuration, which has no use for QUEUED
 };
 
 // A device on which the stage has something to do. It is never destroyed.
@@ -44,5 +65,13 @@ struct StagedDevice {
   // The status is CL_RUNNING while a command runs, and not just for an instant.
   std::atomic<bool> shows_running{false};
 };
+
+// Null when the stage has nothing to do on the device.
+StagedDevice* staged_device(const Driver& driver, const Device& device);
+
+// The cost of launching a kernel, or any other command. It is measured the first time, with an
+// empty kernel or a marker on a queue of the stage's own, in the context of the program's `queue`.
+// The marker also shows whether the device's flush blocks.
+LaunchCost launch_cost(StagedDevice& device, cl_command_queue queue, bool of_kernel);
 
 }  // namespace clwitness::layer::repair

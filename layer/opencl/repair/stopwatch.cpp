@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "layer/opencl/repair/turn.h"
 #include "layer/os/process.h"
 
 namespace clwitness::layer::repair {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "layer/opencl/repair/recorder_link.h"
 
 namespace clwitness::layer::repair {

@@ -1,8 +1,4 @@
-#include "layer/opencl/repair/completion.h"
 #include "layer/opencl/repair/handlers.h"
-#include "layer/opencl/repair/stage_state.h"
-#include "layer/opencl/repair/waiting.h"
-#include "layer/opencl/state/queues.h"
 
 namespace clwitness::layer::repair {
 namespace {
@@ -11,14 +7,14 @@ namespace {
 CommandGraph::QueueEnd begin_flush(const ProgramCall& call) {
   const Queue* queue = find_live_queue(call.argument<cl_command_queue>(0));
   if (queue == nullptr) return {};
-  CommandGraph::QueueEnd end = stage_state().graph.end_of(queue->id);
+  CommandGraph::QueueEnd end = graph().end_of(queue->id);
   before_program_flush(end.lane.get());
   return end;
 }
 
 void end_wait(bool may_block, std::uint64_t last_callback) {
   settle();
-  if (may_block) stage_state().callbacks.catch_up(last_callback);
+  if (may_block) stage_state->callbacks.catch_up(last_callback);
 }
 
 }  // namespace
@@ -29,7 +25,6 @@ Word on_flush(ProgramCall& call) {
 }
 
 Word on_finish(ProgramCall& call) {
-  CommandGraph& graph = stage_state().graph;
   const bool may_block = may_wait();
   return forward_between(
       call, [&] { return begin_flush(call); },
@@ -40,7 +35,7 @@ Word on_finish(ProgramCall& call) {
           cl_event event = end.flushed.event->handle();
           OwnCalls(end.lane->device.driver)->clWaitForEvents(1, &event);
         }
-        graph.mark_finished(end);
+        graph().mark_finished(end);
         end_wait(may_block, end.lane->last_callback);
       });
 }
@@ -48,12 +43,14 @@ Word on_finish(ProgramCall& call) {
 Word on_wait_for_events(ProgramCall& call) {
   const auto* events = call.argument<const cl_event*>(1);
   if (events == nullptr) return call.forward();
-  CommandGraph& graph = stage_state().graph;
   const bool may_block = may_wait();
   return forward_between(
       call,
       [&] {
-        std::vector<CommandPtr> commands = graph.find({events, call.argument<cl_uint>(0)});
+        std::vector<CommandPtr> commands;
+        for (cl_event event : std::span(events, call.argument<cl_uint>(0))) {
+          if (CommandPtr command = graph().find(event).command) commands.push_back(command);
+        }
         for (const CommandPtr& command : commands) before_program_flush(command->lane.get());
         return commands;
       },
@@ -63,8 +60,8 @@ Word on_wait_for_events(ProgramCall& call) {
         std::uint64_t last_callback = 0;
         for (const CommandPtr& command : commands) {
           last_callback = std::max<std::uint64_t>(last_callback, command->lane->last_callback);
-          if (succeeded(result)) graph.mark_awaited(command, Evidence::kImplied);
-          if (some_failed) poll(graph.pin(command));
+          if (succeeded(result)) graph().mark_awaited(command, Evidence::kImplied);
+          if (some_failed) poll(graph().pin(command));
         }
         end_wait(may_block, last_callback);
       });
@@ -74,17 +71,16 @@ Word on_wait_for_events(ProgramCall& call) {
 Word on_release_queue(ProgramCall& call) {
   const Queue* queue = find_live_queue(call.argument<cl_command_queue>(0));
   if (queue == nullptr || queue->references != 1) return call.forward();
-  CommandGraph& graph = stage_state().graph;
   return forward_between(
       call,
       [&] {
         std::vector<CommandPtr> last = begin_flush(call).last;
-        graph.retire_queue(queue->id);
+        graph().retire_queue(queue->id);
         return last;
       },
       [&](const std::vector<CommandPtr>& last, Word /*result*/) {
         for (const CommandPtr& command : last) {
-          const Pinned pinned = graph.pin(command);
+          const Pinned pinned = graph().pin(command);
           if (early_callback_is_due() || !poll(pinned)) watch(pinned);
         }
         settle();

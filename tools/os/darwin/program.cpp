@@ -4,7 +4,7 @@
 
 #include "tools/os/child.h"
 #include "tools/os/dyld.h"
-#include "tools/os/posix/identity.h"
+#include "tools/os/posix/posix.h"
 
 namespace clwitness::os {
 namespace {
@@ -31,12 +31,6 @@ std::vector<LinkedLibrary> linked_libraries(const std::filesystem::path& /*progr
 std::string bar_to_attaching(const std::filesystem::path& program) {
   std::string bar = bar_by_identity(program);
   return !bar.empty() ? bar : bar_by_dyld(program, {has_restricted_flag, displayed_signature});
-}
-
-void prefer_library_directories(const std::vector<std::filesystem::path>& directories,
-                                EnvironmentChanges& changes) {
-  for (const auto& directory : directories)
-    prepend_to_list("DYLD_LIBRARY_PATH", directory, changes);
 }
 
 }  // namespace clwitness::os

@@ -10,7 +10,7 @@
 
 #include "tools/os/child.h"
 #include "tools/os/library.h"
-#include "tools/os/posix/identity.h"
+#include "tools/os/posix/posix.h"
 
 namespace clwitness::os {
 namespace {
@@ -45,11 +45,6 @@ std::vector<LinkedLibrary> linked_libraries(const std::filesystem::path& program
 std::string bar_to_attaching(const std::filesystem::path& program) {
   return has_other_word_size(program) ? fmt::format("is not a {}-bit program", sizeof(void*) * 8)
                                       : bar_by_identity(program);
-}
-
-void prefer_library_directories(const std::vector<std::filesystem::path>& directories,
-                                EnvironmentChanges& changes) {
-  for (const auto& directory : directories) prepend_to_list("LD_LIBRARY_PATH", directory, changes);
 }
 
 }  // namespace clwitness::os

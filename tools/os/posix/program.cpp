@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "tools/os/posix/identity.h"
+#include "tools/os/posix/posix.h"
 
 namespace clwitness::os {
 
@@ -29,6 +29,10 @@ std::string bar_by_identity(const std::filesystem::path& program) {
   return changes_identity ? "is set-user-ID or set-group-ID, so it loads no library that its "
                             "environment names"
                           : "";
+}
+
+void prefer_library_directory(const std::filesystem::path& directory, EnvironmentChanges& changes) {
+  prepend_to_list("LD_LIBRARY_PATH", directory, changes);
 }
 
 std::string path_for_loader(const std::filesystem::path& path) { return path; }

@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "tools/os/libuv.h"
-#include "tools/os/posix/signals.h"
+#include "tools/os/posix/posix.h"
 
 // libuv cannot start the program: it resets the signal settings that the program must inherit.
 namespace clwitness::os {
@@ -65,16 +65,7 @@ LaunchError launch_error(const std::string& program, int error) {
   return {program, std::strerror(error), error != ENOENT};
 }
 
-// Returns only when it fails.
-void become_program(std::vector<std::string> command, const EnvironmentChanges& changes) {
-  for (const auto& [name, value] : changes) {
-    value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str());
-  }
-  const std::vector<char*> arguments = null_terminated(command);
-  execvp(arguments.front(), arguments.data());
-}
-
-pid_t start_program(const std::vector<std::string>& command, const EnvironmentChanges& changes,
+pid_t start_program(std::vector<std::string> command, const EnvironmentChanges& changes,
                     const HeldSignals& held) {
   // The pipe closes on a successful exec, and otherwise carries the reason.
   std::array<int, 2> ends{};
@@ -88,7 +79,8 @@ pid_t start_program(const std::vector<std::string>& command, const EnvironmentCh
     request_death_with_parent();
     if (getppid() != parent) raise(SIGKILL);
     held.release();
-    become_program(command, changes);
+    const ScopedEnvironment environment(changes);
+    execvp(command.front().c_str(), null_terminated(command).data());
     const int error = errno;
     _exit(write(to_parent, &error, sizeof error) > 0 ? 0 : 126);
   }

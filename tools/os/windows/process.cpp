@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 #include <io.h>
 
-#include <array>
 #include <cstdlib>
 
 #include "tools/os/libuv.h"
@@ -69,27 +68,15 @@ std::FILE* take_standard_output() {
 void end_with_parent() {}
 
 ProcessEnd supervise(const std::vector<std::string>& command, const EnvironmentChanges& changes) {
-  std::vector<std::string> words = command;
-  std::vector<std::string> variables = environment_with(changes);
-  std::vector<char*> arguments = null_terminated(words);
-  std::vector<char*> environment = null_terminated(variables);
-  std::array<uv_stdio_container_t, 3> streams{
-      {{UV_INHERIT_FD, {.fd = 0}}, {UV_INHERIT_FD, {.fd = 1}}, {UV_INHERIT_FD, {.fd = 2}}}};
   const auto note_end = [](uv_process_t* process, std::int64_t exit_code, int /*signal*/) {
     static_cast<ProcessEnd*>(process->data)->exit_code = static_cast<int>(exit_code);
   };
-  const uv_process_options_t options{.exit_cb = note_end,
-                                     .file = arguments.front(),
-                                     .args = arguments.data(),
-                                     .env = environment.data(),
-                                     .stdio_count = streams.size(),
-                                     .stdio = streams.data()};
   // The console sends Ctrl-C to the program as well, and this process must outlive it.
   const PHANDLER_ROUTINE outlive = [](DWORD /*event*/) { return TRUE; };
   SetConsoleCtrlHandler(outlive, TRUE);
   ProcessEnd end;
   uv_process_t process{.data = &end};
-  const int error = uv_spawn(uv_default_loop(), &process, &options);
+  const int error = spawn(uv_default_loop(), &process, command, changes, {0, 1, 2}, note_end);
   uv_run(uv_default_loop(), UV_RUN_DEFAULT);
   SetConsoleCtrlHandler(outlive, FALSE);
   if (error != 0) throw LaunchError(command.front(), error_text(error), error != UV_ENOENT);

@@ -46,6 +46,7 @@ std::vector<std::string> imported_names(const fs::path& program) {
 }  // namespace
 
 std::optional<fs::path> find_program(const std::string& name) {
+  if (name.empty()) return std::nullopt;
   const fs::path places = ".;" + environment_value("PATH").value_or("");
   const fs::path file = search(places.c_str(), name, L".exe");
   return file.empty() ? std::nullopt : std::optional(file);
@@ -70,13 +71,10 @@ std::string bar_to_attaching(const fs::path& program) {
 // The DLL directory comes before System32, and children inherit it. PATH serves a program that sets
 // its own, where the real library is not in System32. Setting one takes the current directory out
 // of the search, so that goes first in PATH, which is the place that it had.
-void prefer_library_directories(const std::vector<fs::path>& directories,
-                                EnvironmentChanges& changes) {
+void prefer_library_directory(const fs::path& directory, EnvironmentChanges& changes) {
   prepend_to_list("PATH", ".", changes);
-  for (const fs::path& directory : directories) {
-    if (SetDllDirectoryW(directory.c_str()) == 0) throw Error(last_error_text());
-    prepend_to_list("PATH", directory.string(), changes);
-  }
+  if (SetDllDirectoryW(directory.c_str()) == 0) throw Error(last_error_text());
+  prepend_to_list("PATH", directory.string(), changes);
 }
 
 // The Khronos loader uses the code page of the program, and a short name is ASCII in all of them.

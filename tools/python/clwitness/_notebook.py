@@ -12,7 +12,7 @@ from typing import Any
 from ._program import Error
 from ._recording import Recording, current, record
 from ._regions import region
-from ._report import report
+from ._views import report
 
 
 def _start_recording() -> Recording:

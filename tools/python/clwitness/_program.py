@@ -13,6 +13,8 @@ from typing import Union
 AnyPath = Union[str, "os.PathLike[str]"]
 Traces = Union[AnyPath, Iterable[AnyPath]]
 """A trace file, a directory of them, or several of either."""
+Time = Union[float, str, None]
+"""Seconds from the start of the run, or a number with its unit, such as "250ms"."""
 
 
 class Error(Exception):
@@ -44,6 +46,15 @@ def flags(**options: object) -> list[str]:
         for name, value in options.items()
         if value is not None and value is not False
     ]
+
+
+def _with_unit(time: Time) -> str | None:
+    return time if time is None or isinstance(time, str) else f"{time:.9f}s"
+
+
+def selection(region: str | None, start: Time, end: Time) -> list[str]:
+    """The part of a run that a view covers."""
+    return flags(**{"region": region, "from": _with_unit(start), "to": _with_unit(end)})
 
 
 def trace_arguments(traces: Traces) -> list[str]:

@@ -8,9 +8,8 @@ import tempfile
 from collections.abc import Generator
 from typing import TYPE_CHECKING, Any
 
-from ._program import Traces, failure, program, trace_arguments
-from ._report import Report
-from ._selection import Time, selection
+from ._program import Time, Traces, failure, program, selection, trace_arguments
+from ._views import Report
 
 if TYPE_CHECKING:
     import pandas

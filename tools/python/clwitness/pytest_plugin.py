@@ -16,11 +16,11 @@ from typing import Any
 
 import pytest
 
-from ._diff import diff
 from ._program import Error, as_text, judge, run
 from ._recording import Recording, record, silence
 from ._regions import region
 from ._verdict import ignoring
+from ._views import diff
 
 _RUN_FLAGS = ("serialize", "repair", "call_sites", "sycl")
 

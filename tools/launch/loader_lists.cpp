@@ -1,12 +1,14 @@
-#include "tools/launch/layers.h"
-
-#include <algorithm>
+#include "tools/launch/loader_lists.h"
 
 #include "tools/launch/installation.h"
 #include "tools/os/program.h"
 
 namespace clwitness {
 namespace {
+
+VendorSettings own_vendor_settings() {
+  return {os::environment_value("OCL_ICD_VENDORS"), os::environment_value("OPENCL_VENDOR_PATH")};
+}
 
 std::vector<DriverEntry> layer_files(const LoaderFacts& loader) {
   const std::filesystem::path directory =
@@ -23,6 +25,23 @@ std::vector<DriverEntry> layer_files(const LoaderFacts& loader) {
 }
 
 }  // namespace
+
+std::string vendor_place(const LoaderFacts& loader) {
+  return vendor_place(loader, own_vendor_settings());
+}
+
+std::vector<DriverEntry> listed_drivers(const LoaderFacts& loader) {
+  std::vector<DriverEntry> entries;
+  if (loader.reads_filenames) {
+    for (const std::string& library : os::list_in_variable("OCL_ICD_FILENAMES")) {
+      entries.push_back({"OCL_ICD_FILENAMES", library});
+    }
+  }
+  std::vector<DriverEntry> vendors = vendor_drivers(loader, own_vendor_settings());
+  std::ranges::sort(vendors, {}, &DriverEntry::source);
+  entries.insert(entries.end(), vendors.begin(), vendors.end());
+  return entries;
+}
 
 std::vector<DriverEntry> listed_layers(const LoaderFacts& loader) {
   if (!loader.reads_layers) return {};

@@ -1,12 +1,15 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "layer/opencl/loader_facts.h"
 
-// The layers that a loader would load in this process's environment.
+// The drivers and layers that a loader would open in this process's environment.
 namespace clwitness {
+
+// A directory, an .icd file or a library.
+std::string vendor_place(const LoaderFacts& loader);
+
+// Those of OCL_ICD_FILENAMES, and then the others by name.
+std::vector<DriverEntry> listed_drivers(const LoaderFacts& loader);
 
 inline constexpr char kLayersRegistryKey[] = R"(SOFTWARE\Khronos\OpenCL\Layers)";
 

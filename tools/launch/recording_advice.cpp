@@ -1,11 +1,9 @@
-#include "tools/launch/recipes.h"
-
 #include <fmt/core.h>
 
+#include "tools/launch/advice.h"
 #include "tools/launch/installation.h"
-#include "tools/launch/layers.h"
+#include "tools/launch/loader_lists.h"
 #include "tools/os/program.h"
-#include "tools/os/system.h"
 
 namespace clwitness {
 namespace {
@@ -32,26 +30,24 @@ std::vector<std::string> linux_settings(const OpenclLibrary& library) {
   return settings;
 }
 
-std::vector<std::string> windows_settings(const OpenclLibrary& library) {
-  if (!library.facts.reads_layers || os::is_elevated()) return {};
-  return {fmt::format(R"(set "OPENCL_LAYERS={}" && )", os::path_for_loader(find_layer_library()))};
-}
-
 std::vector<std::string> settings_for(const OpenclLibrary& library) {
   if (os::kSystem == os::System::kLinux) return linux_settings(library);
-  if (os::kSystem == os::System::kWindows) return windows_settings(library);
+  if (os::kSystem == os::System::kWindows) {
+    if (!library.facts.reads_layers || os::is_elevated()) return {};
+    return {
+        fmt::format(R"(set "OPENCL_LAYERS={}" && )", os::path_for_loader(find_layer_library()))};
+  }
   return {fmt::format("DYLD_INSERT_LIBRARIES={} ", os::shell_word(find_layer_library().string()))};
 }
 
 }  // namespace
 
-std::vector<Diagnosis> obstacles_to_recording(const std::optional<OpenclLibrary>& library,
-                                              const std::string& program) {
-  std::vector<Diagnosis> obstacles;
+std::vector<Obstacle> obstacles_to_recording(const std::optional<OpenclLibrary>& library,
+                                             const std::string& program) {
+  std::vector<Obstacle> obstacles;
   if (!program.empty()) {
-    std::string bar = os::bar_to_attaching(os::find_program(program).value_or(""));
-    if (bar.empty() && library) bar = bar_to_replacing(*library, program);
-    if (!bar.empty()) obstacles.push_back({fmt::format("{} {}.", program, bar), ""});
+    const std::string bar = bar_to_recording(library, program);
+    if (!bar.empty()) obstacles.push_back({bar + "."});
   } else if (os::kSystem == os::System::kMacos) {
     obstacles.push_back(
         {"macOS does not insert the library into a program under System Integrity Protection, such "

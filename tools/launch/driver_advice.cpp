@@ -1,11 +1,10 @@
-#include "tools/launch/diagnosis.h"
-
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cctype>
 
 #include "tools/base/text.h"
+#include "tools/launch/advice.h"
+#include "tools/launch/loader_lists.h"
 #include "tools/os/program.h"
 
 namespace clwitness {
@@ -26,7 +25,7 @@ std::string own_library_directory(const std::string& library) {
                                   : fs::path(library).parent_path().string();
 }
 
-Diagnosis diagnose_load_error(const DriverEntry& driver, const std::string& error) {
+Obstacle load_obstacle(const DriverEntry& driver, const std::string& error) {
   const bool is_file = driver.source.ends_with(".icd");
   if (std::isspace(static_cast<unsigned char>(driver.library.back())) != 0 && is_file) {
     return {"The name ends in white space, which loaders take for part of it.",
@@ -48,24 +47,14 @@ Diagnosis diagnose_load_error(const DriverEntry& driver, const std::string& erro
   return {"The library does not load: " + error, command};
 }
 
-Diagnosis diagnose_empty_platform(const std::string& name) {
-  if (name == "rusticl") {
-    return {
-        "rusticl shows only the Mesa drivers that it is told to, such as iris, radeonsi or, "
-        "on the CPU, llvmpipe.",
-        "export RUSTICL_ENABLE=llvmpipe"};
-  }
-  return {"The driver found no device that it supports.", ""};
-}
-
-void diagnose_ignored_settings(const LoaderFacts& loader, std::vector<Diagnosis>& found) {
+void add_ignored_settings(const LoaderFacts& loader, std::vector<Obstacle>& found) {
   const auto filenames = os::list_in_variable("OCL_ICD_FILENAMES");
   if (!filenames.empty() && !loader.reads_filenames) {
     found.push_back({"This loader ignores OCL_ICD_FILENAMES. It takes one library another way.",
                      "export OCL_ICD_VENDORS=" + os::shell_word(filenames.front())});
   }
   if (!os::list_in_variable("OPENCL_LAYERS").empty() && !loader.reads_layers) {
-    found.push_back({"This loader ignores OPENCL_LAYERS.", ""});
+    found.push_back({"This loader ignores OPENCL_LAYERS."});
   }
   const auto vendors = os::environment_value("OCL_ICD_VENDORS");
   std::error_code ignored;
@@ -87,7 +76,7 @@ std::string unread_drivers(const fs::path& directory, const std::vector<DriverEn
   return names.empty() ? "" : fmt::format("{} in {}", listed(names), directory.string());
 }
 
-Diagnosis diagnose_unread_system_drivers(const LoaderFacts& loader, const std::string& unread) {
+Obstacle unread_system_drivers(const LoaderFacts& loader, const std::string& unread) {
   for (const char* variable : {"OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"}) {
     if (!os::environment_value(variable)) continue;
     return {fmt::format("{} hides {}.", variable, unread), fmt::format("unset {}", variable)};
@@ -104,7 +93,7 @@ Diagnosis diagnose_unread_system_drivers(const LoaderFacts& loader, const std::s
 }
 
 // Container runtimes bring NVIDIA's library along, but not the file that names it.
-void diagnose_unlisted_nvidia(const std::vector<DriverEntry>& read, std::vector<Diagnosis>& found) {
+void add_unlisted_nvidia(const std::vector<DriverEntry>& read, std::vector<Obstacle>& found) {
   const std::string library = "libnvidia-opencl.so.1";
   const auto names_it = [&](const DriverEntry& entry) {
     return text_holds(entry.library, library);
@@ -121,28 +110,34 @@ void diagnose_unlisted_nvidia(const std::vector<DriverEntry>& read, std::vector<
 
 }  // namespace
 
-Diagnosis diagnose_driver(const DriverEntry& driver, const DriverSurvey& survey) {
+Obstacle driver_obstacle(const DriverEntry& driver, const Survey& survey) {
   if (driver.library.empty()) {
     return {"The file is empty or cannot be read.", "ls -lL " + os::shell_word(driver.source)};
   }
   if (!survey.end.succeeded()) {
-    return {fmt::format("A process that listed its devices {}.", survey.end.description()), ""};
+    return {fmt::format("A process that listed its devices {}.", survey.end.description())};
   }
-  if (!survey.platforms.empty()) return diagnose_empty_platform(survey.platforms.front().name);
+  if (!survey.lines.empty()) {
+    if (!survey.lines.front().starts_with("rusticl,"))
+      return {"The driver found no device that it supports."};
+    return {
+        "rusticl shows only the Mesa drivers that it is told to, such as iris, radeonsi or, "
+        "on the CPU, llvmpipe.",
+        "export RUSTICL_ENABLE=llvmpipe"};
+  }
   const std::string error = load_error(driver.library);
-  if (!error.empty()) return diagnose_load_error(driver, error);
+  if (!error.empty()) return load_obstacle(driver, error);
   return {
       "The library loads, but offers no platform: its hardware or kernel module is absent, or "
-      "it is not an OpenCL driver.",
-      ""};
+      "it is not an OpenCL driver."};
 }
 
-std::vector<Diagnosis> diagnose_environment(const LoaderFacts& loader) {
-  std::vector<Diagnosis> found;
-  diagnose_ignored_settings(loader, found);
+std::vector<Obstacle> environment_obstacles(const LoaderFacts& loader) {
+  std::vector<Obstacle> found;
+  add_ignored_settings(loader, found);
   const std::vector<DriverEntry> read = listed_drivers(loader);
   if (const std::string unread = unread_drivers(kSystemVendors, read); !unread.empty()) {
-    found.push_back(diagnose_unread_system_drivers(loader, unread));
+    found.push_back(unread_system_drivers(loader, unread));
   }
   if (const auto conda = os::environment_value("CONDA_PREFIX")) {
     const fs::path vendors = fs::path(*conda) / "etc/OpenCL/vendors";
@@ -153,7 +148,7 @@ std::vector<Diagnosis> diagnose_environment(const LoaderFacts& loader) {
                        "export OCL_ICD_VENDORS=" + os::shell_word(vendors.string() + "/")});
     }
   }
-  diagnose_unlisted_nvidia(read, found);
+  add_unlisted_nvidia(read, found);
   return found;
 }
 

@@ -1,18 +1,26 @@
-#include "layer/opencl/capture/sources.h"
+#include "layer/opencl/capture/recipes.h"
 
 #include <algorithm>
 
 #include "layer/core/lifetime.h"
 #include "layer/core/log.h"
-#include "layer/opencl/capture/capture_file.h"
 #include "layer/opencl/capture/kept_source.h"
+#include "layer/opencl/stage/files.h"
+#include "layer/opencl/state/programs.h"
 
 namespace clwitness::layer::capture {
 namespace {
 
+// With the recorder's hash of each program's code. A program that an extension made has no recipe,
+// and must not get that of an earlier one at its address.
+auto* const recipes = new std::map<cl_program, std::pair<std::uint64_t, Recipe>>;
+Lock recipes_lock;
+
 // Headers that include each other can multiply. Past this, #include lines stay.
 constexpr std::size_t kMostSourceBytes = 16 << 20;
 
+// Puts the text of each file in place of the line that includes it, so that the result builds in
+// any directory and on any machine. A line whose file is not found stays.
 class Includer {
  public:
   Includer(std::string_view options, const Headers& headers)
@@ -70,15 +78,6 @@ class Includer {
   std::vector<std::string> open_;
 };
 
-}  // namespace
-
-std::string with_includes(std::string_view source, std::string_view options,
-                          const Headers& headers) {
-  Includer includer(options, headers);
-  includer.add(source, "");
-  return std::move(includer.result);
-}
-
 void keep_source(std::uint64_t hash, const Recipe& recipe) {
   std::string text;
   const auto add_options = [&](std::string_view lead, std::string options) {
@@ -94,6 +93,52 @@ void keep_source(std::uint64_t hash, const Recipe& recipe) {
   const os::Error error = write_private_file(path, text);
   if (error != 0 && error != EEXIST)
     log_warning("cannot write {}: {}", path, os::error_text(error));
+}
+
+void set_recipe(cl_program program, Recipe recipe) {
+  const ProgramEntry entry = program_table.get(program);
+  // Only a build gives it that hash.
+  if (recorder_settings().keep_source && entry.hash != 0) keep_source(entry.hash, recipe);
+  const Locked locked(recipes_lock);
+  (*recipes)[program] = {entry.source, std::move(recipe)};
+}
+
+}  // namespace
+
+void note_code(cl_program program, Form form, std::string code) {
+  const Code given =
+      form != Form::kBinary ? std::make_shared<std::string>(std::move(code)) : nullptr;
+  set_recipe(program, {given, {{form, given}}});
+}
+
+void note_build(cl_program program, const char* options, const Headers& headers) {
+  Recipe recipe = recipe_of(program);
+  if (recipe.units.size() != 1 || recipe.link_options) return;
+  Unit& unit = recipe.units[0];
+  unit.options = options != nullptr ? options : "";
+  if (unit.form == Form::kSource) {
+    Includer includer(unit.options, headers);
+    includer.add(*recipe.given, "");
+    unit.code = std::make_shared<std::string>(std::move(includer.result));
+  }
+  set_recipe(program, std::move(recipe));
+}
+
+void note_link(cl_program program, const char* options, std::span<const cl_program> inputs) {
+  Recipe recipe{.link_options = options != nullptr ? options : ""};
+  for (cl_program input : inputs) {
+    std::vector<Unit> units = recipe_of(input).units;
+    if (units.empty()) units.push_back({Form::kBinary});
+    recipe.units.insert(recipe.units.end(), units.begin(), units.end());
+  }
+  set_recipe(program, std::move(recipe));
+}
+
+Recipe recipe_of(cl_program program) {
+  const std::uint64_t source = program_table.get(program).source;
+  const Locked locked(recipes_lock);
+  const auto found = recipes->find(program);
+  return found != recipes->end() && found->second.first == source ? found->second.second : Recipe();
 }
 
 }  // namespace clwitness::layer::capture

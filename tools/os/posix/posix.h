@@ -1,9 +1,13 @@
 #pragma once
 
 #include <csignal>
+#include <filesystem>
 
-// What supervising a program needs beyond POSIX.
+// What passes between this folder and each system's own.
 namespace clwitness::os {
+
+// The part of bar_to_attaching that all POSIX systems share.
+std::string bar_by_identity(const std::filesystem::path& program);
 
 // Whether a process sent the signal, rather than the terminal or the kernel.
 bool sent_by_process(const siginfo_t& signal);

@@ -1,4 +1,4 @@
-"""The output of `clwitness report`."""
+"""The output of `clwitness report` and `clwitness diff`."""
 
 from __future__ import annotations
 
@@ -7,8 +7,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ._program import AnyPath, Traces, as_text, run, trace_arguments
-from ._selection import Time, selection
+from ._program import AnyPath, Time, Traces, as_text, flags, run, selection, trace_arguments
 
 
 class Page:
@@ -60,3 +59,24 @@ def report(
 ) -> Report:
     """Says where the time went: in the whole run, in a region, or from `start` to `end`."""
     return Report("report", [*selection(region, start, end), *trace_arguments(traces)])
+
+
+class Diff(View):
+    """What became of the times. It prints, and shows in a notebook, as `clwitness diff` does."""
+
+
+def diff(
+    a: Traces,
+    b: Traces,
+    *,
+    threshold: float | None = None,
+    region: str | None = None,
+    start: Time = None,
+    end: Time = None,
+) -> Diff:
+    """Compares the runs of `b` with those of `a`. `threshold` is in percent."""
+    arguments = [*flags(threshold=threshold), *selection(region, start, end)]
+    for option, traces in (("-a", a), ("-b", b)):
+        first, *others = trace_arguments(traces)
+        arguments += [first, *(option + path for path in others)]
+    return Diff("diff", arguments)
