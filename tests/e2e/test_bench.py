@@ -55,6 +55,14 @@ def test_every_kind_of_program_and_image_replays_with_the_same_output(tmp_path, 
         assert reason in " ".join(elsewhere.stdout.split())
 
 
+def test_captured_images_suit_a_driver_that_checks_their_pitch(tmp_path):
+    env = driver("rusticl", tmp_path)
+    capture(tmp_path, "images", env)
+    # The output is not compared: in rusticl 22.3 no kernel sees a write to an image over a buffer.
+    report = bench(tmp_path / "t", env=env)
+    assert (len(report["results"]), report["failures"]) == (1, [])
+
+
 def test_every_timed_launch_sees_the_captured_input(tmp_path):
     env = driver("pocl", tmp_path)
     capture(tmp_path, "consume", env)

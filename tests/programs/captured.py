@@ -158,15 +158,27 @@ def il() -> bytes:
 
 
 def il_by_extension() -> bytes:
-    """The program is likely to get the address of one that had other code."""
+    """The program gets the address of one that had other code, if the driver reuses any."""
     pointer, code = ctypes.c_void_p, spirv()
     look_up = ctypes.CDLL("libOpenCL.so.1").clGetExtensionFunctionAddressForPlatform
     look_up.restype = pointer
     address = look_up(pointer(queue.device.platform.int_ptr), b"clCreateProgramWithILKHR")
     create = ctypes.CFUNCTYPE(pointer, pointer, ctypes.c_char_p, ctypes.c_size_t, pointer)(address)
-    others = [cl._cl._Program(context, "kernel void add(global uint *out) {}") for _ in range(50)]
+    others = [cl._cl._Program(context, "kernel void add(global uint *o) {}") for _ in range(300)]
+    freed = {other.int_ptr for other in others}
     others.clear()
-    return add_seven(cl.Program.from_int_ptr(create(context.int_ptr, code, len(code), None)))
+    made = [create(context.int_ptr, code, len(code), None) for _ in freed]
+    return add_seven(cl.Program.from_int_ptr(max(made, key=freed.__contains__)))
+
+
+def array_of_lines(pixels: cl.ImageFormat, width: int, count: int, data: np.ndarray) -> cl.Image:
+    """PyOpenCL makes such an array with only one line."""
+    pointer, create = ctypes.c_void_p, ctypes.CDLL("libOpenCL.so.1").clCreateImage
+    create.restype, create.argtypes = pointer, [pointer, ctypes.c_uint64, *[pointer] * 4]
+    form = struct.pack("2I", pixels.channel_order, pixels.channel_data_type)
+    shape = struct.pack("I6N2IP", cl.mem_object_type.IMAGE1D_ARRAY, width, 0, 0, count, *[0] * 5)
+    made = create(context.int_ptr, flags.COPY_HOST_PTR, form, shape, data.ctypes.data, None)
+    return cl.Image.from_int_ptr(made)
 
 
 def images() -> bytes:
@@ -195,8 +207,8 @@ def images() -> bytes:
 
     beneath, out = buffer(numbers), buffer(numbers)
     over_buffer = cl.Image(context, flags.READ_ONLY, pixels, (5,), buffer=beneath)
-    given = [image(5), over_buffer, image(5, 3, is_array=True), image(5, 3, 2, is_array=True)]
-    given += [image(5, 3, 2), image(5), image(5, 3, 2), out]
+    given = [image(5), over_buffer, array_of_lines(pixels, 5, 3, numbers)]
+    given += [image(5, 3, 2, is_array=True), image(5, 3, 2), image(5), image(5, 3, 2), out]
     for _ in range(3):
         kernel(queue, (5, 3, 2), None, *given)
     return contents(out)

@@ -64,9 +64,10 @@ class DoctorReport {
 
   void describe_drivers(const OpenclLibrary& loader) {
     heading("Drivers");
-    // Its drivers cannot be tried one by one.
-    if (!loader.facts.reads_vendors)
+    if (!loader.facts.reads_vendors) {
+      // Its drivers cannot be tried one by one.
       return describe_devices({.library = loader.file.string()}, survey_devices(loader), 2);
+    }
     const std::vector<DriverEntry> drivers = listed_drivers(loader.facts);
     for (const DriverEntry& driver : drivers) describe_driver(loader, driver);
     if (drivers.empty()) {

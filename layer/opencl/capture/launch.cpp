@@ -40,7 +40,9 @@ void describe_image(const OwnCalls& cl, cl_mem image, SavedMemory& saved) {
   if (saved.type == CL_MEM_OBJECT_IMAGE1D_ARRAY) saved.region[1] = number(CL_IMAGE_ARRAY_SIZE);
   if (saved.type == CL_MEM_OBJECT_IMAGE2D_ARRAY) saved.region[2] = number(CL_IMAGE_ARRAY_SIZE);
   saved.size = number(CL_IMAGE_ELEMENT_SIZE) * saved.region[0] * saved.region[1] * saved.region[2];
-  if (saved.parent != 0) saved.row_pitch = number(CL_IMAGE_ROW_PITCH);
+  // No other image may be made with a pitch and without host memory.
+  if (saved.parent != 0 && saved.type == CL_MEM_OBJECT_IMAGE2D)
+    saved.row_pitch = number(CL_IMAGE_ROW_PITCH);
 }
 
 // Returns its number. Arguments that share an object share the entry.

@@ -345,7 +345,7 @@ std::vector<StagedDevice*> CommandGraph::settle(std::span<Unsettled> commands) {
   const Guard guard(mutex_);
   const auto is_due = [](const Unsettled& next) { return !next.command->counters; };
   const std::span finished(commands.begin(),
-                           std::ranges::stable_partition(commands, is_due).begin());
+                           std::stable_partition(commands.begin(), commands.end(), is_due));
   place(finished);
   std::vector<StagedDevice*> refuted;
   for (const Unsettled& next : finished) {
