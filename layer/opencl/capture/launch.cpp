@@ -2,12 +2,8 @@
 
 #include <algorithm>
 
-#include "layer/opencl/repair/recorder_link.h"
-
 namespace clwitness::layer::capture {
 namespace {
-
-using repair::OwnCalls;
 
 std::string device_binary(const OwnCalls& cl, cl_program program, cl_device_id device) {
   const auto count = query_value<cl_uint>(cl->clGetProgramInfo, program, CL_PROGRAM_NUM_DEVICES);
@@ -44,7 +40,9 @@ void describe_image(const OwnCalls& cl, cl_mem image, SavedMemory& saved) {
   if (saved.type == CL_MEM_OBJECT_IMAGE1D_ARRAY) saved.region[1] = number(CL_IMAGE_ARRAY_SIZE);
   if (saved.type == CL_MEM_OBJECT_IMAGE2D_ARRAY) saved.region[2] = number(CL_IMAGE_ARRAY_SIZE);
   saved.size = number(CL_IMAGE_ELEMENT_SIZE) * saved.region[0] * saved.region[1] * saved.region[2];
-  if (saved.parent != 0) saved.row_pitch = number(CL_IMAGE_ROW_PITCH);
+  // No other image may be made with a pitch and without host memory.
+  if (saved.parent != 0 && saved.type == CL_MEM_OBJECT_IMAGE2D)
+    saved.row_pitch = number(CL_IMAGE_ROW_PITCH);
 }
 
 // Returns its number. Arguments that share an object share the entry.
