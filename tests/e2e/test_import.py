@@ -123,6 +123,12 @@ def test_an_out_of_order_queue_may_overlap(tmp_path):
     assert accused(imported(tmp_path, rows)) == []
 
 
+def test_a_queue_may_turn_out_of_order_between_like_rows(tmp_path):
+    orders = [True, True, False, False, True]
+    rows = [row | {"in_order": order} for row, order in zip(HONEST, orders)]
+    assert [row["in_order"] for row in exported_rows(imported(tmp_path, rows))] == orders
+
+
 def test_a_resolution_may_come_in_the_last_of_many_rows(tmp_path):
     rows = [row | {"resolution": ""} for row in honest_rows([5_001] * 300)]
     rows[-1]["resolution"] = 52

@@ -89,9 +89,6 @@ def many_large_records_at_once():
 
 PAST_THE_LIMITS = {
     "writers": lambda: chunk(writer=1 << 16),
-    "slots in a chunk": lambda: chunk({"kernel": {"slot": 2**32 - 1}}),
-    "slots in use at once": many_slots_at_once,
-    "bytes of records held at once": many_large_records_at_once,
     "events of one writer": lambda: chunk(first_event=2**64 - 1),
     "nanoseconds between host times": lambda: chunk({"time_delta": 2**63, "call": {}}),
     "nanoseconds in one call": lambda: chunk({"call": {"duration": 2**64 - 1}}),
@@ -104,6 +101,18 @@ def test_input_past_a_limit_is_refused_by_name(tmp_path, limit):
 
     assert "limit" in line
     assert limit in line
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        pytest.param(lambda: chunk({"kernel": {"slot": 2**32 - 1}}), id="last slot"),
+        many_slots_at_once,
+        many_large_records_at_once,
+    ],
+)
+def test_slots_and_records_take_memory_only_by_their_size(tmp_path, make):
+    clwitness("check", written(tmp_path, header() + make()), status=3, preexec_fn=cap_memory)
 
 
 DEVICE_AND_QUEUE = [{"device": {"id": 1}}, {"queue": {"id": 1, "device": 1, "profiling": 1}}]

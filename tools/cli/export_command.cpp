@@ -20,17 +20,40 @@ struct ExportOptions {
 };
 
 int run_export(const ExportOptions& options) {
-  const ExportFormat format = options.format == "perfetto" ? ExportFormat::kPerfetto
-                              : options.format == "csv"    ? ExportFormat::kCsv
-                                                           : ExportFormat::kJsonLines;
+  constexpr std::size_t kMaxNotes = 10;
+  const bool timeline = options.format == "perfetto";
   const std::vector<std::filesystem::path> files = find_traces(options.traces);
   refuse_to_overwrite_trace(options.output);
   OutputFile output(options.output);
-  if (format == ExportFormat::kPerfetto && os::is_terminal(output.stream())) {
+  if (timeline && os::is_terminal(output.stream())) {
     throw InputError("a Perfetto trace is binary; name a file with -o, such as run.pftrace");
   }
-  const std::vector<std::string> notes = export_traces(files, format, options.selection, output);
+  // On what the traces lack, since the exported data cannot show that.
+  std::vector<std::string> notes;
+  const EachTrace each_trace = [&](const auto& write) {
+    Progress progress("exporting", total_size(files));
+    RegionCheck regions(options.selection);
+    for (const std::filesystem::path& file : files) {
+      const JudgedTrace trace(file, &progress);
+      const TraceInfo& info = trace.verdict().info;
+      regions.add(info);
+      write(trace, Selector(options.selection, info));
+      for (const std::string& caveat : caveats(info))
+        notes.push_back(file.string() + ": " + caveat);
+    }
+    regions.require_found();
+  };
+  if (timeline) {
+    export_timeline(each_trace, output);
+  } else {
+    export_table(each_trace, options.format == "csv" ? RowSyntax::kCsv : RowSyntax::kJsonLines,
+                 output);
+  }
   output.commit();
+  if (notes.size() > kMaxNotes) {
+    notes[kMaxNotes] = fmt::format("And {}.", counted(notes.size() - kMaxNotes, "more note"));
+    notes.resize(kMaxNotes + 1);
+  }
   for (const std::string& note : notes) fmt::print(stderr, "{}\n", printable(note));
   return 0;
 }

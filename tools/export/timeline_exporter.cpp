@@ -1,16 +1,17 @@
-#include "tools/export/timeline_exporter.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 #include <optional>
 
-#include "tools/export/timeline_tracks.h"
+#include "tools/export/export.h"
+#include "tools/export/perfetto_writer.h"
+#include "tools/export/place_names.h"
 #include "tools/import/row.h"
 #include "tools/model/error_name.h"
 #include "tools/model/kernel_name.h"
 #include "tools/model/shape_text.h"
+#include "tools/table/intervals.h"
 #include "tools/table/observer.h"
 
 namespace clwitness {
@@ -19,7 +20,14 @@ namespace {
 // Where a timeline begins that has no raw host clock to follow. It leaves room for earlier times.
 constexpr std::uint64_t kMadeUpOrigin = 1'000'000'000'000;
 
-// Draws one trace file.
+constexpr std::size_t kMaxOverlaps = 32;
+
+std::string process_title(const Process& process) {
+  if (!process.rank) return process.program;
+  return fmt::format("{} (rank {} on {})", process.program, *process.rank, process.host);
+}
+
+// Draws one trace file, and declares each track when it is first needed.
 class FileTimeline : public TraceObserver {
  public:
   // `origin` is the timestamp of HostTime 0.
@@ -29,9 +37,7 @@ class FileTimeline : public TraceObserver {
         verdict_(trace.verdict()),
         timings_(trace.timings()),
         selector_(selector),
-        places_(verdict_.info),
-        origin_(origin),
-        tracks_(writer, verdict_.info) {
+        origin_(origin) {
     for (const CommandKind& kind : trace.table().kinds) labels_.push_back(short_name(kind.label()));
   }
 
@@ -45,10 +51,10 @@ class FileTimeline : public TraceObserver {
       const Shape& shape = *command.shape;
       const Interval call = {command.entered, std::max(command.entered, command.returned)};
       const std::string_view name = shape.function;
-      draw(tracks_.call(command.thread, call), call, "call", name.empty() ? "enqueue" : name, [&] {
+      draw_call(command.thread, call, name.empty() ? "enqueue" : name, [&] {
         writer_.annotate("id", command.id);
         if (!shape.name.empty()) writer_.annotate("kernel", label_of(command));
-        annotate_text("call_site", places_.call_sites[command.call_site]);
+        writer_.annotate("call_site", places_.call_sites[command.call_site]);
         annotate_error(command.result != 0 ? command.result : command.status);
         if (drawing) flow = writer_.begin_flow();
       });
@@ -58,16 +64,16 @@ class FileTimeline : public TraceObserver {
 
   void on_region(const RegionSpan& stay) {
     if (!selector_.has_span(stay.region, stay.entered, stay.left)) return;
-    const Interval span = {stay.entered, stay.left};
-    draw({tracks_.regions(stay.thread, region_depth(verdict_.info, stay.region))}, span, "region",
-         verdict_.info.regions[stay.region].name,
+    // A track for each depth, since nested stays can begin at the same instant.
+    TrackId& track = regions_[{stay.thread, region_depth(info_, stay.region)}];
+    if (track == 0) track = add_track(fmt::format("Regions of thread {}", stay.thread));
+    draw({track}, {stay.entered, stay.left}, "region", info_.regions[stay.region].name,
          [&] { writer_.annotate("region", places_.regions[stay.region]); });
   }
 
   void on_call(const Call& call) override {
     if (!selector_.has_span(call.region, call.entered, call.returned)) return;
-    const Interval span = {call.entered, call.returned};
-    draw(tracks_.call(call.thread, span), span, "call", call.function, [&] {
+    draw_call(call.thread, {call.entered, call.returned}, call.function, [&] {
       annotate_error(call.result);
       if (call.repeats > 0) writer_.annotate("calls", call.repeats + 1);
     });
@@ -78,26 +84,33 @@ class FileTimeline : public TraceObserver {
     if (!selector_.has_span(timings_.table().commands.region[query.event->id], query.entered,
                             query.returned))
       return;
-    const Interval span = {query.entered, query.returned};
-    draw(tracks_.call(query.thread, span), span, "call", "clGetEventProfilingInfo", [&] {
+    draw_call(query.thread, {query.entered, query.returned}, "clGetEventProfilingInfo", [&] {
       writer_.annotate("id", query.event->id);
       annotate_reading(query.counter, query.answer);
     });
   }
 
   void on_end() {
-    for (const OpenCall& call : verdict_.info.open_calls) {
-      const Interval span = {call.entered, std::max(call.entered, verdict_.info.end)};
-      draw(tracks_.call(call.thread, span), span, "call", call.function + " (never returned)",
-           [] {});
+    for (const OpenCall& call : info_.open_calls) {
+      const Interval span = {call.entered, std::max(call.entered, info_.end)};
+      draw_call(call.thread, span, call.function + " (never returned)", [] {});
     }
     for (const Finding& finding : verdict_.findings) mark(finding);
-    for (const std::string& note : caveats(verdict_.info)) {
-      writer_.instant(tracks_.findings(), timestamp(verdict_.info.begin), "note", note);
-    }
+    for (const std::string& note : caveats(info_)) mark(info_.begin, "note", note);
   }
 
  private:
+  using Event = PerfettoWriter::Event;
+  using TrackId = PerfettoWriter::TrackId;
+  // Tracks of one name, which Perfetto shows as one, and until when each is busy.
+  using Lanes = std::vector<std::pair<TrackId, HostTime>>;
+
+  // Where a span goes. When too many overlap, there is room only for an instant at its beginning.
+  struct Place {
+    TrackId track = 0;
+    bool fits = true;
+  };
+
   struct Drawing {
     Interval span;
     bool host_bound = false;
@@ -121,7 +134,12 @@ class FileTimeline : public TraceObserver {
     const Finding* finding = timing.finding;
     std::string name = label_of(command);
     if (finding != nullptr) name += fmt::format(" [{}]", finding->rule);
-    const auto place = tracks_.command(shape.queue, drawing.host_bound, drawing.span);
+    const Place place = place_in(queues_[{shape.queue.id, drawing.host_bound}], drawing.span, [&] {
+      // The queue leads, because the viewer cuts long names short.
+      return fmt::format("{}{} on {}", queue_label(info_, shape.queue),
+                         drawing.host_bound ? " host bounds" : "",
+                         info_.devices[shape.queue.device].name);
+    });
     draw(place, drawing.span, drawing.host_bound ? "host-bound" : "command", name, [&] {
       if (flow) writer_.end_flow(*flow);
       writer_.annotate("id", command.id);
@@ -132,11 +150,13 @@ class FileTimeline : public TraceObserver {
       for (const Counter counter : kAllCounters) {
         annotate_reading(counter, command.counters[counter]);
       }
-      annotate_shape(shape);
-      if (!shape.name.empty() && shape.name != label_of(command))
-        writer_.annotate("name", shape.name);
-      annotate_text("region", places_.regions[command.region]);
-      annotate_text("call_site", places_.call_sites[command.call_site]);
+      if (shape.bytes != 0) writer_.annotate("bytes", shape.bytes);
+      writer_.annotate("global_size", size_text(shape.global_size));
+      writer_.annotate("local_size", size_text(shape.local_size));
+      writer_.annotate("program_hash", hash_text(shape.program));
+      if (shape.name != label_of(command)) writer_.annotate("name", shape.name);
+      writer_.annotate("region", places_.regions[command.region]);
+      writer_.annotate("call_site", places_.call_sites[command.call_site]);
     });
   }
 
@@ -148,35 +168,63 @@ class FileTimeline : public TraceObserver {
   void mark(const Finding& finding) {
     const auto& stamps = finding.witness.stamps;
     const auto dated = std::ranges::find_if(stamps, is_known, &WitnessStamp::earliest);
-    const HostTime time = dated != stamps.end() ? dated->earliest : 0;
-    writer_.instant(tracks_.findings(), timestamp(time), "finding", finding.rule);
+    mark(dated != stamps.end() ? dated->earliest : 0, "finding", finding.rule);
     writer_.annotate("level", level_name(finding.level));
     writer_.annotate("count", finding.count);
     writer_.annotate("message", finding.message);
-    if (!finding.witness.argument.empty()) writer_.annotate("witness", finding.witness.argument);
-    if (!finding.remedy.empty()) writer_.annotate("remedy", finding.remedy);
+    writer_.annotate("witness", finding.witness.argument);
+    writer_.annotate("remedy", finding.remedy);
+  }
+
+  void mark(HostTime time, std::string_view category, std::string_view name) {
+    if (findings_ == 0) findings_ = add_track("Findings");
+    writer_.add_event(Event::INSTANT, findings_, timestamp(time));
+    writer_.name_event(category, name);
+  }
+
+  TrackId add_track(const std::string& name) { return writer_.add_track(process_.id, name); }
+
+  template <typename Name>
+  Place place_in(Lanes& lanes, Interval span, Name name) {
+    for (auto& [track, busy_until] : lanes) {
+      if (busy_until > span.begin) continue;
+      busy_until = span.end;
+      return {track};
+    }
+    if (lanes.size() == kMaxOverlaps) return {lanes.back().first, false};
+    return {lanes.emplace_back(add_track(name()), span.end).first};
   }
 
   template <typename Annotate>
-  void draw(TimelineTracks::Place place, Interval span, std::string_view category,
-            std::string_view name, Annotate annotate) {
-    if (place.fits) {
-      writer_.begin_slice(place.track, timestamp(span.begin), category, name);
-    } else {
-      writer_.instant(place.track, timestamp(span.begin), category, name);
+  void draw_call(std::uint32_t thread, Interval span, std::string_view name, Annotate annotate) {
+    // A table does not say which thread made a call.
+    if (info_.process.source == Process::Source::kTable) {
+      const Place place = place_in(table_calls_, span, [] { return "Host calls"; });
+      return draw(place, span, "call", name, annotate);
     }
+    TrackId& track = threads_[thread];
+    if (track == 0) {
+      const auto named = info_.thread_names.find(thread);
+      track = writer_.add_thread(process_, info_.process.pid, thread,
+                                 named != info_.thread_names.end() ? named->second : "");
+    }
+    draw({track}, span, "call", name, annotate);
+  }
+
+  template <typename Annotate>
+  void draw(Place place, Interval span, std::string_view category, std::string_view name,
+            Annotate annotate) {
+    writer_.add_event(place.fits ? Event::SLICE_BEGIN : Event::INSTANT, place.track,
+                      timestamp(span.begin));
+    writer_.name_event(category, name);
     annotate();
-    if (place.fits) writer_.end_slice(place.track, timestamp(span.end));
+    if (place.fits) writer_.add_event(Event::SLICE_END, place.track, timestamp(span.end));
   }
 
   void annotate_error(std::int32_t code) {
     if (code == 0) return;
     writer_.annotate("error", std::int64_t{code});
     writer_.annotate("error_name", error_name(code));
-  }
-
-  void annotate_text(std::string_view name, std::string_view text) {
-    if (!text.empty()) writer_.annotate(name, text);
   }
 
   void annotate_reading(Counter counter, const Reading& reading) {
@@ -190,13 +238,6 @@ class FileTimeline : public TraceObserver {
     }
   }
 
-  void annotate_shape(const Shape& shape) {
-    if (shape.bytes != 0) writer_.annotate("bytes", shape.bytes);
-    annotate_text("global_size", size_text(shape.global_size));
-    annotate_text("local_size", size_text(shape.local_size));
-    annotate_text("program_hash", hash_text(shape.program));
-  }
-
   std::uint64_t timestamp(HostTime time) const {
     const auto stamp = static_cast<std::int64_t>(origin_ + static_cast<std::uint64_t>(time));
     return static_cast<std::uint64_t>(std::max<std::int64_t>(stamp, 0));
@@ -204,48 +245,45 @@ class FileTimeline : public TraceObserver {
 
   PerfettoWriter& writer_;
   const FileVerdict& verdict_;
+  const TraceInfo& info_ = verdict_.info;
   const Timings& timings_;
   const Selector& selector_;
-  PlaceNames places_;
+  PlaceNames places_{info_};
   std::vector<std::string> labels_;  // by kind
   std::uint64_t origin_;
-  TimelineTracks tracks_;
-};
 
-class TimelineExporter : public Exporter {
- public:
-  explicit TimelineExporter(OutputFile& output) : writer_(output) {}
-
-  void add(const JudgedTrace& trace, const Selector& selector) override {
-    const FileVerdict& verdict = trace.verdict();
-    FileTimeline timeline(writer_, trace, selector, origin_of(verdict.info.process));
-    for (const RegionSpan& span : trace.table().region_spans) timeline.on_region(span);
-    timeline.walk(trace.table());
-    timeline.on_end();
-  }
-
-  void finish() override { writer_.finish(); }
-
- private:
-  // The first file's host keeps its raw clock. Other hosts and tables share no clock with it, so
-  // each is moved to begin with that file.
-  std::uint64_t origin_of(const Process& process) {
-    const bool table = process.source == Process::Source::kTable;
-    if (!first_origin_) first_origin_ = table ? kMadeUpOrigin : process.host_origin;
-    if (table) return *first_origin_;
-    const std::uint64_t shift = *first_origin_ - process.host_origin;
-    return process.host_origin + host_shifts_.try_emplace(process.host, shift).first->second;
-  }
-
-  PerfettoWriter writer_;
-  std::optional<std::uint64_t> first_origin_;
-  std::map<std::string, std::uint64_t> host_shifts_;
+  PerfettoWriter::ProcessTrack process_ =
+      writer_.add_process(info_.process.pid, process_title(info_.process));
+  std::map<std::uint32_t, TrackId> threads_;
+  std::map<std::pair<std::uint32_t, std::size_t>, TrackId> regions_;
+  // Host bounds are kept apart from the commands whose counters are believed.
+  std::map<std::pair<std::uint32_t, bool>, Lanes> queues_;
+  Lanes table_calls_;
+  TrackId findings_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Exporter> timeline_exporter(OutputFile& output) {
-  return std::make_unique<TimelineExporter>(output);
+void export_timeline(const EachTrace& each_trace, OutputFile& output) {
+  PerfettoWriter writer(output);
+  // The first file's host keeps its raw clock. Other hosts and tables share no clock with it, so
+  // each is moved to begin with that file.
+  std::optional<std::uint64_t> first_origin;
+  std::map<std::string, std::uint64_t> host_shifts;
+  const auto origin_of = [&](const Process& process) {
+    const bool table = process.source == Process::Source::kTable;
+    if (!first_origin) first_origin = table ? kMadeUpOrigin : process.host_origin;
+    if (table) return *first_origin;
+    const std::uint64_t shift = *first_origin - process.host_origin;
+    return process.host_origin + host_shifts.try_emplace(process.host, shift).first->second;
+  };
+  each_trace([&](const JudgedTrace& trace, const Selector& selector) {
+    FileTimeline timeline(writer, trace, selector, origin_of(trace.table().info.process));
+    for (const RegionSpan& span : trace.table().region_spans) timeline.on_region(span);
+    timeline.walk(trace.table());
+    timeline.on_end();
+  });
+  writer.flush();
 }
 
 }  // namespace clwitness

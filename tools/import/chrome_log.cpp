@@ -17,21 +17,6 @@ constexpr Layout kInterceptTrace{
     .name = "Intercept Layer Chrome trace", .converted = true, .rounding = 2};
 constexpr Layout kLlamaTrace{.name = "llama.cpp's cl_trace.json", .rounding = 1000};
 
-class BlockBuffer : public std::streambuf {
- public:
-  explicit BlockBuffer(LineReader& lines) : lines_(lines) {}
-
- private:
-  int_type underflow() override {
-    block_ = lines_.next_block();
-    setg(block_.data(), block_.data(), block_.data() + block_.size());
-    return block_.empty() ? traits_type::eof() : traits_type::to_int_type(block_.front());
-  }
-
-  LineReader& lines_;
-  std::string block_;
-};
-
 // Empty unless it is a string.
 std::string_view text_in(const ChromeEvent& value) {
   return value.is_string() ? value.get_ref<const std::string&>() : std::string_view();
@@ -126,8 +111,7 @@ class ChromeReader {
 
 }  // namespace
 
-bool opens_as_chrome_log(LineReader& lines) {
-  std::string text(lines.next_block());
+bool opens_as_chrome_log(std::string text) {
   std::erase_if(text, [](char c) { return static_cast<unsigned char>(c) <= ' '; });
   return (text.starts_with("[{") || text.starts_with("{\"")) &&
          text.find("\"ph\":") != std::string::npos;
@@ -143,15 +127,14 @@ std::optional<Provenance> read_chrome_log(LineReader& lines, const RowConsumer& 
     return false;
   };
   lines.commit();
-  BlockBuffer buffer(lines);
-  std::istream text(&buffer);
+  std::istream text(&lines);
   try {
     // What is left once the events are taken is of no use.
     std::ignore = ChromeEvent::parse(text, take_events);
   } catch (const ChromeEvent::exception&) {
     // Writers leave a last comma, and a killed one leaves the list open.
     const auto closes = [](char c) { return c <= ' ' || c == ']' || c == '}'; };
-    if (!std::all_of(std::istreambuf_iterator(&buffer), {}, closes)) {
+    if (!std::all_of(std::istreambuf_iterator<char>(&lines), {}, closes)) {
       throw TableError("its JSON is damaged before its end");
     }
   }

@@ -72,7 +72,7 @@ CommandType type_of_call(std::string_view function) {
   for (const auto& [start, type] : kTypesOfCalls) {
     if (function.starts_with(start)) return parse_command_type(type).value_or(0);
   }
-  return command_type_spelled(function).value_or(0);
+  return parse_command_type(function).value_or(0);
 }
 
 void describe_call(std::string_view name, Row& row) {

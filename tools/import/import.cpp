@@ -15,7 +15,7 @@ namespace clwitness {
 namespace {
 
 Provenance read_rows(LineReader& lines, const RowConsumer& consume) {
-  const std::string_view opening = lines.next_block();
+  const std::string_view opening = lines.first_block();
   if (opening.empty()) throw TableError("the file is empty");
   if (opening.starts_with("PK\x03\x04") || opening.starts_with("\xd0\xcf\x11\xe0")) {
     throw TableError("this is a workbook or an archive, not text; save the table as CSV");
@@ -23,16 +23,15 @@ Provenance read_rows(LineReader& lines, const RowConsumer& consume) {
   if (opening.starts_with("SQLite format 3")) {
     throw TableError("this is an SQLite database; if rocprofv3 wrote it, add --output-format csv");
   }
-  const auto rewound = [&]() -> LineReader& { return lines.rewind(), lines; };
   std::optional<Provenance> provenance;
   std::optional<TableError> near_miss;
-  if (opens_as_chrome_log(rewound())) {
-    provenance = read_chrome_log(rewound(), consume);
-  } else if (auto header = find_header(rewound(), near_miss)) {
+  if (opens_as_chrome_log(std::string(opening))) {
+    provenance = read_chrome_log(lines, consume);
+  } else if (auto header = find_header(lines, near_miss)) {
     provenance = read_table(lines, std::move(*header), consume);
   } else {
-    provenance = read_line_log(rewound(), consume);
-    if (!provenance) provenance = read_labelled_log(rewound(), consume);
+    provenance = read_line_log(lines, consume);
+    if (!provenance) provenance = read_labelled_log(lines, consume);
   }
   if (provenance) return *provenance;
   throw near_miss.value_or(TableError(
@@ -57,15 +56,15 @@ Imported import_table(const std::filesystem::path& file, Vetting vetting, Output
     std::vector<std::uint64_t> row_lines;
     InputFile records = InputFile::temporary([&](const std::filesystem::path& path) {
       LineReader lines(file);
-      TableTraceBuilder builder(path);
-      provenance = read_rows(lines, [&](const Row& row) {
-        if (vetting == Vetting::kStrict) check_not_labelled_total(row);
-        row_lines.push_back(row.line);
-        builder.add(row);
+      provenance = build_trace(path, name.filename().string(), [&](const RowConsumer& consume) {
+        return read_rows(lines, [&](const Row& row) {
+          if (vetting == Vetting::kStrict) check_not_labelled_total(row);
+          row_lines.push_back(row.line);
+          consume(row);
+        });
       });
-      if (row_lines.empty()) throw TableError("it has no rows with a whole command");
-      builder.commit(name.filename().string(), provenance);
     });
+    if (row_lines.empty()) throw TableError("it has no rows with a whole command");
     for (std::uint64_t at = 0; trace != nullptr && at < records.size(); at += 1 << 20) {
       trace->write(records.read(at, 1 << 20));
     }

@@ -213,6 +213,7 @@ class CommandGatherer {
 
 std::optional<Provenance> read_labelled_log(LineReader& lines, const RowConsumer& consume) {
   std::vector<Labelled> found;
+  lines.rewind();
   for (std::string line; found.size() < kOpeningLabels && lines.in_opening() && lines.next(line);) {
     find_labelled(plain_line(line), lines.number(), found);
   }

@@ -41,10 +41,11 @@ struct Provenance {
   std::vector<std::string> notes;  // on what was skipped, or had to be assumed
 };
 
-// Each reader takes rewound lines, and gives nothing when they show no sign of its syntax.
+// Each reader starts from the first line, and gives nothing when the lines show no sign of its
+// syntax.
 
 // JSON in Chrome's trace format, whose one line may be endless.
-bool opens_as_chrome_log(LineReader& lines);
+bool opens_as_chrome_log(std::string text);
 std::optional<Provenance> read_chrome_log(LineReader& lines, const RowConsumer& consume);
 
 // One line a command, among lines of other output.

@@ -14,6 +14,7 @@ namespace {
 // A tool may print durations ahead of its counters, so a layout that is refused comes last.
 const Layout* find_line_layout(LineReader& lines) {
   const Layout* refused = nullptr;
+  lines.rewind();
   for (std::string line; lines.in_opening() && lines.next(line);) {
     line = plain_line(line);
     for (const Layout& layout : layouts()) {

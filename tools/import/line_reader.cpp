@@ -1,7 +1,6 @@
 #include "tools/import/line_reader.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "tools/import/row.h"
 
@@ -9,34 +8,31 @@ namespace clwitness {
 
 bool LineReader::next(std::string& line) {
   line.clear();
-  if (!fill()) return false;
+  if (at_end()) return false;
   ++number_;
   line_end_.clear();
-  while (line_end_.empty() && fill()) {
-    const auto begin = text_.begin() + static_cast<std::ptrdiff_t>(position_);
-    const auto end =
-        std::find_if(begin, text_.end(), [](char c) { return c == '\n' || c == '\r'; });
-    line.append(begin, end);
+  while (line_end_.empty() && !at_end()) {
+    char* end = std::find_if(gptr(), egptr(), [](char c) { return c == '\n' || c == '\r'; });
+    line.append(gptr(), end);
     if (line.size() > kMaxRowBytes) throw TableError(number_, "it is too long for a table's row");
-    position_ = end - text_.begin();
-    if (end != text_.end()) line_end_ = text_[position_++];
+    setg(eback(), end, egptr());
+    if (end != egptr()) line_end_ = static_cast<char>(sbumpc());
   }
-  if (line_end_ == "\r" && fill() && text_[position_] == '\n') line_end_ += text_[position_++];
+  if (line_end_ == "\r" && sgetc() == '\n') line_end_ += static_cast<char>(sbumpc());
   return true;
 }
 
-std::string_view LineReader::next_block() {
-  if (!fill()) return {};
-  return std::string_view(text_).substr(std::exchange(position_, text_.size()));
+std::string_view LineReader::first_block() {
+  rewind();
+  return at_end() ? "" : std::string_view(text_);
 }
 
-bool LineReader::fill() {
-  if (position_ < text_.size()) return true;
-  if (!keeping_) {
-    text_.clear();
-    position_ = 0;
-  }
-  return reader_.read_into(text_);
+LineReader::int_type LineReader::underflow() {
+  if (!keeping_) text_.clear();
+  const std::size_t position = text_.size();
+  const bool more = reader_.read_into(text_);
+  setg(text_.data(), text_.data() + position, text_.data() + text_.size());
+  return more ? traits_type::to_int_type(*gptr()) : traits_type::eof();
 }
 
 }  // namespace clwitness

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <rapidjson/encodedstream.h>
+#include <rapidjson/filereadstream.h>
+
 #include <cstdio>
 #include <filesystem>
 #include <memory>
@@ -12,16 +15,15 @@ class TextReader {
  public:
   // "-" is standard input.
   explicit TextReader(const std::filesystem::path& file);
-  ~TextReader();
 
   // Appends some more of the text. False at its end.
   bool read_into(std::string& text);
 
  private:
-  struct Streams;
-
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
-  std::unique_ptr<Streams> streams_;
+  std::string block_ = std::string(64U << 10, '\0');
+  rapidjson::FileReadStream bytes_{file_.get(), block_.data(), block_.size()};
+  rapidjson::AutoUTFInputStream<unsigned, rapidjson::FileReadStream> units_{bytes_};
 };
 
 }  // namespace clwitness

@@ -119,6 +119,8 @@ struct Shape {
 struct EventRef {
   std::uint64_t id = 0;  // a CommandId; user events are numbered apart, from 0
   bool user_event = false;
+
+  bool operator==(const EventRef&) const = default;
 };
 
 enum class Outcome : std::uint8_t {

@@ -5,11 +5,10 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <map>
 
 namespace clwitness {
 namespace {
-
-constexpr std::string_view kTypePrefix = "CL_COMMAND_";
 
 struct KnownType {
   CommandType type;
@@ -93,6 +92,16 @@ const KnownType* find_type(CommandType type) {
   return found != std::end(kKnownTypes) && found->type == type ? found : nullptr;
 }
 
+// "READBUFFER" for "cl_command_read_buffer".
+std::string letters_of(std::string_view name) {
+  constexpr std::string_view kPrefix = "CLCOMMAND";
+  std::string letters;
+  for (const unsigned char c : name) {
+    if (c != '_') letters += static_cast<char>(std::toupper(c));
+  }
+  return letters.starts_with(kPrefix) ? letters.substr(kPrefix.size()) : letters;
+}
+
 }  // namespace
 
 CommandClass class_of(CommandType type) {
@@ -110,26 +119,16 @@ bool hands_data_to_host(CommandType type) {
   return std::ranges::count(kReadsAndMaps, type) > 0;
 }
 
-std::string command_type_name(CommandType type) {
-  return std::string(kTypePrefix) + short_type_name(type);
-}
-
-std::optional<CommandType> command_type_spelled(std::string_view letters) {
-  for (const KnownType& known : kKnownTypes) {
-    std::string name(known.name);
-    std::erase(name, '_');
-    if (std::ranges::equal(name, letters, {}, {}, [](unsigned char c) { return std::toupper(c); }))
-      return known.type;
-  }
-  return std::nullopt;
-}
+std::string command_type_name(CommandType type) { return "CL_COMMAND_" + short_type_name(type); }
 
 std::optional<CommandType> parse_command_type(std::string_view name) {
-  std::string upper(name);
-  for (char& c : upper) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
-  if (upper.starts_with(kTypePrefix)) upper.erase(0, kTypePrefix.size());
-  const KnownType* found = std::ranges::find(kKnownTypes, upper, &KnownType::name);
-  if (found != std::end(kKnownTypes)) return found->type;
+  static const auto types = [] {
+    std::map<std::string, CommandType> by_letters;
+    for (const KnownType& known : kKnownTypes) by_letters[letters_of(known.name)] = known.type;
+    return by_letters;
+  }();
+  const std::string upper = letters_of(name);
+  if (const auto found = types.find(upper); found != types.end()) return found->second;
   if (!upper.starts_with("0X")) return std::nullopt;
   CommandType type = 0;
   const char* end = upper.data() + upper.size();

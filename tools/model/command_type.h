@@ -36,10 +36,7 @@ std::string command_type_name(CommandType type);
 // The same without "CL_COMMAND_".
 std::string short_type_name(CommandType type);
 
-// The inverse of both, in either letter case.
+// The inverse of both, in any letter case, and with or without underscores: "ReadBuffer".
 std::optional<CommandType> parse_command_type(std::string_view name);
-
-// The type whose name has these letters, in any case and without its underscores: "ReadBuffer".
-std::optional<CommandType> command_type_spelled(std::string_view letters);
 
 }  // namespace clwitness

@@ -40,7 +40,6 @@ struct Process {
   std::optional<std::uint32_t> rank;
   std::uint32_t sample = 1;
   std::string system;
-  std::string loader;
   std::uint64_t host_origin = 0;  // the host clock's reading at HostTime 0
   std::string host_clock = "CLOCK_MONOTONIC_RAW";
   std::uint64_t host_tick = 0;  // a host time may be early by this much

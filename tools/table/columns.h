@@ -54,13 +54,14 @@ struct CommandColumns {
 
   using Readings = std::array<Reading, kCounterCount>;
 
-  Reading reading(CommandId id, Counter which) const {
+  [[gnu::always_inline]] Reading reading(CommandId id, Counter which) const {
     const auto state = static_cast<Reading::State>(counter_states[id] >> 2 * which & 3);
     return {counter[which][id], state == Reading::State::kFailed ? counter_error[which][id] : 0,
             state};
   }
   void set_readings(CommandId id, const Readings& readings) {
     std::uint16_t states = 0;
+#pragma GCC unroll 5
     for (const Counter which : kAllCounters) {
       const Reading& one = readings[which];
       if (one.state == Reading::State::kValue) counter[which].set(id, one.value);

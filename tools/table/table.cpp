@@ -21,6 +21,15 @@ std::uint32_t number_of(std::map<Key, std::uint32_t>& numbers, Key key) {
   return numbers.try_emplace(std::move(key), numbers.size()).first->second;
 }
 
+// The name's place in a list, to which it is added once.
+template <typename Name>
+std::uint32_t place_of(std::map<Name, std::uint32_t>& places, std::vector<Name>& names,
+                       const Name& name) {
+  const auto [entry, is_new] = places.try_emplace(name, names.size());
+  if (is_new) names.push_back(name);
+  return entry->second;
+}
+
 }  // namespace
 
 std::uint64_t first_row_from(const TimeColumn& times, std::uint64_t size, HostTime time) {
@@ -56,30 +65,18 @@ const Shape& Table::intern(Shape shape) {
   return *shapes_.emplace_back(&shapes_by_hash_.emplace(hash, std::move(shape))->second);
 }
 
-CommandId Table::add(const Command& command) {
+RegionId Table::intern(const Region& region) { return place_of(region_ids_, info.regions, region); }
+
+CallSiteId Table::intern(const CallSite& site) {
+  return place_of(call_site_ids_, info.call_sites, site);
+}
+
+CommandId Table::add(const Shape& shape, std::int32_t result, std::span<const EventRef> awaited) {
   const CommandId id = commands.size++;
-  const Shape& shape = *command.shape;
   commands.shape.set(id, shape.id);
-  commands.thread.set(id, command.thread);
-  commands.region.set(id, command.region);
-  commands.call_site.set(id, command.call_site);
-  commands.gaps_before.set(id, command.gaps_before);
-  commands.outcome.set(id, command.outcome);
-  commands.result.set(id, command.result);
-  commands.status.set(id, command.status);
-  commands.has_wait_list.set(id, command.has_wait_list);
-  commands.shares_counters.set(id, command.shares_counters);
-  commands.entered.set(id, command.entered);
-  commands.returned.set(id, command.returned);
-  commands.seen_done.set(id, command.seen_done);
-  commands.implied_done.set(id, command.implied_done);
-  commands.released.set(id, command.released);
-  commands.running_from.set(id, command.running_from);
-  commands.running_until.set(id, command.running_until);
-  if (command.isolation) commands.set_isolation(id, *command.isolation);
-  commands.set_readings(id, command.counters);
-  commands.wait_list.set(id, add_events(command.wait_list));
-  if (command.result != 0 || shape.kind == nullptr) return id;
+  commands.result.set(id, result);
+  commands.wait_list.set(id, add_events(awaited));
+  if (result != 0 || shape.kind == nullptr) return id;
 
   QueueCommands& queue = queues[shape.queue.id];
   if (queue.last == kNoCommand) {
@@ -92,6 +89,28 @@ CommandId Table::add(const Command& command) {
     launched_[shape.binary] = true;
     commands.first_launch.set(id, true);
   }
+  return id;
+}
+
+CommandId Table::add(const Command& command) {
+  const CommandId id = add(*command.shape, command.result, command.wait_list);
+  commands.thread.set(id, command.thread);
+  commands.region.set(id, command.region);
+  commands.call_site.set(id, command.call_site);
+  commands.gaps_before.set(id, command.gaps_before);
+  commands.outcome.set(id, command.outcome);
+  commands.status.set(id, command.status);
+  commands.has_wait_list.set(id, command.has_wait_list);
+  commands.shares_counters.set(id, command.shares_counters);
+  commands.entered.set(id, command.entered);
+  commands.returned.set(id, command.returned);
+  commands.seen_done.set(id, command.seen_done);
+  commands.implied_done.set(id, command.implied_done);
+  commands.released.set(id, command.released);
+  commands.running_from.set(id, command.running_from);
+  commands.running_until.set(id, command.running_until);
+  if (command.isolation) commands.set_isolation(id, *command.isolation);
+  commands.set_readings(id, command.counters);
   return id;
 }
 

@@ -39,7 +39,11 @@ class Table {
 
   // Equal shapes become one, which lasts as long as the table.
   const Shape& intern(Shape shape);
-  // The command's shape must be one of this table's. Its id and `first_launch` are set here.
+  RegionId intern(const Region& region);
+  CallSiteId intern(const CallSite& site);
+  // A command of one of this table's shapes, whose other columns are for the caller to set.
+  CommandId add(const Shape& shape, std::int32_t result, std::span<const EventRef> awaited);
+  // The same with all of them, but for the id and `first_launch`.
   CommandId add(const Command& command);
   void add(const Call& call);
   void add(const ProfilingQuery& query);
@@ -72,6 +76,8 @@ class Table {
   std::unordered_multimap<std::size_t, Shape> shapes_by_hash_;
   std::vector<const Shape*> shapes_;
   std::map<CommandKind, std::uint32_t> kind_ids_;
+  std::map<Region, RegionId> region_ids_;
+  std::map<CallSite, CallSiteId> call_site_ids_;
   std::map<CommandType, std::uint32_t> type_indices_;
   std::map<std::pair<std::uint32_t, Variant>, std::uint32_t> variant_ids_;
   std::map<std::tuple<std::uint32_t, std::uint64_t, Variant>, std::uint32_t> binary_ids_;

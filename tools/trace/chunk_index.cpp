@@ -3,33 +3,23 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <fstream>
 
-#include "clwitness/v1/trace.pb.h"
 #include "tools/trace/framing.h"
 #include "tools/trace/limits.h"
 
 namespace clwitness {
 namespace {
 
-bool parse(google::protobuf::MessageLite& message, std::string_view bytes) {
-  return message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
-}
-
 class ChunkScanner {
  public:
   explicit ChunkScanner(InputFile& file) : file_(file) {}
 
   ChunkIndex scan() {
-    std::uint64_t offset = read_header();
+    adopt(read_header(file_));
+    std::uint64_t offset = field_at(file_.read(0, kMaxFieldHead)).value_or(FieldSpan{}).size();
     while (offset < file_.size()) offset = read_item(offset);
     for (auto& [writer, chunks] : index_.writers) put_in_sequence(chunks);
     return std::move(index_);
-  }
-
-  bool is_open_ring() {
-    read_header();
-    return index_.integrity.ring && index_.integrity.ending == Integrity::Ending::kUnfinished;
   }
 
  private:
@@ -38,31 +28,6 @@ class ChunkScanner {
     Seal state;
     std::uint64_t end = 0;  // of what it covers, when it holds
   };
-
-  // Returns the offset of what follows the header.
-  std::uint64_t read_header() {
-    if (file_.size() == 0) throw InputError("the file is empty");
-    const std::string_view start = file_.read(0, kChunkAlignment);
-    const auto field = field_at(start);
-    const auto magic = field ? field_at(start.substr(field->head)) : std::nullopt;
-    if (!magic || field->number != v1::Trace::kHeaderFieldNumber ||
-        !start.substr(field->head + magic->head).starts_with(kMagic)) {
-      throw InputError("not a clwitness trace (for a table of timings, use clwitness import)");
-    }
-    if (field->size() > file_.size()) throw InputError("the trace is cut short inside its header");
-
-    v1::Header header;
-    if (!parse(header, start.substr(field->head, field->body)) || header.major_version() == 0) {
-      throw InputError("the trace's header is damaged");
-    }
-    if (header.major_version() > kMajorVersion) {
-      throw InputError(fmt::format(
-          "trace format version {}.{} is newer than this clwitness, which reads version {}",
-          header.major_version(), header.minor_version(), kMajorVersion));
-    }
-    adopt(header);
-    return field->size();
-  }
 
   void adopt(const v1::Header& header) {
     Integrity& integrity = index_.integrity;
@@ -77,7 +42,7 @@ class ChunkScanner {
     closed_ = integrity.ending == Integrity::Ending::kClosed;
     if (closed_ && header.unrecorded_commands() != 0) note_damage(integrity, 0);
     // Only a ring, or a file that was truncated while it was written, has lost its beginning.
-    if ((integrity.overwritten != 0) && index_.overwritten_until == 0) {
+    if (integrity.overwritten != 0 && index_.overwritten_until == 0) {
       note_damage(integrity, 0);
       integrity.overwritten = 0;
     }
@@ -104,7 +69,6 @@ class ChunkScanner {
     const std::uint64_t end = std::min(offset + field->size(), file_.size());
     if (closed_ && next_chunk(std::max(offset, seal.end), end) < end) return skip_damage(offset);
     if (is_chunk && !add_chunk(offset, *field) && !overruns) return skip_damage(offset);
-    limits::require(++items_, 4 * limits::kChunks, "top-level fields");
     return offset + field->size();
   }
 
@@ -118,7 +82,6 @@ class ChunkScanner {
     std::uint64_t offset = after;
     do {
       offset = (offset / kChunkAlignment + 1) * kChunkAlignment;
-      limits::require(++items_, 4 * limits::kChunks, "top-level fields");
     } while (offset < end && !is_sealed_chunk(offset));
     return offset;
   }
@@ -162,18 +125,16 @@ class ChunkScanner {
     if (cut && preamble + kMaxFieldHead > start.size()) return false;
 
     limits::require(chunk.writer() + std::uint64_t{1}, limits::kWriters, "writers");
-    limits::require(++chunks_, limits::kChunks, "chunks");
     limits::require(chunk.first_event(), 1ULL << 46, "events of one writer");
-    index_.writers[chunk.writer()].push_back({body + preamble, end, cut, chunk.thread(),
-                                              chunk.sequence(), chunk.start_time(),
-                                              chunk.first_event(), chunk.open_call()});
+    index_.writers[chunk.writer()].push_back({chunk, body + preamble, end, cut});
     return true;
   }
 
   // A chunk that stands twice would deliver its commands twice, and seem to turn time back.
   void put_in_sequence(std::vector<ChunkEntry>& chunks) {
-    std::ranges::stable_sort(chunks, {}, &ChunkEntry::sequence);
-    const auto twin = std::ranges::adjacent_find(chunks, {}, &ChunkEntry::sequence);
+    const auto sequence = [](const ChunkEntry& chunk) { return chunk.head.sequence(); };
+    std::ranges::stable_sort(chunks, {}, sequence);
+    const auto twin = std::ranges::adjacent_find(chunks, {}, sequence);
     if (twin == chunks.end()) return;
     note_damage(index_.integrity, twin[1].begin);
     chunks.erase(twin + 1, chunks.end());
@@ -182,26 +143,34 @@ class ChunkScanner {
   InputFile& file_;
   ChunkIndex index_;
   bool closed_ = false;
-  std::uint64_t items_ = 0;
-  std::uint64_t chunks_ = 0;
 };
 
 }  // namespace
 
-ChunkIndex index_chunks(InputFile& file) { return ChunkScanner(file).scan(); }
+v1::Header read_header(InputFile& file) {
+  if (file.size() == 0) throw InputError("the file is empty");
+  const std::string_view start = file.read(0, kChunkAlignment);
+  const auto field = field_at(start);
+  const auto magic = field ? field_at(start.substr(field->head)) : std::nullopt;
+  if (!magic || field->number != v1::Trace::kHeaderFieldNumber ||
+      !start.substr(field->head + magic->head).starts_with(kMagic)) {
+    throw InputError("not a clwitness trace (for a table of timings, use clwitness import)");
+  }
+  if (field->size() > file.size()) throw InputError("the trace is cut short inside its header");
 
-bool is_open_ring(InputFile& file) { return ChunkScanner(file).is_open_ring(); }
-
-void copy_ring(const std::filesystem::path& ring, const std::filesystem::path& copy) {
-  std::filesystem::copy_file(ring, copy);
-  std::filesystem::permissions(
-      copy, std::filesystem::perms::owner_read | std::filesystem::perms::owner_write);
-  InputFile original(ring);
-  const std::string_view start = original.read(0, kChunkAlignment);
-  const auto header = field_at(start);
-  std::fstream(copy, std::ios::binary | std::ios::in | std::ios::out)
-      << start.substr(0, header ? header->size() : 0);
+  v1::Header header;
+  if (!parse(header, start.substr(field->head, field->body)) || header.major_version() == 0) {
+    throw InputError("the trace's header is damaged");
+  }
+  if (header.major_version() > kMajorVersion) {
+    throw InputError(fmt::format(
+        "trace format version {}.{} is newer than this clwitness, which reads version {}",
+        header.major_version(), header.minor_version(), kMajorVersion));
+  }
+  return header;
 }
+
+ChunkIndex index_chunks(InputFile& file) { return ChunkScanner(file).scan(); }
 
 void note_damage(Integrity& integrity, std::uint64_t offset) {
   if (integrity.damaged_parts++ == 0 || offset < integrity.first_damage) {

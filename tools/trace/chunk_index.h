@@ -4,20 +4,17 @@
 #include <map>
 #include <vector>
 
+#include "clwitness/v1/trace.pb.h"
 #include "tools/model/trace_info.h"
 #include "tools/trace/input_file.h"
 
 namespace clwitness {
 
 struct ChunkEntry {
+  v1::Chunk head;           // all but the records
   std::uint64_t begin = 0;  // of the records, in the file
   std::uint64_t end = 0;
   bool cut = false;
-  std::uint32_t thread = 0;
-  std::uint64_t sequence = 0;
-  std::uint64_t start_time = 0;
-  std::uint64_t first_event = 0;
-  std::uint64_t open_call = 0;
 };
 
 struct ChunkIndex {
@@ -27,15 +24,16 @@ struct ChunkIndex {
   std::uint64_t overwritten_until = 0;
 };
 
-// Reads the header and finds every chunk whose seal holds.
+// An empty, foreign or too new file is an InputError.
+v1::Header read_header(InputFile& file);
+
+// Finds every chunk whose seal holds.
 ChunkIndex index_chunks(InputFile& file);
 
-// Whether the file is a ring whose process may still be overwriting it.
-bool is_open_ring(InputFile& file);
-
-// Copies such a ring, and then its header, which so tells what was overwritten meanwhile.
-void copy_ring(const std::filesystem::path& ring, const std::filesystem::path& copy);
-
 void note_damage(Integrity& integrity, std::uint64_t offset);
+
+inline bool parse(google::protobuf::MessageLite& message, std::string_view bytes) {
+  return message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
+}
 
 }  // namespace clwitness

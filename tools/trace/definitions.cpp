@@ -13,7 +13,6 @@ namespace clwitness {
 namespace {
 
 constexpr std::uint64_t kOutOfOrderBit = 1;
-constexpr std::uint32_t kMaxFunction = 1023;
 constexpr int kMaxDimensions = 3;
 constexpr int kMaxMemoryObjects = 8;
 
@@ -29,7 +28,7 @@ std::uint64_t in_nanoseconds(std::uint64_t reading, const v1::Clock& clock) {
 
 }  // namespace
 
-std::string model_text(const std::string& bytes) {
+std::string model_text(std::string_view bytes) {
   if (bytes.size() <= limits::kTextBytes) return valid_utf8(bytes);
   return fmt::format("{}...#{:08x}", valid_utf8(bytes.substr(0, limits::kTextBytes)),
                      static_cast<std::uint32_t>(seal_of(bytes)));
@@ -46,10 +45,7 @@ void Definitions::define(const v1::Process& process) {
   if (process.has_rank()) model.rank = process.rank();
   if (process.has_sample()) model.sample = process.sample();
   model.system = model_text(process.system());
-  model.loader = model_text(process.loader());
-  for (const v1::Clock& clock : process.clocks()) {
-    if (clocks_.size() < limits::kNames) clocks_[clock.id()] = clock;
-  }
+  for (const v1::Clock& clock : process.clocks()) clocks_[clock.id()] = clock;
   if (const auto host = clocks_.find(process.host_clock()); host != clocks_.end()) {
     model.host_clock = model_text(host->second.name());
     model.host_tick = std::min(host->second.tick(), limits::kTimeSpan);
@@ -64,7 +60,6 @@ void Definitions::define(const v1::Process& process) {
   model.table = {model_text(process.table().layout()), process.table().converted(),
                  std::min(process.table().rounding(), limits::kTimeSpan)};
   for (const v1::Process::Function& function : process.functions()) {
-    if (function.number() > kMaxFunction) continue;
     functions_.try_emplace(function.number(), model_text(function.name()));
   }
 }
@@ -92,48 +87,42 @@ void Definitions::define(const v1::Device& device) {
 void Definitions::define(const v1::Queue& queue) {
   const auto device_index = device(queue.device());
   if (!device_index || queue.id() == 0) return;
-  Queue model = {.id = queue.id(),
-                 .device = *device_index,
-                 .in_order = (queue.properties() & kOutOfOrderBit) == 0 && !order_unknown_,
-                 .order_unknown = order_unknown_,
-                 .refusal = queue.refusal()};
+  Queue& model = queues_[queue.id()];
+  model = {.id = queue.id(),
+           .device = *device_index,
+           .in_order = (queue.properties() & kOutOfOrderBit) == 0 && !order_unknown_,
+           .order_unknown = order_unknown_,
+           .refusal = queue.refusal()};
   if (v1::Queue::Profiling_IsValid(queue.profiling())) {
     model.profiling = static_cast<Queue::Profiling>(queue.profiling());
   }
-  if (!queue.label().empty()) {
-    info_.queue_labels[queue.id()] = model_text(queue.label());
-  }
-  if (model == this->queue(model.id)) return;
-  queues_[model.id] = model;
-  ++queue_generation_;
+  if (!queue.label().empty()) info_.queue_labels[queue.id()] = model_text(queue.label());
 }
 
 void Definitions::define(const v1::Thread& thread) {
-  if (!thread.name().empty()) {
-    info_.thread_names[thread.id()] = model_text(thread.name());
-  }
+  if (!thread.name().empty()) info_.thread_names[thread.id()] = model_text(thread.name());
 }
 
-const std::string& Definitions::function(std::uint32_t number) const {
-  static const std::string unnamed = "an OpenCL call";
+void Definitions::define(const v1::KernelFacts& facts) {
+  const auto index = device(facts.device());
+  if (!index) return;
+  table_.kernel_facts.push_back({.device = *index,
+                                 .name = model_text(facts.name()),
+                                 .program = facts.program(),
+                                 .max_group_size = facts.max_group_size(),
+                                 .preferred_multiple = facts.preferred_multiple(),
+                                 .compute_units = facts.compute_units(),
+                                 .global_size = extent(facts.global_size()),
+                                 .suggested_local_size = extent(facts.suggested_local_size())});
+}
+
+std::string_view Definitions::function(std::uint32_t number, Call::Kind kind) const {
+  if (number == 0 && kind == Call::Kind::kFlush) return "clFlush";
+  if (number == 0 && kind == Call::Kind::kFinish) return "clFinish";
+  if (number == 0 && kind == Call::Kind::kWait) return "clWaitForEvents";
+  if (number == 0 && kind == Call::Kind::kPoll) return "clGetEventInfo";
   const auto found = functions_.find(number);
-  return found != functions_.end() ? found->second : unnamed;
-}
-
-std::string_view Definitions::function(const v1::Call& call) const {
-  if (call.function() != 0) return function(call.function());
-  switch (call.kind()) {
-    case v1::Call::KIND_FLUSH:
-      return "clFlush";
-    case v1::Call::KIND_FINISH:
-      return "clFinish";
-    case v1::Call::KIND_WAIT:
-      return "clWaitForEvents";
-    case v1::Call::KIND_POLL:
-      return "clGetEventInfo";
-    default:
-      return function(0);
-  }
+  return found != functions_.end() ? std::string_view(found->second) : "an OpenCL call";
 }
 
 std::optional<std::uint32_t> Definitions::device(std::uint32_t id) const {
@@ -141,15 +130,9 @@ std::optional<std::uint32_t> Definitions::device(std::uint32_t id) const {
   return found != devices_.end() ? std::optional(found->second) : std::nullopt;
 }
 
-Queue Definitions::queue(std::uint32_t id) const {
-  const auto found = queues_.find(id);
-  return found != queues_.end() ? found->second : Queue{};
-}
-
-ClockSnapshot Definitions::snapshot(const v1::ClockSnapshot& record) const {
-  ClockSnapshot model{.monotonic = record.monotonic(),
-                      .boottime = record.boottime(),
-                      .realtime = record.realtime()};
+ClockSnapshot Definitions::snapshot(HostTime before, HostTime after,
+                                    const v1::ClockSnapshot& record) const {
+  ClockSnapshot model{before, after, record.monotonic(), record.boottime(), record.realtime()};
   for (const v1::ClockSnapshot::Reading& reading : record.readings()) {
     const auto found = clocks_.find(reading.clock());
     if (found == clocks_.end()) continue;
@@ -162,16 +145,16 @@ ClockSnapshot Definitions::snapshot(const v1::ClockSnapshot& record) const {
   return model;
 }
 
-Shape Definitions::shape(const v1::Shape& record, const KernelSlot& kernel) {
+const Shape& Definitions::shape(const v1::Shape& record, const v1::Kernel& kernel) {
   Shape model{.type = record.command_type(),
               .queue = queue(record.queue()),
               .blocking = record.blocking(),
               .host_clock_counters = record.host_clock_counters(),
               .inner = record.outer_queue() != 0,
-              .function = function(record.function()),
-              .name = kernel.name,
-              .program = kernel.program,
-              .build = kernel.build,
+              .function = std::string(function(record.function())),
+              .name = model_text(kernel.name()),
+              .program = kernel.program(),
+              .build = kernel.build(),
               .global_size = extent(record.global_size()),
               .local_size = extent(record.local_size()),
               .region = extent(record.region()),
@@ -188,33 +171,26 @@ Shape Definitions::shape(const v1::Shape& record, const KernelSlot& kernel) {
     model.memory.push_back({memory.id(), memory.size(), memory.flags(), memory.image_type(),
                             extent(memory.image_size()), memory.image_pixel_bytes()});
   }
-  return model;
+  return table_.intern(std::move(model));
 }
 
-std::optional<KernelFacts> Definitions::facts(const v1::KernelFacts& record) const {
-  const auto index = device(record.device());
-  if (!index) return std::nullopt;
-  KernelFacts model{.device = *index,
-                    .name = model_text(record.name()),
-                    .program = record.program(),
-                    .max_group_size = record.max_group_size(),
-                    .preferred_multiple = record.preferred_multiple(),
-                    .compute_units = record.compute_units(),
-                    .global_size = extent(record.global_size()),
-                    .suggested_local_size = extent(record.suggested_local_size())};
-  if (record.has_local_memory()) model.local_memory = record.local_memory();
-  if (record.has_private_memory()) model.private_memory = record.private_memory();
-  return model;
-}
-
-Shape Definitions::shape(const v1::TableRow& row) {
-  return {.type = row.command_type(),
-          .queue = queue(row.queue()),
-          .event = Shape::Event::kProgram,
-          .name = model_text(row.name()),
-          .global_size = extent(row.global_size()),
-          .local_size = extent(row.local_size()),
-          .bytes = row.bytes()};
+const Shape& Definitions::shape(const v1::TableRow& row) {
+  // Most rows are like the last, and interning costs far more than this.
+  const Shape* last = last_row_shape_;
+  if (last != nullptr && last->queue == queue(row.queue()) && last->type == row.command_type() &&
+      last->name == row.name() && last->bytes == row.bytes() &&
+      std::ranges::equal(last->global_size, row.global_size()) &&
+      std::ranges::equal(last->local_size, row.local_size())) {
+    return *last;
+  }
+  last_row_shape_ = &table_.intern(Shape{.type = row.command_type(),
+                                         .queue = queue(row.queue()),
+                                         .event = Shape::Event::kProgram,
+                                         .name = model_text(row.name()),
+                                         .global_size = extent(row.global_size()),
+                                         .local_size = extent(row.local_size()),
+                                         .bytes = row.bytes()});
+  return *last_row_shape_;
 }
 
 }  // namespace clwitness

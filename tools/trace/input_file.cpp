@@ -12,7 +12,7 @@ namespace clwitness {
 InputFile::InputFile(const std::filesystem::path& path) try
     : file_(std::make_unique<os::ReadableFile>(path)) {
 } catch (const os::Error& error) {
-  throw InputError(error.what());
+  throw InputError(path.string() + ": " + error.what());
 }
 
 InputFile InputFile::temporary(const std::function<void(const std::filesystem::path&)>& write) {

@@ -8,23 +8,18 @@
 #include "tools/base/error.h"
 #include "tools/base/text.h"
 
-// What bounds the reader's memory. docs/exchange.md lists these for users.
+// What the reader takes. docs/exchange.md lists these for users.
 namespace clwitness::limits {
 
 inline constexpr std::uint64_t kChunkBytes = 2U << 20;
-inline constexpr std::uint64_t kChunks = 1U << 20;
 inline constexpr std::uint64_t kWriters = 1U << 16;
 inline constexpr std::uint64_t kCommandTypes = 128;
-inline constexpr std::uint64_t kSlots = 4096;
-inline constexpr std::uint64_t kEmptySlots = 1U << 17;
-inline constexpr std::uint64_t kParsedBytes = 192U << 20;
 inline constexpr std::uint64_t kTimeSpan = 1ULL << 58;
 
 // Past these, input is shortened instead of refused.
 inline constexpr std::uint64_t kDevices = 256;
 inline constexpr std::size_t kRegionDepth = 64;
 inline constexpr std::size_t kTextBytes = 1024;
-inline constexpr std::size_t kNames = 1U << 14;
 
 inline void require(std::uint64_t amount, std::uint64_t limit, std::string_view what) {
   if (amount <= limit) return;

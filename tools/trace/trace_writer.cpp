@@ -73,10 +73,8 @@ void TraceWriter::commit(std::span<const v1::Record> first) {
   chunk_.Clear();
   chunk_.mutable_records()->Add(first.begin(), first.end());
   write_chunk();
-  // A pipe cannot be rewound, and keeps the size 0, which claims nothing.
-  if (std::fseek(output_.stream(), 0, SEEK_SET) == 0) {
-    output_.write(encode_header(v1::ENDING_CLOSED, file_size_));
-  }
+  std::rewind(output_.stream());
+  output_.write(encode_header(v1::ENDING_CLOSED, file_size_));
   output_.commit();
 }
 

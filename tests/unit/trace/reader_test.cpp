@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "tools/base/text.h"
+#include "tools/model/error_name.h"
+#include "tools/trace/fields.h"
 #include "tools/trace/trace_writer.h"
 
 namespace clwitness {
@@ -111,6 +113,38 @@ TEST(Reader, ACommandThatOutlastsManyOthersIsStillTimed) {
   EXPECT_EQ(trace.info.commands.timed, 1);
   EXPECT_EQ(trace.info.commands.untimed, 2 * kPerChunk);
   EXPECT_EQ(trace.commands.size(), 2 * kPerChunk + 1);
+}
+
+TEST(Reader, AQueueThatChangesKeepsItsShapeSlots) {
+  const Collector trace = read_chunks({std::string(kPreamble) + R"(
+    records { enqueue {} }
+    records { queue { id: 1 device: 1 properties: 1 } }
+    records { enqueue {} })"});
+  EXPECT_TRUE(trace.commands.at(0).shape->queue.in_order);
+  EXPECT_FALSE(trace.commands.at(1).shape->queue.in_order);
+}
+
+TEST(Reader, AQueryKeepsTheDriversAnswerBesideTheRepairs) {
+  const Collector trace = read_chunks({std::string(kPreamble) + R"(
+    records { enqueue {} }
+    records { profiling_query { event: 2 counter: 3 value: 41 delivered: 0 } })"});
+  EXPECT_EQ(trace.table.query(0).answer.value, 41);
+  EXPECT_EQ(trace.table.query(0).delivered, 0);
+}
+
+TEST(Fields, ReadsRepeatedFieldsPackedOrNot) {
+  const Fields fields("\x12\x02\x05\x06\x08\x03\x10\x07");
+  std::vector<std::uint64_t> values;
+  fields.for_each(2, [&](std::uint64_t value) { values.push_back(value); });
+  EXPECT_EQ(values, (std::vector<std::uint64_t>{5, 6, 7}));
+  EXPECT_EQ(fields.sint32(1), -2);
+  EXPECT_THROW(Fields("\x12\x02\x05"), protozero::exception);
+}
+
+TEST(ErrorName, IsThatOfAnErrorAndNotOfAnotherConstant) {
+  EXPECT_EQ(error_name(-1), "CL_DEVICE_NOT_FOUND");
+  EXPECT_EQ(error_name(-72), "CL_MAX_SIZE_RESTRICTION_EXCEEDED");
+  EXPECT_EQ(error_name(-9999), "error -9999");
 }
 
 TEST(Text, BytesFromAProgramCannotSteerATerminal) {

@@ -1,26 +1,11 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "tools/base/progress.h"
-#include "tools/check/check.h"
-#include "tools/check/selection.h"
-#include "tools/timing/timings.h"
+#include "tools/model/shape_text.h"
 
 namespace clwitness {
-
-// Writes one output format.
-class Exporter {
- public:
-  virtual ~Exporter() = default;
-
-  // Writes the selected part of the trace.
-  virtual void add(const JudgedTrace& trace, const Selector& selector) = 0;
-  virtual void finish() = 0;
-};
 
 // The queue's label in an imported table, or else "q1".
 inline std::string queue_label(const TraceInfo& info, const Queue& queue) {
@@ -30,8 +15,10 @@ inline std::string queue_label(const TraceInfo& info, const Queue& queue) {
 
 // The paths of a file's regions and the texts of its call sites, each made once.
 struct PlaceNames {
-  PlaceNames() = default;
-  explicit PlaceNames(const TraceInfo& info);
+  explicit PlaceNames(const TraceInfo& info) {
+    for (RegionId id = 0; id < info.regions.size(); ++id) regions.push_back(region_path(info, id));
+    for (const CallSite& site : info.call_sites) call_sites.push_back(call_site_text(site));
+  }
 
   std::vector<std::string> regions;
   std::vector<std::string> call_sites;
