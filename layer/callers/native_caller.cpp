@@ -1,11 +1,10 @@
-#include "layer/callers/native_caller.h"
-
 #include <algorithm>
 #include <array>
 #include <new>
 #include <optional>
 #include <unordered_map>
 
+#include "layer/callers/callers.h"
 #include "layer/os/call_stack.h"
 #include "layer/os/library.h"
 #include "layer/os/lock.h"
@@ -26,7 +25,7 @@ constexpr std::array<std::string_view, 6> kBindingHeaders = {"/CL/cl.hpp",      
 
 bool is_runtime_module(std::string_view path) {
   static const auto& own = *new std::string(os::library_path(&kRuntimeModules));
-  std::string_view name = path.substr(path.find_last_of("/\\") + 1);
+  std::string_view name = os::file_name(path);
   if (name.starts_with("lib")) name.remove_prefix(3);
   return path == own || std::ranges::any_of(kRuntimeModules, [&](std::string_view start) {
            return name.starts_with(start);
@@ -62,42 +61,30 @@ std::optional<CallSite> describe_caller(std::uintptr_t address) {
 }
 
 // It has an entry for each call instruction that led to an enqueue, so the code's size bounds it.
-class KnownCallers {
- public:
-  const CallSite* at(std::uintptr_t address) {
-    {
-      const Locked locked(lock_);
-      if (const auto known = sites_.find(address); known != sites_.end()) return site(*known);
-    }
-    std::optional<CallSite> described = describe_caller(address);
-    const Locked locked(lock_);
-    return site(*sites_.emplace(address, std::move(described)).first);
+const std::optional<CallSite>& caller_at(std::uintptr_t address) {
+  static Lock lock;
+  static auto& sites = *new std::unordered_map<std::uintptr_t, std::optional<CallSite>>;
+  {
+    const Locked locked(lock);
+    if (const auto known = sites.find(address); known != sites.end()) return known->second;
   }
-
- private:
-  using Sites = std::unordered_map<std::uintptr_t, std::optional<CallSite>>;
-
-  static const CallSite* site(const Sites::value_type& entry) {
-    return entry.second ? &*entry.second : nullptr;
-  }
-
-  Lock lock_;
-  Sites sites_;
-};
+  std::optional<CallSite> described = describe_caller(address);
+  const Locked locked(lock);
+  return sites.emplace(address, std::move(described)).first->second;
+}
 
 }  // namespace
 
 const CallSite* find_native_caller() {
   const CallSite* caller = nullptr;
-  const auto look_further = [](std::uintptr_t address, void* found) noexcept {
+  os::walk_call_stack([&](std::uintptr_t address) {
     try {
-      static auto& known = *new KnownCallers;
-      return (*static_cast<const CallSite**>(found) = known.at(address)) == nullptr;
+      if (const std::optional<CallSite>& site = caller_at(address)) caller = &*site;
+      return caller == nullptr;
     } catch (const std::bad_alloc&) {
       return false;
     }
-  };
-  os::walk_call_stack(look_further, &caller);
+  });
   return caller;
 }
 

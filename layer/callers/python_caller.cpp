@@ -1,14 +1,73 @@
-#include "layer/callers/python_caller.h"
-
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <optional>
 
-#include "layer/callers/native_caller.h"
-#include "layer/callers/python_api.h"
+#include "layer/callers/callers.h"
+#include "layer/os/library.h"
 
 namespace clwitness::layer {
 namespace {
+
+// The functions of CPython 3.9 and later that reading a stack takes. Objects stay opaque, so one
+// binary serves every release.
+struct PythonApi {
+  struct Object;
+  struct Thread;
+  struct Interpreter;
+
+  int (*is_initialized)();
+  Thread* (*own_thread)();
+  Thread* (*running_thread)();  // whose turn it is; since 3.12, the caller's or null
+  Thread* (*release_lock)();
+  void (*take_lock)(Thread*);
+  Interpreter* (*newest_interpreter)();
+  Interpreter* (*interpreter_of)(Thread*);
+  Thread* (*newest_thread)(Interpreter*);
+  Thread* (*older_thread)(Thread*);
+
+  Object* (*innermost_frame)(Thread*);
+  Object* (*outer_frame)(Object*);
+  Object* (*code_of)(Object*);
+  int (*line_of)(Object*);
+  Object* (*attribute)(Object*, const char*);
+  const char* (*utf8)(Object*, std::ptrdiff_t*);
+  void (*release)(Object*);
+
+  void (*take_error)(Object**, Object**, Object**);
+  void (*restore_error)(Object*, Object*, Object*);
+  // Null before 3.10, where reading a stack allocates nothing.
+  int (*stop_collector)();
+  int (*start_collector)();
+};
+
+// Nothing when the process has no CPython.
+std::optional<PythonApi> look_up_python() {
+  const auto load = []<typename Function>(Function& function, const char* name) {
+    function = reinterpret_cast<Function>(os::find_global_symbol(name));
+    return function != nullptr;
+  };
+  PythonApi api{};
+  load(api.stop_collector, "PyGC_Disable");
+  load(api.start_collector, "PyGC_Enable");
+  const bool whole =
+      load(api.is_initialized, "Py_IsInitialized") &&
+      load(api.own_thread, "PyGILState_GetThisThreadState") &&
+      (load(api.running_thread, "PyThreadState_GetUnchecked") ||
+       load(api.running_thread, "_PyThreadState_UncheckedGet")) &&
+      load(api.release_lock, "PyEval_SaveThread") && load(api.take_lock, "PyEval_RestoreThread") &&
+      load(api.newest_interpreter, "PyInterpreterState_Head") &&
+      load(api.interpreter_of, "PyThreadState_GetInterpreter") &&
+      load(api.newest_thread, "PyInterpreterState_ThreadHead") &&
+      load(api.older_thread, "PyThreadState_Next") &&
+      load(api.innermost_frame, "PyThreadState_GetFrame") &&
+      load(api.outer_frame, "PyFrame_GetBack") && load(api.code_of, "PyFrame_GetCode") &&
+      load(api.line_of, "PyFrame_GetLineNumber") && load(api.attribute, "PyObject_GetAttrString") &&
+      load(api.utf8, "PyUnicode_AsUTF8AndSize") && load(api.release, "Py_DecRef") &&
+      load(api.take_error, "PyErr_Fetch") && load(api.restore_error, "PyErr_Restore");
+  os::take_library_error();
+  return whole ? std::optional(api) : std::nullopt;
+}
 
 using PythonObject = std::unique_ptr<PythonApi::Object, void (*)(PythonApi::Object*)>;
 
@@ -110,15 +169,15 @@ bool may_take_lock(const PythonApi& api, PythonApi::Thread* thread) {
 }  // namespace
 
 bool find_python_caller(CallSite& site) {
-  const PythonApi* api = PythonApi::find();
-  if (api == nullptr || api->is_initialized() == 0) return false;
+  static const std::optional<PythonApi> api = look_up_python();
+  if (!api || api->is_initialized() == 0) return false;
   PythonApi::Thread* thread = api->own_thread();
   if (thread == nullptr) return false;
   if (api->running_thread() == thread) return read_stack(*api, thread, site);
   if (!may_take_lock(*api, thread)) return false;
 
   api->take_lock(thread);
-  const auto release = [api](PythonApi::Thread*) { api->release_lock(); };
+  const auto release = [](PythonApi::Thread*) { api->release_lock(); };
   const std::unique_ptr<PythonApi::Thread, decltype(release)> held(thread, release);
   return read_stack(*api, thread, site);
 }

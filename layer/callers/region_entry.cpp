@@ -1,6 +1,3 @@
-#include <cerrno>
-#include <new>
-
 #include "layer/core/lifetime.h"
 #include "layer/os/export.h"
 
@@ -8,21 +5,16 @@
 // library. Enters a region, or leaves the innermost when `name` is null.
 CLWITNESS_EXPORT void clwitness_mark_region(const char* name) noexcept {
   using namespace clwitness::layer;
-  const os::ErrnoKeeper errno_keeper;
-  ThreadState* thread = nullptr;
-  try {
-    static const bool started = start_recorder();
-    thread = started ? this_thread() : nullptr;
-    if (thread == nullptr || (name == nullptr && !thread->introduced)) return;
-    thread->introduce();
-    if (thread->cluster.in_gap) thread->skipped.write(*thread, os::now());
+  static const bool started = start_recorder();
+  if (!started) return;
+  run_in_recorder([&](ThreadState& thread) {
+    if (name == nullptr && !thread.introduced) return;
+    thread.introduce();
+    if (thread.cluster.in_gap) thread.skipped.write(thread, os::now());
     if (name != nullptr) {
-      thread->annotations.enter_region(thread->writer, thread->stamp(), name);
+      thread.annotations.enter_region(thread.writer, thread.stamp(), name);
     } else {
-      thread->annotations.leave_region(thread->writer, thread->stamp());
+      thread.annotations.leave_region(thread.writer, thread.stamp());
     }
-    thread->writer.sync();
-  } catch (const std::bad_alloc&) {
-    if (thread != nullptr) thread->recording.file.stop(ENOMEM);
-  }
+  });
 }

@@ -78,7 +78,8 @@ void ChunkWriter::end_chunk() {
   }
   limit_ = nullptr;
   cursor_.store(nullptr, std::memory_order_relaxed);
-  file_.give_back(extent_, {commands() - commands_before_chunk_, time_});
+  extent_.contents = {commands() - commands_before_chunk_, time_};
+  file_.give_back(extent_);
 }
 
 void ChunkWriter::adopt_thread() {

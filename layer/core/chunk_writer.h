@@ -15,6 +15,11 @@ inline constexpr EventId kUnknownEvent = 0;
 constexpr bool same_writer(EventId a, EventId b) { return ((a ^ b) & 0x1FFFF) == 0; }
 constexpr EventId event_after(EventId event) { return event + 0x20000; }
 
+struct CallTimes {
+  HostTime entered = 0;
+  HostTime returned = 0;
+};
+
 // The call that a thread is inside of. Function 0 is none.
 struct OpenCall {
   HostTime entered = 0;
@@ -48,6 +53,13 @@ class ChunkWriter {
   [[gnu::always_inline]] bool append(int body_field, HostTime time, std::size_t body_bound,
                                      Encode encode) {
     if (!reserve(record_bound(body_bound))) return false;
+    append_reserved(body_field, time, encode);
+    return true;
+  }
+
+  // The same, once there is room.
+  template <typename Encode>
+  [[gnu::always_inline]] void append_reserved(int body_field, HostTime time, Encode encode) {
     const HostTime delta = time > time_ ? time - time_ : 0;
     time_ += delta;
     char* start = cursor();
@@ -63,12 +75,15 @@ class ChunkWriter {
                  delimited_tag(body_field) << 16 | body_size << 24,
              size);
     }
-    return true;
   }
 
   const TraceFile& file() const { return file_; }
   // Of the latest record. It never goes back, so it may be later than the time asked for.
   HostTime time() const { return time_; }
+  // For a record that is written at the call's return.
+  HostTime duration(CallTimes times) const {
+    return std::max(time_, times.returned) - times.entered;
+  }
   // Changes when slots are emptied by a new chunk.
   std::uint64_t chunks() const { return chunks_; }
 

@@ -1,7 +1,5 @@
 #include "layer/core/clusters.h"
 
-#include <CL/cl.h>
-
 namespace clwitness::layer {
 namespace {
 
@@ -28,10 +26,16 @@ void end_cluster_at(ThreadState& thread, HostTime now, std::optional<HostTime> w
   Cluster& cluster = thread.cluster;
   if (cluster.in_gap) thread.skipped.write(thread, now);
   const double cost = cost_of(cluster, thread.meter);
-  write_cluster(thread.writer, {cluster.began, now},
-                static_cast<HostTime>(cost) + std::exchange(thread.unbudgeted_time, 0),
-                waited.has_value(), waited ? cluster.drained_queue : 0);
-  if (std::exchange(cluster.in_gap, false)) write_gap(thread.writer, now, true);
+  const HostTime whole_cost =
+      static_cast<HostTime>(cost) + std::exchange(thread.unbudgeted_time, 0);
+  write_numbers(thread.writer, field::Record::kCluster, now,
+                {{field::Cluster::kDuration, thread.writer.duration({cluster.began, now})},
+                 {field::Cluster::kCost, whole_cost},
+                 {field::Cluster::kWaited, waited.has_value()},
+                 {field::Cluster::kDrainedQueue, waited ? cluster.drained_queue : 0}});
+  if (std::exchange(cluster.in_gap, false)) {
+    write_numbers(thread.writer, field::Record::kGap, now, {{field::Gap::kEnded, 1}});
+  }
   thread.recording.budget.charge(now, cost, waited.value_or(0));
   cluster.began = cluster.rested_at = 0;
   cluster.limit = cluster.commands;
@@ -70,11 +74,11 @@ void next_cluster(ThreadState& thread) {
              .follows_unwaited = cluster.follows_unwaited,
              .began = now};
   if (!cluster.in_gap) return;
-  write_gap(thread.writer, now, false);
+  write_numbers(thread.writer, field::Record::kGap, now, {});
   if (!thread.recording.has_gaps.load(std::memory_order_relaxed)) thread.recording.has_gaps = true;
 }
 
-void note_wait(ThreadState& thread, CallTimes times, std::uint32_t drained) {
+void note_wait(ThreadState& thread, CallTimes times, std::uint32_t drained) noexcept try {
   Cluster& cluster = thread.cluster;
   if (cluster.began == 0 || thread.outer_queue != 0) return;
   cluster.recorded_waits += times.returned != 0 ? 1 : 0;
@@ -92,10 +96,8 @@ void note_wait(ThreadState& thread, CallTimes times, std::uint32_t drained) {
     cluster.rested_at = now;
     cluster.limit = cluster.commands;
   }
-}
-
-bool drains_queue(std::uint32_t command_type) {
-  return command_type == CL_COMMAND_READ_BUFFER || command_type == CL_COMMAND_MAP_BUFFER;
+} catch (const std::bad_alloc&) {
+  thread.recording.file.stop(ENOMEM);
 }
 
 void measure_command(ThreadState& thread, const Shape& shape, CallTimes times) {
@@ -111,30 +113,6 @@ void measure_command(ThreadState& thread, const Shape& shape, CallTimes times) {
     settled &= alike.settled();
   }
   thread.cluster.until_measured = settled ? kOneIn - 1 : 0;
-}
-
-void CollectionMeter::start(ThreadState& thread, const QueueState& queue) {
-  constexpr std::uint32_t kOneIn = 13;
-  if (thread.meter.collecting.settled() && ++thread.collections % kOneIn != 0) return;
-  has_own_device_ = queue.in_order() && (queue.device_state->record.type & CL_DEVICE_TYPE_CPU) == 0;
-  started_ = os::now();
-}
-
-void CollectionMeter::measure(EventId id, const Counters& counters) {
-  constexpr std::uint32_t kSubmitStartEnd = 0b1110;
-  ++events_;
-  if (counters.asked < 4 || (counters.absent & kSubmitStartEnd) != 0) return;
-  const auto& [queued, submit, start, end, complete] = counters.values;
-  if (has_own_device_ && id == next_id_ && submit < previous_end_ && previous_end_ <= start) {
-    least_gap_ = std::min(least_gap_, start - previous_end_);
-  }
-  next_id_ = event_after(id);
-  previous_end_ = end;
-}
-
-void CollectionMeter::stop(ThreadState& thread) const {
-  if (events_ != 0) thread.meter.collecting.note((os::now() - started_) / events_);
-  if (least_gap_ != UINT64_MAX) thread.meter.on_device.note(least_gap_);
 }
 
 }  // namespace clwitness::layer

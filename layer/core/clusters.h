@@ -1,6 +1,5 @@
 #pragma once
 
-#include "layer/core/command_records.h"
 #include "layer/core/recording.h"
 
 // How an API's hooks keep to the budget. A thread's commands come in clusters, which end at a wait.
@@ -54,30 +53,6 @@ void measure_command(ThreadState& thread, const Shape& shape, CallTimes times);
 
 // At the end of a call in which the program waited for commands. `times` are 0 if it was not
 // recorded. `drained` is the id of a queue that now has none of the thread's commands, or 0.
-void note_wait(ThreadState& thread, CallTimes times, std::uint32_t drained);
-
-// Whether a blocking command of this type has waited for those before it. A write need not.
-bool drains_queue(std::uint32_t command_type);
-
-// Now and then measures, for a scope, what collecting one queue's events costs.
-class CollectionMeter {
- public:
-  void start(ThreadState& thread, const QueueState& queue);
-  void note(EventId id, const Counters& counters) {
-    if (started_ != 0) [[unlikely]]
-      measure(id, counters);
-  }
-  void stop(ThreadState& thread) const;
-
- private:
-  void measure(EventId id, const Counters& counters);
-
-  HostTime started_ = 0;
-  bool has_own_device_ = false;
-  std::uint32_t events_ = 0;
-  EventId next_id_ = kUnknownEvent;
-  std::uint64_t previous_end_ = 0;
-  std::uint64_t least_gap_ = UINT64_MAX;
-};
+void note_wait(ThreadState& thread, CallTimes times, std::uint32_t drained) noexcept;
 
 }  // namespace clwitness::layer

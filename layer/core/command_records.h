@@ -10,7 +10,6 @@ namespace clwitness::layer {
 
 // Longer lists of events are cut, which can only lose a dependency.
 inline constexpr std::size_t kMaxListedEvents = 1024;
-inline constexpr std::size_t kNumbersOnlyBound = 16 * kNumberBytes;
 
 constexpr std::size_t body_bound_with_events(std::size_t events) {
   return kNumbersOnlyBound + std::min(events, kMaxListedEvents) * kNumberBytes;
@@ -23,23 +22,20 @@ constexpr std::size_t body_bound_with_events(std::size_t events) {
            [&](std::size_t i) { return writer.reference_to(events[i]); });
 }
 
-// kUnknownEvent when the recording has stopped.
+// Needs room for a body_bound_with_events.
 [[gnu::always_inline]] inline EventId write_enqueue(ChunkWriter& writer, CallTimes times,
                                                     std::uint32_t shape, std::int32_t result,
                                                     std::span<const EventId> wait_list,
                                                     std::uint32_t odds) {
   using field::Enqueue;
-  const std::size_t bound = body_bound_with_events(wait_list.size());
-  const bool written = writer.append(
-      field::Record::kEnqueue, times.returned,
-      bound, [&](Encoder & out) __attribute__((always_inline)) {
+  writer.append_reserved(
+      field::Record::kEnqueue, times.returned, [&](Encoder & out) __attribute__((always_inline)) {
         out.number(Enqueue::kShape, shape);
         out.number(Enqueue::kDuration, writer.time() - times.entered);
         out.signed_number(Enqueue::kResult, result);
         encode_events(out, Enqueue::kWaitList, writer, wait_list);
         out.number(Enqueue::kOdds, odds);
       });
-  if (!written) return kUnknownEvent;
   writer.count_commands(1);
   return writer.take_event();
 }

@@ -26,8 +26,10 @@ constexpr std::uint32_t delimited_tag(int field) { return field << 3 | 2; }
 // The first kHeadBytes of a field with `size` bytes after them; `size` is below 2 MiB,
 // and `field` at most kLastShortField.
 constexpr std::uint32_t field_head(int field, std::size_t size) {
-  return delimited_tag(field) | (size & 0x7F) << 8 | (size >> 7 & 0x7F) << 16 | (size >> 14) << 24 |
-         0x808000;
+  // Each sum moves the higher bits up by one, to leave seven in a byte.
+  size += size & ~std::size_t{0x7F};
+  size += size & ~std::size_t{0x7FFF};
+  return delimited_tag(field) | size << 8 | 0x808000;
 }
 
 // Neither needs an aligned address.

@@ -15,13 +15,6 @@ Lock recording_lock;
 std::atomic<Recording*> current_recording{nullptr};
 std::atomic<bool> exiting{false};
 
-template <typename Visit>
-void for_each_api(Visit visit) {
-  for (const RecordedApi* api = RecordedApi::newest; api != nullptr; api = api->older) {
-    visit(api->handlers);
-  }
-}
-
 void on_thread_exit(void* state) {
   auto& thread = *static_cast<ThreadState*>(state);
   thread.recording.give_back(thread);
@@ -37,7 +30,7 @@ void on_fork() {
   inherited->file.disown();
   if (auto* thread = static_cast<ThreadState*>(thread_slot.get())) thread->writer.disown();
   thread_slot.set(nullptr);
-  for_each_api([](const auto& api) { api.forget_events(); });
+  recorded_apis.for_each([](const auto& api) { api.forget_events(); });
 }
 
 void close_trace(bool drivers_alive) noexcept {
@@ -53,7 +46,8 @@ void close_trace(bool drivers_alive) noexcept {
       recording->file.look_for_truncation();
       thread->introduce();
       end_cluster(*thread);
-      if (drivers_alive) for_each_api([&](const auto& api) { api.collect_at_exit(*thread); });
+      if (drivers_alive)
+        recorded_apis.for_each([&](const auto& api) { api.collect_at_exit(*thread); });
       thread->take_snapshot();
     }
     recording->close(thread);
@@ -66,13 +60,13 @@ void on_program_exit() { close_trace(!exiting.exchange(true)); }
 
 }  // namespace
 
-bool start_recorder() {
+bool start_recorder(const std::vector<std::string>& other_layers) {
   const Locked locked(starting_lock);
   if (process_settings == nullptr) {
     if (!thread_slot.create<on_thread_exit>()) return false;
-    auto* process = new ProcessRecord;
+    auto* process = new ProcessRecord{.other_layers = other_layers};
     process_record = process;
-    for_each_api([&](const auto& api) { api.describe(*process); });
+    recorded_apis.for_each([&](const auto& api) { api.describe(*process); });
     process_settings = new Settings(read_settings());
     os::on_fork_in_child(on_fork);
     reach(Milestone::kAttached);
@@ -89,7 +83,7 @@ ThreadState* make_thread_state() noexcept try {
   {
     const Locked locked(recording_lock);
     if (current_recording == nullptr) {
-      current_recording = new Recording(*process_settings, *process_record, close_trace_at_exit);
+      current_recording = new Recording(*process_settings, *process_record);
     }
   }
   ThreadState* thread = current_recording.load()->take_thread_state();

@@ -28,6 +28,7 @@ class Pending {
     kRecorded = 8,     // only the release is left
     kWatched = 16,     // a callback of the layer's is its last chance to be collected
     kGated = 32,       // it has a wait list, and fails with what is on it
+    kComplete = 64,    // a status query has said so
   };
 
   Pending(void* handle, EventId name, std::uint64_t ordinal, std::uint8_t flags)
@@ -54,11 +55,11 @@ inline constexpr HostTime kCollectorPatience = 500 * kMillisecond;
 // else is for the one thread that holds `collector_lock`.
 class PendingCommands {
  public:
-  [[gnu::always_inline, gnu::flatten]] std::uint64_t add(void* event, EventId id,
-                                                         std::uint8_t flags) {
+  [[gnu::always_inline]] std::uint64_t add(void* event, EventId id, std::uint8_t flags) {
     const Locked locked(arrivals_lock_);
     const std::uint64_t ordinal = end_.load(std::memory_order_relaxed);
-    arrivals_.emplace_back(event, id, ordinal, flags);
+    const Pending arrival(event, id, ordinal, flags);
+    arrivals_.push_back(arrival);
     end_.store(ordinal + 1, std::memory_order_release);
     return ordinal;
   }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "layer/core/clusters.h"
+#include "layer/core/lifetime.h"
 #include "layer/core/milestone.h"
 #include "layer/os/mapping_guard.h"
 
@@ -14,22 +15,18 @@ constexpr std::uint32_t kLastingWriter = 0xFFFF;
 
 }  // namespace
 
-Recording::Recording(const Settings& chosen, const ProcessRecord& process, void (*on_open)())
+Recording::Recording(const Settings& chosen, const ProcessRecord& process)
     : settings(chosen),
       file(chosen, [this] { start_again(); }),
       budget(chosen.budget),
       process_(process),
-      on_open_(on_open),
       lasting_writer_(file, kLastingWriter) {}
 
 ThreadState* Recording::take_thread_state() {
   const Locked locked(lock_);
   if (idle_thread_ != nullptr) return std::exchange(idle_thread_, idle_thread_->next_idle);
   if (writers_ == kLastingWriter) return nullptr;
-  auto* thread = new ThreadState(*this, writers_++, settings.budget == 0 ? 0 : settings.sample);
-  thread->older = newest_thread_.load();
-  newest_thread_.store(thread);
-  return thread;
+  return &threads_.add(*this, writers_++, settings.budget == 0 ? 0U : settings.sample);
 }
 
 void Recording::give_back(ThreadState& thread) {
@@ -60,9 +57,7 @@ void Recording::start_again() {
   const Locked locked(lock_);
   if (!file.truncated()) return;
   Overwritten earlier{.until = os::now()};
-  for (ThreadState* thread = newest_thread_; thread != nullptr; thread = thread->older) {
-    earlier.commands += thread->writer.commands();
-  }
+  threads_.for_each([&](ThreadState& thread) { earlier.commands += thread.writer.commands(); });
   open(lasting_writer_, earlier);
 }
 
@@ -75,7 +70,7 @@ void Recording::introduce(ThreadState& thread, Source source) {
       source_ = source;
       open(file.is_ring() ? lasting_writer_ : thread.writer, {});
       reach(file.stopped() ? Milestone::kCouldNotWrite : Milestone::kMadeTrace);
-      on_open_();
+      close_trace_at_exit();
       thread.unbudgeted_time += os::now() - began;
     }
   }
@@ -85,17 +80,14 @@ void Recording::introduce(ThreadState& thread, Source source) {
 }
 
 void Recording::close(ThreadState* closer) {
-  ThreadState* const newest = newest_thread_;
   if (closer != nullptr) {
-    for (ThreadState* thread = newest; thread != nullptr; thread = thread->older) {
-      thread->skipped.write(*closer, os::now(), thread->writer.thread());
-    }
+    threads_.for_each([&](ThreadState& thread) {
+      thread.skipped.write(*closer, os::now(), thread.writer.thread());
+    });
     closer->writer.sync();
   }
   file.mark_closed();
-  for (ThreadState* thread = newest; thread != nullptr; thread = thread->older) {
-    thread->writer.update_checksum();
-  }
+  threads_.for_each([](ThreadState& thread) { thread.writer.update_checksum(); });
 }
 
 void ThreadState::define(DeviceState& device) {
@@ -111,16 +103,24 @@ void ThreadState::define(DeviceState& device) {
 void ThreadState::define(QueueState& queue) {
   const Locked locked(recording.definitions);
   const std::uint32_t file = recording.file.number();
-  ShapeSlots::mention(writer, *queue.device_state, ChunkWriter::record_bound(kNumbersOnlyBound));
-  write_queue(writer, os::now(), queue.record());
+  mention(writer, *queue.device_state);
+  write_queue(writer, os::now(), queue);
   if (!recording.file.is_ring()) queue.defined_in.store(file, std::memory_order_release);
 }
 
-void ThreadState::take_snapshot() noexcept try {
+void ThreadState::take_snapshot() noexcept {
+  using Field = field::ClockSnapshot;
   os::renew_mapping_guard();
-  write_clock_snapshot(writer);
-} catch (const std::bad_alloc&) {
-  recording.file.stop(ENOMEM);
+  const HostTime before = os::now();
+  const std::array clocks = {os::monotonic_time(), os::time_since_boot(), os::time_since_1970()};
+  const CallTimes times{before, os::now()};
+  guarded([&] {
+    write_numbers(writer, field::Record::kClockSnapshot, times.returned,
+                  {{Field::kDuration, writer.duration(times)},
+                   {Field::kMonotonic, clocks[0]},
+                   {Field::kBoottime, clocks[1]},
+                   {Field::kRealtime, clocks[2]}});
+  });
 }
 
 }  // namespace clwitness::layer

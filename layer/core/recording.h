@@ -1,12 +1,14 @@
 #pragma once
 
 #include <atomic>
-#include <span>
+#include <new>
 #include <vector>
 
 #include "layer/core/annotations.h"
 #include "layer/core/budget.h"
 #include "layer/core/cost_meter.h"
+#include "layer/core/grow_only_list.h"
+#include "layer/core/handle_table.h"
 #include "layer/core/records.h"
 #include "layer/core/sampler.h"
 #include "layer/core/shape_slots.h"
@@ -24,8 +26,7 @@ inline constexpr HostTime kUpkeepInterval = 250 * kMillisecond;
 // One trace, and the threads that write it. A forked child starts its own.
 class Recording {
  public:
-  // `on_open` is called once the trace exists.
-  Recording(const Settings& chosen, const ProcessRecord& process, void (*on_open)());
+  Recording(const Settings& chosen, const ProcessRecord& process);
 
   // An ended thread's state is used again, so that short threads cost no memory or file space.
   // Null when there are too many threads.
@@ -63,9 +64,8 @@ class Recording {
   void start_again();
 
   const ProcessRecord& process_;
-  void (*on_open_)();
   std::atomic<std::uint32_t> owner_{0};
-  std::atomic<ThreadState*> newest_thread_{nullptr};
+  GrowOnlyList<ThreadState> threads_;
 
   Lock lock_;
   Source source_ = Source::kUnknown;
@@ -85,11 +85,29 @@ struct Spin {
   EventId refused_event = kUnknownEvent;
 };
 
-// Spares a launch the shared table of kernels.
-struct RecentKernel {
-  const void* handle = nullptr;
-  std::uint64_t generation = 0;
-  SharedKernelName name;
+// Changes whenever a handle may have come to mean another kernel.
+inline std::atomic<std::uint64_t> kernel_generation{1};
+
+// Spares one thread's launches the search for their kernel's name.
+class RecentKernels {
+ public:
+  // `search` returns the name. The thread's next call may change the result.
+  template <typename Search>
+  [[gnu::always_inline]] const SharedKernelName& name_of(const void* handle, Search search) {
+    Entry& entry = entries_[hash_handle(handle) % entries_.size()];
+    const std::uint64_t generation = kernel_generation.load(std::memory_order_acquire);
+    if (entry.handle != handle || entry.generation != generation)
+      entry = {handle, generation, search()};
+    return entry.name;
+  }
+
+ private:
+  struct Entry {
+    const void* handle = nullptr;
+    std::uint64_t generation = 0;
+    SharedKernelName name;
+  };
+  std::array<Entry, 64> entries_;
 };
 
 // A run of one thread's commands, for which one draw decides how much is recorded.
@@ -113,6 +131,16 @@ struct alignas(64) ThreadState {
         writer(owner.file, writer_id),
         sampler(sample, os::now() * (writer_id + 1) + os::process_id()) {}
 
+  // Runs the recorder's own work. Lack of memory stops the recording, not the program.
+  template <typename Work>
+  [[gnu::always_inline]] void guarded(Work work) noexcept {
+    try {
+      work();
+    } catch (const std::bad_alloc&) {
+      recording.file.stop(ENOMEM);
+    }
+  }
+
   // Must precede the thread's first record. `source` matters only if that opens the trace.
   void introduce(Source source = Source::kUnknown) {
     if (!introduced) recording.introduce(*this, source);
@@ -130,6 +158,20 @@ struct alignas(64) ThreadState {
   // been defined, by any thread.
   void define(DeviceState& device);
   void define(QueueState& queue);
+
+  // Writes all that an Enqueue or Skipped record refers to, and makes room for the record itself.
+  // Otherwise like ShapeSlots::slot_for.
+  template <typename Describe>
+  [[gnu::always_inline]] std::uint32_t begin_command(HostTime time, const Shape& shape,
+                                                     std::size_t body_bound, Describe describe) {
+    const bool annotated = annotations.any() && shape.outer_queue == 0;
+    const std::size_t room =
+        ChunkWriter::record_bound(body_bound) + (annotated ? annotations.bound() : 0);
+    const std::uint32_t slot = shapes.slot_for(writer, time, shape, room, describe);
+    if (!annotated) return slot;
+    annotations.write(writer, time);
+    return writer.reserve(ChunkWriter::record_bound(body_bound)) ? slot : ShapeSlots::kAbsent;
+  }
 
   // From inside a hook: whether a callback made the call.
   bool in_callback() const { return depth > 1; }
@@ -165,10 +207,9 @@ struct alignas(64) ThreadState {
   std::uint32_t collections = 0;
   // Spent on what no budget can save, such as opening the trace and finding call sites.
   HostTime unbudgeted_time = 0;
-  std::array<RecentKernel, 64> recent_kernels;
+  RecentKernels recent_kernels;
   ShapeSlots shapes;
   SkippedCommands skipped;
-  ThreadState* older = nullptr;
   ThreadState* next_idle = nullptr;
 };
 

@@ -1,6 +1,7 @@
 #include "layer/core/records.h"
 
 #include "layer/core/command_records.h"
+#include "layer/core/queue_state.h"
 #include "layer/os/process.h"
 
 namespace clwitness::layer {
@@ -24,6 +25,13 @@ std::size_t device_bound(const DeviceRecord& device) {
 }
 
 }  // namespace
+
+void write_numbers(ChunkWriter& writer, int record, HostTime time,
+                   std::initializer_list<std::pair<int, std::uint64_t>> numbers) {
+  writer.append(record, time, kNumbersOnlyBound, [&](Encoder& out) {
+    for (const auto& [field, number] : numbers) out.number(field, number);
+  });
+}
 
 void write_process(ChunkWriter& writer, const Settings& settings, Source source,
                    const ProcessRecord& process) {
@@ -73,20 +81,8 @@ void write_thread(ChunkWriter& writer) {
   });
 }
 
-void write_clock_snapshot(ChunkWriter& writer) {
-  using field::ClockSnapshot;
-  const os::ClockSnapshot clocks;
-  writer.append(field::Record::kClockSnapshot, clocks.after, kNumbersOnlyBound, [&](Encoder& out) {
-    out.number(ClockSnapshot::kDuration, writer.time() - clocks.before);
-    out.number(ClockSnapshot::kMonotonic, clocks.monotonic);
-    out.number(ClockSnapshot::kBoottime, clocks.boottime);
-    out.number(ClockSnapshot::kRealtime, clocks.realtime);
-  });
-}
-
 std::size_t definitions_bound(const DeviceRecord& device) {
-  return ChunkWriter::record_bound(device_bound(device)) +
-         ChunkWriter::record_bound(kNumbersOnlyBound);
+  return ChunkWriter::record_bound(device_bound(device)) + kSmallRecordBound;
 }
 
 void write_device(ChunkWriter& writer, HostTime time, const DeviceRecord& device) {
@@ -102,26 +98,33 @@ void write_device(ChunkWriter& writer, HostTime time, const DeviceRecord& device
   });
 }
 
-void write_queue(ChunkWriter& writer, HostTime time, const QueueRecord& queue) {
+void write_queue(ChunkWriter& writer, HostTime time, const QueueState& queue) {
   using field::Queue;
   writer.append(field::Record::kQueue, time, kNumbersOnlyBound, [&](Encoder& out) {
     out.number(Queue::kId, queue.id);
-    out.number(Queue::kDevice, queue.device);
-    out.number(Queue::kProperties, queue.properties);
-    out.number(Queue::kProfiling, queue.profiling);
+    out.number(Queue::kDevice, queue.device_state->record.id);
+    out.number(Queue::kProperties, queue.properties.load());
+    out.number(Queue::kProfiling, queue.profiling.load());
     out.signed_number(Queue::kRefusal, queue.refusal);
   });
 }
 
-void write_timer_sample(ChunkWriter& writer, CallTimes times, std::uint32_t device,
+void mention(ChunkWriter& writer, const DeviceState& device, std::size_t following) {
+  if (device.defined_in.load(std::memory_order_acquire) == writer.file().number()) return;
+  if (writer.reserve(definitions_bound(device.record) + following)) {
+    write_device(writer, 0, device.record);
+  }
+}
+
+void write_timer_sample(ChunkWriter& writer, CallTimes times, const DeviceState& device,
                         std::uint64_t device_time, std::uint64_t driver_host_time) {
   using field::TimerSample;
-  writer.append(field::Record::kTimerSample, times.returned, kNumbersOnlyBound, [&](Encoder& out) {
-    out.number(TimerSample::kDevice, device);
-    out.number(TimerSample::kDuration, writer.time() - times.entered);
-    out.number(TimerSample::kDeviceTime, device_time);
-    out.number(TimerSample::kDriverHostTime, driver_host_time);
-  });
+  mention(writer, device);
+  write_numbers(writer, field::Record::kTimerSample, times.returned,
+                {{TimerSample::kDevice, device.record.id},
+                 {TimerSample::kDuration, writer.duration(times)},
+                 {TimerSample::kDeviceTime, device_time},
+                 {TimerSample::kDriverHostTime, driver_host_time}});
 }
 
 void write_completion(ChunkWriter& writer, HostTime seen, EventId event, std::int32_t status,
@@ -151,13 +154,6 @@ void write_completion(ChunkWriter& writer, HostTime seen, EventId event, std::in
   });
 }
 
-void write_abandonment(ChunkWriter& writer, HostTime time, EventId event) {
-  writer.append(field::Record::kCompletion, time, kNumbersOnlyBound, [&](Encoder& out) {
-    out.number(field::Completion::kEvent, writer.reference_to(event));
-    out.number(field::Completion::kAbandoned, true);
-  });
-}
-
 bool write_call(ChunkWriter& writer, CallTimes times, std::uint16_t function,
                 const CallRecord& call) {
   using field::Call;
@@ -181,43 +177,17 @@ bool write_call(ChunkWriter& writer, CallTimes times, std::uint16_t function,
   });
 }
 
-void write_gap(ChunkWriter& writer, HostTime time, bool ended) {
-  writer.append(field::Record::kGap, time, kNumberBytes,
-                [&](Encoder& out) { out.number(field::Gap::kEnded, ended); });
-}
-
-void write_skipped(ChunkWriter& writer, HostTime time, std::uint32_t shape, std::uint64_t count,
-                   std::uint32_t thread) {
-  const bool written =
-      writer.append(field::Record::kSkipped, time, kNumbersOnlyBound, [&](Encoder& out) {
-        out.present_number(field::Skipped::kShape, shape);
-        out.number(field::Skipped::kCount, count);
-        out.number(field::Skipped::kThread, thread);
-      });
-  written ? writer.count_commands(count) : writer.count_unrecorded(count);
-}
-
-void write_cluster(ChunkWriter& writer, CallTimes times, HostTime cost, bool waited,
-                   std::uint32_t drained_queue) {
-  writer.append(field::Record::kCluster, times.returned, kNumbersOnlyBound, [&](Encoder& out) {
-    out.number(field::Cluster::kDuration, writer.time() - times.entered);
-    out.number(field::Cluster::kCost, cost);
-    out.number(field::Cluster::kWaited, waited);
-    out.number(field::Cluster::kDrainedQueue, drained_queue);
-  });
-}
-
 void write_query(ChunkWriter& writer, CallTimes times, const QueryRecord& query) {
-  using field::ProfilingQuery;
-  writer.append(field::Record::kProfilingQuery, times.returned, kNumbersOnlyBound,
-                [&](Encoder& out) {
-                  out.number(ProfilingQuery::kEvent, writer.reference_to(query.event));
-                  out.number(ProfilingQuery::kCounter, query.counter);
-                  out.number(ProfilingQuery::kDuration, writer.time() - times.entered);
-                  out.signed_number(ProfilingQuery::kResult, query.result);
-                  if (query.value) out.fixed(ProfilingQuery::kValue, *query.value);
-                  if (query.delivered) out.fixed(ProfilingQuery::kDelivered, *query.delivered);
-                });
+  using Field = field::ProfilingQuery;
+  const HostTime time = times.returned;
+  writer.append(field::Record::kProfilingQuery, time, kNumbersOnlyBound, [&](Encoder& out) {
+    out.number(Field::kEvent, writer.reference_to(query.event));
+    out.number(Field::kCounter, query.counter);
+    out.number(Field::kDuration, writer.time() - times.entered);
+    out.signed_number(Field::kResult, query.result);
+    if (query.value) out.fixed(Field::kValue, *query.value);
+    if (query.delivered) out.fixed(Field::kDelivered, *query.delivered);
+  });
 }
 
 }  // namespace clwitness::layer

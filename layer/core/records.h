@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <initializer_list>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,10 +12,12 @@
 // What the layer writes, record by record. See the schema for the meaning of each field.
 namespace clwitness::layer {
 
-struct CallTimes {
-  HostTime entered = 0;
-  HostTime returned = 0;
-};
+struct DeviceState;
+struct QueueState;
+
+// The most bytes of a record's body that has only numbers, and of the whole of such a record.
+inline constexpr std::size_t kNumbersOnlyBound = 16 * kNumberBytes;
+inline constexpr std::size_t kSmallRecordBound = ChunkWriter::record_bound(kNumbersOnlyBound);
 
 struct FunctionName {
   std::uint16_t number;
@@ -42,14 +45,6 @@ struct DeviceRecord {
   std::string backend;
 };
 
-struct QueueRecord {
-  std::uint32_t id = 0;
-  std::uint32_t device = 0;
-  std::uint64_t properties = 0;
-  Profiling profiling = Profiling::kOff;
-  std::int32_t refusal = 0;
-};
-
 struct CallRecord {
   CallKind kind = CallKind::kOther;
   std::int32_t result = 0;
@@ -73,25 +68,27 @@ struct QueryRecord {
   std::optional<std::uint64_t> delivered;
 };
 
+// A record that has only numbers, each after its field.
+void write_numbers(ChunkWriter& writer, int record, HostTime time,
+                   std::initializer_list<std::pair<int, std::uint64_t>> numbers);
+
 void write_process(ChunkWriter& writer, const Settings& settings, Source source,
                    const ProcessRecord& process);
 void write_thread(ChunkWriter& writer);
-void write_clock_snapshot(ChunkWriter& writer);
+
 // The most bytes that a device's record and a queue's take together.
 std::size_t definitions_bound(const DeviceRecord& device);
 void write_device(ChunkWriter& writer, HostTime time, const DeviceRecord& device);
-void write_queue(ChunkWriter& writer, HostTime time, const QueueRecord& queue);
-void write_timer_sample(ChunkWriter& writer, CallTimes times, std::uint32_t device,
-                        std::uint64_t device_time, std::uint64_t driver_host_time);
+void write_queue(ChunkWriter& writer, HostTime time, const QueueState& queue);
+// Makes sure that a record of `following` bytes can name the device. A file may lack its first
+// record: a ring overwrites it, and a forked child never had it.
+void mention(ChunkWriter& writer, const DeviceState& device,
+             std::size_t following = kSmallRecordBound);
 
-void write_abandonment(ChunkWriter& writer, HostTime time, EventId event);
+void write_timer_sample(ChunkWriter& writer, CallTimes times, const DeviceState& device,
+                        std::uint64_t device_time, std::uint64_t driver_host_time);
 bool write_call(ChunkWriter& writer, CallTimes times, std::uint16_t function,
                 const CallRecord& call);
-void write_gap(ChunkWriter& writer, HostTime time, bool ended);
-void write_skipped(ChunkWriter& writer, HostTime time, std::uint32_t shape, std::uint64_t count,
-                   std::uint32_t thread);
-void write_cluster(ChunkWriter& writer, CallTimes times, HostTime cost, bool waited,
-                   std::uint32_t drained_queue);
 void write_query(ChunkWriter& writer, CallTimes times, const QueryRecord& query);
 
 }  // namespace clwitness::layer

@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "layer/core/log.h"
+#include "layer/os/environment.h"
 #include "layer/os/process.h"
 
 namespace clwitness::layer {
@@ -67,7 +68,7 @@ std::optional<bool> parse_switch(std::string_view text) {
 template <typename Value>
 void read_variable(const char* name, std::optional<Value> (*parse)(std::string_view),
                    std::string_view expected, Value& value) {
-  const std::string_view text = os::environment_variable(name);
+  const std::string text = os::environment_text(name);
   if (text.empty()) return;
   const std::optional<Value> parsed = parse(text);
   if (parsed) value = *parsed;
@@ -77,7 +78,7 @@ void read_variable(const char* name, std::optional<Value> (*parse)(std::string_v
 // The MPI variables come first, because mpirun inside a Slurm job passes on the job's own rank.
 std::optional<std::uint32_t> read_rank() {
   for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
-    if (const auto rank = parse_number<std::uint32_t>(os::environment_variable(name))) return rank;
+    if (const auto rank = parse_number<std::uint32_t>(os::environment_text(name))) return rank;
   }
   return std::nullopt;
 }
@@ -85,10 +86,10 @@ std::optional<std::uint32_t> read_rank() {
 }  // namespace
 
 Settings read_settings() {
-  const std::string_view directory = os::environment_variable("CLWITNESS_OUTPUT");
+  const std::string directory = os::environment_text("CLWITNESS_OUTPUT");
   Settings settings{
       .directory = os::absolute_path(directory.empty() ? "clwitness-traces" : directory),
-      .run = std::string(os::environment_variable("CLWITNESS_RUN")),
+      .run = os::environment_text("CLWITNESS_RUN"),
       .rank = read_rank()};
   read_variable("CLWITNESS_SAMPLE", parse_number<std::uint32_t>, "a whole number", settings.sample);
   read_variable("CLWITNESS_CALL_SITES", parse_switch, "0 or 1", settings.call_sites);
@@ -97,7 +98,7 @@ Settings read_settings() {
   read_variable("CLWITNESS_WRITE_MODE", parse_write_mode, "auto, map or write",
                 settings.write_mode);
   read_variable("CLWITNESS_SERIALIZE", parse_switch, "0 or 1", settings.serialize);
-  if (const auto repair = os::environment_variable("CLWITNESS_REPAIR"); repair != "0") {
+  if (const auto repair = os::environment_text("CLWITNESS_REPAIR"); repair != "0") {
     settings.repair = repair;
   }
   // Each of these already says which commands are to be timed.
@@ -107,7 +108,7 @@ Settings read_settings() {
   read_variable("CLWITNESS_BUDGET", parse_percentage, "a percentage from 0 to 100, or unlimited",
                 settings.budget);
   read_variable("CLWITNESS_KEEP_SOURCE", parse_switch, "0 or 1", settings.keep_source);
-  settings.capture = os::environment_variable("CLWITNESS_CAPTURE");
+  settings.capture = os::environment_text("CLWITNESS_CAPTURE");
   read_variable("CLWITNESS_CAPTURE_LIMIT", parse_size, "a size such as 2G", settings.capture_limit);
   read_variable("CLWITNESS_CAPTURE_WAIT", parse_number<std::uint32_t>, "a whole number",
                 settings.capture_wait);

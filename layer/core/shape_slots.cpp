@@ -3,8 +3,6 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include <utility>
-
 namespace clwitness::layer {
 namespace {
 
@@ -58,7 +56,16 @@ void encode_shape(Encoder& out, const Shape& shape, std::span<const MemoryRecord
 
 }  // namespace
 
-std::uint64_t Shape::hash() const { return XXH3_64bits(this, used_bytes()); }
+SharedKernelName make_kernel_name(std::string_view text, std::uint64_t program,
+                                  std::uint64_t build) {
+  const std::uint64_t key = XXH3_64bits_withSeed(text.data(), text.size(), program + build) | 1;
+  return std::make_shared<const KernelName>(
+      KernelName{std::string(text.substr(0, kMaxTextBytes)), program, build, key});
+}
+
+std::uint64_t Shape::hash() const {
+  return XXH3_64bits(this, offsetof(Shape, memory_ids) + memory_count * sizeof memory_ids[0]);
+}
 
 void ShapeSlots::clear(const ChunkWriter& writer) {
   chunk_ = writer.chunks();
@@ -96,22 +103,16 @@ std::uint32_t ShapeSlots::kernel_slot(ChunkWriter& writer, const KernelName& ker
   return slot;
 }
 
-void ShapeSlots::repeat(ChunkWriter& writer, const QueueState& queue, std::size_t following) {
+void ShapeSlots::mention(ChunkWriter& writer, const QueueState& queue, std::size_t following) {
+  if (queue.defined_in.load(std::memory_order_acquire) == writer.file().number()) return;
+  std::uint32_t& repeated = repeated_queues_[queue.id % repeated_queues_.size()];
+  if (repeated == queue.id && writer.reserve(following) && chunk_ == writer.chunks()) return;
   const DeviceRecord& device = queue.device_state->record;
   if (!writer.reserve(definitions_bound(device) + following)) return;
   if (chunk_ != writer.chunks()) clear(writer);
-  if (std::exchange(repeated_queues_[queue.id % repeated_queues_.size()], queue.id) == queue.id) {
-    return;
-  }
+  repeated = queue.id;
   write_device(writer, 0, device);
-  write_queue(writer, 0, queue.record());
-}
-
-void ShapeSlots::mention(ChunkWriter& writer, const DeviceState& device, std::size_t following) {
-  if (device.defined_in.load(std::memory_order_acquire) == writer.file().number()) return;
-  if (writer.reserve(definitions_bound(device.record) + following)) {
-    write_device(writer, 0, device.record);
-  }
+  write_queue(writer, 0, queue);
 }
 
 std::uint32_t ShapeSlots::add(ChunkWriter& writer, HostTime time, const Shape& shape,
@@ -133,7 +134,8 @@ std::uint32_t ShapeSlots::add(ChunkWriter& writer, HostTime time, const Shape& s
     out.number(field::Shape::kKernel, kernel);
     encode_shape(out, shape, memory);
   });
-  return latest_ = slot;
+  // Another thread may have revoked the chunk meanwhile.
+  return latest_ = writer.reserve(following) ? slot : kAbsent;
 }
 
 }  // namespace clwitness::layer

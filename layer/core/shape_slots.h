@@ -2,15 +2,30 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <span>
 #include <vector>
 
-#include "layer/core/kernel_name.h"
 #include "layer/core/queue_state.h"
 
 namespace clwitness::layer {
 
 inline constexpr std::size_t kMaxShapeMemory = 8;
+
+// What a Kernel record says.
+struct KernelName {
+  std::string text;
+  std::uint64_t program = 0;
+  std::uint64_t build = 0;
+  // A hash of the rest, which stands for the kernel in a Shape. Never 0.
+  std::uint64_t key = 0;
+};
+
+// Only tables of a fixed size hold these, so a program may make kernels without end.
+using SharedKernelName = std::shared_ptr<const KernelName>;
+
+SharedKernelName make_kernel_name(std::string_view text, std::uint64_t program = 0,
+                                  std::uint64_t build = 0);
 
 // What a shape's sizes are, and how many there are.
 struct Extents {
@@ -41,9 +56,17 @@ struct Shape {
   std::uint64_t flags = 0;
   std::array<std::uint64_t, kMaxShapeMemory> memory_ids;  // the first `memory_count` count
 
-  std::size_t used_bytes() const {
-    return offsetof(Shape, memory_ids) + memory_count * sizeof memory_ids[0];
+  // A launch's sizes, either of which may be null.
+  [[gnu::always_inline]] void set_range(std::uint32_t dimensions, const std::size_t* global,
+                                        const std::size_t* local) {
+    extents = {local != nullptr ? Extents::kGlobalAndLocal : Extents::kGlobal,
+               static_cast<std::uint16_t>(std::min<std::size_t>(dimensions, size.size()))};
+    for (std::size_t i = 0; i < size.size() && i < dimensions; ++i) {
+      if (global != nullptr) size[i] = global[i];
+      if (local != nullptr) local_size[i] = local[i];
+    }
   }
+
   std::uint64_t hash() const;
   // By fields: a wide load of bytes that were just stored one by one would stall.
   [[gnu::always_inline]] bool operator==(const Shape& other) const {
@@ -99,14 +122,9 @@ class ShapeSlots {
     return slot != kAbsent ? slot : add(writer, time, shape, describe(), following);
   }
 
-  // Makes sure that a record of `following` bytes can name the queue or the device. A file may
-  // lack their first records: a ring overwrites them, and a forked child never had them.
-  void mention(ChunkWriter& writer, const QueueState& queue, std::size_t following) {
-    if (queue.defined_in.load(std::memory_order_acquire) != writer.file().number()) {
-      repeat(writer, queue, following);
-    }
-  }
-  static void mention(ChunkWriter& writer, const DeviceState& device, std::size_t following);
+  // As for a device, but once a chunk.
+  void mention(ChunkWriter& writer, const QueueState& queue,
+               std::size_t following = kSmallRecordBound);
 
  private:
   static constexpr std::size_t kMaxShapes = 512;
@@ -114,7 +132,6 @@ class ShapeSlots {
   std::uint32_t search(const ChunkWriter& writer, const Shape& shape);
   std::uint32_t add(ChunkWriter& writer, HostTime time, const Shape& shape,
                     const ShapeDetails& details, std::size_t following);
-  void repeat(ChunkWriter& writer, const QueueState& queue, std::size_t following);
   void clear(const ChunkWriter& writer);
   std::uint16_t& index_entry(const Shape& shape);
   std::uint32_t kernel_slot(ChunkWriter& writer, const KernelName& kernel);

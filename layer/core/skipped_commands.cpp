@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "layer/core/command_records.h"
 #include "layer/core/recording.h"
 
 namespace clwitness::layer {
@@ -51,19 +50,24 @@ void SkippedCommands::write(ThreadState& thread, HostTime now, std::uint32_t own
   // At exit, a signal may have stopped the counting thread while it held the lock.
   const Locked locked(lock_, kCollectorPatience);
   if (!locked) return;
-  Annotations& annotations = thread.annotations;
   for (Entry* entry : used_) {
-    const std::uint64_t count = entry->count.load(std::memory_order_relaxed);
-    if (count == entry->written) continue;
-    if (entry->site) annotations.set_call_site(*entry->site);
-    const bool annotated = annotations.any() && entry->shape.outer_queue == 0;
-    const std::size_t bound =
-        ChunkWriter::record_bound(kNumbersOnlyBound) + (annotated ? annotations.bound() : 0);
-    const std::uint32_t slot = thread.shapes.slot_for(thread.writer, now, entry->shape, bound, [&] {
+    const std::uint64_t total = entry->count.load(std::memory_order_relaxed);
+    const std::uint64_t count = total - std::exchange(entry->written, total);
+    if (count == 0) continue;
+    if (entry->site) thread.annotations.set_call_site(*entry->site);
+    const std::uint32_t slot = thread.begin_command(now, entry->shape, kNumbersOnlyBound, [&] {
       return ShapeDetails{.queue = entry->queue, .kernel = entry->kernel};
     });
-    if (annotated) annotations.write(thread.writer, now);
-    write_skipped(thread.writer, now, slot, count - std::exchange(entry->written, count), owner);
+    if (slot == ShapeSlots::kAbsent) {
+      thread.writer.count_unrecorded(count);
+      continue;
+    }
+    thread.writer.append_reserved(field::Record::kSkipped, now, [&](Encoder& out) {
+      out.present_number(field::Skipped::kShape, slot);
+      out.number(field::Skipped::kCount, count);
+      out.number(field::Skipped::kThread, owner);
+    });
+    thread.writer.count_commands(count);
   }
 }
 

@@ -1,8 +1,10 @@
 #include "layer/core/trace_file.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
+#include "layer/core/encoder.h"
 #include "layer/core/log.h"
 #include "layer/core/trace_name.h"
 #include "layer/os/mapping_guard.h"
@@ -54,10 +56,8 @@ void TraceFile::create(Overwritten earlier) {
   number_ = ++files_created;
   mapping_ = settings_.write_mode == WriteMode::kMap ||
              (settings_.write_mode == WriteMode::kAuto && file_.suits_mapping());
-  header_ = {.ending = ending(),
-             .ring_size = settings_.keep_last,
-             .overwritten_commands = earlier.commands,
-             .overwritten_until = earlier.until};
+  size_at_ending_ = 0;
+  overwritten_ = earlier;
   append_free_pages(1, 1);
   write_header();
 }
@@ -67,6 +67,7 @@ void TraceFile::close_truncated() {
   log_info("{} was truncated", file_.path());
   if (file_.reopen() && file_.read_byte(0).value_or(0) == 0) file_.remove();
   file_.close();
+  header_page_.release();
   ended_chunks_.clear();
   size_ = 0;
 }
@@ -123,16 +124,31 @@ Extent TraceFile::find_space_in_ring(std::size_t least) {
   const auto oldest =
       std::ranges::find_if(ended_chunks_, [&](const auto& chunk) { return chunk.size >= least; });
   if (oldest == ended_chunks_.end()) return append_free_pages(size, least);
-
-  const EndedChunk chunk = *oldest;
+  const Extent chunk = *oldest;
   ended_chunks_.erase(oldest);
-  header_.overwritten_commands += chunk.contents.commands;
-  header_.overwritten_until = std::max(header_.overwritten_until, chunk.contents.until);
-  write_header();
-  std::array<char, kHeadBytes> head;
-  store(head.data(), field_head(field::Trace::kFree, chunk.size - kHeadBytes));
-  if (const os::Error error = file_.write(chunk.offset, {head.data(), head.size()})) fail(error);
-  return {.size = chunk.size, .offset = chunk.offset};
+  return chunk;
+}
+
+// A reader adds the commands that it finds to those that the header counts. So a chunk must leave
+// the file at the moment when it enters that count. A kill takes effect at the end of any system
+// call or page fault, and there is neither between the last two stores.
+void TraceFile::overwrite(const Extent& chunk) {
+  overwritten_.commands += chunk.contents.commands;
+  overwritten_.until = std::max(overwritten_.until, chunk.contents.until);
+  const std::uint32_t head = field_head(field::Trace::kFree, chunk.size - kHeadBytes);
+  char* count = chunk.mapped ? mapped_header_field(field::Header::kOverwrittenCommands) : nullptr;
+  if (count == nullptr) {
+    write_header();
+    write(chunk.offset, {reinterpret_cast<const char*>(&head), sizeof head});
+    return;
+  }
+  const std::uint64_t commands = overwritten_.commands;
+  volatile char* first_byte = chunk.bytes;
+  *first_byte = *first_byte;  // takes the page's fault now
+  store(mapped_header_field(field::Header::kOverwrittenUntil), overwritten_.until);
+  publish_earlier_stores();
+  store(chunk.bytes, head);
+  store(count, commands);
 }
 
 // Empty when the recording has stopped, or needs a new file.
@@ -148,11 +164,20 @@ Extent TraceFile::find_space(std::size_t wanted, std::size_t least) {
   return is_ring() ? find_space_in_ring(least) : append_free_pages(wanted, least);
 }
 
-char* TraceFile::map_guarded(std::uint64_t offset, std::size_t size) {
-  char* pages = file_.map(offset, size);
-  if (pages == nullptr || os::guard_mapping(pages, size, *revoked_)) return pages;
-  os::release_pages(pages, size);
-  return nullptr;
+void TraceFile::map(Extent& extent) {
+  extent.bytes = mapping_ ? file_.map(extent.offset, extent.size) : nullptr;
+  if (extent.bytes == nullptr) return;
+  extent.mapped = os::guard_mapping(extent.bytes, extent.size, *revoked_);
+  if (!extent.mapped) os::release_pages(std::exchange(extent.bytes, nullptr), extent.size);
+}
+
+// Where one of the header's fixed64 fields lies; null when it cannot be mapped.
+char* TraceFile::mapped_header_field(int field) {
+  constexpr std::size_t kFirstOffset = 34;
+  header_page_.size = os::page_size();
+  if (!header_page_.mapped) map(header_page_);
+  if (!header_page_.mapped) return nullptr;
+  return header_page_.bytes + kFirstOffset + 9 * (field - field::Header::kUnrecordedCommands);
 }
 
 Extent TraceFile::take(std::size_t wanted, std::size_t least, bool may_map) {
@@ -163,14 +188,12 @@ Extent TraceFile::take(std::size_t wanted, std::size_t least, bool may_map) {
       extent = find_space(wanted, least);
       if (stopped()) return {};
       extent.revoked = revoked_;
-      if (extent.size != 0 && mapping_ && may_map) {
-        extent.bytes = map_guarded(extent.offset, extent.size);
-      }
+      if (extent.size != 0 && may_map) map(extent);
+      if (extent.contents.until != 0) overwrite(extent);
     }
     if (extent.size == 0) start_again_();
   }
 
-  extent.mapped = extent.bytes != nullptr;
   if (!extent.mapped) extent.bytes = static_cast<char*>(os::allocate_zeroed_pages(extent.size));
   os::Error error = extent.bytes == nullptr ? ENOMEM : 0;
   if (extent.mapped) error = os::prepare_for_writing(extent.bytes, extent.size);
@@ -183,19 +206,24 @@ Extent TraceFile::take(std::size_t wanted, std::size_t least, bool may_map) {
   return {};
 }
 
-void TraceFile::give_back(Extent& extent, Overwritten contents) {
+void TraceFile::give_back(Extent& extent) {
   const Extent given = extent;
   extent.release();
   if (!is_ring()) return;
   const Locked locked(lock_);
-  if (!*given.revoked) ended_chunks_.push_back({given.offset, given.size, contents});
+  if (!*given.revoked)
+    ended_chunks_.push_back(
+        {.size = given.size, .offset = given.offset, .contents = given.contents});
 }
 
 void TraceFile::write_back(const Extent& extent, std::size_t from, std::size_t to) {
   const Locked locked(lock_);
   if (ending() == Ending::kWriteFailed || extent.revoked != revoked_ || truncated()) return;
-  const os::Error error = file_.write(extent.offset + from, {extent.bytes + from, to - from});
-  if (error != 0) fail(error);
+  write(extent.offset + from, {extent.bytes + from, to - from});
+}
+
+void TraceFile::write(std::uint64_t offset, std::string_view bytes) {
+  if (const os::Error error = file_.write(offset, bytes)) fail(error);
 }
 
 bool TraceFile::may_map_here() const {
@@ -217,17 +245,33 @@ bool TraceFile::truncated() const {
   return revoked != nullptr && *revoked && !stopped();
 }
 
+// Its size never changes, so it is written again in place. A `free` field fills the page.
 void TraceFile::write_header() {
+  using field::Header;
   if (size_ == 0) return;
-  const os::Error error = file_.write(0, header_.encode(os::page_size()).bytes());
-  if (error != 0) fail(error);
+  std::array<char, 128> bytes;
+  Encoder out(bytes.data());
+  out.nested(field::Trace::kHeader, bytes.size() - 2 * kHeadBytes, [&] {
+    out.text(Header::kMagic, "clwitness trace");
+    out.number(Header::kMajorVersion, 1);
+    out.number(Header::kMinorVersion, 2);
+    out.fixed(Header::kEnding, static_cast<std::uint32_t>(ending()));
+    out.fixed(Header::kErrorNumber, error_);
+    out.fixed(Header::kUnrecordedCommands, unrecorded_commands_);
+    out.fixed(Header::kFileSize, size_at_ending_);
+    out.fixed(Header::kRingSize, settings_.keep_last);
+    out.fixed(Header::kOverwrittenCommands, overwritten_.commands);
+    out.fixed(Header::kOverwrittenUntil, overwritten_.until);
+  });
+  const std::size_t size = out.cursor() - bytes.data() + kHeadBytes;
+  store(out.cursor(), field_head(field::Trace::kFree, os::page_size() - size));
+  write(0, {bytes.data(), size});
 }
 
 void TraceFile::set_ending(Ending ending, os::Error error) {
   ending_.store(ending, std::memory_order_relaxed);
-  header_.ending = ending;
-  header_.error_number = error;
-  header_.file_size = size_;
+  error_ = error;
+  size_at_ending_ = size_;
   write_header();
 }
 
@@ -261,15 +305,10 @@ void TraceFile::stop(os::Error error) {
 void TraceFile::count_unrecorded_commands(std::uint64_t count, bool may_map) {
   const Locked locked(lock_);
   if (size_ == 0) return;
-  header_.unrecorded_commands += count;
-  // Nothing else is mapped after a stop, so this is tried only once.
-  if (may_map && std::exchange(mapping_, false)) {
-    char* page = map_guarded(0, os::page_size());
-    const std::size_t offset = header_.encode(os::page_size()).unrecorded_commands_offset;
-    if (page != nullptr) mapped_count_ = page + offset;
-  }
-  if (!may_map || mapped_count_ == nullptr) return write_header();
-  store(mapped_count_, header_.unrecorded_commands);
+  unrecorded_commands_ += count;
+  // A store spares each command a system call.
+  char* mapped = may_map ? mapped_header_field(field::Header::kUnrecordedCommands) : nullptr;
+  mapped != nullptr ? store(mapped, unrecorded_commands_) : write_header();
 }
 
 void TraceFile::disown() {

@@ -6,12 +6,18 @@
 #include <functional>
 #include <string>
 
+#include "layer/core/fields.h"
 #include "layer/core/settings.h"
-#include "layer/core/trace_header.h"
 #include "layer/os/file.h"
 #include "layer/os/lock.h"
 
 namespace clwitness::layer {
+
+// What a trace no longer holds.
+struct Overwritten {
+  std::uint64_t commands = 0;
+  HostTime until = 0;
+};
 
 // Whole pages of the trace, and the memory through which they are written.
 struct Extent {
@@ -22,14 +28,9 @@ struct Extent {
   bool mapped = false;
   // Set once its file takes no more records: the recording has stopped, or the file was truncated.
   const std::atomic<bool>* revoked = nullptr;
+  Overwritten contents;  // what a ring loses by using it again
 
   void release();
-};
-
-// What a trace no longer holds.
-struct Overwritten {
-  std::uint64_t commands = 0;
-  HostTime until = 0;
 };
 
 // One process's trace, and the space that writers take from it: from its end, or in a ring that has
@@ -52,7 +53,7 @@ class TraceFile {
   // At least `least` bytes, and `wanted` when the limits allow. Empty once stopped.
   Extent take(std::size_t wanted, std::size_t least, bool may_map);
   // The writer is done with it. A ring will use it again.
-  void give_back(Extent& extent, Overwritten contents);
+  void give_back(Extent& extent);
   void write_back(const Extent& extent, std::size_t from, std::size_t to);
 
   // Whether the calling thread may store into a mapping of the file.
@@ -77,18 +78,15 @@ class TraceFile {
   void disown();
 
  private:
-  struct EndedChunk {
-    std::uint64_t offset;
-    std::size_t size;
-    Overwritten contents;
-  };
-
   Extent find_space(std::size_t wanted, std::size_t least);
   Extent find_space_in_ring(std::size_t least);
   Extent append_free_pages(std::size_t wanted, std::size_t least);
-  char* map_guarded(std::uint64_t offset, std::size_t size);
+  void map(Extent& extent);
+  char* mapped_header_field(int field);
+  void overwrite(const Extent& chunk);
   bool is_intact();
   void close_truncated();
+  void write(std::uint64_t offset, std::string_view bytes);
   void write_header();
   void set_ending(Ending ending, os::Error error);
   void stop_with(Ending ending, os::Error error, const std::string& reason);
@@ -108,11 +106,14 @@ class TraceFile {
   std::uint32_t creating_thread_ = 0;  // between create() and publish()
   bool mapping_ = false;
   std::uint64_t size_ = 0;
-  TraceHeader header_;
-  // The header's count of unrecorded commands, which spares each of them a system call.
-  char* mapped_count_ = nullptr;
+  // What the header says.
+  os::Error error_ = 0;
+  std::uint64_t unrecorded_commands_ = 0;
+  std::uint64_t size_at_ending_ = 0;
+  Overwritten overwritten_;
+  Extent header_page_;  // mapped when it is first needed
   std::string free_pages_;
-  std::deque<EndedChunk> ended_chunks_;
+  std::deque<Extent> ended_chunks_;
 };
 
 }  // namespace clwitness::layer

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unwind.h>
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -8,8 +10,16 @@
 namespace clwitness::layer::os {
 
 // Calls `visit` with an address inside each call instruction on this thread's stack, innermost
-// first, until it returns false.
-void walk_call_stack(bool (*visit)(std::uintptr_t address, void* data) noexcept, void* data);
+// first, until it returns false. It must not throw.
+template <typename Visit>
+void walk_call_stack(Visit visit) {
+  const auto step = [](_Unwind_Context* frame, void* visitor) {
+    const std::uintptr_t return_address = _Unwind_GetIP(frame);
+    const bool more = return_address != 0 && (*static_cast<Visit*>(visitor))(return_address - 1);
+    return more ? _URC_NO_REASON : _URC_END_OF_STACK;
+  };
+  _Unwind_Backtrace(step, &visit);
+}
 
 struct SourceLine {
   std::string function;  // mangled; empty when unknown

@@ -23,13 +23,5 @@ std::uint64_t monotonic_time();
 std::uint64_t time_since_boot();
 std::uint64_t time_since_1970();
 
-struct ClockSnapshot {
-  HostTime before = now();
-  std::uint64_t monotonic = monotonic_time();
-  std::uint64_t boottime = time_since_boot();
-  std::uint64_t realtime = time_since_1970();
-  HostTime after = now();
-};
-
 }  // namespace os
 }  // namespace clwitness::layer

@@ -10,6 +10,10 @@ extern const char kListSeparator;
 
 // Absent when unset, and in a set-user-ID program.
 std::optional<std::string> environment_value(const char* name);
+// Empty instead.
+inline std::string environment_text(const char* name) {
+  return environment_value(name).value_or("");
+}
 
 // Sets a variable, or with no value removes it. Unlike setenv it frees and moves nothing, so other
 // threads may read the environment meanwhile.

@@ -23,6 +23,12 @@ void close_library(Library library);
 std::string take_library_error();
 
 void* find_symbol(Library library, const char* name);
+// Sets `function` to it, and returns whether there is one.
+template <typename Function>
+bool find_symbol(Library library, const char* name, Function& function) {
+  function = reinterpret_cast<Function>(find_symbol(library, name));
+  return function != nullptr;
+}
 // In the program, or in any library that shares its symbols with the program.
 void* find_global_symbol(const char* name);
 

@@ -2,6 +2,7 @@
 
 #include <cerrno>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -50,13 +51,11 @@ void on_process_exit(void (*handler)());
 
 // Raises no signal, whatever standard error is connected to.
 void write_standard_error(std::string_view text);
-std::string error_text(int error_number);
+inline std::string error_text(int error_number) { return std::strerror(error_number); }
 void sleep_briefly();
 // Not rounded up to the system's tick.
 void sleep_for(std::uint64_t nanoseconds);
 
-// Empty when unset, and in a set-user-ID program.
-std::string_view environment_variable(const char* name);
 std::string absolute_path(std::string_view path);
 
 std::uint32_t process_id();

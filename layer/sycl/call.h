@@ -1,11 +1,8 @@
 #pragma once
 
 #include <array>
-#include <initializer_list>
-#include <span>
-#include <vector>
 
-#include "layer/core/recording.h"
+#include "layer/core/call.h"
 #include "layer/sycl/runtime.h"
 
 namespace clwitness::layer::sycl {
@@ -13,37 +10,38 @@ namespace clwitness::layer::sycl {
 struct Call;
 struct Queue;
 
-// The parameters that hooks read, whatever a function calls them.
-enum class Parameter : std::uint8_t {
-  kDevice,
-  kQueue,
-  kKernel,
-  kEvent,
-  kNewQueue,
-  kNewEvent,
-  kEventCount,
-  kEvents,
-  kDimensions,
-  kGlobalSize,
-  kLocalSize,
-  kBlocking,
-  kBytes,
-  kWidth,
-  kHeight,
-  kRegion,
-  kProperties,
-  kQueryName,
-  kQueryRoom,
-  kQueryValue,
-  kDeviceTime,
-  kHostTime,
+// A parameter that hooks read, whatever a function calls it.
+template <typename Value>
+struct Parameter {
+  std::uint8_t index;
 };
-inline constexpr std::size_t kParameters = static_cast<std::size_t>(Parameter::kHostTime) + 1;
 
-constexpr std::uint32_t parameter_bits(std::initializer_list<Parameter> parameters) {
-  std::uint32_t bits = 0;
-  for (const Parameter parameter : parameters) bits |= 1U << static_cast<unsigned>(parameter);
-  return bits;
+inline constexpr Parameter<Handle> kDevice{0};
+inline constexpr Parameter<Handle> kQueue{1};
+inline constexpr Parameter<Handle> kKernel{2};
+inline constexpr Parameter<Handle> kEvent{3};
+inline constexpr Parameter<Handle*> kNewQueue{4};
+inline constexpr Parameter<Handle*> kNewEvent{5};
+inline constexpr Parameter<std::uint32_t> kEventCount{6};
+inline constexpr Parameter<const Handle*> kEvents{7};
+inline constexpr Parameter<std::uint32_t> kDimensions{8};
+inline constexpr Parameter<const std::size_t*> kGlobalSize{9};
+inline constexpr Parameter<const std::size_t*> kLocalSize{10};
+inline constexpr Parameter<bool> kBlocking{11};
+inline constexpr Parameter<std::size_t> kBytes{12};
+inline constexpr Parameter<std::size_t> kWidth{13};
+inline constexpr Parameter<std::size_t> kHeight{14};
+inline constexpr Parameter<Shape::Sizes> kRegion{15};
+inline constexpr Parameter<const QueueProperties*> kProperties{16};
+inline constexpr Parameter<std::uint32_t> kQueryName{17};
+inline constexpr Parameter<std::size_t> kQueryRoom{18};
+inline constexpr Parameter<const void*> kQueryValue{19};
+inline constexpr Parameter<const std::uint64_t*> kDeviceTime{20};
+inline constexpr Parameter<const std::uint64_t*> kHostTime{21};
+
+template <typename... Values>
+constexpr std::uint32_t parameter_bits(Parameter<Values>... parameters) {
+  return ((1U << parameters.index) | ...);
 }
 
 // What the recorder does before and after one kind of call. Either may be null.
@@ -75,8 +73,8 @@ struct Signature {
   static constexpr std::uint8_t kAbsent = UINT8_MAX;
 
   const Function* function = nullptr;
-  std::uint16_t number = 0;  // in the trace
-  std::array<std::uint8_t, kParameters> positions{};
+  std::uint16_t number = 0;                  // in the trace
+  std::array<std::uint8_t, 32> positions{};  // by Parameter::index
 };
 
 // A reading of the device's clock, which the runtime hands out as a command's submit time.
@@ -93,48 +91,41 @@ struct History {
     std::uint32_t unclaimed = 0;  // readings since the last command that took one
     bool waited = false;          // since then
   } timer;
-  std::array<RecentKernel, 64> kernels;
+  RecentKernels kernels;
 };
 
 // One call of the runtime's, from its announcement to its return.
-struct Call {
-  bool has(Parameter parameter) const { return position(parameter) != Signature::kAbsent; }
+struct Call : RecordedCall {
+  Call(ThreadState& caller, const Signature& called, void* const* given, History& earlier)
+      : RecordedCall(caller, called.number),
+        signature(called),
+        arguments(given),
+        history(earlier) {}
+
+  template <typename Value>
+  bool has(Parameter<Value> parameter) const {
+    return signature.positions[parameter.index] != Signature::kAbsent;
+  }
   // Changing it in Hook::before changes what the backend gets.
   template <typename Value>
-  Value& argument(Parameter parameter) const {
-    return *static_cast<Value*>(arguments[position(parameter)]);
+  Value& operator[](Parameter<Value> parameter) const {
+    return *static_cast<Value*>(arguments[signature.positions[parameter.index]]);
   }
   template <typename Value>
-  Value argument_or_zero(Parameter parameter) const {
-    return has(parameter) ? argument<Value>(parameter) : Value{};
-  }
-  std::size_t position(Parameter parameter) const {
-    return signature->positions[static_cast<std::size_t>(parameter)];
+  Value or_zero(Parameter<Value> parameter) const {
+    return has(parameter) ? (*this)[parameter] : Value{};
   }
 
-  bool in_gap() const { return thread->cluster.in_gap; }
-  void write(const CallRecord& record) const {
-    thread->spin = {};
-    write_call(thread->writer, times, signature->number, record);
-  }
-
-  const Signature* signature = nullptr;
-  void* const* arguments = nullptr;
-  const Runtime* runtime = nullptr;
-  ThreadState* thread = nullptr;
-  History* history = nullptr;
-  CallTimes times;
+  const Signature& signature;
+  void* const* arguments;
+  History& history;
   Result result = kSuccess;
-  OpenCall outer_call;
-  bool waits = false;               // for commands
-  std::uint32_t drained_queue = 0;  // as for note_wait
-  bool has_inner_records = false;   // the thread wrote some while the call was under way
+  bool has_inner_records = false;  // the thread wrote some while the call was under way
 
   // From Hook::before to Hook::after.
   Queue* queue = nullptr;
   std::uint64_t queue_end = 0;
-  std::vector<EventId> event_ids;
-  std::vector<EventPlace> event_places;
+  EventList events;
   Shape shape;
   Choice choice;
   Handle added_event = nullptr;

@@ -1,5 +1,3 @@
-#include "layer/sycl/functions.h"
-
 #include <CL/cl_ext.h>
 
 #include <algorithm>
@@ -89,33 +87,33 @@ constexpr Function kFunctions[] = {
     {"urUSMSharedAlloc", &kAllocate},
 };
 
-constexpr std::pair<std::string_view, Parameter> kParameterNames[] = {
-    {"hDevice", Parameter::kDevice},
-    {"hQueue", Parameter::kQueue},
-    {"hKernel", Parameter::kKernel},
-    {"hEvent", Parameter::kEvent},
-    {"phQueue", Parameter::kNewQueue},
-    {"phEvent", Parameter::kNewEvent},
-    {"numEvents", Parameter::kEventCount},
-    {"numEventsInWaitList", Parameter::kEventCount},
-    {"phEventWaitList", Parameter::kEvents},
-    {"workDim", Parameter::kDimensions},
-    {"pGlobalWorkSize", Parameter::kGlobalSize},
-    {"pLocalWorkSize", Parameter::kLocalSize},
-    {"blocking", Parameter::kBlocking},
-    {"blockingRead", Parameter::kBlocking},
-    {"blockingWrite", Parameter::kBlocking},
-    {"blockingMap", Parameter::kBlocking},
-    {"size", Parameter::kBytes},
-    {"width", Parameter::kWidth},
-    {"height", Parameter::kHeight},
-    {"region", Parameter::kRegion},
-    {"pProperties", Parameter::kProperties},
-    {"propName", Parameter::kQueryName},
-    {"propSize", Parameter::kQueryRoom},
-    {"pPropValue", Parameter::kQueryValue},
-    {"pDeviceTimestamp", Parameter::kDeviceTime},
-    {"pHostTimestamp", Parameter::kHostTime},
+constexpr std::pair<std::string_view, std::uint8_t> kParameterNames[] = {
+    {"hDevice", kDevice.index},
+    {"hQueue", kQueue.index},
+    {"hKernel", kKernel.index},
+    {"hEvent", kEvent.index},
+    {"phQueue", kNewQueue.index},
+    {"phEvent", kNewEvent.index},
+    {"numEvents", kEventCount.index},
+    {"numEventsInWaitList", kEventCount.index},
+    {"phEventWaitList", kEvents.index},
+    {"workDim", kDimensions.index},
+    {"pGlobalWorkSize", kGlobalSize.index},
+    {"pLocalWorkSize", kLocalSize.index},
+    {"blocking", kBlocking.index},
+    {"blockingRead", kBlocking.index},
+    {"blockingWrite", kBlocking.index},
+    {"blockingMap", kBlocking.index},
+    {"size", kBytes.index},
+    {"width", kWidth.index},
+    {"height", kHeight.index},
+    {"region", kRegion.index},
+    {"pProperties", kProperties.index},
+    {"propName", kQueryName.index},
+    {"propSize", kQueryRoom.index},
+    {"pPropValue", kQueryValue.index},
+    {"pDeviceTimestamp", kDeviceTime.index},
+    {"pHostTimestamp", kHostTime.index},
 };
 // clang-format on
 
@@ -127,12 +125,10 @@ std::uint16_t trace_number(const Function& function) {
 
 }  // namespace
 
-std::vector<FunctionName> function_names() {
-  std::vector<FunctionName> names;
+void add_function_names(ProcessRecord& process) {
   for (const Function& function : kFunctions) {
-    names.push_back({trace_number(function), function.name});
+    process.functions.push_back({trace_number(function), function.name});
   }
-  return names;
 }
 
 const Function* find_function(std::string_view name) {
@@ -146,11 +142,11 @@ std::optional<Signature> read_signature(const Function& function, std::uint32_t 
   Signature signature{&function, trace_number(function)};
   signature.positions.fill(Signature::kAbsent);
   std::uint32_t found = 0;
-  for (const auto& [name, parameter] : kParameterNames) {
+  for (const auto& [name, index] : kParameterNames) {
     const auto place = std::ranges::find(names, name);
     if (place == names.end()) continue;
-    signature.positions[static_cast<std::size_t>(parameter)] = place - names.begin();
-    found |= parameter_bits({parameter});
+    signature.positions[index] = place - names.begin();
+    found |= 1U << index;
   }
   if (names.empty() || (function.hook->needs & ~found) != 0) return std::nullopt;
   return signature;

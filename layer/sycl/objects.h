@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <vector>
 
 #include "layer/core/handle_table.h"
 #include "layer/core/queue_state.h"
@@ -27,26 +26,21 @@ struct Device : DeviceState {
 struct Queue : QueueState {
   Device* device = nullptr;
   bool takes_events = true;
-  std::atomic<std::uint32_t> references{0};
-  std::atomic<bool> taken{false};  // until a little after the last reference has gone
+  std::atomic<bool> taken{true};  // until a little after the last reference has gone
   // Its commands go into a graph, and do not run.
   std::atomic<bool> capturing{false};
-  // When finished commands are next looked for, although nobody has waited.
-  std::atomic<std::uint64_t> upkeep_ordinal{0};
-  std::atomic<HostTime> upkeep_time{0};
-  std::atomic<std::uint64_t> end_at_last_upkeep{0};
 };
 
 struct EventEntry {
   EventId id;
-  EventPlace place;
+  EventPlace held_at;  // nowhere unless the recorder has a reference
   SubmitTime submit;
-  std::uint32_t references;  // the runtime's, and the recorder's while `held`
+  std::uint32_t references;  // the runtime's, and the recorder's
   std::uint32_t repeated_polls;
-  std::int8_t polled_status;
-  bool polled;
-  bool held;
+  std::uint8_t polled_status;
   Timing timing;
+
+  EventPlace place() const { return held_at; }
 };
 
 inline HandleTable<EventEntry, 1 << 14> event_table;
@@ -60,10 +54,10 @@ Device& learn_device(const Call& call, Handle handle);
 
 // Its id is new, and the rest is for the caller to fill in.
 Queue& make_queue(Device& device);
-// Those of the past too. None is ever destroyed.
-std::vector<Queue*> all_queues();
+// Those of the past too.
+inline GrowOnlyList<Queue> all_queues;
 
-// Fills in the call's event_ids and event_places, from its wait list.
+// Fills in the call's `events`, from its wait list.
 void look_up_events(Call& call);
 
 }  // namespace clwitness::layer::sycl

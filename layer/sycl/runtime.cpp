@@ -59,21 +59,20 @@ const Runtime* Runtime::open(const void* caller) {
                               (path.ends_with(".dll") ? "ur_loader.dll" : "libur_loader.so.0"));
   }
 
-  std::unique_ptr<Runtime> runtime(new Runtime(loader));
-  std::string lacking = loader == nullptr ? "library ur_loader" : runtime->find_functions();
-  if (lacking.empty()) lacking = runtime->find_constants();
-  if (lacking.empty() && own_copy) lacking = runtime->start_own_copy();
+  std::unique_ptr<Runtime> opened(new Runtime(loader));
+  std::string lacking = loader == nullptr ? "library ur_loader" : opened->find_functions();
+  if (lacking.empty()) lacking = opened->find_constants();
+  if (lacking.empty() && own_copy) lacking = opened->start_own_copy();
   os::take_library_error();
-  if (lacking.empty()) return runtime.release();
+  if (lacking.empty()) return opened.release();
   log_warning("SYCL calls are not recorded: the release of {} has no usable {}", path, lacking);
   return nullptr;
 }
 
 std::string Runtime::find_functions() {
   std::string lacking;
-  const auto find = [&]<typename Function>(Function& function, const char* name) {
-    function = reinterpret_cast<Function>(os::find_symbol(loader_, name));
-    if (function == nullptr) lacking = name;
+  const auto find = [&](auto& function, const char* name) {
+    if (!os::find_symbol(loader_, name, function)) lacking = name;
   };
   find(query_platform_, "urPlatformGetInfo");
   find(query_device_, "urDeviceGetInfo");
@@ -119,13 +118,13 @@ std::string Runtime::find_constants() {
 
 // With only one backend in use, the copy calls an adapter of its own, which must be started too.
 std::string Runtime::start_own_copy() {
-  const auto start = reinterpret_cast<Result (*)(std::uint32_t flags, Handle configuration)>(
-      os::find_symbol(loader_, "urLoaderInit"));
-  const auto get_adapters = reinterpret_cast<Result (*)(std::uint32_t, Handle*, std::uint32_t*)>(
-      os::find_symbol(loader_, "urAdapterGet"));
-  if (start == nullptr || start(0, nullptr) != kSuccess) return "urLoaderInit";
+  Result (*start)(std::uint32_t flags, Handle configuration) = nullptr;
+  Result (*get_adapters)(std::uint32_t, Handle*, std::uint32_t*) = nullptr;
+  if (!os::find_symbol(loader_, "urLoaderInit", start) || start(0, nullptr) != kSuccess)
+    return "urLoaderInit";
   std::uint32_t count = 0;
-  if (get_adapters == nullptr || get_adapters(0, nullptr, &count) != kSuccess)
+  if (!os::find_symbol(loader_, "urAdapterGet", get_adapters) ||
+      get_adapters(0, nullptr, &count) != kSuccess)
     return "urAdapterGet";
   std::vector<Handle> adapters(count);
   return get_adapters(count, adapters.data(), nullptr) == kSuccess ? "" : "urAdapterGet";
@@ -136,13 +135,11 @@ std::int32_t Runtime::trace_status(std::uint32_t status) const {
   return known != constants_.statuses.end() ? known - constants_.statuses.begin() : -1;
 }
 
-std::optional<std::int32_t> Runtime::status_of(Handle event) const {
+std::int32_t Runtime::status_of(Handle event) const {
   std::uint32_t status = 0;
-  if (query_event_(event, constants_.execution_status, sizeof status, &status, nullptr) !=
-      kSuccess) {
-    return std::nullopt;
-  }
-  return trace_status(status);
+  const Result result =
+      query_event_(event, constants_.execution_status, sizeof status, &status, nullptr);
+  return result == kSuccess ? trace_status(status) : CL_QUEUED;
 }
 
 Result Runtime::read_counter(Handle event, std::size_t counter, std::uint64_t& value) const {

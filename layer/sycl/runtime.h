@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -36,7 +37,8 @@ class Runtime {
 
   // In the trace's terms: 0 for complete, and negative for failed.
   std::int32_t trace_status(std::uint32_t status) const;
-  std::optional<std::int32_t> status_of(Handle event) const;
+  // An event whose status is not given seems unfinished.
+  std::int32_t status_of(Handle event) const;
   Result read_counter(Handle event, std::size_t counter, std::uint64_t& value) const;
   bool retain_event(Handle event) const { return retain_event_(event) == kSuccess; }
   void release_event(Handle event) const { release_event_(event); }
@@ -73,5 +75,9 @@ class Runtime {
   Action retain_event_ = nullptr;
   Action release_event_ = nullptr;
 };
+
+// Null until the first call that has a hook.
+inline std::atomic<const Runtime*> open_runtime{nullptr};
+inline const Runtime& runtime() { return *open_runtime.load(std::memory_order_relaxed); }
 
 }  // namespace clwitness::layer::sycl

@@ -8,13 +8,11 @@ void record_unless_seen(Call& call) {
   // The OpenCL recorder has written its own record of the same work.
   if (call.has_inner_records) return;
   // The runtime tries the newer function first.
-  if (call.result != kSuccess && call.runtime->vocabulary().name_of("urPrintResult", call.result) ==
+  if (call.result != kSuccess && runtime().vocabulary().name_of("urPrintResult", call.result) ==
                                      "UR_RESULT_ERROR_UNSUPPORTED_FEATURE") {
     return;
   }
-  call.write({.kind = kKind,
-              .result = call.result,
-              .bytes = call.argument_or_zero<std::size_t>(Parameter::kBytes)});
+  call.write({.kind = kKind, .result = call.result, .bytes = call.or_zero(kBytes)});
 }
 
 }  // namespace

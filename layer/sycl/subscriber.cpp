@@ -1,20 +1,19 @@
 #include "layer/sycl/subscriber.h"
 
-#include <cerrno>
 #include <new>
+#include <optional>
 
-#include "layer/core/clusters.h"
 #include "layer/core/lifetime.h"
 #include "layer/core/log.h"
 #include "layer/sycl/collection.h"
-#include "layer/sycl/functions.h"
+#include "layer/sycl/hooks.h"
 
 namespace clwitness::layer::sycl {
 namespace {
 
 // One thread's calls in progress. They nest when the backend calls the program back.
 struct CallStack {
-  std::array<Call, 4> calls;
+  std::array<std::optional<Call>, 4> calls;
   std::size_t depth = 0;
   bool in_recorder = false;  // so the calls that are announced are its own
   History history;
@@ -33,30 +32,22 @@ CallStack& make_stack() {
   throw std::bad_alloc();
 }
 
-// Runs the recorder's own work. Lack of memory stops the recording, not the program.
+// Calls `work` with the thread's state and its stack.
 template <typename Work>
-void run_in_recorder(Work work) noexcept {
+void run_on_stack(Work work) noexcept {
   const os::ErrnoKeeper errno_keeper;
   // No sooner, so that an OpenCL loader beneath has described itself.
   static const bool started = start_recorder();
-  ThreadState* thread = started ? this_thread() : nullptr;
-  if (thread == nullptr) return;
+  if (!started) return;
   CallStack* stack = current_stack();
-  ++thread->depth;
-  try {
+  run_in_recorder([&](ThreadState& thread) {
     if (stack == nullptr) stack = &make_stack();
     stack->in_recorder = true;
-    work(*thread, *stack);
-    thread->writer.sync();
-  } catch (const std::bad_alloc&) {
-    thread->recording.file.stop(ENOMEM);
-  }
+    work(thread, *stack);
+  });
   if (stack != nullptr) stack->in_recorder = false;
-  --thread->depth;
 }
 
-// Null until the first call that has a hook.
-std::atomic<const Runtime*> open_runtime{nullptr};
 // After the exit handler parts of the runtime are gone, and a forked child lacks its threads.
 std::atomic<bool> retired{false};
 
@@ -81,10 +72,10 @@ const Signature* learn_signature(const Announcement& announcement) {
   const std::string_view name = announcement.function_name;
   const Function* function = find_function(name);
   if (function != nullptr) {
-    static const Runtime* const runtime = open_runtime = Runtime::open(announcement.function_name);
-    if (runtime == nullptr) return &kPassedOn;
+    static const Runtime* const opened = open_runtime = Runtime::open(announcement.function_name);
+    if (opened == nullptr) return &kPassedOn;
     const auto signature =
-        read_signature(*function, announcement.function_id, runtime->vocabulary());
+        read_signature(*function, announcement.function_id, opened->vocabulary());
     if (signature) return new Signature(*signature);
   }
   log_warning("{} is passed on unrecorded: this release's form of it is unknown", name);
@@ -108,50 +99,35 @@ void begin_call(const Announcement& announcement, ThreadState& thread, CallStack
   // Counting references is no reason to open a trace.
   if (hook.after != nullptr) thread.introduce(Source::kSubscriber);
 
-  Call& call = stack.calls[stack.depth];
-  call.signature = &signature;
-  call.arguments = announcement.arguments;
-  call.runtime = open_runtime.load(std::memory_order_relaxed);
-  call.thread = &thread;
-  call.history = &stack.history;
-  call.queue = nullptr;
-  call.waits = false;
-  call.drained_queue = 0;
+  Call& call =
+      stack.calls[stack.depth].emplace(thread, signature, announcement.arguments, stack.history);
   if (hook.before != nullptr) hook.before(call);
   if (hook.after == nullptr) return;
-
   ++stack.depth;
-  call.outer_call = thread.writer.open_call();
-  call.times.entered = os::now();
-  thread.writer.set_open_call({call.times.entered, signature.number});
+  call.open();
 }
 
 void end_call(const Announcement& announcement, ThreadState& thread, CallStack& stack) {
-  Call& call = stack.calls[--stack.depth];
-  call.has_inner_records = thread.writer.time() > call.times.entered;
-  call.times.returned = thread.stamp();
+  Call& call = *stack.calls[--stack.depth];
+  call.has_inner_records = thread.writer.time() > call.times().entered;
+  call.close();
   call.result = *announcement.result;
-  thread.writer.set_open_call(call.outer_call);
-  call.signature->function->hook->after(call);
-  if (call.waits) note_wait(thread, call.times, call.drained_queue);
-}
-
-void add_function_names(ProcessRecord& process) {
-  for (const FunctionName& name : function_names()) process.functions.push_back(name);
+  call.signature.function->hook->after(call);
+  call.events.pop();
+  call.settle();
 }
 
 void collect_at_exit(ThreadState& /*thread*/) {
-  const Runtime* runtime = open_runtime;
-  if (retired.exchange(true) || runtime == nullptr) return;
-  run_in_recorder(
-      [&](ThreadState& thread, CallStack&) { Collection(*runtime, thread).release_all(); });
+  if (retired.exchange(true) || open_runtime == nullptr) return;
+  run_on_stack([](ThreadState& thread, CallStack&) { release_all(thread); });
 }
 
 void retire_in_child() {
   if (open_runtime != nullptr) retired = true;
 }
 
-const RecordedApi kSycl({add_function_names, collect_at_exit, retire_in_child});
+[[maybe_unused]] const RecordedApi& kSycl =
+    recorded_apis.add(add_function_names, collect_at_exit, retire_in_child);
 
 }  // namespace
 
@@ -163,17 +139,17 @@ void call_begins(const Announcement& announcement) noexcept {
   if (!concerns_recorder(announcement)) return;
   const CallStack* stack = current_stack();
   if ((stack != nullptr && stack->in_recorder) || retired.load(std::memory_order_relaxed)) return;
-  run_in_recorder(
+  run_on_stack(
       [&](ThreadState& thread, CallStack& calls) { begin_call(announcement, thread, calls); });
 }
 
 void call_ends(const Announcement& announcement) noexcept {
   const CallStack* stack = current_stack();
   if (stack == nullptr || stack->depth == 0 ||
-      stack->calls[stack->depth - 1].arguments != announcement.arguments) {
+      stack->calls[stack->depth - 1]->arguments != announcement.arguments) {
     return;
   }
-  run_in_recorder(
+  run_on_stack(
       [&](ThreadState& thread, CallStack& calls) { end_call(announcement, thread, calls); });
 }
 

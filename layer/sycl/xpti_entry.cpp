@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "layer/core/log.h"
+#include "layer/os/environment.h"
 #include "layer/os/export.h"
 #include "layer/os/library.h"
 #include "layer/os/process.h"
@@ -25,15 +26,11 @@ class Dispatcher {
  public:
   // The one that the runtime has loaded, which need not be the one that this was built with.
   Dispatcher() {
-    const std::string name(os::environment_variable("XPTI_FRAMEWORK_DISPATCHER"));
-    const os::Library library = os::find_loaded_library(name);
-    const auto find = [&]<typename Function>(Function& function, const char* symbol) {
-      function = reinterpret_cast<Function>(os::find_symbol(library, symbol));
-      return function != nullptr;
-    };
-    usable_ = library != nullptr && find(stream_id_, "xptiRegisterStream") &&
-              find(add_callback_, "xptiRegisterCallback") &&
-              find(has_callback_, "xptiCheckTraceEnabled");
+    const os::Library library =
+        os::find_loaded_library(os::environment_text("XPTI_FRAMEWORK_DISPATCHER"));
+    usable_ = library != nullptr && os::find_symbol(library, "xptiRegisterStream", stream_id_) &&
+              os::find_symbol(library, "xptiRegisterCallback", add_callback_) &&
+              os::find_symbol(library, "xptiCheckTraceEnabled", has_callback_);
     if (!usable_) log_warning("SYCL calls are not recorded: {}", os::take_library_error());
   }
 

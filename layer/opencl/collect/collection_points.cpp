@@ -8,25 +8,8 @@
 namespace clwitness::layer {
 namespace {
 
-// A driver can mark a command complete later than the one behind it, even on an in-order queue.
-constexpr std::size_t kMissesAfterWait = 16;
-constexpr std::size_t kNoMissLimit = SIZE_MAX;
-constexpr std::uint64_t kAll = UINT64_MAX;
-
-// The callback may need a lock that the program holds while it makes some harmless call.
-bool expects_early_callback(const ThreadState& thread) {
-  return thread.recording.early_callbacks.load(std::memory_order_relaxed) != 0;
-}
-
 std::size_t misses_to_find_all(const Queue& queue) {
   return queue.in_order() ? kMissesAfterWait : kNoMissLimit;
-}
-
-// The commands before this ordinal are over once the one at `ordinal` is.
-std::uint64_t implied_end(const Queue& queue, std::uint64_t ordinal) {
-  if (queue.in_order()) return ordinal + 1;
-  const std::uint64_t fence_end = queue.fence_end.load(std::memory_order_relaxed);
-  return ordinal + 1 >= fence_end ? fence_end : 0;
 }
 
 void note_waited(Queue& queue, std::uint64_t end) {
@@ -35,44 +18,18 @@ void note_waited(Queue& queue, std::uint64_t end) {
   }
 }
 
-// Collects a command that is over and those before it, and stacks what they waited for.
-void collect_through(ThreadState& thread, EventPlace place, HostTime patience) {
-  Queue& queue = queue_at(place);
-  const std::uint64_t end = implied_end(queue, place.ordinal);
-  if (Collector collector{thread, queue, patience}) {
-    collector.sweep(0, end, kMissesAfterWait);
-    if (end <= place.ordinal) collector.sweep(place.ordinal, place.ordinal + 1, 1);
-  }
-  queue.pending.take_dependencies(0, end, thread.event_places);
-  queue.pending.take_dependencies(place.ordinal, place.ordinal + 1, thread.event_places);
-}
-
-// Empties the thread's stack down to `bottom`. A chain of queues may be long and the program's own
-// stack small, so this does not recurse.
-void collect_stacked(ThreadState& thread, std::size_t bottom,
-                     HostTime patience = kCollectorPatience) {
-  std::vector<EventPlace>& places = thread.event_places;
-  while (places.size() > bottom) {
-    const EventPlace place = places.back();
-    places.pop_back();
-    if (!expects_early_callback(thread)) collect_through(thread, place, patience);
-  }
-}
-
 // For a command that the program knows to be over.
 void collect_implied(ThreadState& thread, EventPlace place) {
-  const std::size_t bottom = thread.event_places.size();
-  note_waited(queue_at(place), implied_end(queue_at(place), place.ordinal));
-  collect_through(thread, place, kCollectorPatience);
-  collect_stacked(thread, bottom);
+  const std::uint64_t end = place.queue->implied_end(place.ordinal);
+  note_waited(queue_at(place), end);
+  Collector(thread, *place.queue).sweep_through(place.ordinal);
+  collect_upstream<Collector>(thread, place, end);
 }
 
 // A command without an event has the ordinal of the next, so `end` itself counts.
-void collect_upstream(ThreadState& thread, Queue& queue, std::uint64_t end,
-                      HostTime patience = kCollectorPatience) {
-  const std::size_t bottom = thread.event_places.size();
-  queue.pending.take_dependencies(0, end + 1, thread.event_places);
-  collect_stacked(thread, bottom, patience);
+void collect_upstream_of(ThreadState& thread, Queue& queue, std::uint64_t end,
+                         HostTime patience = kCollectorPatience) {
+  collect_upstream<Collector>(thread, {&queue, end}, end, patience);
 }
 
 // Never waits for another collector, which may be waiting for a lock that this callback runs under.
@@ -80,7 +37,8 @@ void collect_upstream(ThreadState& thread, Queue& queue, std::uint64_t end,
 void collect_after_watch(ThreadState& thread, EventPlace place, const FinalStatus& report) {
   Queue& queue = queue_at(place);
   if (expects_early_callback(thread)) return;
-  if (Collector collector{thread, queue, 0}) {
+  {
+    Collector collector(thread, queue, 0);
     collector.collect_reported(place.ordinal, report);
     if (queue.in_order()) {
       collector.sweep(0, place.ordinal, kMissesAfterWait);
@@ -88,24 +46,16 @@ void collect_after_watch(ThreadState& thread, EventPlace place, const FinalStatu
       collector.probe();
     }
   }
-  if (queue.in_order()) collect_upstream(thread, queue, place.ordinal, 0);
+  if (queue.in_order()) collect_upstream_of(thread, queue, place.ordinal, 0);
 }
 
 template <auto collect>
 void collect_on_any_thread(EventPlace place, cl_int status) noexcept {
   if (place.queue == nullptr || status > CL_COMPLETE || exit_has_begun()) return;
-  const os::ErrnoKeeper errno_keeper;
-  ThreadState* thread = this_thread();
-  if (thread == nullptr) return;
-  ++thread->depth;
-  try {
-    thread->introduce();
-    collect(*thread, place, {thread->stamp(), status, true});
-    thread->writer.sync();
-  } catch (const std::bad_alloc&) {
-    thread->recording.file.stop(ENOMEM);
-  }
-  --thread->depth;
+  run_in_recorder([&](ThreadState& thread) {
+    thread.introduce();
+    collect(thread, place, {thread.stamp(), status, true});
+  });
 }
 
 template <auto collect>
@@ -137,23 +87,19 @@ bool watch_event(ThreadState& thread, cl_event event, EventPlace place) {
 
 void collect_after_finish(ThreadState& thread, Queue& queue, std::uint64_t end) {
   note_waited(queue, end);
-  if (Collector collector{thread, queue}) collector.collect_finished(end);
-  collect_upstream(thread, queue, end);
+  Collector(thread, queue).collect_finished(end);
+  collect_upstream_of(thread, queue, end);
 }
 
-void collect_after_wait(ThreadState& thread, std::size_t first_place,
+void collect_after_wait(ThreadState& thread, const EventList& events,
                         std::optional<HostTime> returned) {
-  // A callback may grow the stack meanwhile, so nothing may point into it.
-  const std::vector<EventPlace>& places = thread.event_places;
-  const std::size_t end = places.size();
-  for (std::size_t i = first_place; i < end; ++i) {
-    const EventPlace place = places[i];
-    if (Collector collector{thread, queue_at(place)}) {
-      collector.collect_waited(place.ordinal, returned);
-    }
+  const std::size_t count = events.places().size();
+  for (std::size_t i = 0; i < count; ++i) {
+    const EventPlace place = events.places()[i];
+    Collector(thread, *place.queue).collect_waited(place.ordinal, returned);
   }
   // These get a later time, so they must come second.
-  for (std::size_t i = end; i-- > first_place;) collect_implied(thread, places[i]);
+  for (std::size_t i = count; i-- > 0;) collect_implied(thread, events.places()[i]);
 }
 
 void collect_after_blocking_call(ThreadState& thread, Queue& queue, std::uint64_t end,
@@ -162,26 +108,22 @@ void collect_after_blocking_call(ThreadState& thread, Queue& queue, std::uint64_
   // The commands between are those that other threads enqueued during the call.
   if (!queue.in_order()) end = std::min(end, queue.fence_end.load(std::memory_order_relaxed));
   note_waited(queue, end);
-  if (Collector collector{thread, queue}) {
-    collector.sweep(0, end, kMissesAfterWait);
-    if (own) collector.sweep(*own, *own + 1, 1);
-  }
-  collect_upstream(thread, queue, own.value_or(end));
+  Collector(thread, queue).sweep(0, end, kMissesAfterWait);
+  if (own) Collector(thread, queue).sweep_one(*own);
+  collect_upstream_of(thread, queue, own.value_or(end));
 }
 
 void collect_after_report(ThreadState& thread, EventPlace place, const FinalStatus& report) {
   if (place.queue == nullptr) return;
   Queue& queue = queue_at(place);
-  const std::uint64_t end = implied_end(queue, place.ordinal);
-  const std::size_t bottom = thread.event_places.size();
+  const std::uint64_t end = queue.implied_end(place.ordinal);
   note_waited(queue, end);
-  if (Collector collector{thread, queue}) {
+  {
+    Collector collector(thread, queue);
     collector.collect_reported(place.ordinal, report);
     collector.sweep(0, std::min(end, place.ordinal), kMissesAfterWait);
   }
-  queue.pending.take_dependencies(0, end, thread.event_places);
-  queue.pending.take_dependencies(place.ordinal, place.ordinal + 1, thread.event_places);
-  collect_stacked(thread, bottom);
+  collect_upstream<Collector>(thread, place, end);
 }
 
 void collect_in_callback(EventPlace place, cl_int status) noexcept {
@@ -195,29 +137,27 @@ void collect_after_failure(ThreadState& thread) {
   if ((unpaid -= kLooksPerFailure) > 0) return;
   std::size_t left = 0;
   for (Queue* queue : busy_queues()) {
-    if (Collector collector{thread, *queue})
-      left += collector.collect_failed(!thread.in_callback());
+    left += Collector(thread, *queue).collect_failed(!thread.in_callback());
   }
   unpaid = static_cast<std::int64_t>(left);
 }
 
 void collect_event(ThreadState& thread, EventPlace place) {
   if (place.queue == nullptr) return;
-  Queue& queue = queue_at(place);
-  if (Collector collector{thread, queue}) {
-    const bool over = collector.sweep(place.ordinal, place.ordinal + 1, 1);
-    if (over) collector.sweep(0, implied_end(queue, place.ordinal), kMissesAfterWait);
-  }
+  Collector collector(thread, *place.queue);
+  if (collector.sweep_one(place.ordinal))
+    collector.sweep(0, place.queue->implied_end(place.ordinal), kMissesAfterWait);
 }
 
 void collect_queue(ThreadState& thread, Queue& queue) {
   if (expects_early_callback(thread)) return;
-  if (Collector collector{thread, queue}) collector.sweep(0, kAll, misses_to_find_all(queue));
+  Collector(thread, queue).sweep(0, kAll, misses_to_find_all(queue));
 }
 
 void collect_after_release(ThreadState& thread, Queue& queue) {
   std::vector<Pending> unwatched;
-  if (Collector collector{thread, queue}) {
+  {
+    Collector collector(thread, queue);
     collector.sweep(0, kAll, kMissesAfterWait);
     unwatched = collector.take_unwatched();
   }
@@ -230,17 +170,16 @@ void collect_after_release(ThreadState& thread, Queue& queue) {
 void collect_before_reuse(ThreadState& thread, cl_command_queue handle) {
   Queue* queue = find_queue(handle);
   if (queue == nullptr) return;
-  if (Collector collector{thread, *queue}) {
-    collector.sweep(0, kAll, kNoMissLimit);
-    collector.abandon_oldest(SIZE_MAX);
-  }
+  Collector collector(thread, *queue);
+  collector.sweep(0, kAll, kNoMissLimit);
+  collector.abandon_all_but(0);
 }
 
 bool do_upkeep(ThreadState& thread, Queue& queue, HostTime now) {
   constexpr std::size_t kGreatestProbeGap = 1 << 14;
   const std::uint64_t end = queue.pending.end();
-  if (is_crowded(queue)) {
-    if (Collector collector{thread, queue, 0}) collector.probe();
+  if (queue.is_crowded()) {
+    Collector(thread, queue, 0).probe();
     const std::size_t gap = std::min(queue.pending.size(), kGreatestProbeGap);
     queue.next_probe_ordinal.store(end + gap, std::memory_order_relaxed);
   }
@@ -261,27 +200,20 @@ bool do_upkeep(ThreadState& thread, Queue& queue, HostTime now) {
 
 void watch_command(ThreadState& thread, cl_event event, EventPlace place) {
   if (watch_event<collect_after_watch>(thread, event, place)) return;
-  Queue& queue = queue_at(place);
-  if (Collector collector{thread, queue, 0}) {
-    collector.sweep(0, place.ordinal, queue.in_order() ? 1 : kNoMissLimit);
-  }
-}
-
-void abandon_events(ThreadState& thread, Queue& queue) {
-  if (Collector collector{thread, queue, 0}) collector.abandon_oldest(SIZE_MAX);
+  Collector(thread, *place.queue, 0)
+      .sweep(0, place.ordinal, place.queue->in_order() ? 1 : kNoMissLimit);
 }
 
 void collect_at_close(ThreadState& thread) {
   const HostTime deadline = os::now() + 100 * kMillisecond;
-  for_each_queue([&](Queue& queue) {
-    if (Collector collector{thread, queue}) {
-      collector.keep_events();
-      collector.sweep(0, kAll, misses_to_find_all(queue));
-      const std::uint64_t waited = queue.waited_end.load(std::memory_order_relaxed);
-      while (collector.has_unrecorded(waited) && os::now() < deadline) {
-        os::sleep_briefly();
-        collector.sweep(0, waited, kMissesAfterWait);
-      }
+  all_queues.for_each([&](Queue& queue) {
+    Collector collector(thread, queue);
+    collector.keep_events();
+    collector.sweep(0, kAll, misses_to_find_all(queue));
+    const std::uint64_t waited = queue.waited_end.load(std::memory_order_relaxed);
+    while (collector.has_unrecorded(waited) && os::now() < deadline) {
+      os::sleep_briefly();
+      collector.sweep(0, waited, kMissesAfterWait);
     }
   });
 }

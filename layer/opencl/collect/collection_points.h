@@ -2,22 +2,19 @@
 
 #include <optional>
 
+#include "layer/core/call.h"
 #include "layer/opencl/collect/collector.h"
 
 // When counters are collected. The layer has no thread of its own, and adds no flush or wait.
 //
-// Asking for the status of an unfinished command can block until it ends, or make the driver
-// flush. So the layer asks about commands that should be over: those that the program has waited
-// for, and what they in turn waited for. Where a program does not wait, a long backlog is probed;
-// and if old commands or freed memory are held, a command gets a callback, which is set before the
-// driver can have started it.
+// Where a program does not wait, a long backlog is probed; and if old commands or freed memory are
+// held, a command gets a callback, which is set before the driver can have started it.
 namespace clwitness::layer {
 
 // `end` is the queue's next ordinal from before the call.
 void collect_after_finish(ThreadState& thread, Queue& queue, std::uint64_t end);
-// The events are those on the thread's stack from `first_place` up. `returned` is absent when the
-// wait failed.
-void collect_after_wait(ThreadState& thread, std::size_t first_place,
+// `returned` is absent when the wait failed.
+void collect_after_wait(ThreadState& thread, const EventList& events,
                         std::optional<HostTime> returned);
 // `end` is as for a finish, and `own` is absent when the call made no event.
 void collect_after_blocking_call(ThreadState& thread, Queue& queue, std::uint64_t end,
@@ -41,16 +38,12 @@ void collect_before_reuse(ThreadState& thread, cl_command_queue handle);
 // Freed memory that the layer's events may keep alive before it looks at them.
 inline constexpr std::uint64_t kHeldBytes = 1 << 20;
 
-inline bool is_crowded(const Queue& queue) {
-  return queue.pending.size() >= kFreeBacklog &&
-         queue.pending.end() >= queue.next_probe_ordinal.load(std::memory_order_relaxed);
-}
 inline bool may_hold_memory(const Queue& queue) {
   return released_bytes.load(std::memory_order_relaxed) >=
          queue.released_bytes_seen.load(std::memory_order_relaxed) + kHeldBytes;
 }
 inline bool upkeep_due(const Queue& queue, HostTime now) {
-  return now >= queue.upkeep_time.load(std::memory_order_relaxed) || is_crowded(queue) ||
+  return now >= queue.upkeep_time.load(std::memory_order_relaxed) || queue.is_crowded() ||
          may_hold_memory(queue);
 }
 // After a successful enqueue, whose command is not yet pending. Returns whether to watch it.
@@ -58,8 +51,6 @@ bool do_upkeep(ThreadState& thread, Queue& queue, HostTime now);
 // Collects the command and those before it when it completes. Gives up one reference to `event`.
 void watch_command(ThreadState& thread, cl_event event, EventPlace place);
 
-// Releases every event, once the recording has stopped.
-void abandon_events(ThreadState& thread, Queue& queue);
 // Records what is over, and releases nothing. Commands that the program has waited for get a moment
 // to be marked complete.
 void collect_at_close(ThreadState& thread);

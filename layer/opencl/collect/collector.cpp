@@ -15,32 +15,21 @@ bool awaits_callback(const Pending& pending) {
 
 }  // namespace
 
-Collector::Collector(ThreadState& thread, Queue& queue, HostTime patience)
-    : thread_(thread), queue_(queue) {
-  if (thread.collecting || thread.in_early_callback || queue.pending.size() == 0) return;
-  if (!queue.pending.collector_lock.try_lock_for(patience)) return;
-  granted_ = thread.collecting = true;
-  meter_.start(thread, queue);
-  next_ = &queue.driver->next;
-  counter_count_ = queue.device->counter_count();
-  outer_marks_ = std::exchange(thread.marks, queue.driver->mark);
-  try {
-    queue.pending.take_arrivals();
-  } catch (const std::bad_alloc&) {
-    thread.recording.file.stop(ENOMEM);
-  }
+Collector::Collector(ThreadState& thread, QueueState& queue, HostTime patience)
+    : QueueCollector(thread, queue, patience, !thread.collecting && !thread.in_early_callback) {
+  if (!granted_) return;
+  const auto& own = static_cast<Queue&>(queue);
+  next_ = &own.driver->next;
+  counter_count_ = own.device->counter_count();
+  outer_marks_ = std::exchange(thread.marks, own.driver->mark);
+  thread.collecting = true;
 }
 
 Collector::~Collector() {
   if (!granted_) return;
-  PendingCommands& pending = queue_.pending;
-  if (pending.size() > kFreeBacklog || pending.counted_backlog != 0) bound_backlog();
-  pending.tidy();
-  meter_.stop(thread_);
-  if (queue_.references.load(std::memory_order_relaxed) == 0) pending.release_memory();
+  if (queue_.pending.size() > kFreeBacklog || queue_.pending.counted_backlog != 0) bound_backlog();
   thread_.marks = outer_marks_;
   thread_.collecting = false;
-  pending.collector_lock.unlock();
 }
 
 void Collector::bound_backlog() {
@@ -51,18 +40,20 @@ void Collector::bound_backlog() {
   };
   if (recount() <= kMaxBacklog || keep_events_) return;
   // The driver may just never give a counter. The oldest is the one most likely to be running.
-  const std::span<Pending> all = queue_.pending.between(0, UINT64_MAX);
+  const std::span<Pending> all = commands();
   const std::uint64_t middle = all.empty() ? 0 : all[all.size() / 2].ordinal();
-  if (sweep(middle, UINT64_MAX, 1) || !queue_.in_order()) sweep(0, middle, SIZE_MAX);
+  if (sweep(middle, kAll, 1) || !queue_.in_order()) sweep(0, middle, kNoMissLimit);
 
   const std::size_t total = recount();
   if (total <= kMaxBacklog) return;
-  abandon_oldest(std::min(total - kMaxBacklog, queue_.pending.counted_backlog));
+  abandon_all_but(queue_.pending.size() -
+                  std::min(total - kMaxBacklog, queue_.pending.counted_backlog));
   recount();
 }
 
-inline cl_int Collector::status_of(Pending& pending) {
+inline cl_int Collector::status_of(Pending& pending, bool waited_for) {
   cl_int status = CL_QUEUED;
+  if (!waited_for && awaits_callback(pending)) return status;
   if (next_->clGetEventInfo(event_of(pending), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
                             &status, nullptr) != CL_SUCCESS) {
     abandon(pending);
@@ -71,26 +62,28 @@ inline cl_int Collector::status_of(Pending& pending) {
   return status;
 }
 
+inline std::size_t Collector::counters_owed(const Pending& pending, cl_int status) const {
+  const bool owed =
+      status == CL_COMPLETE && pending.is(Pending::kProfiled) && !pending.is(Pending::kRecorded);
+  return owed ? counter_count_ : 0;
+}
+
 [[gnu::always_inline]] inline Counters Collector::read_counters(const Pending& pending,
-                                                                cl_int status) {
+                                                                std::size_t count) {
   Counters counters;
-  if (status == CL_COMPLETE && pending.is(Pending::kProfiled) && !pending.is(Pending::kRecorded)) {
-    counters.asked = counter_count_;
-  }
+  counters.asked = count;
+  counters.usual = count == kCounters;
   const auto query = next_->clGetEventProfilingInfo;
   cl_event event = event_of(pending);
-  const std::size_t asked = counters.asked;
-  bool usual = asked == kCounters;
 #pragma GCC unroll 5
   for (std::size_t i = 0; i < kCounters; ++i) {
-    if (i == asked) break;
+    if (i == count) break;
     cl_ulong& value = counters.values[i] = Counters::kUnwritten;
     const cl_int result = counters.results[i] =
         query(event, CL_PROFILING_COMMAND_QUEUED + i, sizeof value, &value, nullptr);
     if (result != CL_SUCCESS || value == Counters::kUnwritten) [[unlikely]]
-      usual = false;
+      counters.usual = false;
   }
-  counters.usual = usual;
   return counters;
 }
 
@@ -117,15 +110,18 @@ inline cl_int Collector::status_of(Pending& pending) {
 }
 
 void Collector::collect(Pending& pending, HostTime seen, cl_int status) {
-  record(pending, seen, status, read_counters(pending, status));
+  record(pending, seen, status, read_counters(pending, counters_owed(pending, status)));
 }
 
 // A status query costs NVIDIA's driver as much as all five counters. Only a complete command may
 // have counters, but some drivers answer regardless; so they stand in for the status only when
 // they are in order, and fit between those of an earlier and a later command known to be complete.
-inline bool Collector::collect_between(Pending& pending, HostTime seen, const Counters& later) {
-  if (!later.usual || previous_queued_ >= later.values[0]) return false;
-  const Counters counters = read_counters(pending, CL_COMPLETE);
+[[gnu::always_inline]] inline bool Collector::collect_between(Pending& pending, HostTime seen,
+                                                              const Counters& later) {
+  if (!later.usual || previous_queued_ >= later.values[0] ||
+      counters_owed(pending, CL_COMPLETE) == 0)
+    return false;
+  const Counters counters = read_counters(pending, kCounters);
   const auto& [queued, submit, start, end, complete] = counters.values;
   if (!counters.usual || previous_queued_ >= queued || queued > submit || submit > start ||
       start > end || end > complete || complete > later.values.back()) {
@@ -135,22 +131,16 @@ inline bool Collector::collect_between(Pending& pending, HostTime seen, const Co
   return true;
 }
 
-void Collector::abandon(Pending& pending) {
-  if (!pending.is(Pending::kRecorded))
-    write_abandonment(thread_.writer, thread_.stamp(), pending.id);
-  let_go(pending);
-}
-
 void Collector::collect_finished(std::uint64_t end) {
-  const std::span<Pending> all = queue_.pending.between(0, end);
+  const std::span<Pending> all = commands(0, end);
   if (all.empty()) return;
   Pending& newest = all.back();
   if (!queue_.in_order() || newest.event == nullptr || status_of(newest) != CL_COMPLETE) {
-    sweep(0, end, SIZE_MAX, true);
+    sweep(0, end, kNoMissLimit, true);
     return;
   }
   const HostTime seen = thread_.stamp();
-  const Counters last = read_counters(newest, CL_COMPLETE);
+  const Counters last = read_counters(newest, counters_owed(newest, CL_COMPLETE));
   for (Pending& pending : all.first(all.size() - 1)) {
     if (pending.event == nullptr) continue;
     // Ordinals follow the driver's order only among one thread's commands.
@@ -164,12 +154,9 @@ void Collector::collect_finished(std::uint64_t end) {
 }
 
 void Collector::collect_waited(std::uint64_t ordinal, std::optional<HostTime> returned) {
-  for (Pending& pending : queue_.pending.between(ordinal, ordinal + 1)) {
-    if (pending.event == nullptr) continue;
-    if (const cl_int status = status_of(pending); status <= CL_COMPLETE) {
-      collect(pending, returned ? *returned : thread_.stamp(), status);
-    }
-  }
+  Pending* pending = command(ordinal);
+  const cl_int status = pending != nullptr ? status_of(*pending) : CL_QUEUED;
+  if (status <= CL_COMPLETE) collect(*pending, returned ? *returned : thread_.stamp(), status);
 }
 
 bool Collector::lacks_counters(const Pending& pending) {
@@ -180,48 +167,15 @@ bool Collector::lacks_counters(const Pending& pending) {
 }
 
 void Collector::collect_reported(std::uint64_t ordinal, const FinalStatus& report) {
-  for (Pending& pending : queue_.pending.between(ordinal, ordinal + 1)) {
-    if (pending.event == nullptr) continue;
-    // PoCL tells a callback CL_COMPLETE even if the command had failed before it was set. Only a
-    // later status query can show that counters are owed, and a watched event will get none.
-    if (!report.by_callback || report.status != CL_COMPLETE || !lacks_counters(pending)) {
-      collect(pending, report.seen, report.status);
-    } else if (pending.is(Pending::kWatched)) {
-      abandon(pending);
-    }
+  Pending* pending = command(ordinal);
+  if (pending == nullptr) return;
+  // PoCL tells a callback CL_COMPLETE even if the command had failed before it was set. Only a
+  // later status query can show that counters are owed, and a watched event will get none.
+  if (!report.by_callback || report.status != CL_COMPLETE || !lacks_counters(*pending)) {
+    collect(*pending, report.seen, report.status);
+  } else if (pending->is(Pending::kWatched)) {
+    abandon(*pending);
   }
-}
-
-bool Collector::sweep(std::uint64_t first, std::uint64_t end, std::size_t misses, bool waited_for) {
-  // One reading of the clock serves a whole batch of status queries.
-  struct Over {
-    Pending* pending;
-    cl_int status;
-  };
-  std::array<Over, 64> batch;
-  std::size_t count = 0;
-  bool any = false;
-  const auto collect_batch = [&] {
-    if (count == 0) return;
-    const HostTime seen = thread_.stamp();
-    for (const Over& over : std::span(batch.data(), count))
-      collect(*over.pending, seen, over.status);
-    count = 0;
-    any = true;
-  };
-
-  for (Pending& pending : queue_.pending.between(first, end)) {
-    if (pending.event == nullptr) continue;
-    const cl_int status = !waited_for && awaits_callback(pending) ? CL_QUEUED : status_of(pending);
-    if (status <= CL_COMPLETE) {
-      batch[count++] = {&pending, status};
-      if (count == batch.size()) collect_batch();
-    } else if (--misses == 0) {
-      break;
-    }
-  }
-  collect_batch();
-  return any;
 }
 
 bool Collector::turns_out_over(Pending& pending) {
@@ -231,7 +185,7 @@ bool Collector::turns_out_over(Pending& pending) {
 
 void Collector::probe() {
   constexpr std::size_t kStride = 256;
-  const std::span<Pending> all = queue_.pending.between(0, UINT64_MAX);
+  const std::span<Pending> all = commands();
   if (!queue_.in_order()) {
     for (Pending& pending : all) {
       if (turns_out_over(pending)) collect_waited(pending.ordinal(), std::nullopt);
@@ -245,32 +199,24 @@ void Collector::probe() {
 
 std::size_t Collector::collect_failed(bool waited_for) {
   bool behind_failure = false;
-  for (Pending& pending : queue_.pending.between(0, UINT64_MAX)) {
+  for (Pending& pending : commands()) {
     if (pending.event == nullptr || !(behind_failure || pending.is(Pending::kGated))) continue;
-    const cl_int status = !waited_for && awaits_callback(pending) ? CL_QUEUED : status_of(pending);
+    const cl_int status = status_of(pending, waited_for);
     if (status <= CL_COMPLETE) collect(pending, thread_.stamp(), status);
     behind_failure = status < CL_COMPLETE;
   }
-  return queue_.pending.size();
+  return granted_ ? queue_.pending.size() : 0;
 }
 
 bool Collector::has_unrecorded(std::uint64_t end) {
-  return std::ranges::any_of(queue_.pending.between(0, end), [](const Pending& pending) {
+  return std::ranges::any_of(commands(0, end), [](const Pending& pending) {
     return pending.event != nullptr && !pending.is(Pending::kRecorded);
   });
 }
 
-void Collector::abandon_oldest(std::size_t count) {
-  for (Pending& pending : queue_.pending.between(0, UINT64_MAX)) {
-    if (pending.event == nullptr) continue;
-    if (count-- == 0) return;
-    abandon(pending);
-  }
-}
-
 std::vector<Pending> Collector::take_unwatched() {
   std::vector<Pending> unwatched;
-  const std::span<Pending> all = queue_.pending.between(0, UINT64_MAX);
+  const std::span<Pending> all = commands();
   for (auto pending = all.rbegin(); pending != all.rend(); ++pending) {
     if (pending->event == nullptr) continue;
     if (pending->is(Pending::kWatched)) break;

@@ -1,13 +1,10 @@
 #pragma once
 
-#include "layer/core/clusters.h"
+#include "layer/core/collector.h"
 #include "layer/opencl/state/objects.h"
 #include "layer/opencl/state/queues.h"
 
 namespace clwitness::layer {
-
-// A program that waits once in this many commands is never probed in between.
-inline constexpr std::size_t kFreeBacklog = 1024;
 
 // A command's final status, as a poll or a callback gave it.
 struct FinalStatus {
@@ -18,21 +15,15 @@ struct FinalStatus {
 
 inline cl_event event_of(const Pending& pending) { return static_cast<cl_event>(pending.event); }
 
-// The sole right to read and release one queue's pending events, for a scope. Test it first: it is
-// not granted when nothing is pending, to a thread that is collecting already or is in an early
-// callback, or after `patience` has run out.
+// A thread that is collecting already, or is in an early callback, is granted no queue.
 //
 // A Completion's time is an upper bound that verdicts rest on. So it is either a moment at which
 // the driver said that the command was over, in a callback or by returning from a wait for its
 // event, or later than our own status query, of it or of a command that completed after it.
-class Collector {
+class Collector : public QueueCollector<Collector> {
  public:
-  Collector(ThreadState& thread, Queue& queue, HostTime patience = kCollectorPatience);
-  Collector(const Collector&) = delete;
-  Collector& operator=(const Collector&) = delete;
+  Collector(ThreadState& thread, QueueState& queue, HostTime patience = kCollectorPatience);
   ~Collector();
-
-  explicit operator bool() const { return granted_; }
 
   // The commands that a clFinish covered. Its return proves nothing: rusticl's can come early. So
   // the time is read once the newest command of an in-order queue has been seen complete.
@@ -42,10 +33,6 @@ class Collector {
   // A command whose final status the driver gave. The status is not asked for again,
   // because a driver may hold the event's lock during a callback.
   void collect_reported(std::uint64_t ordinal, const FinalStatus& report);
-  // Those in [first, end) that turn out to be over, giving up at the `misses`-th that is not.
-  // Returns whether there were any. A command that the program has not `waited_for` is left to its
-  // callback, if it has one.
-  bool sweep(std::uint64_t first, std::uint64_t end, std::size_t misses, bool waited_for = false);
 
   // Whatever turns out to be over, of commands that nobody has waited for. It asks for a counter
   // before it asks for a status, since that makes no driver flush. On an in-order queue it asks
@@ -55,7 +42,6 @@ class Collector {
   std::size_t collect_failed(bool waited_for);
 
   bool has_unrecorded(std::uint64_t end);
-  void abandon_oldest(std::size_t count);
   // The pending events from which a callback would mean that all are over, each retained once
   // more. None is returned twice.
   std::vector<Pending> take_unwatched();
@@ -64,26 +50,25 @@ class Collector {
   void keep_events() { keep_events_ = true; }
 
  private:
-  // Abandons an event whose status the driver will not give.
-  cl_int status_of(Pending& pending);
+  friend QueueCollector;
+
+  // Abandons an event whose status the driver will not give. A command that the program has not
+  // `waited_for` is left to its callback, if it has one, and seems unfinished.
+  cl_int status_of(Pending& pending, bool waited_for = true);
   bool lacks_counters(const Pending& pending);
   bool turns_out_over(Pending& pending);
-  Counters read_counters(const Pending& pending, cl_int status);
+  Counters read_counters(const Pending& pending, std::size_t count);
+  std::size_t counters_owed(const Pending& pending, cl_int status) const;
   void record(Pending& pending, HostTime seen, cl_int status, const Counters& counters);
   bool collect_between(Pending& pending, HostTime seen, const Counters& later);
   void collect(Pending& pending, HostTime seen, cl_int status);
-  void abandon(Pending& pending);
   void let_go(Pending& pending);
   void bound_backlog();
 
-  ThreadState& thread_;
-  Queue& queue_;
   const cl_icd_dispatch* next_ = nullptr;
   std::size_t counter_count_ = 0;
   std::uint64_t previous_queued_ = UINT64_MAX;  // of the last command recorded, if it had five
-  CollectionMeter meter_;
   std::uint32_t outer_marks_ = 0;
-  bool granted_ = false;
   bool keep_events_ = false;
 };
 

@@ -9,7 +9,6 @@
 
 #include "layer/core/log.h"
 #include "layer/opencl/entry/list_variable.h"
-#include "layer/opencl/entry/other_layers.h"
 #include "layer/opencl/entry/self_layering.h"
 #include "layer/opencl/hooks/hook_table.h"
 #include "layer/os/export.h"
@@ -58,8 +57,7 @@ CLWITNESS_EXPORT cl_int CL_API_CALL clGetLayerInfo(cl_layer_info name, std::size
                                                    void* out, std::size_t* size) {
   switch (name) {
     case CL_LAYER_API_VERSION:
-      return answer_layer_query(cl_layer_api_version{CL_LAYER_API_VERSION_100}, capacity, out,
-                                size);
+      return answer_layer_query<cl_uint>(CL_LAYER_API_VERSION_100, capacity, out, size);
     case CL_LAYER_NAME:
       return answer_layer_query("clwitness " CLWITNESS_VERSION, capacity, out, size);
     default:

@@ -15,4 +15,7 @@ Libraries libraries_in_variable(const char* variable);
 // After a cut, lets children inherit this library and the first of the user's entries, in order.
 void restore_cut_variable(const char* variable);
 
+// The file names of the layers that the starting loader has loaded, or is told to by OPENCL_LAYERS.
+std::vector<std::string> other_layers();
+
 }  // namespace clwitness::layer

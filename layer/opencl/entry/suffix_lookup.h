@@ -4,15 +4,28 @@
 
 #include <string>
 
+#include "layer/core/grow_only_list.h"
+
 // A loader sends clGetExtensionFunctionAddress to the driver whose suffix ends the name. Where the
 // shim stands in for drivers, it has to do the same.
 namespace clwitness::layer {
 
 using FunctionLookup = decltype(&clGetExtensionFunctionAddress);
 
-void add_suffix_lookup(std::string suffix, FunctionLookup lookup);
+struct SuffixLookup {
+  std::string suffix;
+  FunctionLookup lookup;
+};
+
+inline GrowOnlyList<SuffixLookup> suffix_lookups;
 
 // The first lookup added for the suffix of `name`, or null.
-FunctionLookup suffix_lookup_for(const char* name);
+inline FunctionLookup suffix_lookup_for(std::string_view name) {
+  FunctionLookup first = nullptr;
+  suffix_lookups.for_each([&](const SuffixLookup& entry) {
+    if (name.ends_with(entry.suffix)) first = entry.lookup;
+  });
+  return first;
+}
 
 }  // namespace clwitness::layer

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "layer/core/clusters.h"
 #include "layer/opencl/hooks/hook.h"
 #include "layer/opencl/state/objects.h"
 
@@ -28,99 +27,36 @@ struct EnqueueArguments {
   }
 };
 
-// One clEnqueue* call of any kind.
-class Enqueue {
- public:
-  explicit Enqueue(Call& call) : call_(call), waits_(call.thread()) {}
+// Makes the call for `context`, with `added` as its event unless that is null. Returns its error
+// code.
+using ForwardEnqueue = cl_int (*)(const void* context, cl_event* added);
 
-  // Before the driver's turn. Asks it about no handle, since only success shows one to be valid.
-  // Lists of handles are read now, because they may change as soon as the call returns.
-  void prepare(EnqueueArguments arguments) noexcept;
+void enqueue_any(Call& call, const std::uint64_t* words, ForwardEnqueue forward,
+                 const void* context);
 
-  cl_event* substitute(cl_event* program_event) {
-    return shape_.event == EventOrigin::kAdded ? &added_event_ : program_event;
-  }
-  template <typename Other>
-  Other substitute(Other argument) {
-    return argument;
-  }
-
-  // Whether the call must be made again, because the queue takes no events.
-  bool withdraw_event(cl_int result) {
-    if (result != CL_INVALID_EVENT || shape_.event != EventOrigin::kAdded) return false;
-    shape_.event = EventOrigin::kRefused;
-    withdrawn_ = true;
-    return true;
-  }
-
-  void record(EnqueueArguments arguments, cl_int result) noexcept;
-
-  // After prepare(). A call that is not recorded is forwarded as it came, and then counted.
-  bool is_recorded() const { return choice_.recorded; }
-  void count(EnqueueArguments arguments, cl_int result) noexcept;
-
- protected:
-  void note_request(EnqueueArguments arguments);
-  void note_outcome(EnqueueArguments arguments, cl_int result);
-  void note_counted(EnqueueArguments arguments, cl_int result);
-
- private:
-  void note_queue(EnqueueArguments arguments);
-  void note_memory(EnqueueArguments arguments);
-  EventOrigin choose_event(EnqueueArguments arguments) const;
-  void note_success(EnqueueArguments arguments);
-  void note_extents(EnqueueArguments arguments);
-  void note_dependencies();
-  ShapeDetails details(cl_kernel kernel) const;
-  void hold_event(EventId id, std::uint8_t flags, std::optional<std::uint64_t>& ordinal);
-  std::optional<std::uint64_t> hold_program_event(EventId id, std::uint8_t flags);
-  void follow_command(EventId id, bool has_wait_list);
-  void write_refused(cl_kernel kernel, cl_int result);
-  void give_up();
-
-  Call& call_;
-  EventList waits_;
-  cl_command_queue queue_handle_ = nullptr;
-  Queue* queue_ = nullptr;
-  std::uint64_t end_before_ = 0;  // of a blocking call: the queue's next ordinal at its entry
-  cl_event added_event_ = nullptr;
-  cl_event event_ = nullptr;  // the one that the driver made, whoever asked
-  bool withdrawn_ = false;
-  Choice choice_;
-  Shape shape_;
-  std::array<cl_mem, kMaxShapeMemory> memory_;
-};
-
-template <typename Command, typename Result, typename... Arguments>
-[[gnu::always_inline]] inline Result enqueue_as(Call& call, const EnqueueLayout& layout,
-                                                Result(CL_API_CALL* real)(Arguments...),
-                                                Arguments... arguments) {
-  const std::uint64_t words[] = {repair::to_word(arguments)...};
-  Command command(call);
-  command.prepare({layout, words});
-  ErrorCode error;
-  Result value;
-  if (!command.is_recorded()) {
-    value = call.forward(real, error.substitute(arguments)...);
-    command.count({layout, words}, error.result(value));
-    return value;
-  }
-  do {
-    value = call.timed(real, error.substitute(command.substitute(arguments))...);
-  } while (command.withdraw_event(error.result(value)));
-  command.record({layout, words}, error.result(value));
-  return value;
+inline cl_event* or_added(cl_event* own, cl_event* added) { return added != nullptr ? added : own; }
+template <typename Other>
+Other or_added(Other argument, cl_event* /*added*/) {
+  return argument;
 }
 
 template <typename Result, typename... Arguments>
 Result enqueue(Call& call, Result(CL_API_CALL* real)(Arguments...), Arguments... arguments) {
-  return enqueue_as<Enqueue>(call, call.route().function->layout, real, arguments...);
+  const std::uint64_t words[] = {repair::to_word(arguments)...};
+  Result value{};
+  const auto forward = [&](cl_event* added) {
+    ErrorCode error;
+    value = real(error.substitute(or_added(arguments, added))...);
+    return error.result(value);
+  };
+  const auto invoke = [](const void* context, cl_event* added) {
+    return (*static_cast<const decltype(forward)*>(context))(added);
+  };
+  enqueue_any(call, words, invoke, &forward);
+  return value;
 }
 
 // The same code, compiled for the layout of the call that programs make most.
-cl_int launch_kernel(Call& call, decltype(&clEnqueueNDRangeKernel) real, cl_command_queue queue,
-                     cl_kernel kernel, cl_uint dimensions, const std::size_t* offset,
-                     const std::size_t* global_size, const std::size_t* local_size,
-                     cl_uint wait_count, const cl_event* wait_list, cl_event* event);
+Body<decltype(&clEnqueueNDRangeKernel)> launch_kernel;
 
 }  // namespace clwitness::layer

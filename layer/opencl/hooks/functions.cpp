@@ -2,14 +2,8 @@
 
 #include <cstddef>
 
-#include "layer/opencl/hooks/device_search_hooks.h"
+#include "layer/opencl/hooks/bodies.h"
 #include "layer/opencl/hooks/enqueue.h"
-#include "layer/opencl/hooks/event_hooks.h"
-#include "layer/opencl/hooks/object_hooks.h"
-#include "layer/opencl/hooks/program_hooks.h"
-#include "layer/opencl/hooks/queue_hooks.h"
-#include "layer/opencl/hooks/setup_hooks.h"
-#include "layer/opencl/hooks/sync_hooks.h"
 
 namespace clwitness::layer {
 namespace {
@@ -28,20 +22,25 @@ using Copy = Enqueuer<cl_bool, Ptr, Ptr, Size>;
 using Fill = Enqueuer<Ptr, Ptr, Size, Size>;
 using HostPipe = Enqueuer<cl_program, Ptr, cl_bool, Ptr, Size>;
 using CreateQueue = decltype(&clCreateCommandQueueWithProperties);
+using CreateCommandBuffer = void*(CL_API_CALL*)(cl_uint, const cl_command_queue*, const cl_ulong*,
+                                                cl_int*);
+using RemapCommandBuffer = void*(CL_API_CALL*)(void*, cl_bool, cl_uint, const cl_command_queue*,
+                                               cl_uint, const void*, void*, cl_int*);
 using EnqueueCommandBuffer = cl_int(CL_API_CALL*)(cl_uint, Ptr, Ptr, cl_uint, const cl_event*,
                                                   cl_event*);
 
-template <int kKey, typename Signature, typename Body>
-constexpr HookedFunction hooked(const char* name, std::optional<std::uint16_t> slot, Body /*body*/,
+template <int kKey, typename Signature, typename Work>
+constexpr HookedFunction hooked(const char* name, std::optional<std::uint16_t> slot, Work /*work*/,
                                 EnqueueLayout layout = {}) {
-  using Entries = Hook<kKey, Body, Signature>;
+  using Entries = Hook<kKey, Work, Signature>;
   return {name, slot, complete_layout(layout, Signature{}), Entries::routes, Entries::entry_point};
 }
 
 // clang-format off
 #define SIGNATURE(...) decltype(Enqueuer<__VA_ARGS__>())
 #define SLOT(name) offsetof(cl_icd_dispatch, name) / sizeof(void*)
-#define BODY(body) [](Call& call, auto... arguments) { return body(call, arguments...); }
+#define BODY(body) \
+  [](Call& call, auto... arguments) __attribute__((always_inline)) { return body(call, arguments...); }
 
 #define HOOK(name, body) \
   hooked<__LINE__, decltype(cl_icd_dispatch::name)>(#name, SLOT(name), BODY(body))
@@ -73,7 +72,6 @@ constexpr HookedFunction kFunctions[] = {
   HOOK(clGetProgramInfo, get_program_info),
 
   HOOK(clCreateContext, create_context),
-  HOOK(clCreateContextFromType, create_context),
   HOOK(clCreateBuffer, create_buffer),
   HOOK(clCreateBufferWithProperties, create_buffer),
   HOOK(clCreateSubBuffer, create_memory),

@@ -20,8 +20,20 @@ struct HookedFunction {
   void* (*entry_point)(std::size_t route);
 };
 
-// `Body` is called as `Body{}(call, real, arguments...)`.
-template <typename Body, typename Result, typename... Arguments>
+template <typename Real>
+struct BodyOf;
+
+template <typename Result, typename... Arguments>
+struct BodyOf<Result(CL_API_CALL*)(Arguments...)> {
+  using Type = Result(Call& call, Result(CL_API_CALL* real)(Arguments...), Arguments... arguments);
+};
+
+// The type of a function that takes the call, the driver's function, and its arguments.
+template <typename Real>
+using Body = typename BodyOf<Real>::Type;
+
+// `Work` is called as `Work{}(call, real, arguments...)`.
+template <typename Work, typename Result, typename... Arguments>
 struct Interceptor {
   [[gnu::noinline]] static Result run(Arguments... arguments, const Route& route) {
     if (route.stage != nullptr) [[unlikely]] {
@@ -30,26 +42,16 @@ struct Interceptor {
     const auto real = reinterpret_cast<Result(CL_API_CALL*)(Arguments...)>(route.real);
     ThreadState* thread = this_thread();
     if (thread == nullptr || thread->own_query) return real(arguments...);
-    Call call(route, *thread);
-    Result result;
-    if (call.begin()) {
-      call.enter_body();
-      result = Body{}(call, real, arguments...);
-      call.leave_body();
-    } else {
-      result = real(arguments...);
-    }
-    call.end();
-    return result;
+    return Call(route, *thread).run(Work{}, real, arguments...);
   }
 };
 
 // The entry points of the one function that `kKey` stands for.
-template <int kKey, typename Body, typename Signature>
+template <int kKey, typename Work, typename Signature>
 class Hook;
 
-template <int kKey, typename Body, typename Result, typename... Arguments>
-class Hook<kKey, Body, Result(CL_API_CALL*)(Arguments...)> {
+template <int kKey, typename Work, typename Result, typename... Arguments>
+class Hook<kKey, Work, Result(CL_API_CALL*)(Arguments...)> {
  public:
   static inline std::array<Route, kMaxDrivers> routes;
 
@@ -61,7 +63,7 @@ class Hook<kKey, Body, Result(CL_API_CALL*)(Arguments...)> {
  private:
   template <std::size_t kRoute>
   static Result CL_API_CALL entry(Arguments... arguments) {
-    return Interceptor<Body, Result, Arguments...>::run(arguments..., routes[kRoute]);
+    return Interceptor<Work, Result, Arguments...>::run(arguments..., routes[kRoute]);
   }
 
   template <std::size_t... kRoutes>

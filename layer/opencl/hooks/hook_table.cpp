@@ -19,11 +19,10 @@ struct HookTable {
 Lock tables_lock;  // for the tables and all routes
 std::array<HookTable, kMaxDrivers> tables;
 std::size_t table_count = 0;
-// The other layers, while a table starts the recorder.
-const std::vector<std::string>* starting_beside = nullptr;
 
-char* slot_in(cl_icd_dispatch& table, std::size_t slot) {
-  return reinterpret_cast<char*>(&table) + slot * sizeof(void*);
+template <typename Table>
+auto* slot_in(Table& table, std::size_t slot) {
+  return &table.clGetPlatformIDs + slot;
 }
 
 std::uint16_t number_of(const HookedFunction& function) {
@@ -35,7 +34,6 @@ void describe_opencl(ProcessRecord& process) {
     process.functions.push_back({number_of(function), function.name});
   }
   process.loader = os::loaded_library("libOpenCL");
-  if (starting_beside != nullptr) process.other_layers = *starting_beside;
 }
 
 void forget_opencl_events() {
@@ -43,7 +41,8 @@ void forget_opencl_events() {
   disown_queues();
 }
 
-const RecordedApi kOpenCl({describe_opencl, collect_at_close, forget_opencl_events});
+[[maybe_unused]] const RecordedApi& kOpenCl =
+    recorded_apis.add(describe_opencl, collect_at_close, forget_opencl_events);
 
 // The entry point that leads to `real`; null when the function has none left.
 void* entry_point_for(const HookedFunction& function, const Driver& driver, void* real) {
@@ -93,10 +92,7 @@ const cl_icd_dispatch* make_hook_table(const cl_icd_dispatch* next, std::size_t 
                                        const std::vector<std::string>& other_layers) noexcept try {
   const os::ErrnoKeeper errno_keeper;
   const Locked locked(tables_lock);
-  starting_beside = &other_layers;
-  const bool started = allocate_object_tables() && start_recorder();
-  starting_beside = nullptr;
-  if (!started) return nullptr;
+  if (!allocate_object_tables() || !start_recorder(other_layers)) return nullptr;
   Driver driver{.source = source};
   std::memcpy(&driver.next, next, std::min(slots, kDispatchSlots) * sizeof(void*));
   return find_or_add_table(driver);
@@ -104,11 +100,19 @@ const cl_icd_dispatch* make_hook_table(const cl_icd_dispatch* next, std::size_t 
   return nullptr;
 }
 
+cl_icd_dispatch with_hooks(cl_icd_dispatch real, Source source) noexcept {
+  const cl_icd_dispatch* hooks = make_hook_table(&real, kDispatchSlots, source);
+  for (std::size_t slot = 0; hooks != nullptr && slot < kDispatchSlots; ++slot) {
+    if (void* hook = load<void*>(slot_in(*hooks, slot))) store(slot_in(real, slot), hook);
+  }
+  return real;
+}
+
 void finish_recording() noexcept {
   close_trace_now();
   if (os::other_threads_were_killed()) return;
   // The loader's table is about to go, and with it the way to the events still held.
-  for_each_queue([](Queue& queue) { queue.pending.forget_all(); });
+  all_queues.for_each([](Queue& queue) { queue.pending.forget_all(); });
 }
 
 void* wrap_extension(const Driver& driver, const char* name, void* real) {

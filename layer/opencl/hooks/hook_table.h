@@ -23,6 +23,10 @@ const cl_icd_dispatch* make_hook_table(const cl_icd_dispatch* next, std::size_t 
                                        Source source,
                                        const std::vector<std::string>& other_layers = {}) noexcept;
 
+// For the ways in that stand before a whole OpenCL library, whose functions are in `real`: the same
+// table with the hooks in their slots. Without any when the recorder cannot work.
+cl_icd_dispatch with_hooks(cl_icd_dispatch real, Source source) noexcept;
+
 // Closes the trace, for a loader that announces its shutdown. May be called more than once.
 void finish_recording() noexcept;
 

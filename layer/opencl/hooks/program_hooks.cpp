@@ -1,5 +1,3 @@
-#include "layer/opencl/hooks/program_hooks.h"
-
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -7,11 +5,15 @@
 #include <cstring>
 #include <span>
 
-#include "layer/opencl/hooks/setup_hooks.h"
+#include "layer/opencl/hooks/bodies.h"
 #include "layer/opencl/state/programs.h"
 
 namespace clwitness::layer {
 namespace {
+
+using BuildCallback = void(CL_CALLBACK*)(cl_program, void*);
+
+constexpr CallRecord kSetupCall{.kind = CallKind::kSetup};
 
 std::atomic<std::uint64_t> build_count{0};
 
@@ -48,7 +50,7 @@ cl_int build(Call& call, cl_program program, const char* options, Real real,
   program_table.set(program, {before.source, hash, ++build_count});
   call.may_block();
   const cl_int result =
-      recorded(call, {.kind = CallKind::kBuild, .program = hash}, real, program, arguments...);
+      call.recorded({.kind = CallKind::kBuild, .program = hash}, real, program, arguments...);
   if (result != CL_SUCCESS) program_table.set(program, before);
   return result;
 }
@@ -58,8 +60,7 @@ cl_int build(Call& call, cl_program program, const char* options, Real real,
 cl_program create_from_source(Call& call, decltype(&clCreateProgramWithSource) real,
                               cl_context context, cl_uint count, const char** strings,
                               const std::size_t* lengths, cl_int* error_out) {
-  cl_program program =
-      recorded(call, {.kind = CallKind::kSetup}, real, context, count, strings, lengths, error_out);
+  cl_program program = call.recorded(kSetupCall, real, context, count, strings, lengths, error_out);
   return learn_program(program, [&] {
     std::uint64_t hash = 0;
     for (cl_uint i = 0; i < count; ++i) {
@@ -78,7 +79,7 @@ cl_program create_from_binary(Call& call, decltype(&clCreateProgramWithBinary) r
   const auto create = [&](cl_int* error) {
     return real(context, count, devices, lengths, binaries, statuses, error);
   };
-  return learn_program(recorded(call, {.kind = CallKind::kSetup}, create, error_out), [&] {
+  return learn_program(call.recorded(kSetupCall, create, error_out), [&] {
     std::uint64_t hash = 0;
     for (cl_uint i = 0; i < count; ++i) {
       if (binaries[i] != nullptr) hash = hash_on(hash, binaries[i], lengths[i]);
@@ -89,16 +90,14 @@ cl_program create_from_binary(Call& call, decltype(&clCreateProgramWithBinary) r
 
 cl_program create_from_il(Call& call, decltype(&clCreateProgramWithIL) real, cl_context context,
                           const void* il, std::size_t length, cl_int* error_out) {
-  cl_program program =
-      recorded(call, {.kind = CallKind::kSetup}, real, context, il, length, error_out);
+  cl_program program = call.recorded(kSetupCall, real, context, il, length, error_out);
   return learn_program(program, [&] { return hash_on(0, il, length); });
 }
 
 cl_program create_built_in(Call& call, decltype(&clCreateProgramWithBuiltInKernels) real,
                            cl_context context, cl_uint count, const cl_device_id* devices,
                            const char* names, cl_int* error_out) {
-  cl_program program =
-      recorded(call, {.kind = CallKind::kSetup}, real, context, count, devices, names, error_out);
+  cl_program program = call.recorded(kSetupCall, real, context, count, devices, names, error_out);
   return learn_program(program, [&] { return hash_on(0, names); });
 }
 
@@ -126,8 +125,8 @@ cl_program link_program(Call& call, decltype(&clLinkProgram) real, cl_context co
                         cl_uint input_count, const cl_program* inputs, BuildCallback callback,
                         void* data, cl_int* error_out) {
   call.may_block();
-  cl_program program = recorded(call, {.kind = CallKind::kBuild}, real, context, count, devices,
-                                options, input_count, inputs, callback, data, error_out);
+  cl_program program = call.recorded({.kind = CallKind::kBuild}, real, context, count, devices,
+                                     options, input_count, inputs, callback, data, error_out);
   if (program == nullptr) return program;
   const std::uint64_t hash =
       hash_on(hash_on(0, options), {inputs, input_count}, &ProgramEntry::hash);
@@ -142,7 +141,7 @@ cl_int get_program_info(Call& call, decltype(&clGetProgramInfo) real, cl_program
     return call.forward(real, program, name, room, value, size);
   }
   call.may_block();
-  return recorded(call, {.kind = CallKind::kSetup}, real, program, name, room, value, size);
+  return call.recorded(kSetupCall, real, program, name, room, value, size);
 }
 
 }  // namespace clwitness::layer

@@ -1,6 +1,5 @@
-#include "layer/opencl/hooks/queue_hooks.h"
-
 #include "layer/opencl/collect/collection_points.h"
+#include "layer/opencl/hooks/bodies.h"
 
 namespace clwitness::layer {
 namespace {

@@ -1,6 +1,5 @@
-#include "layer/opencl/hooks/sync_hooks.h"
-
 #include "layer/opencl/collect/collection_points.h"
+#include "layer/opencl/hooks/bodies.h"
 
 namespace clwitness::layer {
 
@@ -35,8 +34,9 @@ cl_int finish(Call& call, decltype(&clFinish) real, cl_command_queue handle) {
 
 cl_int wait_for_events(Call& call, decltype(&clWaitForEvents) real, cl_uint count,
                        const cl_event* events) {
-  EventList list(call.thread());
-  call.guarded([&] { list.look_up(count, events); });
+  EventList list;
+  call.thread().guarded(
+      [&] { list = EventList::look_up(call.thread(), event_table, count, events); });
   call.waits_for(nullptr);
   if (call.in_gap() && list.places().empty()) {
     list.pop();
@@ -45,7 +45,7 @@ cl_int wait_for_events(Call& call, decltype(&clWaitForEvents) real, cl_uint coun
   const cl_int result = call.timed(real, count, events);
   call.record([&] {
     call.write({.kind = CallKind::kWait, .result = result, .events = list.ids()});
-    collect_after_wait(call.thread(), list.first_place(),
+    collect_after_wait(call.thread(), list,
                        result == CL_SUCCESS ? std::optional(call.times().returned) : std::nullopt);
   });
   list.pop();
@@ -57,8 +57,8 @@ cl_int get_timers(Call& call, decltype(&clGetDeviceAndHostTimer) real, cl_device
   const cl_int result = call.timed(real, handle, device_time, host_time);
   if (result != CL_SUCCESS || device_time == nullptr || host_time == nullptr) return result;
   call.record([&] {
-    Device& device = learn_device(call.driver(), handle);
-    record_timers(call.thread(), device, call.times(), *device_time, *host_time);
+    const Device& device = learn_device(call.driver(), handle);
+    write_timer_sample(call.thread().writer, call.times(), device, *device_time, *host_time);
   });
   return result;
 }

@@ -4,7 +4,7 @@
 #include "layer/opencl/interposer/interposer.h"
 
 #include "layer/opencl/forwarding.h"
-#include "layer/opencl/hooks/hooked_library.h"
+#include "layer/opencl/hooks/hook_table.h"
 #include "layer/os/export.h"
 
 namespace clwitness::layer {

@@ -7,7 +7,8 @@
 
 #include "layer/core/log.h"
 #include "layer/opencl/forwarding.h"
-#include "layer/opencl/hooks/hooked_library.h"
+#include "layer/opencl/hooks/hook_table.h"
+#include "layer/os/environment.h"
 #include "layer/os/export.h"
 #include "layer/os/process.h"
 #include "layer/os/replacing.h"
@@ -27,7 +28,7 @@ bool is_forwarded(std::string_view name) {
 }
 
 std::vector<std::string> places_of_real_library() {
-  const std::string chosen(os::environment_variable("CLWITNESS_REAL_LIBRARY"));
+  const std::string chosen = os::environment_text("CLWITNESS_REAL_LIBRARY");
   if (!chosen.empty()) return {chosen};
   std::string renamed = os::own_library_path();
   renamed.insert(renamed.find_last_of("/\\") + 1, "real_");
@@ -71,12 +72,10 @@ cl_icd_dispatch load_real_functions() noexcept try {
   if (library == nullptr) return {.clGetPlatformIDs = list_no_platform};
 
   cl_icd_dispatch real{};
-#define CLWITNESS_LOAD(name, arity) \
-  real.name = reinterpret_cast<decltype(real.name)>(os::find_symbol(library, #name));
+#define CLWITNESS_LOAD(name, arity) os::find_symbol(library, #name, real.name);
   CLWITNESS_DISPATCH_FUNCTIONS(CLWITNESS_LOAD)
 #undef CLWITNESS_LOAD
-  real_suggestion = reinterpret_cast<decltype(real_suggestion)>(
-      os::find_symbol(library, CLWITNESS_NEWEST_FUNCTION));
+  os::find_symbol(library, CLWITNESS_NEWEST_FUNCTION, real_suggestion);
 
   // A driver that calls its own exported functions must not come back here.
   os::redirect_imports(reinterpret_cast<const void*>(real.clGetPlatformIDs), [&](const char* name) {

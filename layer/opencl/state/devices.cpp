@@ -1,22 +1,11 @@
 #include "layer/opencl/state/devices.h"
 
-#include <cstdio>
-
-#include "layer/core/command_records.h"
-#include "layer/core/grow_only_set.h"
-#include "layer/core/handle_table.h"
 #include "layer/core/lifetime.h"
 
 namespace clwitness::layer {
 namespace {
 
-GrowOnlySet<Device, 1024> known_devices;
-
-int version_in(const std::string& text) {
-  int major = 0;
-  int minor = 0;
-  return std::sscanf(text.c_str(), "OpenCL %3d.%1d", &major, &minor) == 2 ? 10 * major + minor : 10;
-}
+std::array<GrowOnlyList<Device>, 1024> known_devices;
 
 void describe_device(const cl_icd_dispatch& next, Device& device) {
   const auto text = [&](cl_device_info name) {
@@ -60,8 +49,7 @@ void describe_device(const cl_icd_dispatch& next, Device& device) {
 Device& learn_device(const Driver& driver, cl_device_id handle) {
   const auto parent =
       query_value<cl_device_id>(driver.next.clGetDeviceInfo, handle, CL_DEVICE_PARENT_DEVICE);
-  return known_devices.find_or_add(
-      hash_handle(handle),
+  return known_devices[hash_handle(handle) % known_devices.size()].find_or_add(
       [&](const Device& known) { return known.handle == handle && known.parent == parent; },
       [&](Device& device) {
         device.handle = handle;
@@ -69,12 +57,6 @@ Device& learn_device(const Driver& driver, cl_device_id handle) {
         describe_device(driver.next, device);
         if (parent == nullptr) close_trace_at_exit();
       });
-}
-
-void record_timers(ThreadState& thread, const Device& device, CallTimes times, cl_ulong device_time,
-                   cl_ulong host_time) {
-  ShapeSlots::mention(thread.writer, device, ChunkWriter::record_bound(kNumbersOnlyBound));
-  write_timer_sample(thread.writer, times, device.record.id, device_time, host_time);
 }
 
 void sample_timer(ThreadState& thread, const Driver& driver, Device& device) {
@@ -85,7 +67,7 @@ void sample_timer(ThreadState& thread, const Driver& driver, Device& device) {
   cl_ulong device_time = 0;
   cl_ulong host_time = 0;
   if (driver.next.clGetDeviceAndHostTimer(device.handle, &device_time, &host_time) == CL_SUCCESS) {
-    record_timers(thread, device, {entered, thread.stamp()}, device_time, host_time);
+    write_timer_sample(thread.writer, {entered, thread.stamp()}, device, device_time, host_time);
   } else {
     device.next_timer_sample.store(UINT64_MAX, std::memory_order_relaxed);
   }

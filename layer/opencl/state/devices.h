@@ -33,9 +33,6 @@ struct Device : DeviceState {
 // Asks the driver, so `handle` must be valid.
 Device& learn_device(const Driver& driver, cl_device_id handle);
 
-void record_timers(ThreadState& thread, const Device& device, CallTimes times, cl_ulong device_time,
-                   cl_ulong host_time);
-
 // Records clGetDeviceAndHostTimer, at most once an interval and only where it exists.
 void sample_timer(ThreadState& thread, const Driver& driver, Device& device);
 

@@ -3,6 +3,7 @@
 #include <CL/cl_icd.h>
 
 #include <cstdint>
+#include <cstdio>
 #include <string>
 
 #include "layer/core/fields.h"
@@ -16,7 +17,7 @@ inline constexpr std::uint32_t kLayerMark = 1U << 31;
 struct Driver {
   cl_icd_dispatch next{};
   Source source = Source::kUnknown;
-  // A bit of its own, and kLayerMark for a layer. See Call::begin.
+  // A bit of its own, and kLayerMark for a layer. See is_passing.
   std::uint32_t mark = 0;
 
   // Whether the layer may call a function that the program has not. A loader's own table is full
@@ -43,6 +44,13 @@ std::string query_text(Query query, Handle handle, cl_uint name) {
   std::string text(size, '\0');
   if (query(handle, name, size, text.data(), nullptr) != CL_SUCCESS) return {};
   return text.substr(0, text.find('\0'));
+}
+
+// 12, from "OpenCL 1.2 ...".
+inline int version_in(const std::string& text) {
+  int major = 0;
+  int minor = 0;
+  return std::sscanf(text.c_str(), "OpenCL %3d.%1d", &major, &minor) == 2 ? 10 * major + minor : 10;
 }
 
 }  // namespace clwitness::layer

@@ -1,8 +1,6 @@
-#include "layer/opencl/state/kernel_facts.h"
-
 #include <algorithm>
 
-#include "layer/core/command_records.h"
+#include "layer/opencl/state/objects.h"
 
 namespace clwitness::layer {
 namespace {
@@ -52,8 +50,8 @@ void record_kernel_facts(ThreadState& thread, const Driver& driver, cl_kernel ke
     dimensions = 0;
   }
 
-  constexpr std::size_t kBound = 16 * kNumberBytes + kTextFieldBytes;
-  ShapeSlots::mention(thread.writer, device, ChunkWriter::record_bound(kBound));
+  constexpr std::size_t kBound = kNumbersOnlyBound + kTextFieldBytes;
+  mention(thread.writer, device, ChunkWriter::record_bound(kBound));
   thread.writer.append(field::Record::kKernelFacts, 0, kBound, [&](Encoder& out) {
     out.number(Field::kDevice, device.record.id);
     out.text(Field::kName, name.text);

@@ -14,6 +14,16 @@ bool allocate_object_tables() {
          command_buffer_table.allocate() && program_table.allocate();
 }
 
+void publish_event_references(ThreadState& thread) noexcept {
+  static std::atomic<std::int64_t> held{0};
+  static std::atomic<std::int64_t> worth_recording{1024};
+  const std::int64_t count = held += std::exchange(thread.event_references, 0);
+  if (count < worth_recording || !thread.introduced) return;
+  worth_recording = count + count / 4;
+  write_numbers(thread.writer, field::Record::kHeldEvents, os::now(),
+                {{field::HeldEvents::kCount, static_cast<std::uint64_t>(count)}});
+}
+
 SharedKernelName learn_kernel(const Driver& driver, cl_kernel kernel) {
   const auto query = driver.next.clGetKernelInfo;
   const ProgramEntry program =

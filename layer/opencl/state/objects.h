@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdlib>
+
 #include "layer/core/handle_table.h"
 #include "layer/core/recording.h"
 #include "layer/opencl/state/queues.h"
@@ -52,22 +54,27 @@ inline void count_event_release(cl_event event) {
   });
 }
 
-// Changes whenever an address may have come to mean another kernel.
-inline std::atomic<std::uint64_t> kernel_generation{0};
+// How many references to events the program holds, to show a leak. Threads share a count only now
+// and then, and never while they release what they take.
+void publish_event_references(ThreadState& thread) noexcept;
+inline void count_event_references(ThreadState& thread, int change) {
+  if (std::abs(thread.event_references += change) >= 64) publish_event_references(thread);
+}
 
 // Null for a kernel that the layer has not learnt. The thread's next lookup may change it.
 [[gnu::always_inline]] inline const SharedKernelName& find_kernel(ThreadState& thread,
                                                                   cl_kernel kernel) {
-  RecentKernel& recent = thread.recent_kernels[hash_handle(kernel) % thread.recent_kernels.size()];
-  const std::uint64_t generation = kernel_generation.load(std::memory_order_acquire);
-  if (recent.handle != kernel || recent.generation != generation) {
-    recent = {kernel, generation, kernel_table.get(kernel)};
-  }
-  return recent.name;
+  return thread.recent_kernels.name_of(kernel, [kernel] { return kernel_table.get(kernel); });
 }
 
 // Asks the driver, so `kernel` must be valid.
 SharedKernelName learn_kernel(const Driver& driver, cl_kernel kernel);
+
+// Asks the driver about a kernel that it has just accepted on `queue`, unless the trace has the
+// answers already.
+void record_kernel_facts(ThreadState& thread, const Driver& driver, cl_kernel kernel,
+                         const KernelName& name, cl_command_queue queue, const Device& device,
+                         const Shape& launch);
 
 // The sizes of the memory objects that the program has let go of, which its events may keep alive.
 inline std::atomic<std::uint64_t> released_bytes{0};

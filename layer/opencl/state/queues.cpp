@@ -2,8 +2,6 @@
 
 #include <deque>
 
-#include "layer/core/handle_table.h"
-
 namespace clwitness::layer {
 namespace {
 
@@ -19,7 +17,6 @@ struct QueueLists {
 // store, so they are whole in a forked child too.
 Lock queues_lock;
 std::array<std::atomic<Queue*>, 1 << 14> queue_buckets{};
-std::atomic<Queue*> newest_queue{nullptr};
 QueueLists* queue_lists = nullptr;
 
 Lock adoption_lock;
@@ -76,24 +73,21 @@ Queue& unused_queue() {
     }
     list_as_released(queue);
   }
-  auto* queue = new Queue;
-  queue->older = newest_queue;
-  newest_queue = queue;
-  return *queue;
+  return all_queues.add();
+}
+
+[[gnu::noinline]] Queue* search_under_lock(cl_command_queue handle) {
+  const Locked locked(queues_lock);
+  return search_bucket(handle);
 }
 
 }  // namespace
 
 Queue* find_queue(cl_command_queue handle) {
   if (handle == nullptr) return nullptr;
-  if (Queue* queue = search_bucket(handle)) return queue;
+  Queue* queue = search_bucket(handle);
   // The search may have followed a queue that moved to another bucket.
-  const Locked locked(queues_lock);
-  return search_bucket(handle);
-}
-
-void for_each_queue(const std::function<void(Queue&)>& visit) {
-  for (Queue* queue = newest_queue; queue != nullptr; queue = queue->older) visit(*queue);
+  return queue != nullptr ? queue : search_under_lock(handle);
 }
 
 void note_busy(Queue& queue) {
@@ -177,7 +171,7 @@ Queue* adopt_queue(ThreadState& thread, const Driver& driver, cl_command_queue h
 void disown_queues() {
   // Another thread may have been changing them.
   queue_lists = nullptr;
-  for_each_queue([](Queue& queue) {
+  all_queues.for_each([](Queue& queue) {
     queue.pending.disown();
     queue.waited_end = queue.fence_end = queue.next_probe_ordinal = queue.end_at_last_upkeep = 0;
     queue.listed_as_busy = queue.listed_as_released = false;

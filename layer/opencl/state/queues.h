@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <vector>
 
 #include "layer/opencl/state/devices.h"
@@ -32,23 +31,15 @@ struct alignas(64) Queue : QueueState {
   const Driver* driver = nullptr;
   Device* device = nullptr;
   OriginalProperties original;
-  std::atomic<std::uint32_t> references{0};  // the program's
   std::atomic<bool> refuses_events{false};
 
   // The program has waited for the commands before this ordinal.
   std::atomic<std::uint64_t> waited_end{0};
-  // The last marker or barrier that waits for all before it comes just before this ordinal.
-  std::atomic<std::uint64_t> fence_end{0};
-
-  // What decides when upkeep is due; see collection_points.h.
-  std::atomic<std::uint64_t> next_probe_ordinal{0};
+  // As of the last upkeep; see collection_points.h.
   std::atomic<std::uint64_t> released_bytes_seen{0};
-  std::atomic<HostTime> upkeep_time{0};
-  std::atomic<std::uint64_t> end_at_last_upkeep{0};
 
   // For the lists in queues.cpp.
   std::atomic<Queue*> next_in_bucket{nullptr};
-  Queue* older = nullptr;
   std::atomic<bool> listed_as_busy{false};
   bool listed_as_released = false;
 };
@@ -65,7 +56,7 @@ inline Queue* find_live_queue(cl_command_queue handle) {
                                                                                     : nullptr;
 }
 
-void for_each_queue(const std::function<void(Queue&)>& visit);
+inline GrowOnlyList<Queue> all_queues;
 
 // Must follow each addition to the queue's pending commands.
 void note_busy(Queue& queue);

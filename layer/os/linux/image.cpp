@@ -1,28 +1,47 @@
 #include "layer/os/linux/image.h"
 
-#include <algorithm>
+#include <new>
+
+#include "layer/os/library.h"
 
 namespace clwitness::layer::os {
+namespace {
+
+// The dynamic linker holds a lock meanwhile, so nothing may be thrown through it.
+template <typename Visit>
+void for_each_image(Visit visit) {
+  const auto step = [](dl_phdr_info* object, std::size_t /*size*/, void* visitor) {
+    try {
+      (*static_cast<Visit*>(visitor))(Image{object->dlpi_addr,
+                                            {object->dlpi_phdr, object->dlpi_phnum},
+                                            object->dlpi_name != nullptr ? object->dlpi_name : ""});
+      return 0;
+    } catch (const std::bad_alloc&) {
+      return 1;
+    }
+  };
+  if (dl_iterate_phdr(step, &visit) != 0) throw std::bad_alloc();
+}
+
+}  // namespace
+
+std::vector<std::string> loaded_libraries() {
+  std::vector<std::string> paths;
+  for_each_image([&](const Image& image) {
+    if (!image.name.empty()) paths.emplace_back(image.name);
+  });
+  return paths;
+}
 
 Image Image::at(const void* address) {
-  struct Search {
-    std::uintptr_t address;
-    Image found;
-  } search{reinterpret_cast<std::uintptr_t>(address), {}};
-  const auto visit = [](dl_phdr_info* object, std::size_t /*size*/, void* data) {
-    Search& wanted = *static_cast<Search*>(data);
-    const Image image{object->dlpi_addr,
-                      {object->dlpi_phdr, object->dlpi_phnum},
-                      object->dlpi_name != nullptr ? object->dlpi_name : ""};
-    const bool holds_it = std::ranges::any_of(image.segments, [&](const auto& segment) {
-      return segment.p_type == PT_LOAD &&
-             wanted.address - (image.base + segment.p_vaddr) < segment.p_memsz;
-    });
-    if (holds_it) wanted.found = image;
-    return static_cast<int>(holds_it);
-  };
-  dl_iterate_phdr(visit, &search);
-  return search.found;
+  Image found;
+  for_each_image([&](const Image& image) {
+    const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(address) - image.base;
+    for (const auto& segment : image.segments) {
+      if (segment.p_type == PT_LOAD && offset - segment.p_vaddr < segment.p_memsz) found = image;
+    }
+  });
+  return found;
 }
 
 std::vector<std::string_view> Image::constants() const {

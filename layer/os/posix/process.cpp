@@ -7,7 +7,6 @@
 
 #include <climits>
 #include <cstdlib>
-#include <cstring>
 #include <ctime>
 
 #include "layer/os/cancellation.h"
@@ -48,8 +47,6 @@ void write_standard_error(std::string_view text) {
   write_without_signal(STDERR_FILENO, text.data(), text.size());
 }
 
-std::string error_text(int error_number) { return std::strerror(error_number); }
-
 void sleep_briefly() { sleep_for(20'000); }
 
 void sleep_for(std::uint64_t nanoseconds) {
@@ -58,11 +55,6 @@ void sleep_for(std::uint64_t nanoseconds) {
   const timespec pause{.tv_sec = static_cast<time_t>(nanoseconds / 1'000'000'000),
                        .tv_nsec = static_cast<long>(nanoseconds % 1'000'000'000)};
   nanosleep(&pause, nullptr);
-}
-
-std::string_view environment_variable(const char* name) {
-  const char* value = runs_privileged() ? nullptr : std::getenv(name);
-  return value != nullptr ? value : "";
 }
 
 std::string absolute_path(std::string_view path) {

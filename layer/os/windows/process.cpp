@@ -49,8 +49,6 @@ void write_standard_error(std::string_view text) {
   }
 }
 
-std::string error_text(int error_number) { return std::strerror(error_number); }
-
 // The shortest real sleep is 1 to 16 ms.
 void sleep_briefly() { SwitchToThread(); }
 
@@ -63,10 +61,6 @@ void sleep_for(std::uint64_t nanoseconds) {
   if (SetWaitableTimer(timer, &due, 0, nullptr, nullptr, FALSE) != 0)
     WaitForSingleObject(timer, INFINITE);
   CloseHandle(timer);
-}
-
-std::string_view environment_variable(const char* name) {
-  return *new std::string(environment_value(name).value_or(""));
 }
 
 std::string absolute_path(std::string_view path) {
@@ -115,7 +109,7 @@ std::string system_description() {
   RtlGetVersion(&version);
   return "Windows " + std::to_string(version.dwMajorVersion) + "." +
          std::to_string(version.dwMinorVersion) + "." + std::to_string(version.dwBuildNumber) +
-         " " + environment_value("PROCESSOR_ARCHITECTURE").value_or("");
+         " " + environment_text("PROCESSOR_ARCHITECTURE");
 }
 
 void* allocate_zeroed_pages(std::size_t size) {

@@ -4,7 +4,7 @@
 #include <set>
 #include <thread>
 
-#include "layer/core/grow_only_set.h"
+#include "layer/core/grow_only_list.h"
 #include "layer/core/handle_table.h"
 #include "layer/core/pending_commands.h"
 
@@ -38,12 +38,11 @@ TEST(HandleTable, WhenFullForgetsEntriesAndConfusesNone) {
   EXPECT_EQ(table.get(&objects.back()), objects.size() - 1);
 }
 
-TEST(GrowOnlySet, ThreadsThatRaceAddEachMemberOnce) {
-  static GrowOnlySet<int, 8> set;
+TEST(GrowOnlyList, ThreadsThatRaceAddEachMemberOnce) {
+  static GrowOnlyList<int> set;
   const auto add_all = [] {
     for (int i = 0; i < 2000; ++i) {
-      set.find_or_add(
-          i, [i](int value) { return value == i; }, [i](int& value) { value = i; });
+      set.find_or_add([i](int value) { return value == i; }, [i](int& value) { value = i; });
     }
   };
   std::thread other(add_all);

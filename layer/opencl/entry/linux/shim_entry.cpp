@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "layer/core/log.h"
-#include "layer/opencl/entry/linux/table_patch.h"
+#include "layer/opencl/entry/linux/vendor_driver.h"
 #include "layer/opencl/entry/list_variable.h"
 #include "layer/opencl/entry/self_layering.h"
 #include "layer/opencl/entry/suffix_lookup.h"
@@ -52,7 +52,7 @@ VendorPlatforms stand_in_for_vendors(const Loader& loader, const Libraries& file
   if (!loader.is_ocl_icd) drop_repeated_platforms(hidden, named);
   patch_platforms(named);
   for (const VendorPlatform& platform : hidden) {
-    add_suffix_lookup(platform.info(CL_PLATFORM_ICD_SUFFIX_KHR), patch_platform(platform));
+    suffix_lookups.add(platform.info(CL_PLATFORM_ICD_SUFFIX_KHR), patch_platform(platform));
   }
   patch_platforms(open_platforms(loader, wheel_libraries(loader)));
   return hidden;
@@ -66,7 +66,7 @@ void join_vendors(const Loader& loader, Libraries libraries) {
   if (mishandles_empty_icds && loader.reads_layers) {
     const VendorPlatforms platforms = open_platforms(loader, libraries);
     for (const VendorPlatform& platform : platforms) {
-      add_suffix_lookup(platform.info(CL_PLATFORM_ICD_SUFFIX_KHR), platform.lookup);
+      suffix_lookups.add(platform.info(CL_PLATFORM_ICD_SUFFIX_KHR), platform.lookup);
     }
     // Without a platform the loader would load no layer, and so leave the variable changed.
     if (!platforms.empty()) request_layering();

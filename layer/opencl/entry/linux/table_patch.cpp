@@ -1,10 +1,7 @@
-#include "layer/opencl/entry/linux/table_patch.h"
-
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <cstdio>
 #include <cstring>
 #include <map>
 #include <mutex>
@@ -12,8 +9,9 @@
 
 #include "layer/core/log.h"
 #include "layer/opencl/dispatch_functions.h"
-#include "layer/opencl/entry/other_layers.h"
+#include "layer/opencl/entry/linux/vendor_driver.h"
 #include "layer/opencl/hooks/hook_table.h"
+#include "layer/opencl/state/driver.h"
 #include "layer/os/linux/writable_pages.h"
 
 namespace clwitness::layer {
@@ -27,19 +25,12 @@ constexpr auto kIcd2Tag = static_cast<std::uintptr_t>(0x4F50454E434C3331);
 constexpr std::array<std::size_t, 2> kIcd2TagSlots{0, 31};
 
 // A table's length is published nowhere, and a slot past the platform's version may hold anything.
-std::size_t slots_for_version(const std::string& version) {
-  struct Release {
-    int number;
-    std::size_t slots;
-  };
-  constexpr std::array<Release, 7> kReleases{
-      {{31, 150}, {30, 149}, {22, 146}, {21, 144}, {20, 136}, {12, 109}, {11, 89}}};
+std::size_t slots_for_version(int version) {
+  constexpr std::pair<int, std::size_t> kReleases[] = {{31, 150}, {30, 149}, {22, 146}, {21, 144},
+                                                       {20, 136}, {12, 109}, {11, 89}};
   constexpr std::size_t kFirstReleaseSlots = 66;
-  int major = 0;
-  int minor = 0;
-  std::sscanf(version.c_str(), "OpenCL %1d.%1d", &major, &minor);
-  for (const Release& release : kReleases) {
-    if (major * 10 + minor >= release.number) return release.slots;
+  for (const auto& [number, slots] : kReleases) {
+    if (version >= number) return slots;
   }
   return kFirstReleaseSlots;
 }
@@ -71,7 +62,7 @@ void store_slots(std::span<void*> table, const SlotArray& originals, const SlotA
 
 FunctionLookup patch_new_table(const VendorPlatform& platform) {
   const std::span table(reinterpret_cast<void**>(platform.table()),
-                        slots_for_version(platform.info(CL_PLATFORM_VERSION)));
+                        slots_for_version(version_in(platform.info(CL_PLATFORM_VERSION))));
   SlotArray originals{};
   std::ranges::copy(table, originals.begin());
   if (reinterpret_cast<std::uintptr_t>(table[0]) == kIcd2Tag) {

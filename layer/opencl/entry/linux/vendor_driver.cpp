@@ -1,9 +1,20 @@
 #include "layer/opencl/entry/linux/vendor_driver.h"
 
 #include "layer/core/log.h"
+#include "layer/opencl/state/driver.h"
+#include "layer/os/environment.h"
+#include "layer/os/linux/image.h"
 
 namespace clwitness::layer {
 namespace {
+
+Libraries libraries_of(const std::vector<DriverEntry>& drivers) {
+  Libraries libraries;
+  for (const DriverEntry& driver : drivers) {
+    if (!driver.library.empty()) libraries.push_back(driver.library);
+  }
+  return libraries;
+}
 
 template <typename Function>
 Function driver_function(os::Library library, FunctionLookup lookup, const char* name) {
@@ -21,11 +32,10 @@ os::Library open_driver_library(const Loader& loader, const std::string& name) {
 }
 
 std::vector<VendorPlatform> platforms_of_library(os::Library library) {
-  const auto lookup =
-      reinterpret_cast<FunctionLookup>(os::find_symbol(library, "clGetExtensionFunctionAddress"));
+  FunctionLookup lookup = nullptr;
   // Two copies of this library would ask each other for ever.
   const bool is_clwitness = os::find_symbol(library, "clGetLayerInfo") != nullptr;
-  if (lookup == nullptr || is_clwitness) return {};
+  if (is_clwitness || !os::find_symbol(library, "clGetExtensionFunctionAddress", lookup)) return {};
   const auto list =
       driver_function<clIcdGetPlatformIDsKHR_fn>(library, lookup, "clIcdGetPlatformIDsKHR");
   cl_uint count = 0;
@@ -43,14 +53,34 @@ std::vector<VendorPlatform> platforms_of_library(os::Library library) {
 
 }  // namespace
 
+Loader loader_at(const void* address) {
+  const os::Image image = os::Image::at(address);
+  Loader loader;
+  loader.image = image.segments.data();
+  for (const std::string_view constants : image.constants()) {
+    loader.learn_from(constants);
+    if (constants.find("$ORIGIN") == std::string_view::npos) continue;
+    const std::string path = os::library_path(address);
+    loader.origin = path.substr(0, path.rfind('/') + 1);
+  }
+  return loader;
+}
+
+Libraries vendor_libraries(const Loader& loader, const char* variable) {
+  return libraries_of(vendor_drivers(
+      loader, {os::environment_value(variable), os::environment_value("OPENCL_VENDOR_PATH")}));
+}
+
+Libraries wheel_libraries(const Loader& loader) {
+  const auto home = os::environment_value("PYOPENCL_HOME");
+  if (!loader.reads_pyopencl_home || !home) return {};
+  return libraries_of(drivers_in_directory(*home + "/.libs"));
+}
+
 std::string VendorPlatform::info(cl_platform_info name) const {
   auto query = driver_function<decltype(&clGetPlatformInfo)>(library, lookup, "clGetPlatformInfo");
   if (query == nullptr) query = table()->clGetPlatformInfo;
-  std::size_t size = 0;
-  if (query == nullptr || query(id, name, 0, nullptr, &size) != CL_SUCCESS) return {};
-  std::string text(size, '\0');
-  if (query(id, name, size, text.data(), nullptr) != CL_SUCCESS) return {};
-  return text.substr(0, text.find('\0'));
+  return query != nullptr ? query_text(query, id, name) : "";
 }
 
 std::vector<VendorPlatform> open_platforms(const Loader& loader, const Libraries& libraries) {
