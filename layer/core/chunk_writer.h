@@ -23,7 +23,7 @@ struct CallTimes {
 // The call that a thread is inside of. Function 0 is none.
 struct OpenCall {
   HostTime entered = 0;
-  std::uint16_t function = 0;
+  std::uint64_t function = 0;  // wide, so that a copy is two plain moves
 };
 
 // Appends records to chunks of the trace, for one thread at a time.

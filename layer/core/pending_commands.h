@@ -55,11 +55,10 @@ inline constexpr HostTime kCollectorPatience = 500 * kMillisecond;
 // else is for the one thread that holds `collector_lock`.
 class PendingCommands {
  public:
-  [[gnu::always_inline]] std::uint64_t add(void* event, EventId id, std::uint8_t flags) {
+  [[gnu::noinline, gnu::flatten]] std::uint64_t add(void* event, EventId id, std::uint8_t flags) {
     const Locked locked(arrivals_lock_);
     const std::uint64_t ordinal = end_.load(std::memory_order_relaxed);
-    const Pending arrival(event, id, ordinal, flags);
-    arrivals_.push_back(arrival);
+    arrivals_.emplace_back(event, id, ordinal, flags);
     end_.store(ordinal + 1, std::memory_order_release);
     return ordinal;
   }

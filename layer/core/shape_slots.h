@@ -61,7 +61,9 @@ struct Shape {
                                         const std::size_t* local) {
     extents = {local != nullptr ? Extents::kGlobalAndLocal : Extents::kGlobal,
                static_cast<std::uint16_t>(std::min<std::size_t>(dimensions, size.size()))};
-    for (std::size_t i = 0; i < size.size() && i < dimensions; ++i) {
+#pragma GCC unroll 3
+    for (std::size_t i = 0; i < size.size(); ++i) {
+      if (i == dimensions) break;
       if (global != nullptr) size[i] = global[i];
       if (local != nullptr) local_size[i] = local[i];
     }

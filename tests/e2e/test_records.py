@@ -190,3 +190,16 @@ def test_a_small_program_leaves_a_small_file(tmp_path):
     on_simulator(tmp_path, "", "--rounds=1", "kernel")
     (path,) = (tmp_path / "out").iterdir()
     assert path.stat().st_size <= 6 * os.sysconf("SC_PAGE_SIZE")
+
+
+def test_a_context_made_from_a_type_is_recorded(tmp_path):
+    program = (
+        "from ctypes import *\n"
+        "create = CDLL('libOpenCL.so.1').clCreateContextFromType\n"
+        "create(None, c_uint64(0xFFFFFFFF), None, None, None)"
+    )
+    record(tmp_path / "out", sys.executable, "-c", program, env=driver("sim", tmp_path, ""))
+    trace = only_trace(tmp_path / "out")
+    (call,) = records(trace, "call")
+    assert function_names(trace)[call.function] == "clCreateContextFromType"
+    assert call.kind == call.KIND_SETUP

@@ -31,9 +31,16 @@ cl_context create_context_of_type(Call& call, decltype(&clCreateContextFromType)
                                   const cl_context_properties* properties, cl_device_type type,
                                   ContextCallback notify, void* data, cl_int* error_out) {
   ErrorCode error;
+  const HostTime entered = os::now();
   cl_context context =
-      create_context(call, real, properties, type, notify, data, error.substitute(error_out));
+      call.forward(real, properties, type, notify, data, error.substitute(error_out));
   note_device_search(error.result(context), type);
+  // Without a device there must be no trace, so that `clwitness run` says what was missing.
+  if (context == nullptr) return context;
+  call.record([&] {
+    write_call(call.thread().writer, {entered, call.thread().stamp()}, call.function(),
+               {.kind = CallKind::kSetup});
+  });
   return context;
 }
 
