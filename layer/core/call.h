@@ -94,7 +94,7 @@ class RecordedCall {
     if (waits_) note_wait(thread_, times_, drained_queue_);
   }
 
-  bool write(CallRecord record, const QueueState* queue = nullptr) const {
+  [[gnu::always_inline]] bool write(CallRecord record, const QueueState* queue = nullptr) const {
     thread_.spin = {};
     if (queue != nullptr) {
       thread_.shapes.mention(thread_.writer, *queue);

@@ -4,8 +4,8 @@
 
 #include "layer/core/records.h"
 
-// The two records that every command has. They are inline because they are most of the layer's
-// own cost.
+// The records of commands and of the waits for them. They are inline because they are most of the
+// layer's own cost.
 namespace clwitness::layer {
 
 // Longer lists of events are cut, which can only lose a dependency.
@@ -38,6 +38,31 @@ constexpr std::size_t body_bound_with_events(std::size_t events) {
       });
   writer.count_commands(1);
   return writer.take_event();
+}
+
+[[gnu::always_inline]] inline bool write_call(ChunkWriter& writer, CallTimes times,
+                                              std::uint16_t function, const CallRecord& call) {
+  using field::Call;
+  const std::size_t bound =
+      body_bound_with_events(call.events.size()) + std::min(call.name.size(), kMaxTextBytes);
+  return writer.append(
+      field::Record::kCall, times.returned,
+      bound, [&](Encoder & out) __attribute__((always_inline)) {
+        out.number(Call::kKind, call.kind);
+        // Flushes, finishes, waits and polls are frequent, and their kind names their function.
+        if (call.kind < CallKind::kFlush || call.kind > CallKind::kPoll)
+          out.number(Call::kFunction, function);
+        out.number(Call::kDuration, writer.time() - times.entered);
+        out.signed_number(Call::kResult, call.result);
+        out.number(Call::kQueue, call.queue);
+        encode_events(out, Call::kEvents, writer, call.events);
+        out.signed_number(Call::kStatus, call.status);
+        out.number(Call::kRepeats, call.repeats);
+        if (call.kind < CallKind::kBuild) return;
+        out.number(Call::kBytes, call.bytes);
+        if (call.program != 0) out.fixed(Call::kProgram, call.program);
+        out.text(Call::kName, call.name);
+      });
 }
 
 // The driver's answers about one command.

@@ -154,29 +154,6 @@ void write_completion(ChunkWriter& writer, HostTime seen, EventId event, std::in
   });
 }
 
-bool write_call(ChunkWriter& writer, CallTimes times, std::uint16_t function,
-                const CallRecord& call) {
-  using field::Call;
-  const std::size_t bound =
-      body_bound_with_events(call.events.size()) + std::min(call.name.size(), kMaxTextBytes);
-  return writer.append(field::Record::kCall, times.returned, bound, [&](Encoder& out) {
-    out.number(Call::kKind, call.kind);
-    // Flushes, finishes, waits and polls are frequent, and their kind names their function.
-    if (call.kind < CallKind::kFlush || call.kind > CallKind::kPoll)
-      out.number(Call::kFunction, function);
-    out.number(Call::kDuration, writer.time() - times.entered);
-    out.signed_number(Call::kResult, call.result);
-    out.number(Call::kQueue, call.queue);
-    encode_events(out, Call::kEvents, writer, call.events);
-    out.signed_number(Call::kStatus, call.status);
-    out.number(Call::kRepeats, call.repeats);
-    if (call.kind < CallKind::kBuild) return;
-    out.number(Call::kBytes, call.bytes);
-    if (call.program != 0) out.fixed(Call::kProgram, call.program);
-    out.text(Call::kName, call.name);
-  });
-}
-
 void write_query(ChunkWriter& writer, CallTimes times, const QueryRecord& query) {
   using Field = field::ProfilingQuery;
   const HostTime time = times.returned;

@@ -87,8 +87,6 @@ void mention(ChunkWriter& writer, const DeviceState& device,
 
 void write_timer_sample(ChunkWriter& writer, CallTimes times, const DeviceState& device,
                         std::uint64_t device_time, std::uint64_t driver_host_time);
-bool write_call(ChunkWriter& writer, CallTimes times, std::uint16_t function,
-                const CallRecord& call);
 void write_query(ChunkWriter& writer, CallTimes times, const QueryRecord& query);
 
 }  // namespace clwitness::layer
