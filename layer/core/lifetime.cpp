@@ -60,7 +60,8 @@ void on_program_exit() { close_trace(!exiting.exchange(true)); }
 
 }  // namespace
 
-bool start_recorder(const std::vector<std::string>& other_layers) {
+bool start_recorder(const std::vector<std::string>& other_layers) noexcept try {
+  const os::ErrnoKeeper errno_keeper;
   const Locked locked(starting_lock);
   if (process_settings == nullptr) {
     if (!thread_slot.create<on_thread_exit>()) return false;
@@ -74,6 +75,8 @@ bool start_recorder(const std::vector<std::string>& other_layers) {
   Recording* recording = current_recording.load();
   if (recording != nullptr && !exiting) recording->file.mark_open();
   return true;
+} catch (const std::bad_alloc&) {
+  return false;
 }
 
 const Settings& recorder_settings() { return *process_settings; }

@@ -20,7 +20,7 @@ inline GrowOnlyList<RecordedApi> recorded_apis;
 
 // Reads the settings, the first time. Opens no file. False when the recorder cannot work.
 // The trace names the `other_layers` of that first call.
-bool start_recorder(const std::vector<std::string>& other_layers = {});
+bool start_recorder(const std::vector<std::string>& other_layers = {}) noexcept;
 // Only once that has succeeded.
 const Settings& recorder_settings();
 

@@ -174,8 +174,7 @@ void TraceFile::map(Extent& extent) {
 // Where one of the header's fixed64 fields lies; null when it cannot be mapped.
 char* TraceFile::mapped_header_field(int field) {
   constexpr std::size_t kFirstOffset = 34;
-  header_page_.size = os::page_size();
-  if (!header_page_.mapped) map(header_page_);
+  if (std::exchange(header_page_.size, os::page_size()) == 0) map(header_page_);
   if (!header_page_.mapped) return nullptr;
   return header_page_.bytes + kFirstOffset + 9 * (field - field::Header::kUnrecordedCommands);
 }
@@ -186,10 +185,13 @@ Extent TraceFile::take(std::size_t wanted, std::size_t least, bool may_map) {
     {
       const Locked locked(lock_);
       extent = find_space(wanted, least);
-      if (stopped()) return {};
       extent.revoked = revoked_;
       if (extent.size != 0 && may_map) map(extent);
       if (extent.contents.until != 0) overwrite(extent);
+      if (stopped()) {
+        extent.release();
+        return {};
+      }
     }
     if (extent.size == 0) start_again_();
   }

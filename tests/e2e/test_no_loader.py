@@ -102,6 +102,20 @@ def test_exports_all_that_the_loader_does():
     assert functions(SYSTEM_LOADER) - functions(REPLACEMENT) == set()
 
 
+def test_library_that_calls_opencl_before_main(tmp_path):
+    (tmp_path / "early.c").write_text(
+        "int clGetPlatformIDs(unsigned, void*, unsigned*);\n"
+        "unsigned count;\n"
+        "__attribute__((constructor)) static void early(void) { clGetPlatformIDs(0, 0, &count); }\n"
+    )
+    (tmp_path / "main.c").write_text("extern unsigned count; int main(void) { return count; }\n")
+    run("cc", "-shared", "-fPIC", "early.c", SYSTEM_LOADER, "-o", "early.so", cwd=tmp_path)
+    run("cc", "main.c", tmp_path / "early.so", "-o", "main", cwd=tmp_path)
+    preloaded = {"LD_PRELOAD": REPLACEMENT, "CLWITNESS_OUTPUT": tmp_path / "traces"}
+    env = driver("sim", tmp_path) | {"CLWITNESS_REAL_LIBRARY": SYSTEM_LOADER} | preloaded
+    run(tmp_path / "main", env=env, status=1)
+
+
 def test_library_of_another_name(tmp_path):
     env = board("sim", tmp_path, links=[]) | {"CLWITNESS_REAL_LIBRARY": vendor_file("sim")}
     clwitness("run", "-o", tmp_path / "traces", LOOP, env=env)

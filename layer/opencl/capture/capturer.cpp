@@ -156,6 +156,7 @@ std::unique_ptr<Launch> begin_capture(const LaunchCall& call, bool in_callback) 
     describe_launch(*launch, call.kernel, arguments);
     require_room(*launch);
     launch->before = take_snapshot(*launch, {call.events, call.event_count});
+    launch->wait = 0;  // that was for earlier work
     require_no_pointers(*launch);
   });
   return launch;

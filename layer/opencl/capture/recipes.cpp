@@ -138,7 +138,9 @@ Recipe recipe_of(cl_program program) {
   const std::uint64_t source = program_table.get(program).source;
   const Locked locked(recipes_lock);
   const auto found = recipes->find(program);
-  return found != recipes->end() && found->second.first == source ? found->second.second : Recipe();
+  // The table of programs forgets old ones, and then cannot tell that an address was used again.
+  if (found == recipes->end() || (source != 0 && source != found->second.first)) return {};
+  return found->second.second;
 }
 
 }  // namespace clwitness::layer::capture

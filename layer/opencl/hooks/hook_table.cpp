@@ -22,7 +22,7 @@ std::size_t table_count = 0;
 
 template <typename Table>
 auto* slot_in(Table& table, std::size_t slot) {
-  return &table.clGetPlatformIDs + slot;
+  return reinterpret_cast<decltype(&table.clGetPlatformIDs)>(&table) + slot;
 }
 
 std::uint16_t number_of(const HookedFunction& function) {

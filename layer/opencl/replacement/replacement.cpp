@@ -2,6 +2,7 @@
 // exported functions, so it needs neither a loader nor dispatch tables.
 
 #include <algorithm>
+#include <atomic>
 #include <new>
 #include <string_view>
 
@@ -57,7 +58,10 @@ cl_int CL_API_CALL list_no_platform(cl_uint /*capacity*/, cl_platform_id* /*out*
   return CL_PLATFORM_NOT_FOUND_KHR;
 }
 
+std::atomic<bool> loading = false;
+
 cl_icd_dispatch load_real_functions() noexcept try {
+  loading = true;
   const os::ErrnoKeeper errno_keeper;
   // A program that is linked to the library may use functions that only the real one has.
   const bool linked =
@@ -92,9 +96,10 @@ const cl_icd_dispatch& real_functions() {
   return functions;
 }
 
-// Before the program can ask for a function.
+// Before the program can ask for a function. When another library's initialiser has called first,
+// this one runs from inside that call.
 [[maybe_unused]] const bool kLoadedEarly =
-    os::may_open_libraries_at_load() && (real_functions(), true);
+    !loading && os::may_open_libraries_at_load() && (real_functions(), true);
 
 const cl_icd_dispatch& replacement_table() {
   static const cl_icd_dispatch table = with_hooks(real_functions(), Source::kReplacement);
