@@ -4,6 +4,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "tools/base/distribution.h"
+
 namespace clwitness {
 namespace {
 
@@ -24,12 +26,60 @@ class ByNumber {
   Value* last_ = nullptr;
 };
 
+// Picks the waits out of the host's calls, which it must be shown in order.
+class WaitFinder {
+ public:
+  explicit WaitFinder(const Activity& activity) : activity_(activity) {}
+
+  // Its kind is kNone if the call is no wait.
+  HostWait wait_in(const HostCall& call) {
+    HostWait wait = {call.time, WaitKind::kNone, call.thread, call.region, call.command};
+    if (call.shape == nullptr) return of_other_call(wait, call.row);
+    if (call.mode == CallMode::kOther || !call.shape->does_work()) return wait;
+    threads_[call.thread] = {.latest = call.command};
+    if (call.shape->blocking) wait.kind = WaitKind::kTransfer;
+    if (call.shape->blocking || !activity_.imported()) return wait;
+    // A table shows no waits, only that the host saw a command complete before it went on.
+    const CommandColumns& commands = activity_.table().commands;
+    wait.time = {call.time.end, commands.seen_done[call.command]};
+    if (wait.time.known() && commands.entered[call.command + 1] >= wait.time.end)
+      wait.kind = WaitKind::kEvents;
+    return wait;
+  }
+
+ private:
+  struct ThreadState {
+    CommandId latest = kNoCommand;
+    HostTime polled_in_vain = kNoTime;
+  };
+
+  HostWait of_other_call(HostWait wait, std::uint64_t row) {
+    const CallColumns& calls = activity_.table().calls;
+    const Call::Kind kind = calls.kind[row];
+    wait.kind = kind == Call::Kind::kFinish ? WaitKind::kFinish
+                : kind == Call::Kind::kWait ? WaitKind::kEvents
+                : kind == Call::Kind::kPoll ? WaitKind::kPoll
+                                            : WaitKind::kNone;
+    if (wait.kind == WaitKind::kNone) return wait;
+    ThreadState& thread = threads_[wait.thread];
+    wait.latest = thread.latest;
+    // The sleep between two polls is part of the wait.
+    const HostTime polled = std::exchange(thread.polled_in_vain, kNoTime);
+    if (wait.kind != WaitKind::kPoll) return wait;
+    if (is_known(polled)) wait.time.begin = polled;
+    if (calls.status[row] > 0) thread.polled_in_vain = wait.time.end;
+    return wait;
+  }
+
+  const Activity& activity_;
+  ByNumber<ThreadState> threads_;
+};
+
 }  // namespace
 
-Activity::Activity(const Timings& timings,
-                   const std::function<void(CommandId, const Timing&)>& on_work)
-    : timings_(timings), devices_(timings.table().info.devices.size()) {
-  place_commands(on_work);
+Activity::Activity(const Timings& timings)
+    : timings_(timings), table_(timings.table()), devices_(info().devices.size()) {
+  place_commands();
   follow_host();
   take_polls();
   find_drained();
@@ -38,8 +88,12 @@ Activity::Activity(const Timings& timings,
     order_commands(device);
     find_unrecorded(device);
     find_compile_threshold(device);
-    run_.include(device.span);
+    whole_run_.include(device.span);
   }
+  for (const OpenCall& call : info().open_calls) whole_run_.include({call.entered, info().end});
+  // Several threads read these, so they are sorted now.
+  unplaced_.parts();
+  unrecorded().parts();
 
   // While any device works, the host is not yet returning from its wait.
   const auto used = [](const DeviceState& device) { return !device.order.empty(); };
@@ -64,14 +118,14 @@ HostTime Activity::entered(CommandId id) const {
   return is_known(time) ? time : queued_[id];
 }
 
-void Activity::place_commands(const std::function<void(CommandId, const Timing&)>& on_work) {
+void Activity::place_commands() {
   struct QueueState {
     HostTime over = kNoTime;  // all its commands so far
     HostTime gate = kNoTime;  // what holds back all later ones
     CommandId first_unplaced = kNoCommand;
   };
   const CommandColumns& commands = table().commands;
-  const HostTime trace_end = table().info.end;
+  const HostTime trace_end = info().end;
   ByNumber<QueueState> queues;
   for (CommandId id = 0; id < commands.size; ++id) {
     const Timing timing = timings_.of(id);
@@ -102,15 +156,17 @@ void Activity::place_commands(const std::function<void(CommandId, const Timing&)
       // Those before it on an in-order queue were over when it started.
       for (CommandId earlier = std::exchange(queue.first_unplaced, kNoCommand); earlier < id;
            earlier = commands.next_on_queue[earlier]) {
-        if (!unplaced_[earlier]) continue;
+        if (!is_unplaced_[earlier]) continue;
         end_.set(earlier, std::max(begin_[earlier], std::min(end_[earlier], ran.begin)));
       }
     } else {
-      unplaced_.set(id, true);
+      is_unplaced_.set(id, true);
       ran = {timing.window.begin, is_known(timing.window.end) ? timing.window.end : trace_end};
       if (shape.queue.in_order) queue.first_unplaced = std::min(queue.first_unplaced, id);
     }
-    if (on_work) on_work(id, timing);
+    weights_.set(id, timing.estimate ? 0 : nearest_integer(timing.weight * kWeightUnit));
+    if (shape.event == Shape::Event::kAdded)
+      added_by_timing_ += static_cast<double>(timing.timing_cost);
     if (!ran.known()) {
       device.unrecorded = IntervalSet({kNoTime + 1, INT64_MAX});
       continue;
@@ -124,102 +180,83 @@ void Activity::place_commands(const std::function<void(CommandId, const Timing&)
   }
 }
 
-// Commands and calls in the order of their returns, and each wait after the call that it is.
-template <typename OnCommand, typename OnCall, typename OnWait>
-void Activity::walk_host(OnCommand on_command, OnCall on_call, OnWait on_wait) const {
-  struct ThreadState {
-    CommandId latest = kNoCommand;
-    HostTime polled_in_vain = kNoTime;
-  };
+HostCall Activity::enqueue_call(CommandId id) const {
   const CommandColumns& commands = table().commands;
+  const Shape& shape = table().shape_of(id);
+  const Interval time = {commands.entered[id],
+                         std::max(commands.returned[id], commands.isolated_until[id])};
+  // An imported table does not say which calls blocked, but its times show it.
+  const HostTime done = imported() ? commands.implied_done[id] : kNoTime;
+  const CallMode mode = shape.kind == nullptr || commands.result[id] != 0 ? CallMode::kOther
+                        : shape.blocking || (is_known(done) && done <= time.end)
+                            ? CallMode::kBlocking
+                            : CallMode::kNonBlocking;
+  return {{time.end < time.begin ? kNoTime : time.begin, time.end},
+          mode,
+          shape.function,
+          commands.thread[id],
+          commands.region[id],
+          id,
+          &shape};
+}
+
+HostCall Activity::other_call(std::uint64_t row) const {
   const CallColumns& calls = table().calls;
-  const bool imported = table().info.process.source == Process::Source::kTable;
-  ByNumber<ThreadState> threads;
-  std::uint64_t call = 0;
-  const auto take_calls = [&](HostTime until, CommandId next) {
-    for (; call < calls.size && calls.returned[call] < until; ++call) {
-      const Call::Kind kind = calls.kind[call];
-      on_call(call, kind, next);
-      const WaitKind wait = kind == Call::Kind::kFinish ? WaitKind::kFinish
-                            : kind == Call::Kind::kWait ? WaitKind::kEvents
-                            : kind == Call::Kind::kPoll ? WaitKind::kPoll
-                                                        : WaitKind::kNone;
-      if (wait == WaitKind::kNone) continue;
-      ThreadState& thread = threads[calls.thread[call]];
-      Interval time = {calls.entered[call], calls.returned[call]};
-      // The sleep between two polls is part of the wait.
-      const HostTime polled = std::exchange(thread.polled_in_vain, kNoTime);
-      if (wait == WaitKind::kPoll && is_known(polled)) time.begin = polled;
-      if (wait == WaitKind::kPoll && calls.status[call] > 0) thread.polled_in_vain = time.end;
-      on_wait(HostWait{time, wait, calls.thread[call], calls.region[call], thread.latest});
-    }
-  };
-  for (CommandId id = 0; id < commands.size; ++id) {
-    const Interval time = {commands.entered[id], commands.returned[id]};
-    take_calls(time.end, id);
-    const Shape& shape = table().shape_of(id);
-    on_command(id, shape, time);
-    if (!shape.does_work() || commands.result[id] != 0) continue;
-    const std::uint32_t thread = commands.thread[id];
-    threads[thread] = {.latest = id};
-    if (shape.blocking)
-      on_wait(HostWait{time, WaitKind::kTransfer, thread, commands.region[id], id});
-    // A table shows no waits, only that the host saw a command complete before it went on.
-    if (const Interval seen = {time.end, commands.seen_done[id]};
-        imported && seen.known() && commands.entered[id + 1] >= seen.end) {
-      on_wait(HostWait{seen, WaitKind::kEvents, thread, 0, id});
-    }
-  }
-  take_calls(INT64_MAX, commands.size);
+  const Call::Kind kind = calls.kind[row];
+  const CallMode mode = kind == Call::Kind::kFinish || kind == Call::Kind::kWait ? CallMode::kWait
+                        : kind == Call::Kind::kPoll && calls.repeats[row] > 0    ? CallMode::kPolls
+                        : table().is_build(row)                                  ? CallMode::kBuild
+                                                                                 : CallMode::kOther;
+  return {{calls.entered[row], calls.returned[row]},
+          mode,
+          table().function_of(row),
+          calls.thread[row],
+          calls.region[row],
+          kNoCommand,
+          nullptr,
+          row};
 }
 
 void Activity::follow_host() {
   struct Unflushed {
     CommandId first = kNoCommand;
   };
-  struct Waited {
-    WaitKind kind = WaitKind::kNone;
-    IntervalSet* all = nullptr;
-  };
-  const CommandColumns& commands = table().commands;
-  const CallColumns& calls = table().calls;
   ByNumber<Unflushed> queues;
-  ByNumber<Waited> threads;
-  const auto flush = [&](std::uint32_t queue, HostTime time, CommandId end) {
-    for (CommandId id = std::exchange(queues[queue].first, kNoCommand); id < end;
-         id = commands.next_on_queue[id]) {
+  ByNumber<WaitKind> last_waits;
+  WaitFinder finder(*this);
+  CommandId enqueued = 0;
+  const auto flush = [&](std::uint32_t queue, HostTime time) {
+    for (CommandId id = std::exchange(queues[queue].first, kNoCommand); id < enqueued;
+         id = table().commands.next_on_queue[id]) {
       flushed_.set(id, time);
     }
   };
-  walk_host(
-      [&](CommandId id, const Shape& shape, Interval time) {
-        run_.include(time);
-        if (shape.kind == nullptr || commands.result[id] != 0) return;
-        CommandId& first = queues[shape.queue.id].first;
-        first = std::min(first, id);
-        if (shape.blocking) flush(shape.queue.id, time.begin, id + 1);
-        if (shape.does_work()) {
-          wait_before_.set(id, std::exchange(threads[commands.thread[id]].kind, WaitKind::kNone));
+  walk_calls([&](const HostCall& call) {
+    whole_run_.include(call.time);
+    if (call.shape == nullptr) {
+      const Call::Kind kind = table().calls.kind[call.row];
+      if (call.mode == CallMode::kBuild) builds_.add(call.time);
+      if (kind == Call::Kind::kFlush || kind == Call::Kind::kFinish) {
+        flush(table().calls.queue[call.row], call.time.begin);
+      } else if (kind == Call::Kind::kWait) {
+        for (const auto [event, user_event] : table().call(call.row).events) {
+          if (!user_event) flush(table().shape_of(event).queue.id, call.time.begin);
         }
-      },
-      [&](std::uint64_t call, Call::Kind kind, CommandId next) {
-        const Interval time = {calls.entered[call], calls.returned[call]};
-        run_.include(time);
-        if (table().is_build(call)) builds_.add(time);
-        if (kind == Call::Kind::kFlush || kind == Call::Kind::kFinish) {
-          flush(calls.queue[call], time.begin, next);
-        }
-        if (kind != Call::Kind::kWait) return;
-        for (const auto [event, user_event] : table().call(call).events) {
-          if (!user_event) flush(table().shape_of(event).queue.id, time.begin, next);
-        }
-      },
-      [&](const HostWait& wait) {
-        Waited& thread = threads[wait.thread];
-        if (thread.all == nullptr) thread.all = &waits_[wait.thread];
-        thread.all->add(wait.time);
-        thread.kind = wait.kind;
-      });
+      }
+    } else if (call.mode != CallMode::kOther) {
+      enqueued = call.command + 1;
+      CommandId& first = queues[call.shape->queue.id].first;
+      first = std::min(first, call.command);
+      if (call.shape->blocking) flush(call.shape->queue.id, call.time.begin);
+      if (call.shape->does_work()) {
+        wait_before_.set(call.command, std::exchange(last_waits[call.thread], WaitKind::kNone));
+      }
+    }
+    if (const HostWait wait = finder.wait_in(call); wait.kind != WaitKind::kNone) {
+      waits_[wait.thread].add(wait.time);
+      last_waits[wait.thread] = wait.kind;
+    }
+  });
 }
 
 // A command that still reads as queued, and that nobody has flushed, has not begun.
@@ -228,7 +265,7 @@ void Activity::take_polls() {
   for (std::uint64_t call = 0; call < calls.size; ++call) {
     if (calls.kind[call] != Call::Kind::kPoll || calls.status[call] != kStatusQueued) continue;
     for (const auto [id, user_event] : table().call(call).events) {
-      if (user_event || !unplaced_[id] || !execution(id).known()) continue;
+      if (user_event || !is_unplaced_[id] || !execution(id).known()) continue;
       const HostTime seen = std::clamp(calls.returned[call], begin_[id], end_[id]);
       if (is_known(flushed_[id]) && flushed_[id] < seen) continue;
       begin_.set(id, seen);
@@ -245,10 +282,14 @@ void Activity::order_commands(DeviceState& device) {
   HostTime reach = kNoTime;
   for (std::size_t place = 0; place < device.order.size(); ++place) {
     const CommandId id = device.order[place];
-    if (!unplaced_[id]) reach = std::max(reach, end_[id]);
+    unplaced_.add({table().commands.entered[id], table().commands.released[id]});
+    if (is_unplaced_[id]) unplaced_.add(execution(id));
+    if (!is_unplaced_[id]) reach = std::max(reach, end_[id]);
     device.reach.set(place, reach);
     device.span.include({entered(id), begin_[id]});
     device.span.end = std::max(device.span.end, end_[id]);
+    // A table has no calls to show when the host saw the end.
+    if (imported()) whole_run_.include({.end = table().commands.implied_done[id]});
   }
 }
 
@@ -288,7 +329,7 @@ void Activity::find_drained() {
 // recorded command begins.
 void Activity::find_unrecorded(DeviceState& device) const {
   const std::vector<Gap>& gaps = table().gaps;
-  if (table().info.integrity.damaged_parts > 0) device.unrecorded.add(device.span);
+  if (info().integrity.damaged_parts > 0) device.unrecorded.add(device.span);
   if (gaps.empty()) return;
   const std::span drained = drained_.parts();
   std::size_t covered = 0;
@@ -313,7 +354,7 @@ void Activity::find_compile_threshold(DeviceState& device) const {
   for (std::size_t place = 1; place < device.order.size() && delays.size() < kEnough; ++place) {
     const CommandId id = device.order[place];
     const HostTime free = std::max({device.reach[place - 1], submitted_[id], released_[id]});
-    if (unplaced_[id] || table().commands.first_launch[id] || !is_known(free)) continue;
+    if (is_unplaced_[id] || table().commands.first_launch[id] || !is_known(free)) continue;
     delays.push_back(begin_[id] - free);
   }
   std::ranges::sort(delays);
@@ -322,7 +363,10 @@ void Activity::find_compile_threshold(DeviceState& device) const {
 }
 
 void Activity::for_each_wait(const std::function<void(const HostWait&)>& visit) const {
-  walk_host([](auto&&...) {}, [](auto&&...) {}, visit);
+  WaitFinder finder(*this);
+  walk_calls([&](const HostCall& call) {
+    if (const HostWait wait = finder.wait_in(call); wait.kind != WaitKind::kNone) visit(wait);
+  });
 }
 
 void Activity::for_each_paid(Interval time,
@@ -334,12 +378,15 @@ void Activity::for_each_paid(Interval time,
     });
     // Behind one long command there may be any number that are long over.
     constexpr std::ptrdiff_t kSideBySide = 64;
-    const auto recent = std::ranges::lower_bound(first, order.end(), time.begin, {},
-                                                 [&](CommandId id) { return begin_[id]; });
+    const auto begin_of = [&](CommandId id) { return begin_[id]; };
+    const bool crowded =
+        order.end() - first > kSideBySide && begin_of(first[kSideBySide]) < time.begin;
+    const auto recent =
+        crowded ? std::ranges::lower_bound(first, order.end(), time.begin, {}, begin_of) : first;
     HostTime taken = time.begin;
     for (auto id = first; id != order.end() && begin_[*id] < time.end;
          id += std::max<std::ptrdiff_t>(recent - id - kSideBySide, 1)) {
-      if (unplaced_[*id] || end_[*id] <= taken) continue;
+      if (is_unplaced_[*id] || end_[*id] <= taken) continue;
       // The clocks are not aligned exactly, so the host's word counts too.
       const HostTime done = table().commands.implied_done[*id];
       if (end_[*id] > time.end && (!is_known(done) || done > time.end)) continue;
@@ -348,6 +395,14 @@ void Activity::for_each_paid(Interval time,
       if (taken > from) visit(*id, taken - from);
     }
   }
+}
+
+std::int64_t Activity::working(Interval time) const {
+  std::int64_t sum = 0;
+  for_each_paid(time, [&](CommandId /*id*/, std::int64_t part) {
+    sum = std::min(sum + part, time.length());
+  });
+  return sum;
 }
 
 }  // namespace clwitness

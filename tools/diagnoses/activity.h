@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <functional>
 #include <map>
 
@@ -11,31 +10,65 @@ namespace clwitness {
 // Launching a command, or waking from a wait, takes up to about this long. More is a holdup.
 inline constexpr std::int64_t kLaunchScale = 100'000;
 
-// Why a device had nothing to run. It may have been busy in kUnknown time.
-enum class IdleCause : std::uint8_t {
-  kNotEnqueued,
-  kRoundTrip,
-  kBuild,
-  kDependency,
-  kNotSubmitted,
-  kNotStarted,
-  kUnknown,
+inline constexpr Interval kAllTime = {INT64_MIN / 4, INT64_MAX / 4};
+
+// The time that both hold. Unknown when there is none.
+inline Interval common(Interval a, Interval b) {
+  const Interval both = {std::max(a.begin, b.begin), std::min(a.end, b.end)};
+  return a.known() && both.begin <= both.end ? both : Interval();
+}
+
+// Why a device had nothing to run. It may have been busy in kIdleUnknown time.
+enum IdleCause : std::uint8_t {
+  kIdleNotEnqueued,
+  kIdleRoundTrip,
+  kIdleBuild,
+  kIdleDependency,
+  kIdleNotSubmitted,
+  kIdleNotStarted,
+  kIdleUnknown,
+  kIdleCauses,
 };
 
-inline constexpr std::size_t kIdleCauses = 7;
+struct IdleCauseName {
+  const char* id;
+  const char* phrase;  // completes "The device had nothing to run because ..."
+  const char* colour;  // on the page
+};
 
-// "not-enqueued".
-std::string_view cause_name(IdleCause cause);
-// Completes "The device had nothing to run because ...".
-std::string_view cause_phrase(IdleCause cause);
+// By IdleCause.
+inline constexpr IdleCauseName kIdleCauseNames[kIdleCauses] = {
+    {"not-enqueued", "the program had not enqueued the next command", "host"},
+    {"round-trip", "the host was returning from a wait, or inside the next enqueue call",
+     "waiting"},
+    {"build", "a program was being built", "build"},
+    {"dependency", "the next command waited for a user event or another queue", "region"},
+    {"not-submitted", "the driver had not submitted the next command", "cold"},
+    {"not-started", "the device had not started the next command", "driver"},
+    {"unknown", "the trace cannot say; it may have been busy", "unknown"},
+};
 
 // A time in which a device ran nothing, for one cause.
 struct IdleSpan {
   Interval time;
-  IdleCause cause = IdleCause::kUnknown;
+  IdleCause cause = kIdleUnknown;
   CommandId previous = kNoCommand;  // that ended last
   CommandId next = kNoCommand;      // that it was waiting for; kNoCommand if none was recorded
-  std::int64_t busy_before = 0;     // the device's busy time so far
+};
+
+// kPolls is a run of polls of one event. An enqueue call that the driver refused is kOther.
+enum class CallMode : std::uint8_t { kOther, kBuild, kPolls, kWait, kBlocking, kNonBlocking };
+
+// A call of the host that returned: an enqueue call, or any other.
+struct HostCall {
+  Interval time;  // with that in which the library let its command run alone
+  CallMode mode = CallMode::kOther;
+  std::string_view function;  // empty in an imported table
+  std::uint32_t thread = 0;
+  RegionId region = 0;
+  CommandId command = kNoCommand;  // that it enqueued
+  const Shape* shape = nullptr;    // likewise
+  std::uint64_t row = 0;           // of any other, among the table's calls
 };
 
 // How a thread waits for a device.
@@ -54,15 +87,16 @@ struct HostWait {
 // ones and inner ones are left out.
 class Activity {
  public:
-  // `timings` must outlive this. `on_work` is shown each command that is not left out, in order.
-  explicit Activity(const Timings& timings,
-                    const std::function<void(CommandId, const Timing&)>& on_work = {});
+  // `timings` must outlive this.
+  explicit Activity(const Timings& timings);
 
-  const Table& table() const { return timings_.table(); }
   const Timings& timings() const { return timings_; }
+  const Table& table() const { return table_; }
+  const TraceInfo& info() const { return table_.info; }
+  bool imported() const { return info().process.source == Process::Source::kTable; }
 
   // Whether believed counters say when it ran.
-  bool placed(CommandId id) const { return !unplaced_[id] && is_known(begin_[id]); }
+  bool placed(CommandId id) const { return !is_unplaced_[id] && is_known(begin_[id]); }
   // When it ran if it is placed, and otherwise when it may have. Unknown for one that is left out.
   Interval execution(CommandId id) const { return {begin_[id], end_[id]}; }
   // When the wait lists and barriers that held it let go. kNoTime when there were none.
@@ -71,18 +105,24 @@ class Activity {
   HostTime flushed(CommandId id) const { return flushed_[id]; }
   // How its thread last waited since enqueuing the work before it.
   WaitKind wait_before(CommandId id) const { return wait_before_[id]; }
+  // The commands that it stands for under a budget: 0 when others stand for it.
+  double weight(CommandId id) const { return static_cast<double>(weights_[id]) / kWeightUnit; }
+  HostCall enqueue_call(CommandId id) const;
 
   // How long that thread waited for devices within `time`.
   double waiting(std::uint32_t thread, Interval time) const;
 
   // A device's commands, by the beginning of execution().
   std::span<const CommandId> order(std::size_t device) const { return devices_[device].order; }
-  // From the device's first enqueue to its last completion. Set-up and exit lie outside.
-  Interval span(std::size_t device) const { return devices_[device].span; }
   // From the first call or command of the trace to the last.
-  Interval run() const { return run_; }
+  Interval whole_run() const { return whole_run_; }
+  // When work may have run that believed counters do not place, or a user event held work back.
+  const IntervalSet& unplaced() const { return unplaced_; }
+  const IntervalSet& unrecorded() const { return timings_.estimator().unrecorded(); }
+  // What timing added to the kernels for which the program had asked no event.
+  double added_by_timing() const { return added_by_timing_; }
 
-  // In order of time. Together with the time in which placed commands ran, they fill span().
+  // In order of time, from the device's first enqueue to its last completion.
   void for_each_idle(std::size_t device, const std::function<void(const IdleSpan&)>& visit) const;
   // In the order of their ends.
   void for_each_wait(const std::function<void(const HostWait&)>& visit) const;
@@ -91,8 +131,31 @@ class Activity {
   // overlap, the one that began first takes the time.
   void for_each_paid(Interval time,
                      const std::function<void(CommandId, std::int64_t)>& visit) const;
+  // How much of `time` those commands take.
+  std::int64_t working(Interval time) const;
+
+ protected:
+  // Visits the calls that may reach into `within`, in the order of their returns.
+  template <typename Visit>
+  void walk_calls(Visit visit, Interval within = kAllTime) const {
+    const CommandColumns& commands = table_.commands;
+    const CallColumns& calls = table_.calls;
+    std::uint64_t row = first_row_from(calls.returned, calls.size, within.begin);
+    for (CommandId id = 0; id <= commands.size; ++id) {
+      const HostTime returned = id < commands.size ? commands.returned[id] : INT64_MAX;
+      for (; row < calls.size && calls.returned[row] < returned; ++row) {
+        if (calls.entered[row] <= within.end) visit(other_call(row));
+      }
+      if (id == commands.size || commands.entered[id] > within.end) continue;
+      if (is_known(returned) && std::max(returned, commands.isolated_until[id]) < within.begin)
+        continue;
+      if (!table_.shape_of(id).inner) visit(enqueue_call(id));
+    }
+  }
 
  private:
+  static constexpr std::int64_t kWeightUnit = 1024;
+
   struct DeviceState {
     std::vector<CommandId> order;
     TimeColumn reach;  // by place in `order`: the latest end of a placed command so far
@@ -103,10 +166,9 @@ class Activity {
   };
   class IdleSweep;
 
-  template <typename OnCommand, typename OnCall, typename OnWait>
-  void walk_host(OnCommand on_command, OnCall on_call, OnWait on_wait) const;
+  HostCall other_call(std::uint64_t row) const;
   void follow_host();
-  void place_commands(const std::function<void(CommandId, const Timing&)>& on_work);
+  void place_commands();
   void take_polls();
   void find_drained();
   void order_commands(DeviceState& device);
@@ -115,7 +177,8 @@ class Activity {
   HostTime entered(CommandId id) const;
 
   const Timings& timings_;
-  Column<bool> unplaced_;
+  const Table& table_;
+  Column<bool> is_unplaced_;
   TimeColumn queued_;  // only where the entry of the call is unknown
   TimeColumn submitted_;
   TimeColumn begin_;
@@ -123,6 +186,7 @@ class Activity {
   TimeColumn released_;
   TimeColumn flushed_;
   Column<WaitKind> wait_before_;
+  Column<std::int64_t, kWeightUnit> weights_;
 
   std::vector<DeviceState> devices_;
   std::map<std::uint32_t, IntervalSet> waits_;  // by thread
@@ -130,7 +194,9 @@ class Activity {
   std::map<std::uint32_t, IntervalSet> returning_;
   IntervalSet builds_;
   IntervalSet drained_;  // no thread had work in a queue, recorded or not
-  Interval run_;
+  IntervalSet unplaced_;
+  Interval whole_run_;
+  double added_by_timing_ = 0;
 };
 
 }  // namespace clwitness

@@ -1,9 +1,13 @@
-#include <fmt/core.h>
-
 #include "tools/diagnoses/query.h"
 
 namespace clwitness {
 namespace {
+
+// Whether `region` is `outer`, or lies inside it.
+bool lies_in(const TraceInfo& info, RegionId region, RegionId outer) {
+  while (region > outer) region = info.regions[region].parent;
+  return region == outer;
+}
 
 void find_calls_that_wait(const Inquiry& inquiry) {
   struct Billed {
@@ -12,11 +16,11 @@ void find_calls_that_wait(const Inquiry& inquiry) {
     std::map<std::uint32_t, Occurrences> kernels;  // by variant
   };
   const Table& table = inquiry.table;
-  const Activity& activity = inquiry.activity();
+  const SelectedTrace& trace = inquiry.trace;
   // By the region that waited, or else by the kind of the transfer.
   std::map<std::pair<RegionId, std::uint32_t>, Billed> by_payer;
-  activity.for_each_wait([&](const HostWait& wait) {
-    if (wait.latest == kNoCommand || !inquiry.scope.has(wait.region, wait.time)) return;
+  trace.for_each_wait([&](const HostWait& wait) {
+    if (wait.latest == kNoCommand || !trace.has(wait.region, wait.time)) return;
     const Shape& latest = table.shape_of(wait.latest);
     // A pipeline waits for older commands than its latest.
     const HostTime done = table.commands.implied_done[wait.latest];
@@ -24,16 +28,16 @@ void find_calls_that_wait(const Inquiry& inquiry) {
         !latest.kind->is_kernel() && is_known(done) && done <= wait.time.end;
     if (!after_transfer && wait.region == 0) return;
     Billed* billed = nullptr;
-    activity.for_each_paid(wait.time, [&](CommandId id, std::int64_t time) {
+    trace.for_each_paid(wait.time, [&](CommandId id, std::int64_t time) {
       const Shape& shape = table.shape_of(id);
       if (!shape.kind->is_kernel() || id > wait.latest || table.commands.thread[id] != wait.thread)
         return;
-      const bool by_region = !inquiry.lies_in(table.commands.region[id], wait.region);
+      const bool by_region = !lies_in(table.info, table.commands.region[id], wait.region);
       if (!by_region && (!after_transfer || shape.queue.id != latest.queue.id)) return;
       if (billed == nullptr) {
         billed = &by_payer[by_region ? std::pair(wait.region, 0U)
                                      : std::pair(RegionId{0}, latest.kind->id)];
-        billed->waits.add(wait.latest, static_cast<double>(wait.time.length()), inquiry.weight(id));
+        billed->waits.add(wait.latest, static_cast<double>(wait.time.length()), trace.weight(id));
         if (billed->waits.largest == wait.latest) billed->longest = wait;
       }
       inquiry.add(billed->kernels[shape.variant], id, static_cast<double>(time));

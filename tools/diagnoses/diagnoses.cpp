@@ -43,11 +43,14 @@ void add_up(std::vector<Diagnosis>& all, bool of_processes) {
 
 }  // namespace
 
-double IdleTimes::total() const { return std::accumulate(by_cause.begin(), by_cause.end(), 0.0); }
+double IdleTimes::known() const { return std::accumulate(begin(), begin() + kIdleUnknown, 0.0); }
+
+IdleCause IdleTimes::main_cause() const {
+  return static_cast<IdleCause>(std::max_element(begin(), begin() + kIdleUnknown) - begin());
+}
 
 IdleTimes& IdleTimes::operator+=(const IdleTimes& other) {
-  for (std::size_t cause = 0; cause < kIdleCauses; ++cause)
-    by_cause[cause] += other.by_cause[cause];
+  std::ranges::transform(*this, other, begin(), std::plus());
   return *this;
 }
 
@@ -55,19 +58,13 @@ void Diagnoses::merge(const Diagnoses& other) {
   run += other.run;
   building += other.building;
   idle += other.idle;
-  for (const auto& [path, times] : other.idle_by_region) idle_by_region[path] += times;
-  for (const auto& [site, times] : other.idle_by_call_site) idle_by_call_site[site] += times;
   for (const auto& [name, time] : other.compiled_at_launch) compiled_at_launch[name] += time;
   for (const auto& [program, build] : other.builds) {
     Build& sum = builds[program];
-    std::vector<std::string> kernels;
-    std::ranges::set_union(sum.kernels, build.kernels, std::back_inserter(kernels));
-    sum = {std::move(kernels),
-           sum.count + build.count,
-           sum.repeats + build.repeats,
-           sum.time + build.time,
-           sum.repeated_time + build.repeated_time,
-           build.repeat};
+    sum.kernels.insert(build.kernels.begin(), build.kernels.end());
+    sum.count += build.count;
+    sum.repeats += build.repeats;
+    sum.time += build.time;
   }
   candidates.insert(candidates.end(), other.candidates.begin(), other.candidates.end());
 }
@@ -97,16 +94,16 @@ std::vector<Diagnosis> Diagnoses::shown() const {
   return result;
 }
 
-Diagnosed::Diagnosed(const Timings& timings, const Scope& scope) {
-  const Inquiry inquiry(timings, scope, activity_, diagnoses_);
+Diagnoses diagnose(const SelectedTrace& trace) {
+  Diagnoses result;
+  const Inquiry inquiry(trace, result);
   for (const Query* query : kQueries) {
-    const std::size_t before = diagnoses_.candidates.size();
+    const std::size_t before = result.candidates.size();
     query->ask(inquiry);
-    for (Diagnosis& found : std::span(diagnoses_.candidates).subspan(before)) {
-      found.id = query->page.id;
-    }
+    for (Diagnosis& found : std::span(result.candidates).subspan(before)) found.id = query->page.id;
   }
-  add_up(diagnoses_.candidates, false);
+  add_up(result.candidates, false);
+  return result;
 }
 
 std::vector<DiagnosisPage> diagnosis_pages() {

@@ -1,43 +1,24 @@
-#include <fmt/core.h>
-
-#include "tools/diagnoses/work_groups.h"
+#include "tools/diagnoses/query.h"
 
 namespace clwitness {
 namespace {
 
 void find_few_work_groups(const Inquiry& inquiry) {
-  // Small kernels that run side by side fill the device together.
-  std::vector<double> alone(inquiry.launches.size());
-  std::vector<double> ran(inquiry.launches.size());
-  const Activity& activity = inquiry.activity();
-  inquiry.for_each_command([&](CommandId id, CommandId previous) {
-    if (!activity.placed(id)) return;
-    const Interval time = activity.execution(id);
-    const std::uint32_t variant = inquiry.table.shape_of(id).variant;
-    ran[variant] += static_cast<double>(time.length());
-    alone[variant] += static_cast<double>(time.length());
-    if (previous == kNoCommand || !activity.placed(previous)) return;
-    const auto shared =
-        static_cast<double>(std::min(activity.execution(previous).end, time.end) - time.begin);
-    alone[variant] -= std::max(shared, 0.0);
-    alone[inquiry.table.shape_of(previous).variant] -= std::max(shared, 0.0);
-  });
-
   for (const Launches& launches : inquiry.launches) {
     // A short kernel's time is its launch, which more groups would not shorten.
     if (launches.durations.median() < kLaunchScale) continue;
     const Shape& shape = *launches.shape;
-    const WorkGroups groups = work_groups(inquiry, shape);
+    const WorkGroups& groups = launches.groups;
     if (groups.items == 0 || groups.compute_units == 0 || groups.fills_device()) continue;
-    const double unused = (1 - groups.most_groups / groups.compute_units) *
-                          std::max(alone[shape.variant], 0.0) / std::max(ran[shape.variant], 1.0);
+    // Small kernels that run side by side fill the device together.
+    const double alone = std::max(launches.total - launches.shared, 0.0);
     // A GPU's unit runs a whole group at once, so the same items in more groups may gain nothing.
     const bool divisible =
         inquiry.is_cpu(shape) && !shape.local_size.empty() &&
         groups.size >= 2 * static_cast<double>(std::max<std::uint64_t>(groups.multiple, 1));
     inquiry.report(
         {.subject = shape.name,
-         .cost = launches.total * unused,
+         .cost = alone * (1 - groups.most_groups / groups.compute_units),
          .message = fmt::format(
              "{} has {}{}, so it uses at most {} of the device's {} compute units, for {} a "
              "launch.",

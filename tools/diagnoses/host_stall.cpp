@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <utility>
 
 #include "tools/diagnoses/query.h"
@@ -12,7 +10,6 @@ struct Pause {
   CommandId next;
   Interval when;
   double time;
-
   double hidden;  // by the device's work, if the host did not wait first
 };
 
@@ -51,26 +48,27 @@ void find_host_stalls(const Inquiry& inquiry) {
   // After a wait, the recorder reads the counters of each command that it was for.
   constexpr std::int64_t kReadingCost = 1500;
   const CommandColumns& commands = inquiry.table.commands;
-  const Activity& activity = inquiry.activity();
+  const SelectedTrace& trace = inquiry.trace;
   std::map<std::tuple<CallSiteId, RegionId, std::uint32_t>, std::vector<Pause>> by_place;
   HostTime resumed = 0;
   std::int64_t since_wait = 0;
-  inquiry.for_each_command([&](CommandId id, CommandId previous) {
+  trace.for_each_work([&](const Work& work) {
+    const CommandId id = work.id;
     const HostTime entered = commands.entered[id];
-    if (previous == kNoCommand) resumed = entered;
+    if (work.previous == kNoCommand) resumed = entered;
     const std::int64_t batch =
-        activity.wait_before(id) != WaitKind::kNone ? std::exchange(since_wait, 0) : 0;
-    since_wait += activity.placed(id);
+        trace.wait_before(id) != WaitKind::kNone ? std::exchange(since_wait, 0) : 0;
+    since_wait += work.placed;
     const std::int64_t stall = inquiry.stall(id);
-    if (stall == 0 || previous == kNoCommand || !is_known(entered)) return;
+    if (stall == 0 || work.previous == kNoCommand || !is_known(entered)) return;
     // A wait for another device is no pause.
     const std::uint32_t thread = commands.thread[id];
     const double time =
-        static_cast<double>(stall) - activity.waiting(thread, {entered - stall, entered});
+        static_cast<double>(stall) - trace.waiting(thread, {entered - stall, entered});
     if (time < static_cast<double>(kLaunchScale + kReadingCost * batch)) return;
-    const double waited = activity.waiting(thread, {std::exchange(resumed, entered), entered});
-    by_place[{commands.call_site[id], commands.region[id], inquiry.table.shape_of(id).kind->id}]
-        .push_back({previous, id, {entered - stall, entered}, time, std::min(time, waited)});
+    const double waited = trace.waiting(thread, {std::exchange(resumed, entered), entered});
+    by_place[{commands.call_site[id], commands.region[id], work.shape->kind->id}].push_back(
+        {work.previous, id, {entered - stall, entered}, time, std::min(time, waited)});
   });
   for (const Interval& time : inquiry.unrecorded_pauses) {
     by_place[{0, 0, UINT32_MAX}].push_back(

@@ -5,24 +5,13 @@
 namespace clwitness {
 namespace {
 
-constexpr std::pair<std::string_view, std::string_view> kCauseTexts[kIdleCauses] = {
-    {"not-enqueued", "the program had not enqueued the next command"},
-    {"round-trip", "the host was returning from a wait, or inside the next enqueue call"},
-    {"build", "a program was being built"},
-    {"dependency", "the next command waited for a user event or another queue"},
-    {"not-submitted", "the driver had not submitted the next command"},
-    {"not-started", "the device had not started the next command"},
-    {"unknown", "the trace cannot say; it may have been busy"},
-};
-
 // Cuts `time` where the first of `parts` do, and drops the parts that are past. Times only grow.
 template <typename Inside, typename Outside>
 void cut_by(std::span<const Interval>& parts, Interval time, Inside inside, Outside outside) {
   while (time.begin < time.end) {
     while (!parts.empty() && parts.front().end <= time.begin) parts = parts.subspan(1);
     if (parts.empty() || parts.front().begin >= time.end) return outside(time);
-    const Interval shared = {std::max(parts.front().begin, time.begin),
-                             std::min(parts.front().end, time.end)};
+    const Interval shared = common(parts.front(), time);
     if (shared.begin > time.begin) outside(Interval{time.begin, shared.begin});
     inside(shared);
     time.begin = shared.end;
@@ -30,14 +19,6 @@ void cut_by(std::span<const Interval>& parts, Interval time, Inside inside, Outs
 }
 
 }  // namespace
-
-std::string_view cause_name(IdleCause cause) {
-  return kCauseTexts[static_cast<std::size_t>(cause)].first;
-}
-
-std::string_view cause_phrase(IdleCause cause) {
-  return kCauseTexts[static_cast<std::size_t>(cause)].second;
-}
 
 // Takes a device's commands by their beginnings. The time before each is told by that command's
 // own history: not yet enqueued, held by its wait list, in its call, submitted, started.
@@ -59,48 +40,44 @@ class Activity::IdleSweep {
   void run() {
     for (const CommandId id : device_.order) {
       const Interval ran = activity_.execution(id);
-      const bool placed = !activity_.unplaced_[id];
+      const bool placed = activity_.placed(id);
       span_.next = id;
       if (ran.begin > now_ && (placed || ran.begin > maybe_busy_until_)) {
-        advance(std::min(maybe_busy_until_, ran.begin), IdleCause::kUnknown);
+        advance(std::min(maybe_busy_until_, ran.begin), kIdleUnknown);
         explain(id, ran.begin);
       }
       if (ran.end >= std::max(now_, maybe_busy_until_)) span_.previous = id;
-      if (!placed) {
-        maybe_busy_until_ = std::max(maybe_busy_until_, ran.end);
-      } else if (ran.end > now_) {
-        span_.busy_before += ran.end - now_;
-        now_ = ran.end;
-      }
+      HostTime& until = placed ? now_ : maybe_busy_until_;
+      until = std::max(until, ran.end);
     }
     span_.next = kNoCommand;
-    advance(device_.span.end, IdleCause::kUnknown);
+    advance(device_.span.end, kIdleUnknown);
   }
 
  private:
   void explain(CommandId id, HostTime begin) {
     const CommandColumns& commands = activity_.table().commands;
     const HostTime entered = activity_.entered(id);
-    if (!is_known(entered)) return advance(begin, IdleCause::kUnknown);
+    if (!is_known(entered)) return advance(begin, kIdleUnknown);
     if (entered > now_) explain_host({now_, std::min(entered, begin)}, commands.thread[id]);
-    advance(std::min(activity_.released_[id], begin), IdleCause::kDependency);
+    advance(std::min(activity_.released_[id], begin), kIdleDependency);
 
     // A driver compiles a kernel for its first launch inside the call, or after submitting it.
     const auto advance_or_compile = [&](HostTime until, IdleCause cause) {
       const bool long_enough = until > now_ && until - now_ > device_.compile_above;
-      advance(until, long_enough && commands.first_launch[id] ? IdleCause::kBuild : cause);
+      advance(until, long_enough && commands.first_launch[id] ? kIdleBuild : cause);
     };
-    advance_or_compile(std::min(commands.returned[id], begin), IdleCause::kRoundTrip);
-    advance(std::min(activity_.submitted_[id], begin), IdleCause::kNotSubmitted);
-    advance_or_compile(begin, IdleCause::kNotStarted);
+    advance_or_compile(std::min(commands.returned[id], begin), kIdleRoundTrip);
+    advance(std::min(activity_.submitted_[id], begin), kIdleNotSubmitted);
+    advance_or_compile(begin, kIdleNotStarted);
   }
 
   void explain_host(Interval time, std::uint32_t thread) {
     const auto as = [&](IdleCause cause) {
       return [this, cause](Interval part) { advance(part.end, cause); };
     };
-    cut_by(builds_, time, as(IdleCause::kBuild), [&](Interval rest) {
-      cut_by(waits_[thread], rest, as(IdleCause::kRoundTrip), as(IdleCause::kNotEnqueued));
+    cut_by(builds_, time, as(kIdleBuild), [&](Interval rest) {
+      cut_by(waits_[thread], rest, as(kIdleRoundTrip), as(kIdleNotEnqueued));
     });
   }
 
@@ -108,12 +85,11 @@ class Activity::IdleSweep {
     if (until <= now_) return;
     const auto as = [&](IdleCause final_cause, CommandId next) {
       return [this, final_cause, next](Interval part) {
-        visit_({part, final_cause, span_.previous, next, span_.busy_before});
+        visit_({part, final_cause, span_.previous, next});
       };
     };
     const auto unrecorded = [&](Interval part) {
-      cut_by(drained_, part, as(IdleCause::kNotEnqueued, kNoCommand),
-             as(IdleCause::kUnknown, span_.next));
+      cut_by(drained_, part, as(kIdleNotEnqueued, kNoCommand), as(kIdleUnknown, span_.next));
     };
     cut_by(unrecorded_, {now_, until}, unrecorded, as(cause, span_.next));
     now_ = until;

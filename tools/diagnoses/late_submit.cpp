@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include "tools/diagnoses/query.h"
 
 namespace clwitness {
@@ -7,19 +5,19 @@ namespace {
 
 void find_late_submits(const Inquiry& inquiry) {
   Occurrences late;
-  double unsubmitted = 0;
+  Occurrences unsubmitted;
   std::uint64_t unflushed = 0;
-  inquiry.for_each_command([&](CommandId id, CommandId) {
-    const std::int64_t held = inquiry.held(id);
+  inquiry.trace.for_each_work([&](const Work& work) {
+    const std::int64_t held = inquiry.held(work.id);
     if (held == 0) return;
-    inquiry.add(late, id, static_cast<double>(held));
-    unsubmitted +=
-        inquiry.weight(id) * static_cast<double>(inquiry.idle_before(id, IdleCause::kNotSubmitted));
-    const HostTime flushed = inquiry.activity().flushed(id);
-    unflushed += !is_known(flushed) || flushed > inquiry.activity().execution(id).begin - held;
+    inquiry.add(late, work.id, static_cast<double>(held));
+    inquiry.add(unsubmitted, work.id,
+                static_cast<double>(inquiry.idle_before(work.id, kIdleNotSubmitted)));
+    const HostTime flushed = inquiry.trace.flushed(work.id);
+    unflushed += !is_known(flushed) || flushed > work.ran.begin - held;
   });
   if (late.seen < kRecurring) return;
-  const bool in_driver = 2 * unsubmitted > late.time;
+  const bool in_driver = 2 * unsubmitted.time > late.time;
 
   inquiry.report(
       {.cost = late.time,

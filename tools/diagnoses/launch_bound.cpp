@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include "tools/diagnoses/query.h"
 
 namespace clwitness {
@@ -11,18 +9,17 @@ void find_launch_bound(const Inquiry& inquiry) {
     Occurrences idle;
     Occurrences work;
   };
-  const Activity& activity = inquiry.activity();
   std::vector<Stream> by_kind(inquiry.table.kinds.size());
-  inquiry.for_each_command([&](CommandId id, CommandId previous) {
-    if (previous == kNoCommand || !activity.placed(id) || !activity.placed(previous) ||
-        inquiry.follows_wait(id) || inquiry.table.shape_of(id).blocking ||
-        inquiry.idle_before(id, IdleCause::kUnknown) != 0) {
+  inquiry.trace.for_each_work([&](const Work& work) {
+    if (!work.placed || !inquiry.trace.placed(work.previous) || inquiry.follows_wait(work.id) ||
+        work.shape->blocking || inquiry.idle_before(work.id, kIdleUnknown) != 0) {
       return;
     }
-    Stream& stream = by_kind[inquiry.table.shape_of(id).kind->id];
-    stream.gaps.add(inquiry.launch_gap(id));
-    inquiry.add(stream.idle, id, static_cast<double>(inquiry.launch_gap(id)));
-    inquiry.add(stream.work, id, static_cast<double>(activity.execution(id).length()));
+    Stream& stream = by_kind[work.shape->kind->id];
+    const std::int64_t gap = inquiry.launch_gap(work.id);
+    stream.gaps.add(gap);
+    inquiry.add(stream.idle, work.id, static_cast<double>(gap));
+    inquiry.add(stream.work, work.id, work.time());
   });
 
   Occurrences gaps;

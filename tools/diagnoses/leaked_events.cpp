@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include "tools/diagnoses/query.h"
 
 namespace clwitness {
@@ -10,7 +8,7 @@ void find_leaked_events(const Inquiry& inquiry) {
   if (table.held_events.size() < kRecurring) return;
   const HeldEvents& first = table.held_events.front();
   const HeldEvents& peak = table.held_events.back();
-  if (!inquiry.scope.has(0, {first.time, peak.time})) return;
+  if (!inquiry.trace.has(0, {first.time, peak.time})) return;
 
   // An event is needed while its command runs, and until its counters have been read.
   std::uint64_t needed = 0;
@@ -31,7 +29,7 @@ void find_leaked_events(const Inquiry& inquiry) {
               id < commands.size && commands.entered[id] <= peak.time;
   }
   // A count that stopped growing long before the end is a pool.
-  const double grew = static_cast<double>(peak.time - inquiry.activity().run().begin);
+  const double grew = static_cast<double>(peak.time - inquiry.trace.whole_run().begin);
   const auto earlier = static_cast<double>(commands.size - later);
   if (2 * needed > peak.count || 2 * static_cast<double>(later) > earlier) return;
   inquiry.report(

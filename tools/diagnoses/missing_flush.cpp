@@ -1,25 +1,24 @@
-#include <fmt/core.h>
-
 #include "tools/diagnoses/query.h"
 
 namespace clwitness {
 namespace {
 
 void find_missing_flushes(const Inquiry& inquiry) {
-  const Activity& activity = inquiry.activity();
+  const SelectedTrace& trace = inquiry.trace;
   Occurrences held;
   double polled = 0;
   double gain = 0;
-  inquiry.for_each_command([&](CommandId id, CommandId) {
+  trace.for_each_work([&](const Work& work) {
+    const CommandId id = work.id;
     const Interval time = inquiry.unflushed(id);
     if (!time.known()) return;
     const std::uint32_t thread = inquiry.table.commands.thread[id];
     const auto length = static_cast<double>(time.length());
     inquiry.add(held, id, length);
-    polled += inquiry.weight(id) * activity.waiting(thread, time);
+    polled += trace.weight(id) * trace.waiting(thread, time);
     // An earlier start shortens only the host's waits.
-    gain += inquiry.weight(id) *
-            std::min(length, activity.waiting(thread, {time.begin, time.end + time.length()}));
+    gain += trace.weight(id) *
+            std::min(length, trace.waiting(thread, {time.begin, time.end + time.length()}));
   });
   if (held.seen == 0) return;
   const bool polls = 2 * polled > held.time;
@@ -43,9 +42,8 @@ void find_missing_flushes(const Inquiry& inquiry) {
 const Query kMissingFlush = {
     {"missing-flush", "Work does not start until the program waits for it, or never",
      "A driver may hold commands until the queue is flushed. Waits and blocking calls flush it, "
-     "but "
-     "asking for an event's status does not, so a loop that polls can hang. The gain is the part "
-     "of the host's waits that an earlier start would save.",
+     "but asking for an event's status does not, so a loop that polls can hang. The gain is the "
+     "part of the host's waits that an earlier start would save.",
      "Call clFlush after the last enqueue, before you poll or turn to other work."},
     find_missing_flushes};
 

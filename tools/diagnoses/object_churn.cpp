@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <set>
 #include <utility>
 
@@ -11,10 +9,10 @@ namespace {
 struct Remade {
   std::uint64_t count = 0;
   double time = 0;
-  Call first;
+  Interval first;
   CommandId before = kNoCommand;  // the command that followed the latest
 
-  void add(const Call& call, double cost) {
+  void add(Interval call, double cost) {
     if (count++ == 0) first = call;
     time += cost;
   }
@@ -25,14 +23,13 @@ struct Remade {
 double first_use_cost(const Inquiry& inquiry, CommandId id, std::uint64_t bytes) {
   // A smaller buffer comes from pages that the process has had before.
   constexpr std::uint64_t kFreshPages = 32 << 20;
-  const Activity& activity = inquiry.activity();
-  if (id >= inquiry.table.commands.size || !activity.placed(id)) return 0;
+  if (!inquiry.trace.placed(id)) return 0;
   if (!inquiry.is_cpu(inquiry.table.shape_of(id))) {
     return static_cast<double>(
         std::max<std::int64_t>(inquiry.launch_gap(id) + inquiry.held(id) - kLaunchScale, 0));
   }
   return bytes < kFreshPages ? 0
-                             : std::min(static_cast<double>(activity.execution(id).length()),
+                             : std::min(static_cast<double>(inquiry.trace.execution(id).length()),
                                         2 * static_cast<double>(bytes));
 }
 
@@ -56,19 +53,17 @@ void find_object_churn(const Inquiry& inquiry) {
     if (kind != Call::Kind::kAllocate && kind != Call::Kind::kSetup && kind != Call::Kind::kOther)
       continue;
     const Call call = table.call(index);
-    const auto time = static_cast<double>(call.returned - call.entered);
+    const Interval when = {call.entered, call.returned};
+    const auto time = static_cast<double>(when.length());
     if (call.function == "clReleaseMemObject") {
       ++released;
       // A release may wait for the commands that use the buffer, which reuse would not save.
-      double working = 0;
-      inquiry.activity().for_each_paid(
-          {call.entered, call.returned},
-          [&](CommandId, std::int64_t part) { working += static_cast<double>(part); });
-      releasing += std::max(time - working, 0.0);
+      releasing += time - static_cast<double>(inquiry.trace.working(when));
     }
     if (!call.function.starts_with("clCreate") || call.result != 0) continue;
     while (next < table.commands.size && table.commands.returned[next] < call.returned) ++next;
-    const bool again = !made.emplace(call.function, call.bytes).second && inquiry.has_call(index);
+    const bool again =
+        !made.emplace(call.function, call.bytes).second && inquiry.trace.has(call.region, when);
     if (kind == Call::Kind::kSetup) {
       // Several that are made together are set-up. repeated-build tells programs apart.
       Remade& remade = by_function[call.function];
@@ -77,29 +72,29 @@ void find_object_churn(const Inquiry& inquiry) {
         continue;
       // The trace does not say which kernel was made, so each that ran is allowed one.
       if (call.function == "clCreateKernel" && ++kernels_made < kernels.size()) continue;
-      remade.add(call, time);
+      remade.add(when, time);
     } else if (again && released > 0) {
       --released;
       const double first_use =
           std::exchange(charged, next) != next ? first_use_cost(inquiry, next, call.bytes) : 0;
-      buffers.add(call, time + std::exchange(releasing, 0) + first_use);
+      buffers.add(when, time + std::exchange(releasing, 0) + first_use);
       bytes = std::max(bytes, call.bytes);
     }
   }
 
   if (buffers.count >= kRecurring) {
-    inquiry.report({.subject = "buffers",
-                    .cost = buffers.time,
-                    .message = fmt::format(
-                        "The program releases a buffer or image and makes a new one {} times{}. "
-                        "Making, first using and releasing them takes {}.",
-                        grouped(buffers.count),
-                        bytes >= kLargeTransfer
-                            ? ", for sizes up to " + megabytes_text(static_cast<double>(bytes))
-                            : "",
-                        duration_text(buffers.time)),
-                    .remedy = "Keep the buffers and use them again, or take them from a pool.",
-                    .time = {buffers.first.entered, buffers.first.returned}});
+    inquiry.report(
+        {.subject = "buffers",
+         .cost = buffers.time,
+         .message = fmt::format(
+             "The program releases a buffer or image and makes a new one {} times{}. "
+             "Making, first using and releasing them takes {}.",
+             grouped(buffers.count),
+             bytes >= kLargeTransfer ? ", for sizes up to " + bytes_text(static_cast<double>(bytes))
+                                     : "",
+             duration_text(buffers.time)),
+         .remedy = "Keep the buffers and use them again, or take them from a pool.",
+         .time = buffers.first});
   }
   for (const auto& [function, remade] : by_function) {
     if (remade.count < kRecurring) continue;
@@ -110,7 +105,7 @@ void find_object_churn(const Inquiry& inquiry) {
          .message = fmt::format("The program calls {} again between its commands, {} times.",
                                 printable(function), grouped(remade.count)),
          .remedy = "Make each once, and keep it.",
-         .time = {remade.first.entered, remade.first.returned}});
+         .time = remade.first});
   }
 }
 

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include "tools/base/distribution.h"
 #include "tools/base/text.h"
 #include "tools/diagnoses/diagnoses.h"
+#include "tools/render/document.h"
 
 // What the diagnoses share. Each is a query in a file of its own.
 namespace clwitness {
@@ -14,13 +17,30 @@ inline constexpr std::uint64_t kRecurring = 4;
 inline constexpr std::uint64_t kLargeTransfer = 1 << 20;
 
 inline constexpr std::string_view kTimeAlone = "To time it alone: run --capture, then bench.";
+inline constexpr std::string_view kTryLocalSizes =
+    "To try local sizes: run --capture, then bench --local auto.";
 
-// The finished commands of one variant, in scope.
+// How one launch is cut into work-groups.
+struct WorkGroups {
+  double items = 0;  // 0 when the trace has no global size
+  double size = 0;   // of a group: given, suggested by the driver, or else the most that it can be
+  std::uint64_t limit = 0;          // of `size`, for this kernel
+  std::uint64_t multiple = 0;       // of `size` that the device prefers; 0 when unknown
+  std::uint32_t compute_units = 0;  // likewise
+  // The groups that it can have at most. A CPU's driver may choose any small size.
+  double most_groups = 0;
+
+  bool fills_device() const { return compute_units != 0 && 2 * most_groups > compute_units; }
+};
+
+// The selected commands of one variant that are placed in time.
 struct Launches {
   const Shape* shape = nullptr;
   CommandId first = kNoCommand;
+  WorkGroups groups;
   double total = 0;
-  // Of those that have one. First launches are left out, unless there are no others.
+  double shared = 0;  // of that, beside a neighbour on the device
+  bool warm = false;  // some were no first launches, and `durations` has only those
   Distribution durations;
 };
 
@@ -44,31 +64,23 @@ struct Occurrences {
   std::string count_text() const;
 };
 
-// One trace, within a scope, as the queries see it.
+// One trace, as the queries see it.
 class Inquiry {
  public:
   // Both must outlive this. Idle time and builds are added to `result`.
-  Inquiry(const Timings& timings, const Scope& part, std::optional<Activity>& activity,
-          Diagnoses& result);
+  Inquiry(const SelectedTrace& selected, Diagnoses& result);
 
+  const SelectedTrace& trace;
   const Table& table;
-  const Scope& scope;
-  const KernelIndex kernels;
   std::vector<Launches> launches;  // by Shape::variant
-
   // Of the host, before commands that a budget left out.
   std::vector<Interval> unrecorded_pauses;
 
-  const Activity& activity() const { return *activity_; }
   const Diagnoses& so_far() const { return result_; }
-  bool has(CommandId id) const;
-  bool has_call(std::uint64_t index) const;
   bool is_cpu(const Shape& shape) const;
 
   // How long the device had nothing to run, for that cause, just before it ran this command.
-  std::int64_t idle_before(CommandId id, IdleCause cause) const {
-    return idle_before_[static_cast<std::size_t>(cause)][id];
-  }
+  std::int64_t idle_before(CommandId id, IdleCause cause) const { return idle_before_[cause][id]; }
   // That time is divided among diagnoses, so that each moment has at most one: a pause of the host;
   // a wait for a flush, unknown if there was none; another long delay in the driver; and the rest,
   // which is what launching it cost.
@@ -77,25 +89,11 @@ class Inquiry {
   std::int64_t held(CommandId id) const;
   std::int64_t launch_gap(CommandId id) const;
 
-  // Visits each command in scope, device by device, with the one that began before it.
-  template <typename Visit>
-  void for_each_command(Visit visit) const {
-    for (std::size_t device = 0; device < table.info.devices.size(); ++device) {
-      CommandId previous = kNoCommand;
-      for (const CommandId id : activity().order(device)) {
-        if (has(id)) visit(id, previous);
-        previous = id;
-      }
-    }
+  void add(Occurrences& sum, CommandId id, double time) const {
+    sum.add(id, time, trace.weight(id));
   }
-  // The commands that this one stands for under a budget: 0 when others stand for it.
-  double weight(CommandId id) const { return static_cast<double>(weights_[id]) / kWeightUnit; }
-  void add(Occurrences& sum, CommandId id, double time) const { sum.add(id, time, weight(id)); }
   // Whether it is among the first commands after a wait, whose launches are part of the round trip.
   bool follows_wait(CommandId id) const;
-
-  // Whether `region` is `outer`, or lies inside it.
-  bool lies_in(RegionId region, RegionId outer) const;
 
   // "`blur`", or "READ_BUFFER".
   std::string name(CommandId id) const;
@@ -109,16 +107,14 @@ class Inquiry {
 
  private:
   std::int64_t in_driver(CommandId id) const;
+  void add_launches();
+  void add_work_groups();
   void add_idle();
   void add_builds();
 
-  const Timings& timings_;
-  std::optional<Activity>& activity_;
   Diagnoses& result_;
   IntervalSet building_;
   std::array<Column<std::int64_t>, kIdleCauses> idle_before_;
-  static constexpr std::int64_t kWeightUnit = 1024;
-  Column<std::int64_t, kWeightUnit> weights_;
 };
 
 struct Query {
@@ -141,10 +137,5 @@ const Occurrences& greatest(const std::map<Key, Occurrences>& all) {
 inline double usual_share(const Distribution& times) {
   return times.mean() > 0 ? std::min(static_cast<double>(times.median()) / times.mean(), 1.0) : 0;
 }
-
-// "37.7 MB".
-std::string megabytes_text(double bytes);
-// "`blur`", shortened and printable.
-std::string quoted_name(std::string_view name);
 
 }  // namespace clwitness

@@ -1,19 +1,14 @@
-#include <fmt/core.h>
-
-#include "tools/diagnoses/work_groups.h"
+#include "tools/diagnoses/query.h"
 
 namespace clwitness {
 namespace {
 
 void find_serial_queues(const Inquiry& inquiry) {
   const Table& table = inquiry.table;
-  const Activity& activity = inquiry.activity();
+  const SelectedTrace& trace = inquiry.trace;
   if (table.queues.size() < 2) return;
-  std::vector<std::optional<bool>> full(table.variants.size());
   const auto fills_device = [&](const Shape& shape) {
-    std::optional<bool>& known = full[shape.variant];
-    if (!known) known = work_groups(inquiry, shape).fills_device();
-    return *known;
+    return inquiry.launches[shape.variant].groups.fills_device();
   };
   // Two commands gain nothing side by side when they need the same part of the device.
   const auto compete = [&](const Shape& one, const Shape& other) {
@@ -28,23 +23,22 @@ void find_serial_queues(const Inquiry& inquiry) {
     double overlap = 0;
   };
   std::map<std::uint32_t, Turns> by_device;
-  inquiry.for_each_command([&](CommandId id, CommandId previous) {
-    if (previous == kNoCommand || !activity.placed(id) || !activity.placed(previous)) return;
-    const Shape& shape = table.shape_of(id);
-    const Shape& other = table.shape_of(previous);
+  trace.for_each_work([&](const Work& work) {
+    const CommandId id = work.id;
+    if (!work.placed || !trace.placed(work.previous)) return;
+    const Shape& shape = *work.shape;
+    const Shape& other = table.shape_of(work.previous);
     if (shape.queue.id == other.queue.id) return;
     Turns& turns = by_device[shape.queue.device];
-    const Interval ran = activity.execution(id);
-    const Interval ahead = activity.execution(previous);
-    turns.overlap += inquiry.weight(id) * static_cast<double>(std::max<std::int64_t>(
-                                              std::min(ahead.end, ran.end) - ran.begin, 0));
-    const HostTime ready =
-        std::max({table.commands.returned[id], activity.released(id), ahead.begin});
-    const std::int64_t waited = std::min(std::min(ahead.end, ran.begin) - ready, ran.length());
+    const Interval ahead = trace.execution(work.previous);
+    turns.overlap += trace.weight(id) * static_cast<double>(common(ahead, work.ran).length());
+    const HostTime ready = std::max({table.commands.returned[id], trace.released(id), ahead.begin});
+    const std::int64_t waited =
+        std::min(std::min(ahead.end, work.ran.begin) - ready, work.ran.length());
     if (waited <= 0 || !is_known(table.commands.returned[id]) || compete(shape, other)) return;
     // Each of two commands that take turns waits for the other, and only one wait can go.
     inquiry.add(turns.behind, id, static_cast<double>(waited) / 2);
-    if (turns.behind.largest == id) turns.ahead = previous;
+    if (turns.behind.largest == id) turns.ahead = work.previous;
   });
 
   for (const auto& [device, turns] : by_device) {

@@ -1,16 +1,13 @@
-#include <fmt/core.h>
-
 #include "tools/diagnoses/query.h"
 
 namespace clwitness {
 namespace {
 
 void find_repeated_builds(const Inquiry& inquiry) {
-  const std::map<std::uint64_t, Build>& builds = inquiry.so_far().builds;
   const Build* worst = nullptr;
   Build all;
   std::uint64_t programs = 0;
-  for (const auto& [program, build] : builds) {
+  for (const auto& [program, build] : inquiry.so_far().builds) {
     if (build.repeats == 0) continue;
     if (worst == nullptr || build.repeated_time > worst->repeated_time) worst = &build;
     ++programs;

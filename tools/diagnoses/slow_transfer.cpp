@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <bit>
 
 #include "tools/diagnoses/query.h"
@@ -27,7 +25,7 @@ struct Rates {
 // The program's own faster transfers set the mark, or the calibration's if those are all slow.
 void find_best_rate(const Inquiry& inquiry, const Shape& shape, Rates& rates) {
   rates.best = static_cast<double>(rates.costs.quantile(0.1)) / 1000;
-  const Calibration* calibration = inquiry.activity().timings().calibration(shape.queue.device);
+  const Calibration* calibration = inquiry.trace.timings().calibration(shape.queue.device);
   if (calibration == nullptr || shape.bytes < kLargeTransfer) return;
   const auto pinned = calibration->byte_cost.find(shape.type);
   // A CPU's calibration may have run from its cache.
@@ -41,23 +39,22 @@ void find_slow_transfers(const Inquiry& inquiry) {
   const Table& table = inquiry.table;
   std::map<std::tuple<std::uint32_t, int, CommandType>, Rates> classes;
   const auto for_each_transfer = [&](auto visit) {
-    inquiry.for_each_command([&](CommandId id, CommandId) {
-      const Shape& shape = table.shape_of(id);
-      if (!inquiry.activity().placed(id) || !crosses_to_host(shape)) return;
-      const auto time = static_cast<double>(inquiry.activity().execution(id).length());
-      if (time < kLaunchScale) return;
-      visit(id, classes[{shape.queue.device, std::bit_width(shape.bytes), shape.type}], time,
+    inquiry.trace.for_each_work([&](const Work& work) {
+      const Shape& shape = *work.shape;
+      if (!work.placed || !crosses_to_host(shape) || work.time() < kLaunchScale) return;
+      visit(work, classes[{shape.queue.device, std::bit_width(shape.bytes), shape.type}],
             static_cast<double>(shape.bytes));
     });
   };
-  for_each_transfer([](CommandId, Rates& rates, double time, double bytes) {
-    rates.costs.add(std::max<std::int64_t>(nearest_integer(1000 * time / bytes), 1));
+  for_each_transfer([](const Work& work, Rates& rates, double bytes) {
+    rates.costs.add(std::max<std::int64_t>(nearest_integer(1000 * work.time() / bytes), 1));
   });
-  for_each_transfer([&](CommandId id, Rates& rates, double time, double bytes) {
-    if (rates.best == 0) find_best_rate(inquiry, table.shape_of(id), rates);
-    if (time < 2 * rates.best * bytes) return;
-    inquiry.add(rates.slow, id, time);
-    rates.slow_bytes += inquiry.weight(id) * bytes;
+  if (classes.empty()) return;
+  for_each_transfer([&](const Work& work, Rates& rates, double bytes) {
+    if (rates.best == 0) find_best_rate(inquiry, *work.shape, rates);
+    if (work.time() < 2 * rates.best * bytes) return;
+    inquiry.add(rates.slow, work.id, work.time());
+    rates.slow_bytes += inquiry.trace.weight(work.id) * bytes;
   });
 
   for (const auto& [key, rates] : classes) {
@@ -72,7 +69,7 @@ void find_slow_transfers(const Inquiry& inquiry) {
          .gain = slow.time - rates.best * rates.slow_bytes,
          .message = fmt::format(
              "{} {} of {}{} ran at {:.3g} GB/s, where {} {:.3g} GB/s{}.", slow.count_text(),
-             reads ? "reads" : "writes", megabytes_text(rates.slow_bytes / slow.count),
+             reads ? "reads" : "writes", bytes_text(rates.slow_bytes / slow.count),
              inquiry.place(slow.largest), rates.slow_bytes / slow.time,
              rates.calibrated ? "this device reaches" : "others of that size reach", 1 / rates.best,
              pin ? " with pinned memory" : ""),

@@ -1,30 +1,32 @@
-#include <fmt/core.h>
-
-#include "tools/diagnoses/work_groups.h"
+#include "tools/diagnoses/query.h"
+#include "tools/model/shape_text.h"
 
 namespace clwitness {
 namespace {
 
-struct Sized {
-  const Launches* launches;
-  WorkGroups groups;
+// The variants of one kernel, by their number of items.
+using Sizes = std::vector<const Launches*>;
 
-  double item_time() const {
-    return static_cast<double>(launches->durations.median()) / groups.items;
-  }
-};
+double item_time(const Launches& launches) {
+  return static_cast<double>(launches.durations.median()) / launches.groups.items;
+}
+
+// "18,001,933", "512x512".
+std::string extent_text(std::span<const std::uint64_t> sizes) {
+  return sizes.size() == 1 ? grouped(sizes[0]) : size_text(sizes);
+}
 
 // The fastest launch of the same kernel with larger groups and about as many items.
-const Sized* better_launch(const Sized& slow, const std::vector<Sized>& by_items) {
-  constexpr int kNeighbours = 32;  // each way; a program may use thousands of sizes
-  const auto place = &slow - by_items.data();
-  const Sized* best = nullptr;
-  for (auto index = std::max<std::ptrdiff_t>(place - kNeighbours, 0);
-       index < std::min(place + kNeighbours, std::ssize(by_items)); ++index) {
-    const Sized& other = by_items[index];
-    const double ratio = other.groups.items / slow.groups.items;
-    if (other.groups.size < 2 * slow.groups.size || ratio < 0.5 || ratio > 2) continue;
-    if (best == nullptr || other.item_time() < best->item_time()) best = &other;
+const Launches* better_launch(const Sizes& all, std::size_t place) {
+  constexpr std::size_t kNeighbours = 32;  // each way; a program may use thousands of sizes
+  const WorkGroups& slow = all[place]->groups;
+  const Launches* best = nullptr;
+  for (std::size_t index = place - std::min(place, kNeighbours);
+       index < std::min(place + kNeighbours, all.size()); ++index) {
+    const Launches& other = *all[index];
+    const double ratio = other.groups.items / slow.items;
+    if (other.groups.size < 2 * slow.size || ratio < 0.5 || ratio > 2) continue;
+    if (best == nullptr || item_time(other) < item_time(*best)) best = &other;
   }
   return best;
 }
@@ -51,32 +53,33 @@ void advise_on_size(const Shape& shape, const WorkGroups& groups, Diagnosis& fou
       fmt::format("Round the size up to {} and return early past the end.", extent_text(padded));
 }
 
-void judge_group_size(const Inquiry& inquiry, const Sized& slow, const std::vector<Sized>& all) {
+void judge_group_size(const Inquiry& inquiry, const Sizes& all, std::size_t place) {
   // A CPU spends about this long on a group. Longer groups may lose nothing by being small.
   constexpr double kCpuGroupTime = 100;
-  const auto& [launches, groups] = slow;
-  const Shape& shape = *launches->shape;
+  const Launches& slow = *all[place];
+  const WorkGroups& groups = slow.groups;
+  const Shape& shape = *slow.shape;
   const double wanted = groups.multiple != 0 ? static_cast<double>(groups.multiple) : 32;
   // With fewer items than a larger group on each unit needs, the size is not what is wrong.
   if (2 * groups.size > wanted || groups.items < wanted * std::max(groups.compute_units, 2U))
     return;
-  const Sized* better = better_launch(slow, all);
+  const Launches* better = better_launch(all, place);
   const bool cpu = inquiry.is_cpu(shape);
   const bool known_to_hurt =
-      cpu ? slow.item_time() * groups.size < kCpuGroupTime : groups.multiple != 0;
+      cpu ? item_time(slow) * groups.size < kCpuGroupTime : groups.multiple != 0;
   if (better == nullptr && !known_to_hurt) return;
 
-  Diagnosis found{.subject = shape.name, .cost = launches->total, .command = launches->first};
+  Diagnosis found{.subject = shape.name, .cost = slow.total, .command = slow.first};
   found.message =
       fmt::format("{} runs in work-groups of {}", inquiry.name(found.command), groups.size);
   advise_on_size(shape, groups, found);
   found.test = shape.local_size.empty() ? kTimeAlone : kTryLocalSizes;
-  found.message += " It takes " + duration_text(slow.item_time() * groups.items);
+  found.message += " It takes " + duration_text(item_time(slow) * groups.items);
   if (better != nullptr) {
-    const Shape& other = *better->launches->shape;
-    found.gain = found.cost * std::max(1 - better->item_time() / slow.item_time(), 0.0);
+    const Shape& other = *better->shape;
+    found.gain = found.cost * std::max(1 - item_time(*better) / item_time(slow), 0.0);
     found.message +=
-        fmt::format(", against {} {}", duration_text(better->item_time() * better->groups.items),
+        fmt::format(", against {} {}", duration_text(item_time(*better) * better->groups.items),
                     other.global_size != shape.global_size
                         ? "at " + extent_text(other.global_size)
                         : fmt::format("in groups of {}", better->groups.size));
@@ -91,16 +94,14 @@ void judge_group_size(const Inquiry& inquiry, const Sized& slow, const std::vect
 }
 
 void find_small_work_groups(const Inquiry& inquiry) {
-  std::map<std::pair<std::uint32_t, std::uint64_t>, std::vector<Sized>> by_kernel;
+  std::map<std::pair<std::uint32_t, std::uint64_t>, Sizes> by_kernel;
   for (const Launches& launches : inquiry.launches) {
-    if (launches.durations.median() <= 0) continue;
-    const Shape& shape = *launches.shape;
-    const WorkGroups groups = work_groups(inquiry, shape);
-    if (groups.items > 0) by_kernel[{shape.kind->id, shape.program}].push_back({&launches, groups});
+    if (launches.durations.median() <= 0 || launches.groups.items == 0) continue;
+    by_kernel[{launches.shape->kind->id, launches.shape->program}].push_back(&launches);
   }
   for (auto& [kernel, all] : by_kernel) {
-    std::ranges::sort(all, {}, [](const Sized& one) { return one.groups.items; });
-    for (const Sized& one : all) judge_group_size(inquiry, one, all);
+    std::ranges::sort(all, {}, [](const Launches* one) { return one->groups.items; });
+    for (std::size_t place = 0; place < all.size(); ++place) judge_group_size(inquiry, all, place);
   }
 }
 

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include "tools/diagnoses/query.h"
 
 namespace clwitness {
@@ -10,10 +8,10 @@ void find_regions_left_early(const Inquiry& inquiry) {
   const CommandColumns& commands = inquiry.table.commands;
   if (inquiry.table.region_spans.empty()) return;
   std::map<RegionId, Occurrences> by_region;
-  inquiry.activity().for_each_wait([&](const HostWait& wait) {
+  inquiry.trace.for_each_wait([&](const HostWait& wait) {
     if (wait.region != 0) return;
-    inquiry.activity().for_each_paid(wait.time, [&](CommandId id, std::int64_t time) {
-      if (commands.region[id] == 0 || commands.thread[id] != wait.thread || !inquiry.has(id))
+    inquiry.trace.for_each_paid(wait.time, [&](CommandId id, std::int64_t time) {
+      if (commands.region[id] == 0 || commands.thread[id] != wait.thread || !inquiry.trace.has(id))
         return;
       inquiry.add(by_region[commands.region[id]], id, static_cast<double>(time));
     });
@@ -38,15 +36,14 @@ void find_unfinished_work(const Inquiry& inquiry) {
   if ((!integrity.whole() && !integrity.live) || !table.info.open_calls.empty()) return;
   Occurrences left;
   double all = 0;
-  inquiry.for_each_command([&](CommandId id, CommandId) {
-    const Shape& shape = table.shape_of(id);
-    if (!shape.kind->is_kernel() && !hands_data_to_host(shape.type)) return;
+  inquiry.trace.for_each_work([&](const Work& work) {
+    if (!work.shape->kind->is_kernel() && !hands_data_to_host(work.shape->type)) return;
     ++all;
-    if (inquiry.activity().placed(id) || inquiry.unflushed(id).known() ||
-        inquiry.activity().timings().of(id).finished())
+    if (work.placed || inquiry.unflushed(work.id).known() ||
+        inquiry.trace.timings().of(work.id).finished())
       return;
-    const Distribution& like = inquiry.launches[shape.variant].durations;
-    left.add(id, like.count() >= kRecurring ? like.mean() : 0, 1);
+    const Distribution& like = inquiry.launches[work.shape->variant].durations;
+    left.add(work.id, like.count() >= kRecurring ? like.mean() : 0, 1);
   });
   if (left.seen == 0) return;
   inquiry.report(

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <numeric>
 #include <utility>
 
@@ -96,27 +94,25 @@ void find_unsteady_kernels(const Inquiry& inquiry) {
     std::uint64_t seen = 0;
   };
   std::vector<Place> places(inquiry.launches.size());
-  inquiry.for_each_command([&](CommandId id, CommandId) {
-    const Shape& shape = table.shape_of(id);
-    if (!shape.kind->is_kernel() || !inquiry.activity().placed(id) ||
-        table.commands.first_launch[id])
-      return;
+  inquiry.trace.for_each_work([&](const Work& work) {
+    const CommandId id = work.id;
+    const Shape& shape = *work.shape;
+    if (!shape.kind->is_kernel() || !work.placed || table.commands.first_launch[id]) return;
     Place& place = places[shape.variant];
     if (place.series == nullptr) {
       Series& series = by_kind[shape.kind->id];
       place = {&series, series.durations.size()};
       series.durations.emplace_back();
     }
-    const auto time = static_cast<double>(inquiry.activity().execution(id).length());
-    inquiry.add(place.series->all, id, time);
+    inquiry.add(place.series->all, id, work.time());
     place.series->changes += std::exchange(place.series->latest, place.index) != place.index;
     place.series->idle_in_calls +=
-        inquiry.weight(id) * static_cast<double>(inquiry.idle_before(id, IdleCause::kRoundTrip));
+        inquiry.trace.weight(id) * static_cast<double>(inquiry.idle_before(id, kIdleRoundTrip));
     // In pairs, so that launches which alternate are both seen.
     const std::uint64_t stride =
         2 * (inquiry.launches[shape.variant].durations.count() / kKept + 1);
     if (place.seen++ % stride >= 2) return;
-    place.series->durations[place.index].push_back(time);
+    place.series->durations[place.index].push_back(work.time());
     const Interval call = {table.commands.entered[id], table.commands.returned[id]};
     if (call.known()) place.series->calls.push_back(static_cast<double>(call.length()));
   });

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include "tools/diagnoses/query.h"
 
 namespace clwitness {
@@ -13,41 +11,42 @@ void find_wait_per_launch(const Inquiry& inquiry) {
     double waiting = 0;
     std::map<std::uint32_t, Occurrences> after;  // by the kind of the longest command before it
   };
-  const Activity& activity = inquiry.activity();
+  const SelectedTrace& trace = inquiry.trace;
   const CommandColumns& commands = inquiry.table.commands;
   std::map<WaitKind, RoundTrips> by_wait;
   RoundTrips* open = nullptr;
-  Occurrences work;  // since the last wait
-  inquiry.for_each_command([&](CommandId id, CommandId previous) {
-    const WaitKind wait = activity.wait_before(id);
-    const double weight = activity.placed(id) ? inquiry.weight(id) : 0;
+  Occurrences batch;  // the work since the last wait
+  trace.for_each_work([&](const Work& work) {
+    const CommandId id = work.id;
+    const CommandId previous = work.previous;
+    const WaitKind wait = trace.wait_before(id);
+    const double weight = work.placed ? trace.weight(id) : 0;
     // A driver may copy a large transfer outside its counters, and would do so without the wait.
-    const bool copies = previous != kNoCommand &&
-                        std::max(inquiry.table.shape_of(id).bytes,
-                                 inquiry.table.shape_of(previous).bytes) >= kLargeTransfer;
+    const bool copies =
+        previous != kNoCommand &&
+        std::max(work.shape->bytes, inquiry.table.shape_of(previous).bytes) >= kLargeTransfer;
     const std::int64_t gap = std::min(inquiry.launch_gap(id), copies ? kLaunchScale : INT64_MAX);
     const auto idle = static_cast<double>(gap);
     if (wait != WaitKind::kNone || previous == kNoCommand) {
       const bool counts = previous != kNoCommand && weight > 0 && idle > 0;
       open = counts ? &by_wait[wait] : nullptr;
       if (counts) {
-        const CommandId longest = work.seen != 0 ? work.largest : previous;
+        const CommandId longest = batch.seen != 0 ? batch.largest : previous;
         open->idle.add(id, idle, weight);
         open->first_gaps.add(gap);
         open->after[inquiry.table.shape_of(longest).kind->id].add(longest, idle, weight);
       }
-      work = {};
+      batch = {};
     } else if (open != nullptr && inquiry.follows_wait(id)) {
       open->idle.time += idle * weight;
     }
     if (weight == 0) return;
-    const auto time = static_cast<double>(activity.execution(id).length());
-    work.add(id, time, 1);
+    batch.add(id, work.time(), 1);
     if (open == nullptr) return;
-    open->work += time * weight;
+    open->work += work.time() * weight;
     const CommandId next = commands.next_on_queue[id];
-    open->waiting += weight * activity.waiting(commands.thread[id],
-                                               {commands.entered[id], commands.entered[next]});
+    open->waiting +=
+        weight * trace.waiting(commands.thread[id], {commands.entered[id], commands.entered[next]});
   });
 
   for (const auto& [wait, trips] : by_wait) {

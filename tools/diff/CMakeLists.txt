@@ -1,2 +1,1 @@
-clwitness_library(diff clwitness_check clwitness_launch clwitness_render clwitness_statistics
-                      nlohmann_json::nlohmann_json)
+clwitness_library(diff clwitness_diagnoses clwitness_launch nlohmann_json::nlohmann_json)

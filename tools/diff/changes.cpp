@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <utility>
 
 #include "tools/diff/diff.h"
@@ -20,6 +21,25 @@ double timer_error(const SideCosts& side) {
          std::min(1.0, 4 / std::sqrt(side.launches()));
 }
 
+// One figure of a run's cost.
+using Figure = std::function<double(const Cost&)>;
+
+Series series_of(const TimeChange& row, std::size_t side, const Figure& figure) {
+  const SideCosts& costs = row.sides[side];
+  Series series;
+  for (std::size_t run = 0; run < costs.runs.size(); ++run) {
+    const std::uint64_t count = row.per_launch ? costs.runs[run]->commands.count : 1;
+    if (count == 0) continue;
+    series.times.push_back(figure(*costs.runs[run]) / static_cast<double>(count));
+    series.places.push_back(costs.places[run]);
+  }
+  return series;
+}
+
+double typical_of(const TimeChange& row, std::size_t side, const Figure& figure) {
+  return typical(series_of(row, side, figure).times);
+}
+
 class Judge {
  public:
   explicit Judge(const RunDiff& diff) : diff_(diff) {}
@@ -28,18 +48,11 @@ class Judge {
   std::map<Subject, TimeChange> rows() const {
     std::map<Subject, TimeChange> rows;
     for (std::size_t side = 0; side < 2; ++side) {
-      const Side& runs = diff_.sides[side];
-      for (const auto& [subject, details] : runs.details) {
+      for (const auto& [subject, details] : diff_.sides[side].details) {
         Subject paired = subject;
         if (paired.kind) paired.kind->device = diff_.pair_of(side, paired.kind->device);
-        SideCosts& costs = rows.try_emplace(paired, TimeChange{paired}).first->second.sides[side];
-        costs = {&subject, &details};
-        for (const std::size_t run : usable_runs(side, subject)) {
-          static const Cost kNothing;
-          const auto found = runs.runs[run].costs.find(subject);
-          costs.runs.push_back(found != runs.runs[run].costs.end() ? &found->second : &kNothing);
-          costs.sum += *costs.runs.back();
-        }
+        rows.try_emplace(paired, TimeChange{paired}).first->second.sides[side] =
+            costs_of(side, subject, details);
       }
     }
     return rows;
@@ -90,51 +103,30 @@ class Judge {
                                [&](const Run& run) { return is_whole(run, subject); });
   }
 
-  // The whole ones, or else all.
-  std::vector<std::size_t> usable_runs(std::size_t side, const Subject& subject) const {
+  // From the whole runs, or else from all.
+  SideCosts costs_of(std::size_t side, const Subject& subject, const Details& details) const {
+    static const Cost kNothing;
     const std::vector<Run>& runs = diff_.sides[side].runs;
-    const bool choose = has_whole_run(side, subject);
-    std::vector<std::size_t> usable;
-    for (std::size_t run = 0; run < runs.size(); ++run) {
-      if (!choose || is_whole(runs[run], subject)) usable.push_back(run);
-    }
-    return usable;
-  }
-
-  template <typename Value>
-  Series series_of(const TimeChange& row, std::size_t side, Value value) const {
     const std::vector<Run>& others = diff_.sides[1 - side].runs;
-    const std::vector<std::size_t> runs = usable_runs(side, row.subject);
-    Series series;
-    for (std::size_t i = 0; i < runs.size(); ++i) {
-      const Cost& cost = *row.sides[side].runs[i];
-      if (row.per_launch && cost.commands.count == 0) continue;
-      series.times.push_back(std::invoke(value, cost) /
-                             static_cast<double>(row.per_launch ? cost.commands.count : 1));
+    const bool choose = has_whole_run(side, subject);
+    SideCosts costs = {&subject, &details};
+    for (const Run& run : runs) {
+      if (choose && !is_whole(run, subject)) continue;
+      const auto found = run.costs.find(subject);
+      costs.sum += *costs.runs.emplace_back(found != run.costs.end() ? &found->second : &kNothing);
       // Where the clock does not say, A came first.
-      const std::uint64_t began = diff_.sides[side].runs[runs[i]].began + side;
-      const auto earlier =
-          std::ranges::lower_bound(others, began, {}, &Run::began) - others.begin();
-      series.places.push_back(static_cast<double>(runs[i] + earlier));
+      const auto later = std::ranges::lower_bound(others, run.began + side, {}, &Run::began);
+      costs.places.push_back(static_cast<double>((&run - runs.data()) + (later - others.begin())));
     }
-    return series;
+    return costs;
   }
 
-  template <typename Value>
-  RatioEstimate estimate(const TimeChange& row, Value value, double risk) const {
-    const Series a = series_of(row, 0, value);
-    const Series b = series_of(row, 1, value);
-    const auto is_complete = [&](const Series& series, std::size_t side) {
-      return series.times.size() == diff_.sides[side].runs.size();
-    };
-    const bool paired = diff_.options.paired && a.times.size() == b.times.size() &&
-                        is_complete(a, 0) && is_complete(b, 1);
+  RatioEstimate estimate(const TimeChange& row, const Figure& figure, double risk) const {
+    const Series a = series_of(row, 0, figure);
+    const Series b = series_of(row, 1, figure);
+    const std::size_t pairs = std::max(diff_.sides[0].runs.size(), diff_.sides[1].runs.size());
+    const bool paired = diff_.options.paired && a.times.size() == pairs && b.times.size() == pairs;
     return paired ? ratio_of_pairs(a.times, b.times, risk) : ratio_of_series(a, b, risk);
-  }
-
-  template <typename Value>
-  double typical_of(const TimeChange& row, std::size_t side, Value value) const {
-    return typical(series_of(row, side, value).times);
   }
 
   void decide_by_measure(TimeChange& row, double risk) const {

@@ -26,6 +26,7 @@ struct SideCosts {
   const Subject* subject = nullptr;  // null if no run has it
   const Details* details = nullptr;
   std::vector<const Cost*> runs;  // those that are compared
+  std::vector<double> places;     // of those, among the runs of both sides
   Cost sum;                       // of those
 
   double launches() const;  // in one run

@@ -9,7 +9,8 @@ namespace {
 // Windows may stand in for discredited durations up to this share of a total.
 constexpr double kMostBoundedShare = 0.05;
 
-// Some commands of one table. For a kind or a region, the quartiles come from its variants.
+// Some commands of one table. Only a variant keeps each time: the quartiles of a kind or a region
+// come from its variants.
 struct CommandSum {
   Tally tally;
   IntervalSet windows;
@@ -46,99 +47,60 @@ void add_traits(Traits& traits, const Shape& shape, const Variant& variant) {
 
 class CostMeter {
  public:
-  CostMeter(const JudgedTrace& trace, const Selection& selection)
-      : timings_(trace.timings()),
-        table_(trace.table()),
-        selection_(selection),
-        selector_(selection, table_.info) {
+  explicit CostMeter(const SelectedTrace& trace) : trace_(trace), table_(trace.table()) {
     for (const Region& region : table_.info.regions) {
       outermost_.push_back(region.parent != 0 ? outermost_[region.parent] : outermost_.size());
     }
   }
 
   ProcessCosts measure() {
-    timings_.for_each_by_queue([&](CommandId id, const Timing& timing) { add(id, timing); });
-    timings_.estimator().for_each_counted([&](const Skipped& skipped, const Timing& timing) {
-      if (!skipped.shape->does_work()) return;
-      if (!selector_.has_span(skipped.region, skipped.counted_at, skipped.counted_at)) return;
-      for (CommandSum* sum : sums_of(*skipped.shape, skipped.region)) sum->tally.add(timing);
-    });
-    add_calls();
+    trace_.for_each_timing(
+        [&](const Timing& timing, const Enqueued& at) { add(timing, at.region); });
     // A table shows no waits, so its windows stand for them.
-    if (is_table()) blocked_ = windows_;
-    unexplained_ = blocked_ - busy_;
+    blocked_ = trace_.imported() ? windows_ : trace_.blocked(trace_.wall());
     add_subjects();
+    add_busy_time();
     add_totals();
+    for (const auto& [subject, cost] : result_.costs) result_.details.try_emplace(subject);
     return std::move(result_);
   }
 
  private:
-  // A region, a kind and a variant, each from 1, or 0 for all.
-  using Key = std::array<std::uint32_t, 3>;
+  // Each counts from 1, and is 0 for all.
+  struct Key {
+    std::uint32_t region, kind, variant;
 
-  bool is_table() const { return table_.info.process.source == Process::Source::kTable; }
+    auto operator<=>(const Key&) const = default;  // NOLINT(modernize-use-nullptr)
+  };
+  using Sums = std::vector<std::pair<const Key, CommandSum>*>;
 
-  // The variant's comes first.
-  const std::vector<CommandSum*>& sums_of(const Shape& shape, RegionId inner) {
+  // Those that a command counts in.
+  const Sums& sums_of(const Shape& shape, RegionId inner) {
     const RegionId region = outermost_[inner];
-    std::vector<CommandSum*>& sums = sums_by_shape_[{shape.id, region}];
+    Sums& sums = sums_by_shape_[{shape.id, region}];
     if (!sums.empty()) return sums;
     const std::uint32_t kind = shape.kind->id + 1;
     for (const Key& key :
          {Key{0, kind, shape.variant + 1}, Key{0, kind, 0}, Key{region, kind, shape.variant + 1},
           Key{region, kind, 0}, Key{region, 0, 0}}) {
-      if (region != 0 || sums.size() < 2) sums.push_back(&sums_[key]);
+      if (region != 0 || sums.size() < 2) sums.push_back(&*sums_.try_emplace(key).first);
     }
     add_traits(result_.details[{.kind = *shape.kind}].traits, shape,
                table_.variants[shape.variant]);
     return sums;
   }
 
-  void add(CommandId id, const Timing& timing) {
-    const Placement placement = timings_.place(id);
-    const Command command = table_.command(id);
-    if (timing.shape->inner || !selector_.has_command(timings_, id)) return;
-    const Interval call = {command.entered,
-                           command.isolation ? std::max(command.returned, command.isolation->ended)
-                                             : command.returned};
-    extent_.include(call);
-    if (timing.shape->blocking || command.isolation) blocked_.add(call);
+  void add(const Timing& timing, RegionId region) {
     if (!timing.shape->does_work()) return;
-    extent_.include(timing.window);
-    extent_.include(placement.execution());
     windows_.add(timing.window);
-    busy_.add(placement.execution());
-    if (timing.has_duration() && placement.execution().known()) {
-      placed_ += static_cast<double>(timing.duration);
+    for (auto* entry : sums_of(*timing.shape, region)) {
+      auto& [key, sum] = *entry;
+      sum.tally.add(timing);
+      if (key.region == 0 || key.variant == 0) sum.windows.add(timing.window);
+      if (key.variant == 0) continue;
+      if (timing.has_duration()) sum.durations.add(timing.duration);
+      if (timing.window.known()) sum.window_lengths.add(timing.window.length());
     }
-    for (CommandSum* sum : sums_of(*timing.shape, command.region)) {
-      sum->tally.add(timing);
-      sum->windows.add(timing.window);
-      if (timing.has_duration()) sum->durations.add(timing.duration);
-      if (timing.window.known()) sum->window_lengths.add(timing.window.length());
-    }
-  }
-
-  void add_calls() {
-    double allocated = 0;
-    for (std::uint64_t index = 0; index < table_.calls.size; ++index) {
-      const Call call = table_.call(index);
-      if (!selector_.has_span(call.region, call.entered, call.returned)) continue;
-      const Interval span = {call.entered, call.returned};
-      extent_.include(span);
-      if (call.kind == Call::Kind::kWait || call.kind == Call::Kind::kFinish) blocked_.add(span);
-      if (table_.is_build(index)) builds_.add(span);
-      allocated += static_cast<double>(call.bytes);
-    }
-    if (is_table()) return;
-    const Process& process = table_.info.process;
-    result_.details[{kWallTotal}].traits = {{"machine", {process.host}},
-                                            {"system", {process.system}},
-                                            {"memory allocated", {bytes_text(allocated)}},
-                                            {"recording",
-                                             {process.serialized ? "--serialize"
-                                              : process.repaired ? "--repair"
-                                                                 : "plain"}}};
   }
 
   void add_subjects() {
@@ -155,6 +117,7 @@ class CostMeter {
           kind != 0 && whole != sums_.end()) {
         whole->second.time += sum.time;
         whole->second.host += sum.host;
+        whole->second.durations.merge(sum.durations);
       }
       if (region != 0 && variant != 0) continue;
 
@@ -173,14 +136,19 @@ class CostMeter {
 
   Cost cost_of(const Total& total, Measure time, Measure host, const IntervalSet& windows) const {
     Cost cost = {total, time, host};
+    const std::span waits = blocked_.parts();
     for (const Interval& window : windows.parts()) {
-      cost.waited += static_cast<double>(blocked_.length_within(window));
-      cost.unexplained += static_cast<double>(unexplained_.length_within(window));
+      for (auto wait = std::ranges::upper_bound(waits, window.begin, {}, &Interval::end);
+           wait != waits.end() && wait->begin < window.end; ++wait) {
+        const Interval part = common(*wait, window);
+        cost.waited += static_cast<double>(part.length());
+        cost.unexplained += static_cast<double>(part.length() - trace_.working(part));
+      }
     }
     return cost;
   }
 
-  void add_totals() {
+  void add_busy_time() {
     Cost all;
     double bounded = 0;
     for (const auto& [subject, cost] : result_.costs) {
@@ -192,48 +160,63 @@ class CostMeter {
       bounded += cost.time.known ? 0 : cost.time.total;
     }
     // What cannot be placed in time is taken to overlap nothing.
-    const double busy = static_cast<double>(busy_.length()) + all.time.total - placed_;
+    double busy = all.time.total;
+    trace_.for_each_work([&](const Work& work) {
+      if (work.placed) busy -= work.time() - static_cast<double>(work.busy);
+    });
     result_.costs[{kBusyTotal}] = cost_of(
         all.commands,
         with_total(all.time, busy,
                    (all.commands.timed + all.commands.estimated > 0 || all.commands.count == 0) &&
                        bounded <= kMostBoundedShare * busy),
         with_total(all.host, static_cast<double>(windows_.length()), all.host.known), windows_);
-
-    IntervalSet run(extent_);
-    if (!selection_.region.empty()) {
-      run = busy_;
-      for (const RegionSpan& span : table_.region_spans) {
-        if (selector_.has_region(span.region)) run.add({span.entered, span.left});
-      }
-    }
-    const auto add_total = [&](RunTotal total, const IntervalSet& time, bool known) {
-      const auto length = time.length_within({selection_.from, selection_.to});
-      result_.costs[{total}] = {.time = {.total = static_cast<double>(length), .known = known},
-                                .host = {.known = false}};
-    };
-    // Without host times, the extent is the driver's word.
-    add_total(kWallTotal, run, !is_table() || (all.commands.count > 0 && all.host.known));
-    add_total(kBlockedTotal, blocked_, !is_table() && table_.gaps.empty());
-    add_total(kBuildTotal, builds_, !is_table());
-    for (const auto& [subject, cost] : result_.costs) result_.details.try_emplace(subject);
   }
 
-  const Timings& timings_;
+  void add_totals() {
+    IntervalSet run = trace_.run();
+    // Work belongs to the region that enqueued it, even if it runs later.
+    for (CommandId id = 0; !trace_.selection().region.empty() && id < table_.commands.size; ++id) {
+      if (trace_.placed(id))
+        run.add(trace_.selected(table_.commands.region[id], trace_.execution(id)));
+    }
+    const CallColumns& calls = table_.calls;
+    IntervalSet builds;
+    double allocated = 0;
+    for (std::uint64_t row = 0; row < calls.size; ++row) {
+      const Interval time =
+          trace_.selected(calls.region[row], {calls.entered[row], calls.returned[row]});
+      if (table_.is_build(row)) builds.add(time);
+      if (time.known()) allocated += static_cast<double>(calls.bytes[row]);
+    }
+    const auto add_total = [&](RunTotal total, const IntervalSet& time, bool known) {
+      result_.costs[{total}] = {
+          .time = {.total = static_cast<double>(time.length()), .known = known},
+          .host = {.known = false}};
+    };
+    // Without host times, the length of the run is the driver's word.
+    const Cost& all = result_.costs[{kBusyTotal}];
+    add_total(kWallTotal, run, !trace_.imported() || (all.commands.count > 0 && all.host.known));
+    add_total(kBlockedTotal, blocked_, !trace_.imported() && table_.gaps.empty());
+    add_total(kBuildTotal, builds, !trace_.imported());
+    if (trace_.imported()) return;
+    const Process& process = table_.info.process;
+    const char* recording = process.serialized ? "--serialize"
+                            : process.repaired ? "--repair"
+                                               : "plain";
+    result_.details[{kWallTotal}].traits = {{"machine", {process.host}},
+                                            {"system", {process.system}},
+                                            {"memory allocated", {bytes_text(allocated)}},
+                                            {"recording", {recording}}};
+  }
+
+  const SelectedTrace& trace_;
   const Table& table_;
-  const Selection& selection_;
-  Selector selector_;
   std::vector<RegionId> outermost_;  // by region
 
   std::map<Key, CommandSum> sums_;
-  std::map<std::pair<std::uint32_t, RegionId>, std::vector<CommandSum*>> sums_by_shape_;
-  Interval extent_;
+  std::map<std::pair<std::uint32_t, RegionId>, Sums> sums_by_shape_;
   IntervalSet windows_;
-  IntervalSet busy_;
-  double placed_ = 0;  // the durations behind `busy_`
   IntervalSet blocked_;
-  IntervalSet unexplained_;
-  IntervalSet builds_;
   ProcessCosts result_;
 };
 
@@ -261,8 +244,6 @@ void Details::merge(const Details& other) {
   for (const auto& [name, values] : other.traits) traits[name].insert(values.begin(), values.end());
 }
 
-ProcessCosts measure_costs(const JudgedTrace& trace, const Selection& selection) {
-  return CostMeter(trace, selection).measure();
-}
+ProcessCosts measure_costs(const SelectedTrace& trace) { return CostMeter(trace).measure(); }
 
 }  // namespace clwitness

@@ -5,8 +5,7 @@
 #include <set>
 
 #include "tools/base/distribution.h"
-#include "tools/check/check.h"
-#include "tools/check/selection.h"
+#include "tools/diagnoses/selected_trace.h"
 
 // What one process spent its time on, reduced to the few sums that a comparison needs.
 namespace clwitness {
@@ -66,6 +65,6 @@ struct ProcessCosts {
   std::map<Subject, Details> details;  // the wall time's traits are those of the process
 };
 
-ProcessCosts measure_costs(const JudgedTrace& trace, const Selection& selection);
+ProcessCosts measure_costs(const SelectedTrace& trace);
 
 }  // namespace clwitness

@@ -4,6 +4,7 @@
 
 #include "tools/base/text.h"
 #include "tools/diff/diff_output.h"
+#include "tools/findings/device_text.h"
 #include "tools/model/shape_text.h"
 
 namespace clwitness {
@@ -20,14 +21,6 @@ std::string phrase_of(const TimeChange& row) {
 // "512x512", or "64 -> 128" where A and B differ.
 std::string pair_text(const std::string& a, const std::string& b) {
   return a == b || b.empty() ? a : a.empty() ? b : a + " -> " + b;
-}
-
-std::string first_few(std::vector<std::string> words) {
-  if (words.size() > kRowsNamed + 1) {
-    words[kRowsNamed] = grouped(words.size() - kRowsNamed) + " more";
-    words.resize(kRowsNamed + 1);
-  }
-  return listed(words);
 }
 
 std::string launches_text(const SideCosts& side) {
@@ -62,10 +55,8 @@ std::string change_text(const TimeChange& row, double threshold) {
 
 ReportRow row_of(const TimeChange& row, const std::string& label, std::string_view heading,
                  double threshold) {
-  ReportRow line;
-  line.name("name", heading, label);
+  ReportRow line = ReportRow().name("name", heading, label).text("", "variant", "");
   const auto& [a, b] = row.sides;
-  line.text("", "variant", "");
   for (const SideCosts& side : row.sides) {
     line.time("", &side == &a ? "A" : "B", side.typical_total(row.measure()),
               row.by_host                       ? kAtMost
@@ -74,8 +65,7 @@ ReportRow row_of(const TimeChange& row, const std::string& label, std::string_vi
   }
   const bool is_total = row.subject.total != kRunTotals;
   line.text("", "count", is_total ? "" : pair_text(launches_text(a), launches_text(b)))
-      .ratio("ratio", "B / A",
-             row.estimate ? std::optional(shown_ratio(*row.estimate)) : std::nullopt)
+      .ratio("ratio", "B / A", shown_ratio(row.estimate))
       .text("", "B against A", change_text(row, threshold))
       .tone(row.change == Change::kSlower   ? Tone::kBad
             : row.change == Change::kFaster ? Tone::kGood
@@ -113,15 +103,12 @@ Section totals_section(const RunDiff& diff) {
 
 // "proven, 40 times, on BARRIER and MARKER".
 std::string outcome_text(const Finding& finding) {
-  std::vector<std::string> types;
-  types.reserve(finding.command_types.size());
-  for (const CommandType type : finding.command_types) types.push_back(short_type_name(type));
   std::vector<std::string> counters;
   counters.reserve(finding.counters.size());
   for (const Counter counter : finding.counters) counters.emplace_back(counter_name(counter));
   std::string text =
       fmt::format("{}, {}", level_name(finding.level), counted(finding.count, "time"));
-  if (!types.empty()) text += ", on " + listed(types);
+  if (!finding.command_types.empty()) text += ", on " + types_text(finding.command_types);
   if (!counters.empty() && counters.size() < kCounterCount) text += " (" + listed(counters) + ")";
   return text;
 }
@@ -237,9 +224,10 @@ std::string times_text(double ratio) {
   return fmt::format("{:.{}f}%", 100 * (factor - 1), factor < 1.1 ? 1 : 0);
 }
 
-Ratio shown_ratio(const RatioEstimate& estimate) {
-  return estimate.bounded() ? Ratio{estimate.ratio, estimate.low, estimate.high}
-                            : Ratio{estimate.ratio};
+std::optional<Ratio> shown_ratio(const std::optional<RatioEstimate>& estimate) {
+  if (!estimate) return std::nullopt;
+  return estimate->bounded() ? Ratio{estimate->ratio, estimate->low, estimate->high}
+                             : Ratio{estimate->ratio};
 }
 
 std::vector<std::string> differences(const TimeChange& row, const RunDiff& diff) {

@@ -3,6 +3,7 @@
 #include "tools/base/text.h"
 #include "tools/diff/diff_output.h"
 #include "tools/model/shape_text.h"
+#include "tools/render/render.h"
 #include "tools/verdict/verdict_json.h"
 
 namespace clwitness {
@@ -30,57 +31,46 @@ Json side_json(const Side& run, const std::optional<std::size_t>& index) {
 
 Json side_json(const Finding* finding) {
   if (finding == nullptr) return nullptr;
-  Json types = Json::array();
-  for (const CommandType type : finding->command_types) types.push_back(command_type_name(type));
-  Json counters = Json::array();
-  for (const Counter counter : finding->counters) counters.push_back(counter_name(counter));
-  return {{"level", level_name(finding->level)},
-          {"count", finding->count},
-          {"command_types", types},
-          {"counters", counters},
-          {"message", finding->message}};
-}
-
-Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
-Json nanoseconds(std::optional<double> time) {
-  return time ? Json(nearest_integer(*time)) : Json();
+  Json all = finding_json(*finding);
+  Json json;
+  for (const char* key : {"level", "count", "command_types", "counters", "message"})
+    json[key] = all[key];
+  return json;
 }
 
 Json side_json(const SideCosts& side) {
   if (side.subject == nullptr) return nullptr;
   const Total& total = side.sum.commands;
   const bool believed = side.sum.time.known && total.timed > 0;
-  const auto quantile = [&](double fraction) {
-    return believed ? Json(side.details->each.quantile(fraction)) : Json();
-  };
   const char* basis = total.isolated > 0    ? "isolated"
                       : total.corrected > 0 ? "corrected"
                                             : "measured";
-  Json json = {{"count", total.count},
-               {"state", state_name(total.state())},
-               {"basis", believed ? Json(basis) : Json()},
-               {"p25_ns", quantile(0.25)},
-               {"median_ns", quantile(0.5)},
-               {"p75_ns", quantile(0.75)},
-               {"total_ns", nanoseconds(side.typical_total(&Cost::time))},
-               {"host_total_ns", nanoseconds(side.typical_total(&Cost::host))},
-               {"finding", text_or_null(total.rule)}};
-  if (const std::optional<Variant>& variant = side.subject->variant) {
-    json["program_hash"] = text_or_null(hash_text(variant->program));
-    json["global_size"] = text_or_null(size_text(variant->global_size));
-    json["local_size"] = text_or_null(size_text(variant->local_size));
+  ReportRow row = ReportRow()
+                      .count("count", "", total.count)
+                      .text("state", "", std::string(state_name(total.state())))
+                      .text("basis", "", believed ? basis : "");
+  for (const auto& [key, fraction] :
+       {std::pair("p25_ns", 0.25), {"median_ns", 0.5}, {"p75_ns", 0.75}}) {
+    row.time(key, "", only_if(believed, side.details->each.quantile(fraction)));
   }
-  return json;
+  row.time("total_ns", "", side.typical_total(&Cost::time))
+      .time("host_total_ns", "", side.typical_total(&Cost::host))
+      .text("finding", "", total.rule);
+  if (const std::optional<Variant>& variant = side.subject->variant) {
+    row.text("program_hash", "", hash_text(variant->program))
+        .text("global_size", "", size_text(variant->global_size))
+        .text("local_size", "", size_text(variant->local_size));
+  }
+  return row_json(row);
 }
 
 Json total_json(const TimeChange& row, const SideCosts& side) {
   const Measure& sum = side.sum.*row.measure();
   if (side.subject == nullptr || !sum.known) return nullptr;
   const auto [least, most] = std::ranges::minmax(side.totals(row.measure()));
-  return {{"mean_ns", nanoseconds(sum.total / static_cast<double>(side.runs.size()))},
-          {"min_ns", nanoseconds(least)},
-          {"max_ns", nanoseconds(most)},
+  return {{"mean_ns", nearest_integer(sum.total / static_cast<double>(side.runs.size()))},
+          {"min_ns", nearest_integer(least)},
+          {"max_ns", nearest_integer(most)},
           {"basis", row.by_host                       ? "host bound"
                     : side.sum.commands.is_estimate() ? "estimated"
                                                       : "measured"}};
@@ -96,14 +86,17 @@ Json change_json(const FindingChange& change) {
           {"b", side_json(change.sides[1])}};
 }
 
-// The verdict on a row, or with `shown` false its absence.
-Json shift_json(const TimeChange& row, const RunDiff& diff, const std::string& prefix, bool shown) {
-  const RatioEstimate* estimate = shown && row.estimate ? &*row.estimate : nullptr;
-  const bool bounded = estimate != nullptr && estimate->bounded();
-  Json json = {{prefix + "change", shown ? Json(change_name(row.change)) : Json()},
-               {prefix + "ratio", estimate != nullptr ? Json(estimate->ratio) : Json()},
-               {prefix + "ratio_low", bounded ? Json(estimate->low) : Json()},
-               {prefix + "ratio_high", bounded ? Json(estimate->high) : Json()}};
+// With `apart`, a verdict by the host's windows has keys of its own.
+Json shift_json(const TimeChange& row, const RunDiff& diff, bool apart) {
+  const bool by_host = apart && row.by_host && row.change < Change::kNotComparable;
+  const std::string change(change_name(row.change));
+  Json json = row_json(
+      ReportRow()
+          .text("change", "", by_host ? std::string(change_name(Change::kNotComparable)) : change)
+          .ratio("ratio", "", by_host ? std::nullopt : shown_ratio(row.estimate))
+          .text(apart ? "host_change" : "", "", by_host ? change : "")
+          .ratio(apart ? "host_ratio" : "", "",
+                 by_host ? shown_ratio(row.estimate) : std::nullopt));
   const RatioEstimate open =
       row.change == Change::kUndecided ? row.estimate.value_or(RatioEstimate()) : RatioEstimate();
   json["detectable"] = or_null(open.detectable(diff.options.threshold));
@@ -117,10 +110,7 @@ Json change_json(const TimeChange& row, const RunDiff& diff) {
   Json json = {{"name", kind ? kind->label() : row.subject.region}};
   if (kind)
     json.update({{"command_type", command_type_name(kind->type)}, {"device", kind->device}});
-  const bool by_host = row.by_host && row.change < Change::kNotComparable;
-  json.update(shift_json(row, diff, "", !by_host));
-  json.update(shift_json(row, diff, "host_", by_host));
-  if (by_host) json["change"] = change_name(Change::kNotComparable);
+  json.update(shift_json(row, diff, true));
   json.update({{"doubted", row.doubted},
                {"per_launch", row.per_launch},
                {"differences", differences(row, diff)},
@@ -145,7 +135,7 @@ std::string diff_json(const RunDiff& diff) {
   constexpr const char* kTotals[kRunTotals] = {"wall", "busy", "blocked", "build"};
   for (std::size_t i = 0; i < kRunTotals; ++i) {
     const TimeChange& row = diff.totals[i];
-    Json& total = json["totals"][kTotals[i]] = shift_json(row, diff, "", true);
+    Json& total = json["totals"][kTotals[i]] = shift_json(row, diff, false);
     total["a"] = total_json(row, row.sides[0]);
     total["b"] = total_json(row, row.sides[1]);
   }

@@ -26,6 +26,6 @@ std::vector<std::string> slowdowns(const RunDiff& diff);
 // "4.2%", or from a half on "2.13 times".
 std::string times_text(double ratio);
 
-Ratio shown_ratio(const RatioEstimate& estimate);
+std::optional<Ratio> shown_ratio(const std::optional<RatioEstimate>& estimate);
 
 }  // namespace clwitness

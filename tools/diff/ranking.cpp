@@ -15,8 +15,8 @@
 namespace clwitness {
 namespace {
 
-// Neighbouring launches share their noise, so a variant's count as at most this many runs.
-constexpr std::size_t kMostBlocks = 10;
+// A variant's launches count as at most this many runs.
+constexpr int kMostBlocks = 10;
 // A global size that is rounded up to a multiple of the local size is still the same problem.
 constexpr double kMostRounding = 1.25;
 constexpr std::size_t kAnswersOnScreen = 2;
@@ -37,18 +37,6 @@ struct Candidate {
 };
 
 using Candidates = std::vector<const Candidate*>;
-
-void summarise(Candidate& candidate) {
-  const std::vector<double>& durations = candidate.durations;
-  const std::size_t count = std::min(durations.size(), kMostBlocks);
-  const auto edge = [&](std::size_t block) {
-    return durations.begin() + static_cast<std::ptrdiff_t>(durations.size() * block / count);
-  };
-  for (std::size_t block = 0; block < count; ++block) {
-    candidate.blocks.times.push_back(middle_of({edge(block), edge(block + 1)}));
-  }
-  candidate.time = typical(candidate.blocks.times);
-}
 
 // Only variants that solve one problem compete. Another build may do more in each work-item, so
 // global sizes may differ freely where no build ran at two of them.
@@ -133,8 +121,7 @@ void rank(const CommandKind& kind, Candidates contest, Section& section) {
         .size("local_size", "local", one->variant->local_size)
         .count("count", "count", static_cast<double>(total.count))
         .time("typical_ns", "each", one->time)
-        .ratio("ratio", "/ fastest",
-               one != &best ? std::optional(shown_ratio(estimate)) : std::nullopt)
+        .ratio("ratio", "/ fastest", one != &best ? shown_ratio(estimate) : std::nullopt)
         .text("rank", "rank",
               one == &best ? "fastest"
               : tied       ? "undecided"
@@ -167,17 +154,14 @@ void rank(const CommandKind& kind, Candidates contest, Section& section) {
 
 }  // namespace
 
-Section variant_ranking(const JudgedTrace& trace, const Selection& selection) {
+Section variant_ranking(const SelectedTrace& trace) {
   const Table& table = trace.table();
-  const Timings& timings = trace.timings();
-  const Selector selector(selection, table.info);
   std::map<std::uint32_t, std::map<std::uint32_t, Candidate>> by_kind;
   for (CommandId id = 0; table.variants.size() > table.kinds.size() && id < table.commands.size;
        ++id) {
     const Shape& shape = table.shape_of(id);
-    if (shape.kind == nullptr || !shape.kind->is_kernel() || shape.inner) continue;
-    if (!selector.has_command(timings, id)) continue;
-    const Timing timing = timings.of(id);
+    if (shape.kind == nullptr || !shape.kind->is_kernel() || !trace.has(id)) continue;
+    const Timing timing = trace.timings().of(id);
     Candidate& candidate = by_kind[shape.kind->id][shape.variant];
     candidate.variant = &table.variants[shape.variant];
     candidate.first = std::min(candidate.first, id);
@@ -196,7 +180,8 @@ Section variant_ranking(const JudgedTrace& trace, const Selection& selection) {
     Candidates all;
     for (auto& [number, candidate] : variants) {
       if (candidate.durations.empty()) continue;
-      summarise(candidate);
+      candidate.blocks = {block_medians(candidate.durations, kMostBlocks)};
+      candidate.time = typical(candidate.blocks.times);
       all.push_back(&candidate);
     }
     for (const Candidates& contest : contests_of(all)) rank(table.kinds[kind], contest, section);

@@ -34,7 +34,7 @@ void SideReader::read(const std::vector<std::filesystem::path>& files) {
   Progress progress("reading", total_size(files));
   const auto measure = [&](std::size_t index) {
     const JudgedTrace trace(files[index], &progress);
-    return std::pair(trace.verdict(), measure_costs(trace, selection_));
+    return std::pair(trace.verdict(), measure_costs({trace.timings(), selection_}));
   };
   parallel_in_order(files.size(), measure, [&](const std::pair<FileVerdict, ProcessCosts>& read) {
     const TraceInfo& info = read.first.info;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tools/check/check.h"
 #include "tools/diff/costs.h"
 #include "tools/verdict/merge.h"
 

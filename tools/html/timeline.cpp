@@ -1,11 +1,8 @@
 #include "tools/html/timeline.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "tools/model/kernel_name.h"
-#include "tools/report/call_split.h"
 
 namespace clwitness {
 namespace {
@@ -50,16 +47,13 @@ void merge_neighbours(std::vector<Slice>& slices, std::int64_t resolution) {
 
 class TimelineBuilder {
  public:
-  explicit TimelineBuilder(const ReportedTrace& trace)
-      : trace_(trace),
-        table_(trace.table()),
-        timeline_{.process = process_label(trace.info().process), .file = trace.info().path} {
-    for (const Finding& finding : trace.judged().verdict().findings) {
+  explicit TimelineBuilder(const ReportedTrace& trace) : trace_(trace), table_(trace.table()) {
+    for (const Finding& finding : trace.judged->verdict().findings) {
       for (const WitnessStamp& stamp : finding.witness.stamps) {
         if (stamp.command) witnesses_.push_back(*stamp.command);
       }
     }
-    for (const Diagnosis& diagnosis : trace.diagnoses().shown()) {
+    for (const Diagnosis& diagnosis : trace.diagnoses.shown()) {
       if (diagnosis.command != kNoCommand) witnesses_.push_back(diagnosis.command);
     }
     std::ranges::sort(witnesses_);
@@ -70,19 +64,12 @@ class TimelineBuilder {
   }
 
   Timeline build() {
-    std::uint64_t call = 0;
-    for (CommandId id = 0; id <= table_.commands.size; ++id) {
-      const HostTime until = id < table_.commands.size ? table_.commands.returned[id] : INT64_MAX;
-      for (; call < table_.calls.size && table_.calls.returned[call] < until; ++call)
-        add_call(call);
-      if (id < table_.commands.size) add_command(id);
-    }
+    trace_.for_each_call([&](const HostCall& call) { add_call(call); });
+    for (CommandId id = 0; id < table_.commands.size; ++id) add_command(id);
     in_detail_ = true;
     for (const OpenCall& open : table_.info.open_calls) {
-      push(thread_lane(open.thread), {.start = open.entered,
-                                      .end = table_.info.end,
-                                      .name = name_number(open.function),
-                                      .style = Slice::Style::kOpenCall});
+      push(thread_lane(open.thread), {open.entered, table_.info.end}, name_number(open.function),
+           kOpenCall);
     }
     for (std::size_t device = 0; device < table_.info.devices.size(); ++device) add_idle(device);
     in_detail_ = table_.region_spans.size() < kOpeningCommands;
@@ -95,6 +82,7 @@ class TimelineBuilder {
   }
 
  private:
+  using enum Slice::Style;
   enum Sort : std::uint8_t { kRegions, kThreads, kQueues, kDevices };
 
   void note_detail(CommandId id) {
@@ -103,32 +91,23 @@ class TimelineBuilder {
         id < kOpeningCommands || (near != witnesses_.end() && *near <= id + kWitnessContext);
   }
 
+  void add_call(const HostCall& call) {
+    if (call.shape != nullptr) note_detail(call.command);
+    push(thread_lane(call.thread), call.time,
+         call.shape != nullptr ? shape_names_[call.shape->id].first : name_number(call.function),
+         trace_.blocks(call) ? kBlockedCall : kCall, call.command);
+  }
+
   void add_command(CommandId id) {
-    const Shape& shape = table_.shape_of(id);
-    const auto [function, name] = shape_names_[shape.id];
-    const auto command = static_cast<std::int64_t>(id);
-    note_detail(id);
-    if (const Interval call = trace_.enqueue_call(id);
-        trace_.selected(table_.commands.region[id], call).known()) {
-      const bool blocked = trace_.blocks(id) || split_enqueue(trace_, id);
-      push(thread_lane(table_.commands.thread[id]),
-           {.start = call.begin,
-            .end = call.end,
-            .command = command,
-            .name = function,
-            .style = blocked ? Slice::Style::kBlockedCall : Slice::Style::kCall});
-    }
     const Timing timing = trace_.timings().of(id);
-    if (timing.progress == Timing::Progress::kFailed || shape.inner || !trace_.has_command(id)) {
-      return;
-    }
-    Interval time = trace_.activity().execution(id);
+    if (timing.progress == Timing::Progress::kFailed || !trace_.has(id)) return;
+    note_detail(id);
+    Interval time = trace_.execution(id);
     if (!timing.works()) {
       // A marker may start long before the commands that it waits for end.
       const HostTime end = timing.has_duration() ? trace_.timings().place(id).at[kEnd] : kNoTime;
       time = is_known(end) ? Interval{end, end} : timing.window;
     }
-    using enum Slice::Style;
     const Slice::Style style = !timing.finished()                          ? kPending
                                : timing.basis == Timing::Basis::kCorrected ? kCorrected
                                : timing.basis == Timing::Basis::kIsolated  ? kIsolated
@@ -136,49 +115,29 @@ class TimelineBuilder {
                                : timing.finding != nullptr                 ? kDiscredited
                                                                            : kUntimed;
     if (!time.known()) return;
-    push(queue_lane(shape.queue),
-         {.start = time.begin, .end = time.end, .command = command, .name = name, .style = style});
-  }
-
-  void add_call(std::uint64_t index) {
-    const CallColumns& calls = table_.calls;
-    const Interval time = trace_.call(index);
-    if (!trace_.selected(calls.region[index], time).known()) return;
-    const bool blocked = is_wait(calls, index) && calls.kind[index] != Call::Kind::kPoll;
-    push(thread_lane(calls.thread[index]),
-         {.start = time.begin,
-          .end = time.end,
-          .name = name_number(table_.function_of(index)),
-          .style = blocked ? Slice::Style::kBlockedCall : Slice::Style::kCall});
+    push(queue_lane(timing.shape->queue), time, shape_names_[timing.shape->id].second, style, id);
   }
 
   void add_idle(std::size_t device) {
-    std::array<std::uint32_t, kIdleCauses> names{};
-    for (std::size_t cause = 0; cause < kIdleCauses; ++cause) {
-      names[cause] = name_number(cause_name(static_cast<IdleCause>(cause)));
-    }
-    trace_.activity().for_each_idle(device, [&](const IdleSpan& idle) {
+    std::vector<std::uint32_t> names;
+    for (const IdleCauseName& cause : kIdleCauseNames) names.push_back(name_number(cause.id));
+    trace_.for_each_idle(device, [&](const IdleSpan& idle) {
       const Interval time = trace_.selected(table_.commands.region[idle.next], idle.time);
       if (!time.known()) return;
       Lane& lane = lane_of(kDevices, device, "other devices");
       if (lane.label.empty()) lane = {"device idle", table_.info.devices[device].name};
       note_detail(idle.next);
-      push(lane, {.start = time.begin,
-                  .end = time.end,
-                  .name = names[static_cast<std::size_t>(idle.cause)],
-                  .style = Slice::Style::kIdle});
+      push(lane, time, names[idle.cause], kIdle);
     });
   }
 
   void add_stay(const RegionSpan& span) {
-    if (!trace_.selector().has_span(span.region, span.entered, span.left)) return;
+    if (!trace_.has(span.region, {span.entered, span.left})) return;
     const std::size_t depth = region_depth(table_.info, span.region);
     Lane& lane = lane_of(kRegions, std::uint64_t{span.thread} << 32 | depth, "other regions");
     if (depth == 0 && lane.label.empty()) lane = {"regions", fmt::format("thread {}", span.thread)};
-    push(lane, {.start = span.entered,
-                .end = span.left,
-                .name = name_number(table_.info.regions[span.region].name),
-                .style = Slice::Style::kRegion});
+    push(lane, {span.entered, span.left}, name_number(table_.info.regions[span.region].name),
+         kRegion);
   }
 
   std::uint32_t name_number(std::string_view name) {
@@ -215,10 +174,17 @@ class TimelineBuilder {
     return lane;
   }
 
-  void push(Lane& lane, Slice slice) {
-    slice.end = std::max(slice.start, slice.end);
-    slice.filled = slice.end - slice.start;
-    slice.pinned = in_detail_ && pinned_ < kMaxPinned;
+  void push(Lane& lane, Interval time, std::uint32_t name, Slice::Style style,
+            CommandId id = kNoCommand) {
+    const HostTime end = std::max(time.begin, time.end);
+    const Slice slice = {time.begin,
+                         end,
+                         end - time.begin,
+                         static_cast<std::int64_t>(id),
+                         name,
+                         1,
+                         style,
+                         in_detail_ && pinned_ < kMaxPinned};
     pinned_ += slice.pinned;
     if (!lane.slices.empty() && absorb(lane.slices.back(), slice, timeline_.resolution)) return;
     lane.slices.push_back(slice);

@@ -1,14 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <map>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
-
-#include "tools/report/reported_trace.h"
+#include "tools/report/question.h"
 
 // One process's threads and queues, in a size that does not grow with the trace.
 namespace clwitness {
@@ -47,8 +39,6 @@ struct Lane {
 };
 
 struct Timeline {
-  std::string process;
-  std::string file;
   std::vector<std::string> names;
   std::vector<Lane> lanes;
   // Neighbours that fit in this many nanoseconds may have been merged; 0 when none were.

@@ -39,7 +39,27 @@ bool shows_value(const ReportRow& row, std::size_t column) {
          });
 }
 
+template <typename Value>
+ReportRow& add_field(ReportRow& row, Field field, std::optional<Value> value) {
+  if (value) field.value = std::move(*value);
+  row.fields.push_back(std::move(field));
+  return row;
+}
+
+template <typename Sequence>
+std::optional<Sequence> unless_empty(Sequence value) {
+  return value.empty() ? std::nullopt : std::optional(std::move(value));
+}
+
 }  // namespace
+
+std::string first_few(std::vector<std::string> words, std::size_t named) {
+  if (words.size() > named + 1) {
+    words[named] = grouped(words.size() - named) + " more";
+    words.resize(named + 1);
+  }
+  return listed(words);
+}
 
 std::string bytes_text(double bytes) {
   const char* unit = "B";
@@ -75,9 +95,7 @@ std::string Field::shown() const {
 }
 
 ReportRow& ReportRow::text(std::string_view key, std::string_view heading, std::string value) {
-  Field& field = fields.emplace_back(Field{key, heading});
-  if (!value.empty()) field.value = std::move(value);
-  return *this;
+  return add_field(*this, {key, heading}, unless_empty(std::move(value)));
 }
 
 ReportRow& ReportRow::name(std::string_view key, std::string_view heading,
@@ -88,9 +106,7 @@ ReportRow& ReportRow::name(std::string_view key, std::string_view heading,
 
 ReportRow& ReportRow::share(std::string_view key, std::string_view heading,
                             std::optional<double> value) {
-  Field& field = fields.emplace_back(Field{key, heading, Unit::kShare});
-  if (value) field.value = *value;
-  return *this;
+  return add_field(*this, {key, heading, Unit::kShare}, value);
 }
 
 ReportRow& ReportRow::histogram(std::string_view key, std::string_view heading,
@@ -105,29 +121,22 @@ ReportRow& ReportRow::histogram(std::string_view key, std::string_view heading,
 }
 
 ReportRow& ReportRow::prose(std::string_view key, std::string_view heading, std::string value) {
-  text(key, heading, std::move(value)).fields.back().unit = Unit::kProse;
-  return *this;
+  return add_field(*this, {key, heading, Unit::kProse}, unless_empty(std::move(value)));
 }
 
 ReportRow& ReportRow::flag(std::string_view key, std::string_view heading,
                            std::optional<bool> value) {
-  Field& field = fields.emplace_back(Field{key, heading});
-  if (value) field.value = *value;
-  return *this;
+  return add_field(*this, {key, heading}, value);
 }
 
 ReportRow& ReportRow::size(std::string_view key, std::string_view heading,
                            std::vector<std::uint64_t> value) {
-  Field& field = fields.emplace_back(Field{key, heading, Unit::kSize});
-  if (!value.empty()) field.value = std::move(value);
-  return *this;
+  return add_field(*this, {key, heading, Unit::kSize}, unless_empty(std::move(value)));
 }
 
 ReportRow& ReportRow::ratio(std::string_view key, std::string_view heading,
                             std::optional<Ratio> value) {
-  Field& field = fields.emplace_back(Field{key, heading, Unit::kRatio});
-  if (value) field.value = *value;
-  return *this;
+  return add_field(*this, {key, heading, Unit::kRatio}, value);
 }
 
 ReportRow& ReportRow::bar(std::string label, double nanoseconds, std::string_view colour) {

@@ -137,7 +137,7 @@ struct Listing {
 // Whether an answer is on the first screen of the text form.
 enum class Prominence : std::uint8_t {
   kHeadline,  // above its section's tables
-  kItem,      // in a list under that
+  kItem,      // in a list under that, of which the first few are shown
   kWarning,   // always
   kHint,      // if there is room
   kDetail,    // never
@@ -195,10 +195,18 @@ struct Document {
   std::string more;                // the last line of the first screen: how to see the rest
 };
 
+template <typename Number>
+std::optional<double> only_if(bool known, Number value) {
+  return known ? std::optional(static_cast<double>(value)) : std::nullopt;
+}
+
 // "4.19 MB".
 std::string bytes_text(double bytes);
 
 // "45%", "<1%".
 std::string share_text(double part, double whole = 1);
+
+// "a, b, c and 4 more".
+std::string first_few(std::vector<std::string> words, std::size_t named = 3);
 
 }  // namespace clwitness

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <type_traits>
 
 #include "embedded_page.h"
 #include "tools/base/text.h"
@@ -18,24 +17,26 @@ const char* tone_name(Tone tone) {
   return kNames[static_cast<int>(tone)];
 }
 
+// Any text may come from the traced program.
+void make_printable(Json& json) {
+  if (json.is_string()) json = printable(json.get_ref<const std::string&>());
+  if (json.is_structured()) std::for_each(json.begin(), json.end(), make_printable);
+}
+
 // `value` is what the page sorts by, or draws.
 Json page_cell(const Field& field) {
   Json cell = {{"text", field.shown()}};
-  if (!field.withheld && !field.note.empty()) cell["note"] = printable(field.note);
   if (field.tone != Tone::kPlain) cell["tone"] = tone_name(field.tone);
-  std::visit(
-      [&]<typename Value>(const Value& known) {
-        if constexpr (std::is_same_v<Value, Ratio>) {
-          cell["value"] = known.value;
-          if (known.low && known.high && !field.withheld)
-            cell["interval"] = {*known.low, *known.high};
-        } else if constexpr (std::is_arithmetic_v<Value>) {
-          cell["value"] = known;
-        } else if constexpr (std::is_same_v<Value, std::vector<std::uint64_t>>) {
-          if (field.unit == Unit::kHistogram && !field.withheld) cell["bins"] = known;
-        }
-      },
-      field.value);
+  if (const auto* number = std::get_if<std::int64_t>(&field.value)) cell["value"] = *number;
+  if (const auto* share = std::get_if<double>(&field.value)) cell["value"] = *share;
+  if (field.withheld) return cell;
+  if (!field.note.empty()) cell["note"] = field.note;
+  if (const auto* ratio = std::get_if<Ratio>(&field.value)) {
+    cell["value"] = ratio->value;
+    if (ratio->low && ratio->high) cell["interval"] = {*ratio->low, *ratio->high};
+  }
+  const auto* bins = std::get_if<std::vector<std::uint64_t>>(&field.value);
+  if (bins != nullptr && field.unit == Unit::kHistogram) cell["bins"] = *bins;
   return cell;
 }
 
@@ -45,7 +46,7 @@ Json page_row(const ReportRow& row, const std::vector<std::size_t>& shown, std::
   Json object = {{"cells", Json::array()}, {"pieces", Json::array()}, {"parts", Json::array()}};
   for (const std::size_t column : shown) object["cells"].push_back(page_cell(row.fields[column]));
   for (const BarPiece& piece : row.pieces) {
-    object["pieces"].push_back({{"label", printable(piece.label)},
+    object["pieces"].push_back({{"label", piece.label},
                                 {"amount", piece.nanoseconds},
                                 {"colour", "var(--" + std::string(piece.colour) + ")"}});
   }
@@ -60,7 +61,7 @@ Json page_table(const Listing& table) {
   Json columns = Json::array();
   for (const std::size_t column : shown) {
     const Field& field = table.rows[0].fields[column];
-    columns.push_back({{"heading", printable(table.heading(column))},
+    columns.push_back({{"heading", table.heading(column)},
                        {"kind", field.unit == Unit::kRatio  ? "ratio"
                                 : field.is_numeric()        ? "numeric"
                                 : field.unit == Unit::kText ? "word"
@@ -75,8 +76,8 @@ Json page_table(const Listing& table) {
     if (room > 0) rows.push_back(page_row(row, shown, room));
   }
   return {{"key", table.key},
-          {"title", printable(table.title)},
-          {"note", printable(table.note)},
+          {"title", table.title},
+          {"note", table.note},
           {"folded", !table.in_text},
           {"stacked", table.stacked},
           {"tolerance", table.tolerance},
@@ -86,12 +87,9 @@ Json page_table(const Listing& table) {
 }
 
 Json page_section(const Section& section) {
-  Json object = {{"key", section.key},
-                 {"name", section.name},
-                 {"question", printable(section.question)},
-                 {"facts", Json::array()},
-                 {"answers", Json::array()},
-                 {"tables", Json::array()}};
+  Json object = {{"key", section.key},           {"name", section.name},
+                 {"question", section.question}, {"facts", Json::array()},
+                 {"answers", Json::array()},     {"tables", Json::array()}};
   for (const Field& field : section.facts.fields) {
     if (field.heading.empty() || field.shown().empty()) continue;
     object["facts"].push_back(Json::array({field.heading, field.shown()}));
@@ -99,7 +97,7 @@ Json page_section(const Section& section) {
   for (const Answer& answer : section.answers) {
     constexpr const char* kProminences[] = {"headline", "item", "warning", "hint", "detail"};
     object["answers"].push_back(
-        {{"text", printable(answer.text)},
+        {{"text", answer.text},
          {"prominence", kProminences[static_cast<int>(answer.prominence)]},
          {"place", answer.place ? Json{answer.place->begin, answer.place->end} : Json()}});
   }
@@ -115,19 +113,15 @@ Json page_section(const Section& section) {
 }
 
 Json page_data(const Document& document) {
-  Json data = {{"version", CLWITNESS_VERSION},
-               {"title", printable(document.title)},
-               {"about", printable(document.about)},
-               {"leads", Json::array()},
-               {"notes", Json::array()},
-               {"sections", Json::array()}};
+  Json data = {{"version", CLWITNESS_VERSION}, {"title", document.title},
+               {"about", document.about},      {"leads", Json::array()},
+               {"notes", document.notes},      {"sections", Json::array()}};
   for (const Lead& lead : document.leads) {
-    data["leads"].push_back({{"label", printable(lead.label)},
-                             {"state", printable(lead.state)},
-                             {"text", printable(lead.text)},
+    data["leads"].push_back({{"label", lead.label},
+                             {"state", lead.state},
+                             {"text", lead.text},
                              {"tone", tone_name(lead.tone)}});
   }
-  for (const std::string& note : document.notes) data["notes"].push_back(printable(note));
   for (const Section& section : document.sections) {
     data["sections"].push_back(page_section(section));
   }
@@ -141,6 +135,7 @@ std::string document_html(const Document& document) { return document_html(docum
 std::string document_html(const Document& document, std::string_view script, const Json& data) {
   Json all = page_data(document);
   all["extra"] = data;
+  make_printable(all);
   // With no "<" in it, nothing in the data can end its <script> element.
   std::string escaped;
   for (const char byte : all.dump()) {

@@ -10,6 +10,7 @@ namespace clwitness {
 namespace {
 
 constexpr std::size_t kScreenLines = 40;
+constexpr std::size_t kScreenItems = 3;
 constexpr std::size_t kMostScreenRows = 12;
 constexpr std::size_t kFewestScreenRows = 2;
 // What tables leave free for hints, if they can.
@@ -64,10 +65,14 @@ std::string screen_tables(const Document& document, std::size_t rows, const Pale
   std::string text;
   for (const Section& section : document.sections) {
     std::string lead = "\n";
+    std::size_t items = 0;
     for (const Answer& answer : section.answers) {
       if (answer.prominence == Prominence::kHeadline) lead += paragraph(answer.text);
-      if (answer.prominence == Prominence::kItem) lead += bullet(answer.text);
+      if (answer.prominence == Prominence::kItem && ++items <= kScreenItems)
+        lead += bullet(answer.text);
     }
+    if (items > kScreenItems)
+      lead += bullet("And " + grouped(items - kScreenItems) + " more, under --all.");
     for (const Listing& table : section.tables) {
       std::vector<std::size_t> shown = table.shown_columns();
       std::erase_if(shown, [&](std::size_t column) {

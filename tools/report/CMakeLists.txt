@@ -1,1 +1,1 @@
-clwitness_library(report clwitness_diagnoses clwitness_diff)
+clwitness_library(report clwitness_diff)

@@ -1,11 +1,10 @@
 #include "tools/report/back_pressure.h"
 
 #include "tools/base/distribution.h"
-#include "tools/report/call_split.h"
 
 namespace clwitness {
 
-void BackPressure::add(const ReportedTrace& trace) {
+void BackPressure::add(const SelectedTrace& trace) {
   const CommandColumns& commands = trace.table().commands;
   for (const auto& [queue, ends] : trace.table().queues) {
     if (ends.first == kNoCommand || !trace.table().shape_of(ends.first).queue.in_order) continue;
@@ -16,15 +15,17 @@ void BackPressure::add(const ReportedTrace& trace) {
     Distribution depths;
     double stalled = 0;
     for (CommandId id = ends.first; id != kNoCommand; id = commands.next_on_queue[id]) {
-      for (; oldest != id && trace.activity().execution(oldest).end <= commands.entered[id];
+      for (; oldest != id && trace.execution(oldest).end <= commands.entered[id];
            oldest = commands.next_on_queue[oldest]) {
         --unfinished;
       }
       most = std::max(most, unfinished++);
-      if (trace.blocks(id) || !trace.has_command(id)) continue;
-      if (const auto split = split_enqueue(trace, id); split && split->parts.own == 0) {
+      if (commands.returned[id] < commands.entered[id] + kLaunchScale || !trace.has(id)) continue;
+      const HostCall call = trace.enqueue_call(id);
+      if (call.mode != CallMode::kNonBlocking || !call.time.known()) continue;
+      if (const CallSplit split = trace.split(call); split.waited && split.parts.own == 0) {
         depths.add(unfinished - 1);
-        stalled += split->parts.total();
+        stalled += split.parts.total();
       }
     }
     // A thread that merely lost its processor stalls at any depth; a full queue only at the most.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tools/report/reported_trace.h"
+#include "tools/diagnoses/selected_trace.h"
 
 namespace clwitness {
 
@@ -10,7 +10,7 @@ struct BackPressure {
   double time = 0;
   std::int64_t depth = 0;
 
-  void add(const ReportedTrace& trace);
+  void add(const SelectedTrace& trace);
 };
 
 }  // namespace clwitness

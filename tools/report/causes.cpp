@@ -1,17 +1,10 @@
 // "Why is it slow?": the diagnoses, the device's idle time by cause, and the builds.
 
-#include <fmt/core.h>
-
-#include <numeric>
-
-#include "tools/base/text.h"
 #include "tools/model/shape_text.h"
 #include "tools/report/question.h"
 
 namespace clwitness {
 namespace {
-
-constexpr std::size_t kDiagnosesOnScreen = 3;
 
 Listing diagnoses_table(const ReportedRun& run, Section& section) {
   Listing table{"diagnoses"};
@@ -25,55 +18,45 @@ Listing diagnoses_table(const ReportedRun& run, Section& section) {
     // A message may begin with a name, which keeps its case.
     Answer& answer = section.answers.emplace_back(Answer{
         diagnosis.id, fmt::format("{} {} ({})", diagnosis.message, diagnosis.remedy, diagnosis.id),
-        table.rows.size() <= kDiagnosesOnScreen ? Prominence::kItem : Prominence::kDetail});
+        Prominence::kItem});
     if (diagnosis.file == run.drawn_file && diagnosis.time.known()) {
       answer.place = {diagnosis.time.begin, diagnosis.time.end};
     }
-  }
-  if (run.shown.size() > kDiagnosesOnScreen) {
-    section.say("more",
-                fmt::format("And {} more, under --all.", run.shown.size() - kDiagnosesOnScreen),
-                Prominence::kItem);
   }
   return table;
 }
 
 Listing idle_table(const ReportedRun& run, Section& section) {
-  constexpr const char* kColours[kIdleCauses] = {"host", "waiting", "build",  "region",
-                                                 "cold", "driver",  "unknown"};
   Listing table{.key = "idle",
                 .title = "Why the device had nothing to run",
                 .note = "From its first enqueue call to its last completion.",
                 .stacked = true};
-  std::array times = run.diagnoses.idle.by_cause;
-  for (std::size_t index = 0; index < kIdleCauses; ++index) {
-    if (times[index] == 0) continue;
-    const auto cause = static_cast<IdleCause>(index);
+  const IdleTimes& times = run.diagnoses.idle;
+  for (std::size_t cause = 0; cause < kIdleCauses; ++cause) {
+    if (times[cause] == 0) continue;
+    const auto& [id, phrase, colour] = kIdleCauseNames[cause];
     table.add_row()
-        .text("cause", "cause", std::string(cause_name(cause)))
-        .time("total_ns", "time", times[index])
-        .text("", "because", std::string(cause_phrase(cause)))
-        .bar(std::string(cause_name(cause)), times[index], kColours[index]);
+        .text("cause", "cause", id)
+        .time("total_ns", "time", times[cause])
+        .text("", "because", phrase)
+        .bar(id, times[cause], colour);
   }
   table.sort_descending("total_ns");
-
-  times[static_cast<std::size_t>(IdleCause::kUnknown)] = 0;
-  const double idle = std::accumulate(times.begin(), times.end(), 0.0);
-  const std::size_t most = std::ranges::max_element(times) - times.begin();
+  const double idle = times.known();
   if (idle == 0) return table;
+  const IdleCause most = times.main_cause();
   section.say(
       "idle",
       fmt::format("The device had nothing to run for {}. For {} of that, {}.", duration_text(idle),
-                  share_text(times[most], idle), cause_phrase(static_cast<IdleCause>(most))),
+                  share_text(times[most], idle), kIdleCauseNames[most].phrase),
       run.prominence_of(idle));
   return table;
 }
 
 Listing builds_table(const ReportedRun& run, Section& section) {
   Listing table{.key = "builds", .title = "Builds", .ranked = true};
-  const auto time = [](const Build& build) { return build.time; };
-  for (const auto* entry : heaviest_entries(run.diagnoses.builds, time, section)) {
-    const auto& [program, build] = *entry;
+  for (const auto& [program, build] :
+       heaviest_entries(run.diagnoses.builds, &Build::time, section)) {
     table.add_row()
         .prose("kernels", "kernels", kernels_text(build))
         .text("program_hash", "program", hash_text(program))

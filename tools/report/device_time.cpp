@@ -1,8 +1,5 @@
 // "Which kernel took the time?": durations by kernel and by transfer.
 
-#include <fmt/core.h>
-
-#include "tools/base/text.h"
 #include "tools/model/kernel_name.h"
 #include "tools/model/shape_text.h"
 #include "tools/report/question.h"
@@ -27,14 +24,15 @@ bool copied_nothing(const Timing& timing) {
 
 // The commands of one row of a table.
 struct Durations {
-  Total total;
+  RunTally tally;
   Distribution believed;
   Distribution bounds;  // the windows of the others
   double bytes = 0;
   std::uint64_t copied_nothing = 0;
 
-  double time() const { return total.time().value_or(0); }
-  void add(const Timing& timing) {
+  double time() const { return tally.time(); }
+  void add(const ReportedTrace& trace, const Timing& timing) {
+    tally.of(trace).add(timing);
     if (!timing.finished()) return;
     bytes += static_cast<double>(timing.shape->bytes) * static_cast<double>(timing.count);
     copied_nothing += clwitness::copied_nothing(timing);
@@ -50,17 +48,6 @@ struct KindDurations : Durations {
   std::map<Variant, Durations> variants;  // of a kernel
 };
 
-// Adds one trace's commands to a row.
-struct RowTally {
-  Durations* row = nullptr;
-  Tally tally;
-
-  void add(const Timing& timing) {
-    row->add(timing);
-    tally.add(timing);
-  }
-};
-
 struct Line {
   const CommandKind& kind;
   const Durations& durations;
@@ -71,7 +58,8 @@ struct Line {
 };
 
 ReportRow row_of(const ReportedRun& run, const Line& line, double whole) {
-  const auto& [total, believed, bounds, bytes, empty_maps] = line.durations;
+  const auto& [tally, believed, bounds, bytes, empty_maps] = line.durations;
+  const Total total = tally.total();
   const Distribution& each = believed.empty() ? bounds : believed;
   const DurationState state = total.state();
   const std::string full_name = demangled(line.kind.name);
@@ -122,42 +110,30 @@ class KernelTimes : public Question {
  public:
   void add(const ReportedTrace& trace) override {
     const Table& table = trace.table();
-    std::vector<RowTally> kinds(table.kinds.size());
-    std::vector<RowTally> variants(table.variants.size());
-    std::map<CommandClass, Tally> classes;
-    can_capture_ |=
-        !trace.imported() && std::ranges::count(table.info.devices, Api::kOpenCl, &Device::api) > 0;
-    const auto add = [&](const Timing& timing) {
+    std::vector<KindDurations*> kinds(table.kinds.size());
+    std::vector<Durations*> variants(table.variants.size());
+    can_capture_ |= trace.can_capture();
+    trace.for_each_timing([&](const Timing& timing, const Enqueued& at) {
       const Shape& shape = *timing.shape;
-      RowTally& kind = kinds[shape.kind->id];
-      if (kind.row == nullptr) kind.row = &kinds_[trace.in_run(*shape.kind)];
-      kind.add(timing);
-      classes[shape.kind->is_kernel() ? CommandClass::kKernel : shape.command_class].add(timing);
-      if (!shape.kind->is_kernel()) return;
-      RowTally& variant = variants[shape.variant];
-      if (variant.row == nullptr) {
-        variant.row = &kinds_[trace.in_run(*shape.kind)].variants[table.variants[shape.variant]];
-      }
-      variant.add(timing);
-    };
-    trace.for_each_timing([&](CommandId id, const Timing& timing) {
-      add(timing);
       not_isolated_ += table.info.process.serialized && timing.finished() && timing.works() &&
-                       !is_known(table.commands.isolated_from[id]);
+                       at.id != kNoCommand && !is_known(table.commands.isolated_from[at.id]);
+      KindDurations*& kind = kinds[shape.kind->id];
+      if (kind == nullptr) kind = &kinds_[trace.in_run(*shape.kind)];
+      kind->add(trace, timing);
+      const bool kernel = shape.kind->is_kernel();
+      classes_[kernel ? CommandClass::kKernel : shape.command_class].of(trace).add(timing);
+      if (!kernel) return;
+      Durations*& variant = variants[shape.variant];
+      if (variant == nullptr) variant = &kind->variants[table.variants[shape.variant]];
+      variant->add(trace, timing);
     });
-    trace.for_each_counted([&](const Skipped& /*skipped*/, const Timing& timing) { add(timing); });
-    for (const auto* tallies : {&kinds, &variants}) {
-      for (const auto& [row, tally] : *tallies) {
-        if (row != nullptr) row->total += tally.total();
-      }
-    }
-    for (const auto& [command_class, tally] : classes) classes_[command_class] += tally.total();
   }
 
   void answer(const ReportedRun& run, std::vector<Section>& sections) const override {
     Section& section =
-        sections.emplace_back(Section{"device_time", "Which kernels and transfers took the time?"});
-    section.name = "Kernels";
+        sections.emplace_back(Section{.key = "device_time",
+                                      .question = "Which kernels and transfers took the time?",
+                                      .name = "Kernels"});
     say_total(section, CommandClass::kKernel, "kernel-total", "kernel run", Prominence::kHeadline);
     say_total(section, CommandClass::kTransfer, "transfer-total", "transfer", Prominence::kDetail);
     if (section.answers.empty()) section.say("nothing", "No kernel or transfer could be timed.");
@@ -170,22 +146,22 @@ class KernelTimes : public Question {
                   fmt::format("{} copied nothing in {} of {}: it was over too soon for a copy. "
                               "Bytes divided by its duration is no bandwidth.",
                               kind.phrase(), grouped(durations.copied_nothing),
-                              counted(durations.total.count, "run")),
+                              counted(durations.tally.total().count, "run")),
                   Prominence::kWarning);
     }
   }
 
  private:
   Total total_of(CommandClass command_class) const {
-    return classes_.contains(command_class) ? classes_.at(command_class) : Total();
+    return classes_.contains(command_class) ? classes_.at(command_class).total() : Total();
   }
 
   void add_tables(const ReportedRun& run, Section& section) const {
     const double kernel_time = total_of(CommandClass::kKernel).time().value_or(0);
     double other_time = 0;
-    for (const auto& [command_class, total] : classes_) {
+    for (const auto& [command_class, tally] : classes_) {
       if (command_class == CommandClass::kKernel || command_class == CommandClass::kSync) continue;
-      other_time += total.time().value_or(0);
+      other_time += tally.time();
     }
     Listing kernels{
         .key = "kernels",
@@ -208,9 +184,7 @@ class KernelTimes : public Question {
     for (const DurationRow& row : run.verdict.durations) {
       if (run.selection.is_whole()) reasons[row.kind] = state_reason(row);
     }
-    const auto time = [](const Durations& durations) { return durations.time(); };
-    for (const auto* entry : heaviest_entries(kinds_, time, section)) {
-      const auto& [kind, durations] = *entry;
+    for (const auto& [kind, durations] : heaviest_entries(kinds_, &Durations::time, section)) {
       const auto& variants = durations.variants;
       const double whole = kind.is_kernel()                             ? kernel_time
                            : class_of(kind.type) == CommandClass::kSync ? 0
@@ -219,8 +193,8 @@ class KernelTimes : public Question {
           !variants.empty() && variants.begin()->first.program != variants.rbegin()->first.program;
       const Variant* only = variants.size() == 1 ? &variants.begin()->first : nullptr;
       ReportRow row = row_of(run, {kind, durations, only, false, differ, reasons[kind]}, whole);
-      for (const auto* part : heaviest_entries(variants, time, section)) {
-        row.parts.push_back(row_of(run, {kind, part->second, &part->first, true, differ}, whole));
+      for (const auto& [variant, part] : heaviest_entries(variants, &Durations::time, section)) {
+        row.parts.push_back(row_of(run, {kind, part, &variant, true, differ}, whole));
       }
       (kind.is_kernel() ? kernels : transfers).rows.push_back(std::move(row));
     }
@@ -242,9 +216,9 @@ class KernelTimes : public Question {
         longest = &entry;
       }
     }
-    if (longest != nullptr && total.count > 1 && !longest->second.total.is_bound()) {
+    if (longest != nullptr && total.count > 1 && !longest->second.tally.total().is_bound()) {
       const auto& [kind, durations] = *longest;
-      text += durations.total.count == total.count
+      text += durations.tally.total().count == total.count
                   ? ": " + kind.phrase()
                   : ". The most went to " + kind.phrase() + ": " + duration_text(durations.time());
       // One median says little of launches that differ in size.
@@ -258,9 +232,7 @@ class KernelTimes : public Question {
   void offer_bench(const ReportedRun& run, Section& section) const {
     const auto kernel = std::ranges::find_if(
         run.verdict.durations, [](const DurationRow& row) { return row.kind.is_kernel(); });
-    const auto offers_it = [](const Diagnosis& diagnosis) {
-      return diagnosis.remedy.find("--capture") != std::string::npos;
-    };
+    const auto offers_it = [](const Diagnosis& diagnosis) { return !diagnosis.test.empty(); };
     if (!can_capture_ || kernel == run.verdict.durations.end() ||
         kernel->total.all.state() < DurationState::kUnconfirmed ||
         std::ranges::any_of(run.shown, offers_it)) {
@@ -277,9 +249,10 @@ class KernelTimes : public Question {
     std::set<std::string> rules;
     std::set<std::size_t> corrected;
     for (const auto& [kind, durations] : kinds_) {
-      all += durations.total;
-      if (durations.total.wrong > 0) rules.insert(durations.total.rule);
-      if (durations.total.corrected > 0) corrected.insert(kind.device);
+      const Total total = durations.tally.total();
+      all += total;
+      if (total.wrong > 0) rules.insert(total.rule);
+      if (total.corrected > 0) corrected.insert(kind.device);
     }
     const auto warn = [&](std::string_view topic, std::uint64_t commands,
                           fmt::format_string<std::string> text) {
@@ -319,7 +292,7 @@ class KernelTimes : public Question {
   }
 
   std::map<CommandKind, KindDurations> kinds_;
-  std::map<CommandClass, Total> classes_;
+  std::map<CommandClass, RunTally> classes_;
   std::uint64_t not_isolated_ = 0;
   bool can_capture_ = false;
 };

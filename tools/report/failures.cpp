@@ -1,7 +1,6 @@
 // "What failed?": calls that returned an error, and commands that ended in one. Programs often
 // ignore both.
 
-#include "tools/base/text.h"
 #include "tools/model/error_name.h"
 #include "tools/model/shape_text.h"
 #include "tools/report/question.h"
@@ -25,13 +24,13 @@ class Failures : public Question {
     for (CommandId id = 0; table.info.commands.failed > 0 && id < table.commands.size; ++id) {
       if (table.commands.outcome[id] != Outcome::kFailed) continue;
       const Command command = table.command(id);
-      if (command.shape->inner || !trace.has_command(id)) continue;
+      if (!trace.has(id)) continue;
       count(*command.shape, error_name(command), command.result != 0, command.entered);
     }
     for (std::uint64_t index = 0; index < table.calls.size; ++index) {
       if (table.calls.result[index] == 0) continue;
       const Call call = table.call(index);
-      if (!trace.selected(call.region, trace.call(index)).known()) continue;
+      if (!trace.has(call.region, {call.entered, call.returned})) continue;
       count({.function = std::string(call.function),
              .name = std::string(call.name),
              .program = call.program,
@@ -41,16 +40,14 @@ class Failures : public Question {
   }
 
   void answer(const ReportedRun& /*run*/, std::vector<Section>& sections) const override {
-    Section& section = sections.emplace_back(Section{"errors", "What failed?"});
-    section.name = "Errors";
+    Section& section = sections.emplace_back(
+        Section{.key = "errors", .question = "What failed?", .name = "Errors"});
     Listing table{.key = "failures",
                   .title = "Failures",
                   .ranked = true,
                   .first_screen = {"function", "kernel", "error", "count", "stage", "request"}};
-    const auto weight = [](const Failure& failure) { return failure.count; };
-    for (const auto* entry : heaviest_entries(failures_, weight, section)) {
-      const auto& [function, kernel, error, refused] = entry->first;
-      const Failure& failure = entry->second;
+    for (const auto& [what, failure] : heaviest_entries(failures_, &Failure::count, section)) {
+      const auto& [function, kernel, error, refused] = what;
       table.add_row()
           .text("function", "function", function)
           .name("kernel", "kernel", kernel)

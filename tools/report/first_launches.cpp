@@ -1,8 +1,5 @@
 // Many drivers compile or load a kernel only when it is first launched.
 
-#include <fmt/core.h>
-
-#include "tools/base/text.h"
 #include "tools/report/question.h"
 
 namespace clwitness {
@@ -13,18 +10,16 @@ class FirstLaunches : public Question {
   void add(const ReportedTrace& trace) override {
     const Table& table = trace.table();
     std::vector<Delays*> by_kind(table.kinds.size());
-    trace.for_each_start([&](CommandId id, HostTime ready) {
-      const CommandKind& kind = *table.shape_of(id).kind;
-      const Interval call = {table.commands.entered[id], table.commands.returned[id]};
+    trace.for_each_work([&](const Work& work) {
+      const CommandKind& kind = *work.shape->kind;
+      const Interval call = {table.commands.entered[work.id], table.commands.returned[work.id]};
       if (!kind.is_kernel() || !call.known()) return;
       Delays*& delays = by_kind[kind.id];
       if (delays == nullptr) delays = &delays_[trace.in_run(kind)];
       // Without counters, only a cost paid inside the call can be seen.
       const std::int64_t delay =
-          trace.activity().placed(id)
-              ? trace.activity().execution(id).begin - std::max(call.begin, ready)
-              : call.length();
-      (table.commands.first_launch[id] ? delays->first : delays->later)
+          work.placed ? work.ran.begin - std::max(call.begin, work.ready) : call.length();
+      (table.commands.first_launch[work.id] ? delays->first : delays->later)
           .add(std::max<std::int64_t>(delay, 0));
     });
   }
@@ -40,9 +35,8 @@ class FirstLaunches : public Question {
         .in_text = false,
         .ranked = true};
     const auto weight = [](const Delays& delays) { return delays.first.median(); };
-    for (const auto* entry : heaviest_entries(delays_, weight, section)) {
-      const CommandKind& kind = entry->first;
-      const auto& [first, later] = entry->second;
+    for (const auto& [kind, delays] : heaviest_entries(delays_, weight, section)) {
+      const auto& [first, later] = delays;
       if (first.empty()) continue;
       table.rows.emplace_back(run.device_row(kind.device))
           .name("name", "kernel", kind.label())

@@ -1,13 +1,10 @@
 // "Why does clEnqueueReadBuffer sometimes take ten times longer?": the host time of each call.
 
-#include <fmt/core.h>
-
 #include <numeric>
+#include <unordered_map>
 
-#include "tools/base/text.h"
 #include "tools/model/kernel_name.h"
 #include "tools/report/back_pressure.h"
-#include "tools/report/call_split.h"
 #include "tools/report/question.h"
 
 namespace clwitness {
@@ -17,8 +14,6 @@ namespace {
 constexpr double kMentionable = 1e6;
 constexpr std::int64_t kOutlierFactor = 5;
 constexpr std::size_t kSlowestKept = 20;
-
-enum class CallMode : std::uint8_t { kOther, kBuild, kWait, kBlocking, kNonBlocking };
 
 // What identical calls have in common.
 struct Signature {
@@ -41,7 +36,8 @@ struct Signature {
   }
   // Its first field is "clEnqueueReadBuffer 4.19 MB"; an imported table knows only the command.
   ReportRow row() const {
-    constexpr const char* kModeNames[] = {"other", "build", "wait", "blocking", "non-blocking"};
+    constexpr const char* kModeNames[] = {"other", "build",    "wait",
+                                          "wait",  "blocking", "non-blocking"};
     std::string label = function.empty() && !kernel ? command : function;
     label += (label.empty() || subject().empty() ? "" : " ") + subject();
     return ReportRow()
@@ -54,10 +50,12 @@ struct Signature {
   }
 };
 
-Signature signature_of(const Shape& shape, bool blocking) {
+Signature signature_of(const HostCall& call) {
+  if (call.shape == nullptr) return {std::string(call.function), call.mode};
+  const Shape& shape = *call.shape;
   const std::vector<std::uint64_t>& sizes = shape.global_size;
   return {shape.function,
-          blocking ? CallMode::kBlocking : CallMode::kNonBlocking,
+          call.mode,
           shape.kind->label(),
           !shape.name.empty(),
           shape.bytes,
@@ -94,16 +92,17 @@ struct CallGroup {
   }
 };
 
-std::string causes_text(const CallSplit& split) {
-  constexpr std::size_t kNamed = 3;
-  std::vector<std::string> names;
-  for (const auto& [kind, commands, time] : split.causes) {
-    if (time < split.parts.waiting / 100 || names.size() > kNamed) break;
-    names.push_back(names.size() == kNamed ? "others"
-                    : commands == 1        ? kind->phrase()
-                                    : kind->phrase() + " (" + counted(commands, "time") + ")");
+std::string causes_text(const ReportedTrace& trace, const CallSplit& split) {
+  std::multimap<double, std::string, std::greater<>> longest;
+  for (const auto& [kind, cause] : split.causes) {
+    if (cause.time < split.parts.waiting / 100) continue;
+    const std::string times =
+        cause.commands > 1 ? " (" + counted(cause.commands, "time") + ")" : "";
+    longest.emplace(cause.time, trace.phrases[kind] + times);
   }
-  return names.empty() && !split.causes.empty() ? "many commands" : listed(names);
+  std::vector<std::string> names;
+  for (const auto& [time, name] : longest) names.push_back(name);
+  return names.empty() && !split.causes.empty() ? "many commands" : first_few(names);
 }
 
 // "905 ms, of which 904 ms waiting for kernel `slow`".
@@ -136,29 +135,27 @@ void add_parts(ReportRow& row, const TimeParts& parts) {
 class HostCalls : public Question {
  public:
   void add(const ReportedTrace& trace) override {
-    add_enqueues(trace);
-    const CallColumns& calls = trace.table().calls;
-    std::map<std::pair<std::uint32_t, CallMode>, CallGroup*> known;
-    for (std::uint64_t index = 0; index < calls.size; ++index) {
-      const Interval time = trace.call(index);
-      if (!trace.selected(calls.region[index], time).known()) continue;
-      const CallMode mode = is_wait(calls, index)                     ? CallMode::kWait
-                            : calls.kind[index] == Call::Kind::kBuild ? CallMode::kBuild
-                                                                      : CallMode::kOther;
-      CallGroup*& group = known[{calls.function[index], mode}];
-      if (group == nullptr)
-        group = &group_of({std::string(trace.table().function_of(index)), mode});
-      record(trace, *group, calls.thread[index], time,
-             mode == CallMode::kWait ? std::optional(split_wait(trace, time)) : std::nullopt);
-    }
+    // By the shape of an enqueue call, or else by the function.
+    std::unordered_map<std::uint64_t, CallGroup*> known;
+    trace.for_each_call([&](const HostCall& call) {
+      if (call.shape != nullptr && call.mode == CallMode::kOther) return;
+      const std::uint64_t what =
+          call.shape != nullptr ? call.shape->id : trace.table().calls.function[call.row];
+      CallGroup*& group = known[what << 8 | static_cast<std::uint8_t>(call.mode)];
+      if (group == nullptr) {
+        auto& [signature, found] = *groups_.try_emplace(signature_of(call)).first;
+        group = &found;
+        group->slowest.signature = &signature;
+      }
+      record(trace, call, *group);
+    });
     back_pressure_.add(trace);
     note_hangs(trace);
   }
 
   void answer(const ReportedRun& run, std::vector<Section>& sections) const override {
-    Section& section =
-        sections.emplace_back(Section{"host_time", "Why did host calls take so long?"});
-    section.name = "Calls";
+    Section& section = sections.emplace_back(Section{
+        .key = "host_time", .question = "Why did host calls take so long?", .name = "Calls"});
     section.tables = {calls_table(section), slowest_table(run)};
     for (const auto& [process, text] : hangs_) {
       section.say("never-returned",
@@ -178,57 +175,26 @@ class HostCalls : public Question {
   }
 
  private:
-  CallGroup& group_of(Signature signature) {
-    auto& [key, group] = *groups_.try_emplace(std::move(signature)).first;
-    group.slowest.signature = &key;
-    return group;
-  }
-
-  void add_enqueues(const ReportedTrace& trace) {
-    const CommandColumns& commands = trace.table().commands;
-    std::vector<std::array<CallGroup*, 2>> known(trace.table().shapes().size());
-    for (CommandId id = 0; id < commands.size; ++id) {
-      const Interval time = trace.enqueue_call(id);
-      const Shape& shape = trace.table().shape_of(id);
-      if (!trace.selected(commands.region[id], time).known() || shape.kind == nullptr ||
-          commands.result[id] != 0) {
-        continue;
-      }
-      const bool blocking = trace.blocks(id);
-      CallGroup*& group = known[shape.id][blocking];
-      if (group == nullptr) group = &group_of(signature_of(shape, blocking));
-      const std::optional<CallSplit> split = split_enqueue(trace, id);
-      if (split && !blocking && !is_known(commands.isolated_until[id])) {
-        ++group->blocked;
-        group->blocked_parts += split->parts;
-      }
-      record(trace, *group, commands.thread[id], time, split);
-    }
-  }
-
-  void record(const ReportedTrace& trace, CallGroup& group, std::uint32_t thread, Interval time,
-              const std::optional<CallSplit>& split) {
-    const auto duration = static_cast<double>(time.length());
-    const TimeParts parts = split ? split->parts : TimeParts{.driver = duration};
+  void record(const ReportedTrace& trace, const HostCall& call, CallGroup& group) {
+    const CallSplit split = trace.split(call);
+    const double duration = split.parts.total();
     const bool slowest_of_group = group.durations.empty() || duration > group.slowest.duration();
-    const bool among_slowest =
-        slowest_.size() < kSlowestKept || duration > slowest_.back().duration();
-    group.durations.add(time.length());
-    group.parts += parts;
-    if (split) {
-      for (const auto& cause : split->causes) group.waited_for[cause.kind->phrase()] += cause.time;
+    group.durations.add(call.time.length());
+    group.parts += split.parts;
+    for (const auto& [kind, cause] : split.causes)
+      group.waited_for[trace.phrases[kind]] += cause.time;
+    if (split.waited && call.mode == CallMode::kNonBlocking &&
+        !is_known(trace.table().commands.isolated_until[call.command])) {
+      ++group.blocked;
+      group.blocked_parts += split.parts;
     }
-    if (!slowest_of_group && !among_slowest) return;
-    const SlowCall call{group.slowest.signature,
-                        process_label(trace.info().process),
-                        thread,
-                        time.begin,
-                        parts,
-                        split ? causes_text(*split) : ""};
-    if (slowest_of_group) group.slowest = call;
-    slowest_.insert(
-        std::ranges::upper_bound(slowest_, duration, std::greater(), &SlowCall::duration), call);
-    slowest_.resize(std::min(slowest_.size(), kSlowestKept));
+    if (!slowest_of_group && slowest_.size() == kSlowestKept &&
+        duration <= slowest_.back().duration())
+      return;
+    const SlowCall slow{group.slowest.signature, trace.process, call.thread,
+                        call.time.begin,         split.parts,   causes_text(trace, split)};
+    if (slowest_of_group) group.slowest = slow;
+    keep_longest(slowest_, slow, kSlowestKept);
   }
 
   void note_hangs(const ReportedTrace& trace) {
@@ -244,7 +210,7 @@ class HostCalls : public Question {
     }
     for (const OpenCall& call : info.open_calls) {
       hangs_.emplace_back(
-          process_label(info.process),
+          trace.process,
           fmt::format("`{}` {}.{}", call.function,
                       info.integrity.live ? "has not returned" : "never returned", pending));
     }
@@ -259,8 +225,7 @@ class HostCalls : public Question {
                       "up and waiting for a processor. Unknown: the counters cannot say.",
                   .ranked = true};
     const auto weight = [](const CallGroup& group) { return group.durations.total(); };
-    for (const auto* entry : heaviest_entries(groups_, weight, section)) {
-      const auto& [call, group] = *entry;
+    for (const auto& [call, group] : heaviest_entries(groups_, weight, section)) {
       ReportRow& row = table.rows.emplace_back(call.row());
       row.count("count", "count", group.durations.count())
           .time("total_ns", "total", group.durations.total())
@@ -305,7 +270,7 @@ class HostCalls : public Question {
   void say_slow_calls(const ReportedRun& run, Section& section) const {
     const CallGroup* slowest = weightiest(
         [](const CallGroup& group) {
-          return group.slowest.signature->mode < CallMode::kWait ? -1 : group.slowest.duration();
+          return group.slowest.signature->mode < CallMode::kPolls ? -1 : group.slowest.duration();
         },
         0);
     if (slowest == nullptr) return section.say("nothing", "The trace has no host times.");

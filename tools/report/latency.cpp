@@ -1,8 +1,5 @@
 // "What is the launch latency?": the stages of a kernel launch, and the rival definitions.
 
-#include <fmt/core.h>
-
-#include "tools/base/text.h"
 #include "tools/report/question.h"
 
 namespace clwitness {
@@ -48,20 +45,20 @@ constexpr SpanName kSpanNames[kLaunchSpans] = {
     {"back-to-back", "previous END to START"},
 };
 
-struct Launches {
+struct LaunchTimes {
   std::uint64_t count = 0;
   std::array<Distribution, kLaunchSpans> spans;
 };
 
 struct DeviceLatency {
-  // Launches with nothing to wait for, other than first ones. The rest measure the backlog and the
-  // compiler more than the launch.
-  Launches idle;
-  Launches others;
+  // LaunchTimes with nothing to wait for, other than first ones. The rest measure the backlog and
+  // the compiler more than the launch.
+  LaunchTimes idle;
+  LaunchTimes others;
   Distribution alignment_errors;
 
-  Launches all() const {
-    Launches sum = others;
+  LaunchTimes all() const {
+    LaunchTimes sum = others;
     sum.count += idle.count;
     for (std::size_t span = 0; span < kLaunchSpans; ++span) sum.spans[span].merge(idle.spans[span]);
     return sum;
@@ -81,7 +78,7 @@ void add_launch(const ReportedTrace& trace, CommandId id, HostTime ready, Device
   const HostTime entered = commands.entered[id];
   const HostTime enqueued = is_known(entered) ? entered : at[kQueued];
   const bool warm = is_known(enqueued) && !commands.first_launch[id];
-  Launches& launches = warm && ready <= enqueued ? device.idle : device.others;
+  LaunchTimes& launches = warm && ready <= enqueued ? device.idle : device.others;
   ++launches.count;
   if (is_known(entered) && std::ranges::any_of(at, is_known)) {
     device.alignment_errors.add(placement.alignment_error);
@@ -116,7 +113,7 @@ void add_launch(const ReportedTrace& trace, CommandId id, HostTime ready, Device
 }
 
 // Only launches with nothing to wait for show a latency. The others show the backlog.
-std::string idle_text(const Launches& idle) {
+std::string idle_text(const LaunchTimes& idle) {
   std::vector<std::string> rivals;
   const Distribution& main = idle.spans[kQueuedToStart];
   for (const LaunchSpan span : {kQueuedToEnd, kSubmitToComplete, kRoundTrip, kEnqueueCall}) {
@@ -144,15 +141,16 @@ std::string idle_text(const Launches& idle) {
 class Latency : public Question {
  public:
   void add(const ReportedTrace& trace) override {
-    trace.for_each_start([&](CommandId id, HostTime ready) {
-      const CommandKind& kind = *trace.table().shape_of(id).kind;
-      if (kind.is_kernel()) add_launch(trace, id, ready, devices_[trace.devices[kind.device]]);
+    trace.for_each_work([&](const Work& work) {
+      const CommandKind& kind = *work.shape->kind;
+      if (kind.is_kernel())
+        add_launch(trace, work.id, work.ready, devices_[trace.devices[kind.device]]);
     });
   }
 
   void answer(const ReportedRun& run, std::vector<Section>& sections) const override {
-    Section& section = sections.emplace_back(Section{"latency", "What is the launch latency?"});
-    section.name = "Latency";
+    Section& section = sections.emplace_back(
+        Section{.key = "latency", .question = "What is the launch latency?", .name = "Latency"});
     section.tables = {
         {"stages", "Stages of a launch",
          "A stage between the host's clock and the device's is off by up to the alignment error. "
@@ -179,7 +177,7 @@ class Latency : public Question {
   void add_spans(Listing& table, const ReportedRun& run, std::size_t index, bool idle,
                  std::size_t first, std::size_t last) const {
     const DeviceLatency& device = devices_.at(index);
-    const Launches launches = idle ? device.idle : device.all();
+    const LaunchTimes launches = idle ? device.idle : device.all();
     for (std::size_t span = first; span <= last; ++span) {
       const Distribution& values = launches.spans[span];
       if (values.empty()) continue;

@@ -1,11 +1,8 @@
 // Programs time a stretch of work by the ENDs of a marker before it and a marker after it, or of
 // two barriers. A SYCL profiling tag is one or the other.
 
-#include <fmt/core.h>
-
 #include <cmath>
 
-#include "tools/base/text.h"
 #include "tools/report/question.h"
 
 namespace clwitness {
@@ -79,12 +76,12 @@ class MarkerIntervals : public Question {
     if (std::ranges::none_of(trace.table().shapes(), may_time)) return;
     std::uint32_t queue = 0;
     std::map<CommandType, Opening> openings;
-    trace.for_each_timing([&](CommandId id, const Timing& timing) {
+    trace.for_each_timing([&](const Timing& timing, const Enqueued& at) {
       const Shape& shape = *timing.shape;
       if (std::exchange(queue, shape.queue.id) != shape.queue.id) openings.clear();
-      if (may_time(&shape) && timing.finished()) {
-        const Opening opening = std::exchange(openings[shape.type], {id});
-        if (opening.marker != kNoCommand) close(trace, opening, id, timing);
+      if (may_time(&shape) && timing.finished() && at.id != kNoCommand) {
+        const Opening opening = std::exchange(openings[shape.type], {at.id});
+        if (opening.marker != kNoCommand) close(trace, opening, at.id, timing);
       }
       if (!timing.works()) return;
       for (auto& [type, opening] : openings) {
@@ -104,7 +101,7 @@ class MarkerIntervals : public Question {
  private:
   void close(const ReportedTrace& trace, const Opening& opening, CommandId id, const Timing& end) {
     const CommandKind& marker = *end.shape->kind;
-    const TrustTable& table = trace.judged().verdict().devices[marker.device].trust;
+    const TrustTable& table = trace.judged->verdict().devices[marker.device].trust;
     const Trust trust = table.contains(marker.type) ? table.at(marker.type)[kEnd] : Trust();
     const bool corrected = end.basis == Timing::Basis::kCorrected;
     // Where some markers were caught, the others may only have been lucky.

@@ -1,10 +1,6 @@
 #include "tools/report/processes.h"
 
-#include <fmt/core.h>
-
 #include <cmath>
-
-#include "tools/base/text.h"
 
 namespace clwitness {
 
@@ -52,21 +48,18 @@ Section Processes::section() const {
   const bool many = all_.size() > 1;
   Listing& table = section.tables.emplace_back(Listing{"processes", "Processes"});
   const ProcessSummary* odd = straggler();
-  std::vector<const ProcessSummary*> listed;
-  listed.reserve(all_.size());
-  for (const ProcessSummary& process : all_) listed.push_back(&process);
-  if (constexpr std::size_t kListed = 256; listed.size() > kListed) {
-    std::ranges::sort(listed, std::greater(), [&](const ProcessSummary* process) {
-      return std::tuple(process == odd, process->verdict, process->wall);
+  std::vector<std::reference_wrapper<const ProcessSummary>> listed(all_.begin(), all_.end());
+  if (constexpr std::ptrdiff_t kListed = 256; std::ssize(listed) > kListed) {
+    std::ranges::sort(listed, std::greater(), [&](const ProcessSummary& process) {
+      return std::tuple(&process == odd, process.verdict, process.wall);
     });
-    listed.resize(kListed);
+    listed.erase(listed.begin() + kListed, listed.end());
     section.say(
         "rows-left-out",
         fmt::format("The table lists {} of {} processes: the gravest verdicts, then the longest.",
                     kListed, grouped(all_.size())));
   }
-  for (const ProcessSummary* entry : listed) {
-    const ProcessSummary& process = *entry;
+  for (const ProcessSummary& process : listed) {
     const auto heading = [many](std::string_view text) { return heading_if(many, text); };
     table.add_row()
         .text("process", heading("process"), process.label)

@@ -1,10 +1,17 @@
 #include "tools/report/question.h"
 
-#include <fmt/core.h>
-
-#include "tools/base/text.h"
-
 namespace clwitness {
+
+ReportedTrace::ReportedTrace(std::unique_ptr<JudgedTrace> trace, const Selection& selection)
+    : SelectedTrace(trace->timings(), selection),
+      judged(std::move(trace)),
+      diagnoses(diagnose(*this)) {
+  const Process& own = info().process;
+  process = own.rank       ? fmt::format("rank {} on {}", *own.rank, own.host)
+            : own.pid != 0 ? fmt::format("{} (pid {})", own.program, own.pid)
+                           : own.program;
+  for (const CommandKind& kind : table().kinds) phrases.push_back(kind.phrase());
+}
 
 // A SYCL device and the OpenCL device beneath it are one.
 bool ReportedRun::has_many_devices() const {

@@ -3,9 +3,7 @@
 #include <fmt/chrono.h>
 
 #include "tools/base/parallel.h"
-#include "tools/base/text.h"
 #include "tools/diff/ranking.h"
-#include "tools/import/import.h"
 #include "tools/report/processes.h"
 #include "tools/trace/trace_files.h"
 #include "tools/verdict/merge.h"
@@ -78,20 +76,23 @@ Report make_report(const std::vector<std::filesystem::path>& files, const Select
   VerdictMerger merger;
   RegionCheck regions(selection);
   ReportedRun run{.selection = selection};
+  std::size_t traces = 0;
   std::string origin;
   std::unique_ptr<ReportedTrace> kept;
   const auto read = [&](const std::filesystem::path& file) {
-    return std::make_unique<ReportedTrace>(read_input(file, &progress), selection);
+    return std::make_unique<ReportedTrace>(std::make_unique<JudgedTrace>(file, &progress),
+                                           selection);
   };
   parallel_in_order(
       files.size(), [&](std::size_t index) { return read(files[index]); },
       [&](std::unique_ptr<ReportedTrace> trace) {
-        trace->devices = merger.add(trace->judged().verdict());
+        trace->number = traces++;
+        trace->devices = merger.add(trace->judged->verdict());
         regions.add(trace->info());
-        run.diagnoses.merge(trace->diagnoses());
+        run.diagnoses.merge(trace->diagnoses);
         if (origin.empty()) origin = origin_sentence(trace->table());
         const auto ask = [&](const auto& question) { question->add(*trace); };
-        if (trace->judged().is_large()) {
+        if (trace->judged->is_large()) {
           parallel_for_each(questions, ask);
         } else {
           std::ranges::for_each(questions, ask);
@@ -112,7 +113,7 @@ Report make_report(const std::vector<std::filesystem::path>& files, const Select
   document.sections.push_back(processes.section());
   if (kept) {
     const auto kernels = std::ranges::find(document.sections, "device_time", &Section::key);
-    document.sections.insert(kernels + 1, variant_ranking(kept->judged(), selection));
+    document.sections.insert(kernels + 1, variant_ranking(*kept));
   } else if (with_timeline) {
     progress.extend(total_size({run.drawn_file}));
     kept = read(run.drawn_file);

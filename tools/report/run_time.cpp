@@ -1,10 +1,7 @@
 // "Where did the time go?": the account of the run, from the first OpenCL call to the last.
 
-#include <fmt/core.h>
-
 #include <numeric>
 
-#include "tools/base/text.h"
 #include "tools/model/kernel_name.h"
 #include "tools/report/question.h"
 
@@ -53,187 +50,187 @@ constexpr PartName kPartNames[kRunParts] = {
 struct IdleGap {
   Interval time;
   std::string process;
-  std::string after = "the region's start";
-  std::string before = "the region's end";
+  std::string after;
+  std::string before;
+
+  std::int64_t duration() const { return time.length(); }
 };
 
 constexpr std::size_t kGapsKept = 5;
-constexpr Interval kAllTime = {INT64_MIN / 4, INT64_MAX / 4};
 
-void keep_if_long(std::vector<IdleGap>& gaps, Interval time) {
-  const auto length = [](const IdleGap& gap) { return gap.time.length(); };
-  if (gaps.size() == kGapsKept && time.length() <= length(gaps.back())) return;
-  gaps.insert(std::ranges::upper_bound(gaps, time.length(), std::greater(), length), {time});
-  gaps.resize(std::min(gaps.size(), kGapsKept));
-}
+RunPart part_of(const CommandKind& kind) { return kind.is_kernel() ? kInKernels : kInTransfers; }
 
-// Works out the account of one trace.
+// What is known of one part beside its time.
+struct PartDetails {
+  std::uint64_t commands = 0;
+  bool estimated = false;
+  Weights names;  // of its kinds or functions
+};
+
+using AllDetails = std::array<PartDetails, kRunParts>;
+
+// Works out the account of one trace, and adds to the details of the run's.
 class Account {
  public:
-  explicit Account(const ReportedTrace& trace) : trace_(trace), table_(trace.table()) {
-    find_scope();
+  Account(const ReportedTrace& trace, AllDetails& details)
+      : trace_(trace), table_(trace.table()), details_(details) {
+    follow_devices();
     find_waits();
-    trace.for_each_start([&](CommandId id, HostTime ready) {
-      if (!table_.commands.first_launch[id] || !trace.activity().placed(id)) return;
-      const HostTime entered = table_.commands.entered[id];
-      if (!is_known(entered)) return;
-      first_launches_.add({std::max(entered, ready), trace.activity().execution(id).begin});
-    });
-
-    // The intervals of a long trace would take more memory than its table, so it is cut up.
+    // The intervals of a long trace would take more memory than its table, so it is cut up. No gap
+    // lies across the entry of a selected call.
     const CommandId size = table_.commands.size;
-    const CommandId slabs = std::min<CommandId>(size / 500'000 + 1, 8);
+    const CommandId stride = std::max<CommandId>(size / 8 + 1, 500'000);
     HostTime begin = kAllTime.begin;
-    for (CommandId slab = 1; slab <= slabs; ++slab) {
-      const HostTime cut =
-          slab < slabs ? table_.commands.entered[size / slabs * slab] : kAllTime.end;
-      if (cut > begin) add_slab({std::exchange(begin, cut), cut});
+    for (CommandId id = stride; id < size; id += trace.has(id) ? stride : 1) {
+      const HostTime cut = table_.commands.entered[id];
+      if (trace.has(id) && cut > begin) add_slab({std::exchange(begin, cut), cut});
     }
-    if (open_gap_.known()) keep_if_long(gaps, open_gap_);
+    add_slab({begin, kAllTime.end});
     name_gaps();
-    if (trace.selector().selection().is_whole()) take_out_recording();
+    if (trace.selection().is_whole()) take_out_recording();
     if (trace.info().commands.untimed > 0) add_estimates();
   }
 
   std::array<double, kRunParts> parts{};
-  std::map<std::string_view, double> in_driver;  // by function
   std::vector<IdleGap> gaps;
-  std::map<const CommandKind*, std::pair<std::uint64_t, double>> estimated;  // a count and a time
 
  private:
-  void find_scope() {
-    const Selector& selector = trace_.selector();
-    if (!selector.selection().region.empty()) {
-      for (const RegionSpan& stay : table_.region_spans) {
-        scope_.add(trace_.selected(stay.region, {stay.entered, stay.left}));
-      }
-      return;
+  void follow_devices() {
+    std::vector<double> times(table_.kinds.size());
+    trace_.for_each_work([&](const Work& work) {
+      if (!work.placed) return;
+      ++details_[part_of(*work.shape->kind)].commands;
+      times[work.shape->kind->id] += work.time();
+      const HostTime entered =
+          table_.commands.first_launch[work.id] ? table_.commands.entered[work.id] : kNoTime;
+      if (is_known(entered)) first_launches_.add({std::max(entered, work.ready), work.ran.begin});
+    });
+    for (const CommandKind& kind : table_.kinds) {
+      if (times[kind.id] > 0) details_[part_of(kind)].names[kind.phrase()] += times[kind.id];
     }
-    Interval run = trace_.activity().run();
-    for (const OpenCall& call : trace_.info().open_calls) {
-      run = {is_known(run.begin) ? run.begin : call.entered, trace_.info().end};
-    }
-    scope_.add(trace_.selected(0, run));
   }
 
   void find_waits() {
     IntervalSet others = trace_.unplaced();
-    for (std::size_t device = 0; device < trace_.info().devices.size(); ++device) {
-      if (trace_.selector().selection().region.empty()) continue;
-      for (const CommandId id : trace_.activity().order(device)) {
-        if (!trace_.has_command(id)) others.add(trace_.activity().execution(id));
-      }
+    for (CommandId id = 0; !trace_.selection().region.empty() && id < table_.commands.size; ++id) {
+      if (!trace_.has(id) && table_.shape_of(id).does_work()) others.add(trace_.execution(id));
     }
     IntervalSet waits;
-    trace_.activity().for_each_wait([&](const HostWait& wait) {
+    trace_.for_each_wait([&](const HostWait& wait) {
       const Interval time = trace_.selected(wait.region, wait.time);
       if (wait.kind == WaitKind::kPoll) polls_.add(time);
       if (time.known() && others.length_within(time) > 0) waits.add(time);
     });
-    for (const OpenCall& call : trace_.info().open_calls) {
-      waits.add({call.entered, trace_.info().end});
-    }
+    for (const OpenCall& call : table_.info.open_calls) waits.add({call.entered, table_.info.end});
     // A table shows no waits, so the host's window is all that is known of such a command.
     other_waits_ = trace_.imported() ? others : others & waits;
   }
 
-  // visit(part, time, function, kind) takes each selected call and placed command.
+  // visit(part, time, function, shape) takes each selected call and placed command.
   template <typename Visit>
   void for_each_span(Interval within, Visit visit) const {
-    const CommandColumns& commands = table_.commands;
-    for (CommandId id = 0; id < commands.size; ++id) {
-      const Interval ran = trace_.activity().execution(id);
-      const Interval call = {commands.entered[id], commands.returned[id]};
-      const HostTime first = is_known(call.begin) ? call.begin : ran.begin;
-      if (first > within.end || std::max(call.end, ran.end) < within.begin) continue;
+    const auto clip = [&](RunPart part, RegionId region, Interval time, std::string_view function,
+                          const Shape* shape = nullptr) {
+      time = common(trace_.selected(region, time), within);
+      if (time.known()) visit(part, time, function, shape);
+    };
+    const auto on_call = [&](const HostCall& call) {
+      clip(call.mode == CallMode::kBuild ? kInBuilds : kInDriver, call.region, call.time,
+           call.function, call.shape);
+    };
+    trace_.for_each_call(on_call, within);
+    for (CommandId id = 0; id < table_.commands.size; ++id) {
+      const Interval ran = trace_.execution(id);
+      if (!common(ran, within).known() || !trace_.placed(id)) continue;
       const Shape& shape = table_.shape_of(id);
-      const RegionId region = commands.region[id];
-      if (const Interval time = clip(region, trace_.enqueue_call(id), within); time.known()) {
-        visit(kInDriver, time, shape.function, shape.kind);
-      }
-      if (!trace_.activity().placed(id)) continue;
-      if (const Interval time = clip(region, ran, within); time.known()) {
-        visit(shape.kind->is_kernel() ? kInKernels : kInTransfers, time, "", shape.kind);
-      }
+      clip(part_of(*shape.kind), table_.commands.region[id], ran, "", &shape);
     }
-    for (std::uint64_t index = 0; index < table_.calls.size; ++index) {
-      const Interval time = clip(table_.calls.region[index], trace_.call(index), within);
-      if (!time.known()) continue;
-      const bool builds = table_.is_build(index);
-      visit(builds ? kInBuilds : kInDriver, time, table_.function_of(index), nullptr);
+    const QueryColumns& queries = table_.queries;
+    for (std::uint64_t row = 0; row < queries.size; ++row) {
+      clip(kInDriver, 0, {queries.entered[row], queries.returned[row]}, "clGetEventProfilingInfo");
     }
-    for (std::uint64_t index = 0; index < table_.queries.size; ++index) {
-      const Interval time =
-          clip(0, {table_.queries.entered[index], table_.queries.returned[index]}, within);
-      if (time.known()) visit(kInDriver, time, "clGetEventProfilingInfo", nullptr);
+    for (const OpenCall& call : table_.info.open_calls) {
+      clip(kInDriver, 0, {call.entered, table_.info.end}, call.function);
     }
-    for (const OpenCall& call : trace_.info().open_calls) {
-      const Interval time = clip(0, {call.entered, trace_.info().end}, within);
-      if (time.known()) visit(kInDriver, time, call.function, nullptr);
-    }
-  }
-
-  Interval clip(RegionId region, Interval time, Interval within) const {
-    if (time.end < within.begin || time.begin > within.end) return {};
-    time = trace_.selected(region, time);
-    if (!time.known()) return {};
-    return {std::max(time.begin, within.begin), std::min(time.end, within.end)};
   }
 
   void add_slab(Interval slab) {
     std::array<IntervalSet, kRunParts> sets;
     std::map<std::string_view, IntervalSet> functions;
-    for_each_span(slab, [&](RunPart part, Interval time, std::string_view function, auto) {
+    for_each_span(slab, [&](RunPart part, Interval time, std::string_view function, const Shape*) {
       (part == kInDriver ? functions[function] : sets[part]).add(time);
     });
     for (const auto& [function, calls] : functions) sets[kInDriver] = sets[kInDriver] | calls;
-    const IntervalSet scope = scope_ & IntervalSet(slab);
+    const IntervalSet scope = trace_.run() & IntervalSet(slab);
     sets[kInPauses] = trace_.unrecorded() & scope;
     sets[kInFirstLaunches] = first_launches_ & sets[kInDriver];
     sets[kInOtherWaits] = other_waits_ & scope;
     sets[kInPolls] = polls_ & scope;
-    sets[kOutside] = scope;
 
     IntervalSet taken;
-    for (std::size_t part = 0; part < kRunParts; ++part) {
-      if (sets[part].parts().empty()) continue;
-      const IntervalSet own = sets[part] - taken;
-      parts[part] += static_cast<double>(own.length());
-      if (part == kOutside) return find_gaps(own);
-      taken = taken | own;
-      if (part != kInDriver) continue;
-      for (const auto& [function, calls] : functions) {
-        in_driver[function] += static_cast<double>((calls & own).length());
-      }
+    const auto take = [&](std::size_t part) {
+      if (sets[part].parts().empty()) return;
+      const std::int64_t before = taken.length();
+      taken = taken | sets[part];
+      parts[part] += static_cast<double>(taken.length() - before);
+    };
+    for (std::size_t part = 0; part < kInDriver; ++part) take(part);
+    for (const auto& [function, calls] : functions) {
+      if (function.empty()) continue;
+      details_[kInDriver].names[std::string(function)] +=
+          static_cast<double>((calls - taken).length());
     }
+    take(kInDriver);
+    const IntervalSet outside = scope - taken;
+    parts[kOutside] += static_cast<double>(outside.length());
+    const bool in_region = !trace_.selection().region.empty();
+    for (const Interval& time : outside.parts()) {
+      if (gaps.size() == kGapsKept && time.length() <= gaps.back().duration()) continue;
+      keep_longest(
+          gaps,
+          {time, trace_.process, in_region ? "the region's start" : "time that is not shown",
+           in_region ? "the region's end" : "time that is not shown"},
+          kGapsKept);
+    }
+  }
+
+  void name_gaps() {
+    for_each_span(kAllTime,
+                  [&](RunPart, Interval time, std::string_view function, const Shape* shape) {
+                    for (IdleGap& gap : gaps) {
+                      if (time.end != gap.time.begin && time.begin != gap.time.end) continue;
+                      (time.end == gap.time.begin ? gap.after : gap.before) =
+                          shape != nullptr && shape->kind != nullptr ? shape->kind->phrase()
+                                                                     : std::string(function);
+                    }
+                  });
   }
 
   // Timing a kernel lengthens it. The rest of the cost falls in the calls, and between them.
   void take_out_recording() {
     auto left = static_cast<double>(trace_.timings().estimator().recording_cost().value_or(0));
     if (left <= 0) return;
-    double in_kernels = 0;
-    trace_.for_each_timing([&](CommandId /*id*/, const Timing& timing) {
-      if (timing.shape->event == Shape::Event::kAdded) in_kernels += timing.timing_cost;
-    });
-    left -= move_time(std::clamp(in_kernels, 0.0, left), {kInKernels}, kInRecording);
+    left -= move_time(std::clamp(trace_.added_by_timing(), 0.0, left), {kInKernels}, kInRecording);
     move_time(left, {kInDriver, kOutside, kInPauses}, kInRecording);
   }
 
   // Untimed commands ran while the host waited, went unrecorded, or did something else.
   void add_estimates() {
-    const auto add = [&](const auto& /*which*/, const Timing& timing) {
+    std::map<std::uint32_t, double> times;  // by kind
+    trace_.for_each_timing([&](const Timing& timing, const Enqueued& /*at*/) {
       if (!timing.estimate || !timing.works()) return;
-      auto& [count, time] = estimated[timing.shape->kind];
-      count += timing.count;
-      time += timing.estimate->duration * static_cast<double>(timing.count);
-    };
-    trace_.for_each_timing(add);
-    trace_.for_each_counted(add);
-    auto room = static_cast<double>(((trace_.unplaced() | trace_.unrecorded()) & scope_).length());
-    for (const auto& [kind, sum] : estimated) {
-      room -= move_time(std::min(sum.second, room), {kInOtherWaits, kInPauses, kInDriver, kOutside},
-                        kind->is_kernel() ? kInKernels : kInTransfers);
+      details_[part_of(*timing.shape->kind)].commands += timing.count;
+      times[timing.shape->kind->id] +=
+          timing.estimate->duration * static_cast<double>(timing.count);
+    });
+    auto room =
+        static_cast<double>(((trace_.unplaced() | trace_.unrecorded()) & trace_.run()).length());
+    for (const auto& [kind, time] : times) {
+      const RunPart part = part_of(table_.kinds[kind]);
+      details_[part].estimated = true;
+      details_[part].names[trace_.phrases[kind]] += time;
+      room -=
+          move_time(std::min(time, room), {kInOtherWaits, kInPauses, kInDriver, kOutside}, part);
     }
   }
 
@@ -249,54 +246,23 @@ class Account {
     return moved;
   }
 
-  // A gap may go on in the next slab.
-  void find_gaps(const IntervalSet& outside) {
-    for (const Interval& time : outside.parts()) {
-      if (open_gap_.end != time.begin) {
-        if (open_gap_.known()) keep_if_long(gaps, open_gap_);
-        open_gap_.begin = time.begin;
-      }
-      open_gap_.end = time.end;
-    }
-  }
-
-  void name_gaps() {
-    for (IdleGap& gap : gaps) {
-      gap.process = process_label(trace_.info().process);
-      if (trace_.selector().selection().region.empty()) {
-        gap.after = gap.before = "time that is not shown";
-      }
-    }
-    for_each_span(kAllTime,
-                  [&](RunPart, Interval time, std::string_view function, const CommandKind* kind) {
-                    for (IdleGap& gap : gaps) {
-                      if (time.end != gap.time.begin && time.begin != gap.time.end) continue;
-                      (time.end == gap.time.begin ? gap.after : gap.before) =
-                          kind != nullptr ? kind->phrase() : std::string(function);
-                    }
-                  });
-  }
-
   const ReportedTrace& trace_;
   const Table& table_;
-  IntervalSet scope_;
+  AllDetails& details_;
   IntervalSet first_launches_;
   IntervalSet other_waits_;
   IntervalSet polls_;
-  Interval open_gap_;
 };
 
 // "`blur` (240 ms), `sharpen` (61.0 ms) and 3 more".
-std::string slowest_to_compile(Weights kernels) {
+std::string slowest_to_compile(const Weights& kernels) {
+  std::multimap<double, std::string, std::greater<>> slowest;
+  for (const auto& [name, time] : kernels) slowest.emplace(time, name);
   std::vector<std::string> names;
-  while (names.size() < 2 && !kernels.empty()) {
-    const auto slowest = std::ranges::max_element(kernels, {}, &Weights::value_type::second);
-    names.push_back(
-        fmt::format("`{}` ({})", short_name(slowest->first), duration_text(slowest->second)));
-    kernels.erase(slowest);
+  for (const auto& [time, name] : slowest) {
+    names.push_back(fmt::format("`{}` ({})", short_name(name), duration_text(time)));
   }
-  if (!kernels.empty()) names.push_back(grouped(kernels.size()) + " more");
-  return listed(names);
+  return first_few(names, 2);
 }
 
 class RunTime : public Question {
@@ -305,39 +271,15 @@ class RunTime : public Question {
     if (const auto cost = trace.timings().estimator().recording_cost()) {
       recording_cost_ = recording_cost_.value_or(0) + static_cast<double>(*cost);
     }
-    Account account(trace);
+    const Account account(trace, details_);
     std::ranges::transform(parts_, account.parts, parts_.begin(), std::plus());
-    for (const auto& [function, time] : account.in_driver) {
-      if (!function.empty()) names_[kInDriver][std::string(function)] += time;
-    }
-    std::ranges::move(account.gaps, std::back_inserter(gaps_));
-    std::ranges::stable_sort(gaps_, std::greater(),
-                             [](const IdleGap& gap) { return gap.time.length(); });
-    gaps_.resize(std::min(gaps_.size(), kGapsKept));
-
-    std::vector<double> times(trace.table().kinds.size());
-    trace.for_each_start([&](CommandId id, HostTime /*ready*/) {
-      if (!trace.activity().placed(id)) return;
-      const CommandKind& kind = *trace.table().shape_of(id).kind;
-      ++counts_[kind.is_kernel() ? kInKernels : kInTransfers];
-      times[kind.id] += static_cast<double>(trace.activity().execution(id).length());
-    });
-    for (const auto& [kind, sum] : account.estimated) {
-      const RunPart part = kind->is_kernel() ? kInKernels : kInTransfers;
-      counts_[part] += sum.first;
-      times[kind->id] += sum.second;
-      estimated_[part] = true;
-    }
-    for (const CommandKind& kind : trace.table().kinds) {
-      if (times[kind.id] == 0) continue;
-      names_[kind.is_kernel() ? kInKernels : kInTransfers][kind.phrase()] += times[kind.id];
-    }
+    for (const IdleGap& gap : account.gaps) keep_longest(gaps_, gap, kGapsKept);
   }
 
   void answer(const ReportedRun& run, std::vector<Section>& sections) const override {
     sections.emplace_back().facts.time("recording_cost_ns", "", recording_cost_);
-    Section& section = sections.emplace_back(Section{"run_time", "Where did the time go?"});
-    section.name = "Run";
+    Section& section = sections.emplace_back(
+        Section{.key = "run_time", .question = "Where did the time go?", .name = "Run"});
     section.tables = {parts_table(run), gaps_table(run)};
     if (total() == 0) {
       return section.say("nothing",
@@ -379,13 +321,14 @@ class RunTime : public Question {
       return "compiling " + slowest_to_compile(run.diagnoses.compiled_at_launch);
     }
     std::string text = kPartNames[part].detail;
-    if (counts_[part] > 0) text = counted(counts_[part], part == kInKernels ? "run" : "command");
+    if (details_[part].commands > 0)
+      text = counted(details_[part].commands, part == kInKernels ? "run" : "command");
     double all = 0;
-    for (const auto& [name, time] : names_[part]) all += time;
-    if (const auto [name, time] = heaviest(names_[part]); time > all / 2) {
+    for (const auto& [name, time] : details_[part].names) all += time;
+    if (const auto [name, time] = heaviest(details_[part].names); time > all / 2) {
       text += fmt::format("{}{}{}", text.empty() ? "" : ", ", time < all ? "mostly " : "", name);
     }
-    if (part != kInDriver && !estimated_[part] &&
+    if (part != kInDriver && !details_[part].estimated &&
         all > 1.05 * (parts_[part] + parts_[kInRecording])) {
       text += "; " + duration_text(all) + " with overlaps";
     }
@@ -413,7 +356,7 @@ class RunTime : public Question {
     const double recorded = total() - parts_[kInPauses] - parts_[kInRecording];
     const auto cost = [&](std::size_t part) {
       return fmt::format("{}: {}{} ({})", name_of(run, part).phrase,
-                         estimated_[part] ? "about " : "", duration_text(parts_[part]),
+                         details_[part].estimated ? "about " : "", duration_text(parts_[part]),
                          share_text(parts_[part], recorded));
     };
     const bool outside_leads = parts_[kOutside] > inside[most];
@@ -446,7 +389,7 @@ class RunTime : public Question {
       table.add_row()
           .text("part", "", name.id)
           .text("label", "part", name.label)
-          .time("time_ns", "time", parts_[part], estimated_[part] ? kAbout : "")
+          .time("time_ns", "time", parts_[part], details_[part].estimated ? kAbout : "")
           .share("share", "share", parts_[part] / total())
           .prose("detail", "detail", detail_of(run, part))
           .bar(name.label, parts_[part], name.colour);
@@ -462,7 +405,7 @@ class RunTime : public Question {
     for (const IdleGap& gap : gaps_) {
       table.add_row()
           .text("process", heading_if(run.verdict.files > 1, "process"), gap.process)
-          .time("duration_ns", "idle for", gap.time.length())
+          .time("duration_ns", "idle for", gap.duration())
           .time("start_ns", "at", gap.time.begin)
           .prose("after", "after", gap.after)
           .prose("before", "before", gap.before);
@@ -472,9 +415,7 @@ class RunTime : public Question {
 
   std::array<double, kRunParts> parts_{};
   std::optional<double> recording_cost_;
-  std::array<std::uint64_t, kRunParts> counts_{};
-  std::array<bool, kRunParts> estimated_{};
-  std::array<Weights, kRunParts> names_;  // of the kinds and functions in each part
+  AllDetails details_;
   std::vector<IdleGap> gaps_;
 };
 

@@ -1,9 +1,5 @@
 // "Write plus kernel plus read is more than my wall time": busy, overlapping, idle and blocked.
 
-#include <fmt/core.h>
-
-#include "tools/base/text.h"
-#include "tools/report/call_split.h"
 #include "tools/report/processes.h"
 
 namespace clwitness {
@@ -139,7 +135,7 @@ void add_claim(const ReportedTrace& trace, CommandId id, DeviceWallTime& time) {
   if (!start.has_value() || !end.has_value()) return;
   const auto claim = static_cast<double>(end.value - start.value);
   time.claimed += claim;
-  if (trace.judged().verdict().findings.empty()) return;
+  if (trace.judged->verdict().findings.empty()) return;
   const Timing timing = trace.timings().of(id);
   if (timing.basis == Timing::Basis::kMeasured || timing.finding == nullptr) return;
   time.claimed_falsely += claim;
@@ -147,83 +143,53 @@ void add_claim(const ReportedTrace& trace, CommandId id, DeviceWallTime& time) {
   if (time.rule.empty() || !timing.finding->factor) time.rule = timing.finding->rule;
 }
 
-// The selected commands of a trace, from the first call to the last completion.
-Interval extent_of(const ReportedTrace& trace, std::optional<std::size_t> only_device) {
-  const CommandColumns& commands = trace.table().commands;
-  Interval extent;
-  for (CommandId id = 0; id < commands.size; ++id) {
-    const Shape& shape = trace.table().shape_of(id);
-    if (shape.kind == nullptr || shape.inner || !trace.has_command(id) ||
-        shape.queue.device != only_device.value_or(shape.queue.device)) {
-      continue;
-    }
-    extent.include({commands.entered[id], commands.returned[id]});
-    extent.include({.end = commands.implied_done[id]});
-    if (trace.activity().placed(id)) extent.include(trace.activity().execution(id));
-  }
-  if (!extent.known()) return {0, 0};
-  trace.for_each_counted([&](const Skipped& skipped, const Timing&) {
-    extent.end = std::max(extent.end, skipped.counted_at);
-  });
-  if (!trace.info().open_calls.empty() && trace.selector().selection().is_whole()) {
-    extent.end = std::max(extent.end, trace.info().end);
-  }
-  return extent;
-}
+// One device in one trace.
+struct DeviceInTrace {
+  DeviceWallTime* time = nullptr;  // of the run
+  Interval wall;
+  IntervalSet open;  // it may or may not have been busy
+};
 
-// Returns whether the busy time is exact. `by_kind` gains the time of each kind.
-bool add_device(const ReportedTrace& trace, std::size_t device, Interval wall, DeviceWallTime& time,
-                std::vector<double>& by_kind) {
-  const Activity& activity = trace.activity();
-  IntervalSet open = trace.unrecorded();
-  for (CommandId id = 0; id < trace.table().commands.size; ++id) {
-    const Shape& shape = trace.table().shape_of(id);
-    if (!shape.does_work() || shape.kind->device != device || !trace.has_command(id) ||
-        trace.table().commands.outcome[id] == Outcome::kFailed) {
-      continue;
-    }
-    add_claim(trace, id, time);
-    if (activity.placed(id)) continue;
-    ++time.unplaced;
-    open.add(activity.execution(id).known() ? activity.execution(id) : wall);
-  }
-  open = open & IntervalSet(wall);
-  time.busy_at_most += static_cast<double>(open.length());
-
-  RunningUnion busy;
-  std::map<std::uint32_t, RunningUnion> queues;
-  for (const CommandId id : activity.order(device)) {
-    if (!activity.placed(id) || !trace.has_command(id)) continue;
-    const Shape& shape = trace.table().shape_of(id);
-    const Interval ran = activity.execution(id);
-    const std::int64_t fresh = busy.add(ran);
-    time.summed += static_cast<double>(ran.length());
-    time.busy += static_cast<double>(fresh);
-    time.busy_at_most +=
-        static_cast<double>(fresh - open.length_within({ran.end - fresh, ran.end}));
-    by_kind[shape.kind->id] += static_cast<double>(ran.length());
-    if (!shape.queue.in_order) continue;
-    time.in_order_overlap += static_cast<double>(ran.length() - queues[shape.queue.id].add(ran));
-  }
-  ++time.instances;
-  time.wall += static_cast<double>(wall.length());
-  return open.length() == 0;
-}
-
-// While some thread was in a call that waited for a device. One that polls is not blocked.
-std::int64_t blocked_time(const ReportedTrace& trace, Interval wall) {
+// `devices` are those that got commands, by index.
+void add_commands(const ReportedTrace& trace, std::map<std::size_t, DeviceInTrace>& devices,
+                  ProcessSummary& process) {
   const Table& table = trace.table();
-  IntervalSet blocked;
   for (CommandId id = 0; id < table.commands.size; ++id) {
-    if (!trace.blocks(id) && !split_enqueue(trace, id)) continue;
-    blocked.add(trace.selected(table.commands.region[id], trace.enqueue_call(id)));
+    const Shape& shape = table.shape_of(id);
+    if (!shape.does_work() || !trace.has(id) || table.commands.outcome[id] == Outcome::kFailed)
+      continue;
+    auto& [time, wall, open] = devices[shape.kind->device];
+    add_claim(trace, id, *time);
+    if (trace.placed(id)) continue;
+    ++time->unplaced;
+    open.add(trace.execution(id).known() ? trace.execution(id) : wall);
   }
-  trace.activity().for_each_wait([&](const HostWait& wait) {
-    if (wait.kind == WaitKind::kFinish || wait.kind == WaitKind::kEvents) {
-      blocked.add(trace.selected(wait.region, wait.time));
-    }
+  bool exact = true;
+  for (auto& [index, device] : devices) {
+    device.open = (device.open | trace.unrecorded()) & IntervalSet(device.wall);
+    device.time->busy_at_most += static_cast<double>(device.open.length());
+    exact &= device.open.length() == 0;
+  }
+
+  double busy = 0;
+  std::vector<double> by_kind(table.kinds.size());
+  std::map<std::uint32_t, RunningUnion> queues;
+  trace.for_each_work([&](const Work& work) {
+    if (!work.placed) return;
+    const auto& [time, wall, open] = devices[work.shape->queue.device];
+    busy += static_cast<double>(work.busy);
+    by_kind[work.shape->kind->id] += work.time();
+    time->summed += work.time();
+    time->busy += static_cast<double>(work.busy);
+    time->busy_at_most += static_cast<double>(
+        work.busy - open.length_within({work.ran.end - work.busy, work.ran.end}));
+    if (!work.shape->queue.in_order) return;
+    time->in_order_overlap +=
+        work.time() - static_cast<double>(queues[work.shape->queue.id].add(work.ran));
   });
-  return blocked.length_within(wall);
+  if (exact && process.wall > 0) process.busy = busy;
+  if (busy > 0)
+    process.longest = trace.phrases[std::ranges::max_element(by_kind) - by_kind.begin()];
 }
 
 class WallTime : public Question {
@@ -232,45 +198,35 @@ class WallTime : public Question {
 
   void add(const ReportedTrace& trace) override {
     const TraceInfo& info = trace.info();
-    const std::vector<DeviceVerdict>& verdicts = trace.judged().verdict().devices;
-    ProcessSummary process{info.path, process_label(info.process), info.process.rank,
-                           verdicts.empty() ? Verdict::kInconclusive : Verdict::kClean,
+    ProcessSummary process{info.path, trace.process, info.process.rank,
+                           info.devices.empty() ? Verdict::kInconclusive : Verdict::kClean,
                            info.commands.enqueued()};
+    for (const DeviceVerdict& device : trace.judged->verdict().devices) {
+      process.verdict = std::max(process.verdict, device.verdict);
+    }
     // Without host times, nothing relates one device's clock to another's.
     const bool one_clock = is_known(trace.table().commands.entered[0]);
-    const Interval extent = extent_of(trace, std::nullopt);
-    std::vector<double> by_kind(trace.table().kinds.size());
-    std::set<std::size_t> used;
+    const Interval wall = trace.wall();
+    std::map<std::size_t, DeviceInTrace> used;
     for (const CommandKind& kind : trace.table().kinds) {
-      if (!kind.inner) used.insert(kind.device);
+      if (kind.inner || used.contains(kind.device)) continue;
+      DeviceWallTime& time = devices_[trace.devices[kind.device]];
+      used[kind.device] = {&time, one_clock ? wall : trace.wall(kind.device)};
+      const auto length = static_cast<double>(used[kind.device].wall.length());
+      ++time.instances;
+      time.wall += length;
+      process.wall = std::max(process.wall, length);
     }
-    double busy = 0;
-    bool exact = true;
-    for (std::size_t device = 0; device < verdicts.size(); ++device) {
-      process.verdict = std::max(process.verdict, verdicts[device].verdict);
-      if (!used.contains(device)) continue;
-      const Interval wall = one_clock ? extent : extent_of(trace, device);
-      DeviceWallTime& time = devices_[trace.devices[device]];
-      busy -= time.busy;
-      exact &= add_device(trace, device, wall, time, by_kind);
-      busy += time.busy;
-      process.wall = std::max(process.wall, static_cast<double>(wall.length()));
-    }
-    if (exact && process.wall > 0) process.busy = busy;
-    if (!trace.imported()) process.host_blocked = blocked_time(trace, extent);
-    if (busy > 0) {
-      process.longest =
-          trace.table().kinds[std::ranges::max_element(by_kind) - by_kind.begin()].phrase();
-    }
+    add_commands(trace, used, process);
+    if (!trace.imported()) process.host_blocked = trace.blocked(wall).length();
     wall_ += process.wall;
     blocked_ += process.host_blocked.value_or(0);
     processes_.add(std::move(process));
   }
 
   void answer(const ReportedRun& run, std::vector<Section>& sections) const override {
-    Section& section =
-        sections.emplace_back(Section{"wall_time", "How does the wall time add up?"});
-    section.name = "Wall time";
+    Section& section = sections.emplace_back(Section{
+        .key = "wall_time", .question = "How does the wall time add up?", .name = "Wall time"});
     Listing table{
         "devices", "Wall time",
         "Wall time runs from the first enqueue call to the last completion. Busy is the union "

@@ -5,7 +5,6 @@
 
 #include "tests/unit/report/scenario.h"
 #include "tools/report/back_pressure.h"
-#include "tools/report/call_split.h"
 
 namespace clwitness {
 namespace {
@@ -17,12 +16,12 @@ class Splitting : public testing::Test {
   CallSplit read(Plan plan) {
     plan.blocking = true;
     const CommandId id = scenario.enqueue(plan);
-    return split_enqueue(scenario.trace(), id).value_or(CallSplit());
+    return scenario.trace().split(scenario.trace().enqueue_call(id));
   }
 
   CallSplit finish(HostTime entered, HostTime returned) {
-    const Interval time = scenario.finish(entered, returned);
-    return split_wait(scenario.trace(), time);
+    const HostCall call = scenario.finish(entered, returned);
+    return scenario.trace().split(call);
   }
 
   Scenario scenario;
@@ -41,8 +40,9 @@ TEST_F(Splitting, NamesTheKernelsThatABlockingReadWaitedFor) {
   const CallSplit split = read({"", 100, 1000, 915, 990, 1000});
   EXPECT_EQ(parts_of(split), (std::vector<double>{808, 75, 17, 0}));
   ASSERT_EQ(split.causes.size(), 2);
-  EXPECT_EQ(split.causes[0].kind->phrase(), "kernel `slow`");
-  EXPECT_EQ(split.causes[0].time, 800 * kMicro);
+  const auto& [kind, cause] = *split.causes.begin();
+  EXPECT_EQ(scenario.trace().phrases[kind], "kernel `slow`");
+  EXPECT_EQ(cause.time, 800 * kMicro);
 }
 
 TEST_F(Splitting, DoesNotBlameAKernelThatMerelyRanMeanwhile) {
@@ -109,7 +109,7 @@ TEST(BackPressure, IsNotSeenInAPreemptedThread) {
 TEST_F(Splitting, TakesASlowCallOnABusyDeviceForNoWait) {
   enqueue({"k", 0, 1, 2, 9000});
   const CommandId id = scenario.enqueue({"k", 5, 5000, 9000, 9100});
-  EXPECT_FALSE(split_enqueue(scenario.trace(), id));
+  EXPECT_FALSE(scenario.trace().blocks(scenario.trace().enqueue_call(id)));
 }
 
 }  // namespace

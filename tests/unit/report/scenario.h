@@ -45,18 +45,19 @@ class Scenario {
                plan);
   }
 
-  Interval finish(HostTime entered, HostTime returned) {
+  HostCall finish(HostTime entered, HostTime returned) {
     table_.add(Call{.kind = Call::Kind::kFinish,
                     .function = "clFinish",
                     .queue = 1,
                     .entered = entered * kMicro,
                     .returned = returned * kMicro});
-    return {entered * kMicro, returned * kMicro};
+    return {{entered * kMicro, returned * kMicro}, CallMode::kWait};
   }
 
   // Nothing may be added after this.
   const ReportedTrace& trace() {
-    if (!trace_) trace_.emplace(std::move(table_), whole_).devices = {0};
+    if (!trace_)
+      trace_.emplace(std::make_unique<JudgedTrace>(std::move(table_)), whole_).devices = {0};
     return *trace_;
   }
 
@@ -64,7 +65,7 @@ class Scenario {
   Json answer(const std::unique_ptr<Question>& question) {
     question->add(trace());
     Document document;
-    question->answer({.verdict = {.files = 1, .devices = trace().judged().verdict().devices}},
+    question->answer({.verdict = {.files = 1, .devices = trace().judged->verdict().devices}},
                      document.sections);
     return document_json(document).back();
   }

@@ -36,7 +36,7 @@ function clockFigure(device) {
     html("p", { class: "faint", title: `The first reading is ${firstReading}` },
       html("b", {}, "Device clock minus host clock"),
       points.length ? ", from the first reading. Bars are host windows." : ""),
-    points.length ? clockPlot(points, clamp(device.trust.length * 31 - 10, 150, 300))
+    points.length ? clockPlot(points, clamp(Object.keys(device.trust).length * 31 - 10, 150, 300))
       : faint("There is nothing to plot: no reading could be placed on the host's clock."),
     faint(typeset(facts)),
   ];

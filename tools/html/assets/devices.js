@@ -1,14 +1,15 @@
 // Each device's trust table.
 
 const COUNTERS = ["QUEUED", "SUBMIT", "START", "END", "COMPLETE"];
+const typeName = (type) => type.replace("CL_COMMAND_", "");
 
 function trustCell({ state, checked, wrong, rule }) {
   const share = wrong >= checked ? "all" : `${grouped(wrong)} of ${grouped(checked)}`;
   const [text, title] = {
-    fits: ["fits", `${counted(checked, "reading")} checked`],
+    good: ["fits", `${counted(checked, "reading")} checked`],
     bad: [`✗ ${share}`, `${rule}: ${grouped(wrong)} of ${grouped(checked)}`],
     suspect: [`? ${share}`, `${rule}: ${grouped(wrong)} of ${grouped(checked)}`],
-    unchecked: ["–", "no evidence"],
+    unknown: ["–", "no evidence"],
   }[state];
   return html("td", { class: state, title }, text);
 }
@@ -18,19 +19,20 @@ function trustTable(rows) {
   return [
     html("div", { class: "scroll" }, html("table", { class: "trust" },
       html("thead", {}, html("tr", {}, ["", ...COUNTERS].map((name) => html("th", {}, name)))),
-      html("tbody", {}, rows.map(({ type, cells }) =>
-        html("tr", {}, html("th", {}, type), cells.map(trustCell)))))),
+      html("tbody", {}, rows.map(([type, cells]) =>
+        html("tr", {}, html("th", {}, typeName(type)), Object.values(cells).map(trustCell)))))),
     faint("Fits: inside the host's window, which does not rule out a duration that is too short. " +
       "✗ proven wrong. ? suspect."),
   ];
 }
 
 function deviceCard(device) {
+  const about = [device.platform, device.version, device.driver && `driver ${device.driver}`];
   return html("section", { class: "card" },
     html("div", { class: "heading" }, html("h3", {}, device.name || "Unnamed device"),
       pill(device.verdict),
-      html("span", { class: "faint" }, device.about.filter(Boolean).join(" · "))),
+      html("span", { class: "faint" }, about.filter(Boolean).join(" · "))),
     html("div", { class: "halves" },
-      html("div", {}, trustTable(device.trust), device.notes.map((note) => faint(note))),
+      html("div", {}, trustTable(Object.entries(device.trust)), device.notes.map((note) => faint(note))),
       html("div", {}, clockFigure(device))));
 }

@@ -34,7 +34,8 @@ function witnessScale(stamps, claims, left, right) {
 }
 
 // The bound on the span that the driver's claim breaks, and the host times that set it.
-function hostBound({ claim, atLeast, atMost, stamps: [first, second] }) {
+function hostBound({ device_ns: claim, host_min_ns: atLeast, host_max_ns: atMost, stamps }) {
+  const [first, second] = stamps;
   if (atLeast !== null && (atMost === null || claim < atLeast)) {
     return { text: `at least ${duration(atLeast)}`, ends: [first.latest, second?.earliest] };
   }
@@ -80,21 +81,21 @@ function claimRow(stamps, claims, { x, broken }, y, left) {
   ];
 }
 
-function witnessFigure(finding) {
-  const { stamps } = finding;
+function witnessFigure(witness) {
+  const { stamps } = witness;
   const claims = claimedTimes(stamps);
   if (!stamps.some(hasWindow) && claims[0] === null) return null;
   const [width, left, right, pitch] = [1140, 410, 1120, 24];
   const scale = witnessScale(stamps, claims, left, right);
   const claimY = 16 + stamps.length * pitch + 38;
-  const bound = hostBound(finding);
-  const claim = finding.claim ?? stamps[1]?.sinceFirst ?? null;
+  const bound = hostBound(witness);
+  const claim = witness.device_ns ?? stamps[1]?.sinceFirst ?? null;
   const heading = (y, text, tone, figure) => [
     svg("text", { class: "label", x: 0, y }, text),
     svg("text", { class: tone, x: 0, y: y + 17, "font-size": 13 }, figure)];
   return html("div", { class: "scroll" },
     svg("svg", { class: "witness", viewBox: `0 0 ${width} ${claimY + 26}`, role: "img",
-      "aria-label": finding.argument },
+      "aria-label": witness.argument },
       heading(18, stamps.some(hasWindow) ? "The host saw" : "No host times", "host", bound.text),
       boundRow(bound, scale.x, claimY - 43),
       svg("line", { class: "rule", x1: 0, x2: width, y1: claimY - 22, y2: claimY - 22 }),
@@ -117,19 +118,20 @@ function stampTable(stamps) {
 }
 
 function findingCard(finding, devices, timeline) {
-  const windows = finding.stamps.filter(hasWindow);
-  const about = [counted(finding.count, "command"), ...finding.scope,
-    devices.length > 1 && devices[finding.device]?.name];
+  const { witness } = finding;
+  const windows = witness.stamps.filter(hasWindow);
+  const about = [counted(finding.count, "command"), finding.command_types.map(typeName).join(", "),
+    finding.counters.join(", "), devices.length > 1 && devices[finding.device]?.name];
   const show = () => timeline.reveal(Math.min(...windows.map((stamp) => stamp.earliest)),
     Math.max(...windows.map((stamp) => stamp.latest)));
   return html("article", { class: `card finding ${finding.level}` },
     html("div", { class: "heading" }, html("h3", {}, finding.rule), pill(finding.level),
       html("span", { class: "faint" }, about.filter(Boolean).join(" · ")),
-      finding.onTimeline && windows.length > 0 &&
+      witness.onTimeline && windows.length > 0 &&
         html("span", { class: "end" }, button("Show on the timeline", show))),
     html("p", {}, prose(finding.message)),
-    finding.stamps.length > 0 && finding.level !== "advice" &&
-      [witnessFigure(finding), stampTable(finding.stamps)],
-    finding.argument && html("p", {}, html("b", {}, "Witness: "), prose(finding.argument)),
+    witness.stamps.length > 0 && finding.level !== "advice" &&
+      [witnessFigure(witness), stampTable(witness.stamps)],
+    witness.argument && html("p", {}, html("b", {}, "Witness: "), prose(witness.argument)),
     finding.remedy && html("p", {}, html("b", {}, "What to do: "), prose(finding.remedy)));
 }
