@@ -41,6 +41,13 @@ def test_the_first_screen_of_a_recorded_case(name, expected, words):
     assert words in " ".join(clwitness("report", DATA / "why" / name).stdout.split())
 
 
+def test_a_capture_is_offered_only_where_one_can_be_made():
+    assert (
+        "--capture" in diagnoses(DATA / "why/odd-global-size.clwt")["small-work-groups"]["remedy"]
+    )
+    assert "--capture" not in clwitness("report", DATA / "why/tuner-during-clock-ramp.csv").stdout
+
+
 def test_the_odd_size_on_a_gpu_is_set_against_its_neighbour():
     found = diagnoses(DATA / "why" / "odd-global-size.clwt")
     assert found["small-work-groups"]["gain_ns"] == pytest.approx(311 * MS, rel=0.01)

@@ -7,7 +7,7 @@ import sys
 import pytest
 from harness import CLWITNESS, PROGRAMS, ROOT, check, clwitness, driver, run
 from perfetto_trace import Timeline
-from report_support import plain_text, simulate
+from report_support import plain_text, report, simulate
 from verdicts import rules_of
 
 HABITS = ROOT / "tests/programs/habits.py"
@@ -97,6 +97,8 @@ def test_python_regions_and_lines(tmp_path):
     ]
     assert len(rows("--region", "step", traces)) == 6
     assert len(rows("--region", "solve", traces)) == 3
+    idle = {row["region"]: row["idle_ns"] for row in report(traces)["by_place"]["regions"]}
+    assert idle["step"] == idle["step/solve"] > 0
     assert "solve" in clwitness("report", "--format", "html", traces).stdout
     clwitness("export", "--format", "perfetto", "-o", tmp_path / "timeline", traces)
     drawn = Timeline((tmp_path / "timeline").read_bytes()).of("region")

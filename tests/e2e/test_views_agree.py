@@ -7,7 +7,7 @@ import re
 from collections import Counter
 
 import pytest
-from harness import check, clwitness
+from harness import DATA, check, clwitness
 from report_support import one, report
 
 EPOCH = 7 * 10**12
@@ -85,3 +85,20 @@ def test_every_view_holds_the_truth_and_agrees(tmp_path, seed):
         # The bounds that stand in for wrong durations may overlap.
         added = sum(launch["duration"] for launch in launches)
         assert added >= total if row["total_from"] == "host-bound" else added == total
+
+
+@pytest.mark.parametrize(
+    "name", ["why/odd-global-size.clwt", "compare/kernel-tuner.clwt", "compare/counters-halved.csv"]
+)
+def test_diff_gives_the_totals_of_the_report(name):
+    result = report(DATA / name)
+    parts = {row["part"]: row["time_ns"] for row in result["run_time"]["parts"]}
+    (device,) = result["wall_time"]["devices"]
+    compared = json.loads(clwitness("diff", "--format", "json", DATA / name, DATA / name).stdout)
+    totals = {key: row["a"] and row["a"]["mean_ns"] for key, row in compared["totals"].items()}
+    assert totals == {
+        "wall": pytest.approx(sum(parts.values()), abs=len(parts)),
+        "busy": device["busy_ns"],
+        "blocked": device["host_blocked_ns"],
+        "build": parts.get("builds"),
+    }

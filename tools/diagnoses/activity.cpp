@@ -1,6 +1,7 @@
 #include "tools/diagnoses/activity.h"
 
 #include <algorithm>
+#include <boost/iterator/counting_iterator.hpp>
 #include <unordered_map>
 #include <utility>
 
@@ -10,6 +11,8 @@ namespace clwitness {
 namespace {
 
 constexpr std::int32_t kStatusQueued = 3;  // CL_QUEUED
+
+using Counting = boost::counting_iterator<std::uint64_t>;
 
 // State for each thread or queue. Most lookups repeat the one before.
 template <typename Value>
@@ -84,7 +87,7 @@ Activity::Activity(const Timings& timings)
   take_polls();
   find_drained();
   for (DeviceState& device : devices_) {
-    if (device.order.empty()) continue;
+    if (device.order.size() == 0) continue;
     order_commands(device);
     find_unrecorded(device);
     find_compile_threshold(device);
@@ -96,12 +99,12 @@ Activity::Activity(const Timings& timings)
   unrecorded().parts();
 
   // While any device works, the host is not yet returning from its wait.
-  const auto used = [](const DeviceState& device) { return !device.order.empty(); };
+  const auto used = [](const DeviceState& device) { return device.order.size() > 0; };
   if (std::ranges::count_if(devices_, used) < 2) return;
   IntervalSet working;
   for (const DeviceState& device : devices_) {
     IntervalSet own;
-    for (const CommandId id : device.order) own.add(execution(id));
+    for (std::uint64_t at = 0; at < device.order.size(); ++at) own.add(execution(device.order[at]));
     working = working | own;
   }
   for (const auto& [thread, waits] : waits_) returning_[thread] = waits - working;
@@ -176,7 +179,7 @@ void Activity::place_commands() {
     end_.set(id, ran.end);
     if (released > entered(id)) released_.set(id, released);
     queue.over = std::max(queue.over, ran.end);
-    device.order.push_back(id);
+    device.order.add(id);
   }
 }
 
@@ -275,17 +278,23 @@ void Activity::take_polls() {
 }
 
 void Activity::order_commands(DeviceState& device) {
-  const auto begin_of = [&](CommandId id) { return begin_[id]; };
-  if (!std::ranges::is_sorted(device.order, {}, begin_of)) {
-    std::ranges::stable_sort(device.order, {}, begin_of);
+  const Counting last(device.order.size());
+  const auto earlier = [&](auto a, auto b) {
+    return begin_[device.order[a]] < begin_[device.order[b]];
+  };
+  if (!std::is_sorted(Counting(0), last, earlier)) {
+    std::vector<std::uint64_t> places(Counting(0), last);
+    std::ranges::stable_sort(places, earlier);
+    const CommandList unsorted = std::exchange(device.order, {});
+    for (const std::uint64_t place : places) device.order.add(unsorted[place]);
   }
-  HostTime reach = kNoTime;
-  for (std::size_t place = 0; place < device.order.size(); ++place) {
+  HostTime latest = kAllTime.begin;
+  for (std::uint64_t place = 0; place < device.order.size(); ++place) {
     const CommandId id = device.order[place];
     unplaced_.add({table().commands.entered[id], table().commands.released[id]});
     if (is_unplaced_[id]) unplaced_.add(execution(id));
-    if (!is_unplaced_[id]) reach = std::max(reach, end_[id]);
-    device.reach.set(place, reach);
+    if (!is_unplaced_[id]) latest = std::max(latest, end_[id]);
+    device.outlasted.set(place, latest - end_[id]);
     device.span.include({entered(id), begin_[id]});
     device.span.end = std::max(device.span.end, end_[id]);
     // A table has no calls to show when the host saw the end.
@@ -333,7 +342,8 @@ void Activity::find_unrecorded(DeviceState& device) const {
   if (gaps.empty()) return;
   const std::span drained = drained_.parts();
   std::size_t covered = 0;
-  for (const CommandId id : device.order) {
+  for (std::uint64_t place = 0; place < device.order.size(); ++place) {
+    const CommandId id = device.order[place];
     const std::size_t before = table().commands.gaps_before[id];
     if (before <= covered) continue;
     const auto pause = std::ranges::lower_bound(drained, entered(id), {}, &Interval::end);
@@ -353,8 +363,8 @@ void Activity::find_compile_threshold(DeviceState& device) const {
   std::vector<std::int64_t> delays = {0};
   for (std::size_t place = 1; place < device.order.size() && delays.size() < kEnough; ++place) {
     const CommandId id = device.order[place];
-    const HostTime free = std::max({device.reach[place - 1], submitted_[id], released_[id]});
-    if (is_unplaced_[id] || table().commands.first_launch[id] || !is_known(free)) continue;
+    const HostTime free = std::max({reach(device, place - 1), submitted_[id], released_[id]});
+    if (is_unplaced_[id] || table().commands.first_launch[id] || free == kAllTime.begin) continue;
     delays.push_back(begin_[id] - free);
   }
   std::ranges::sort(delays);
@@ -372,27 +382,30 @@ void Activity::for_each_wait(const std::function<void(const HostWait&)>& visit) 
 void Activity::for_each_paid(Interval time,
                              const std::function<void(CommandId, std::int64_t)>& visit) const {
   for (const DeviceState& device : devices_) {
-    const std::span order = device.order;
-    const auto first = std::partition_point(order.begin(), order.end(), [&](const CommandId& id) {
-      return device.reach[&id - order.data()] <= time.begin;
-    });
+    const CommandList& order = device.order;
+    const auto first_not = [&](std::uint64_t from, auto holds) {
+      return *std::partition_point(Counting(from), Counting(order.size()), holds);
+    };
+    const std::uint64_t first =
+        first_not(0, [&](auto at) { return reach(device, at) <= time.begin; });
     // Behind one long command there may be any number that are long over.
-    constexpr std::ptrdiff_t kSideBySide = 64;
-    const auto begin_of = [&](CommandId id) { return begin_[id]; };
-    const bool crowded =
-        order.end() - first > kSideBySide && begin_of(first[kSideBySide]) < time.begin;
-    const auto recent =
-        crowded ? std::ranges::lower_bound(first, order.end(), time.begin, {}, begin_of) : first;
+    constexpr std::uint64_t kSideBySide = 64;
+    const auto began_before = [&](std::uint64_t at) {
+      return at < order.size() && begin_[order[at]] < time.begin;
+    };
+    const std::uint64_t recent =
+        began_before(first + kSideBySide) ? first_not(first, began_before) - kSideBySide : first;
     HostTime taken = time.begin;
-    for (auto id = first; id != order.end() && begin_[*id] < time.end;
-         id += std::max<std::ptrdiff_t>(recent - id - kSideBySide, 1)) {
-      if (is_unplaced_[*id] || end_[*id] <= taken) continue;
+    for (std::uint64_t at = first; at < order.size(); at = std::max(at + 1, recent)) {
+      const CommandId id = order[at];
+      if (begin_[id] >= time.end) break;
+      if (is_unplaced_[id] || end_[id] <= taken) continue;
       // The clocks are not aligned exactly, so the host's word counts too.
-      const HostTime done = table().commands.implied_done[*id];
-      if (end_[*id] > time.end && (!is_known(done) || done > time.end)) continue;
-      const HostTime from = std::max(taken, begin_[*id]);
-      taken = std::min(end_[*id], time.end);
-      if (taken > from) visit(*id, taken - from);
+      const HostTime done = table().commands.implied_done[id];
+      if (end_[id] > time.end && (!is_known(done) || done > time.end)) continue;
+      const HostTime from = std::max(taken, begin_[id]);
+      taken = std::min(end_[id], time.end);
+      if (taken > from) visit(id, taken - from);
     }
   }
 }

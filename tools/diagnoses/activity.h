@@ -83,6 +83,21 @@ struct HostWait {
   CommandId latest = kNoCommand;  // the last work that the thread had enqueued, or the call's own
 };
 
+// A list of commands. It takes no memory while it holds all of them in their own order.
+class CommandList {
+ public:
+  std::uint64_t size() const { return size_; }
+  CommandId operator[](std::uint64_t place) const { return place + offsets_[place]; }
+  void add(CommandId id) {
+    offsets_.set(size_, id - size_);
+    ++size_;
+  }
+
+ private:
+  Column<std::uint64_t> offsets_;
+  std::uint64_t size_ = 0;
+};
+
 // What the devices and the host's threads of one trace did when. Commands that do no work, failed
 // ones and inner ones are left out.
 class Activity {
@@ -113,7 +128,7 @@ class Activity {
   double waiting(std::uint32_t thread, Interval time) const;
 
   // A device's commands, by the beginning of execution().
-  std::span<const CommandId> order(std::size_t device) const { return devices_[device].order; }
+  const CommandList& order(std::size_t device) const { return devices_[device].order; }
   // From the first call or command of the trace to the last.
   Interval whole_run() const { return whole_run_; }
   // When work may have run that believed counters do not place, or a user event held work back.
@@ -147,8 +162,8 @@ class Activity {
         if (calls.entered[row] <= within.end) visit(other_call(row));
       }
       if (id == commands.size || commands.entered[id] > within.end) continue;
-      if (is_known(returned) && std::max(returned, commands.isolated_until[id]) < within.begin)
-        continue;
+      const HostTime end = std::max(returned, commands.isolated_until[id]);
+      if (is_known(end) && end < within.begin) continue;
       if (!table_.shape_of(id).inner) visit(enqueue_call(id));
     }
   }
@@ -157,8 +172,8 @@ class Activity {
   static constexpr std::int64_t kWeightUnit = 1024;
 
   struct DeviceState {
-    std::vector<CommandId> order;
-    TimeColumn reach;  // by place in `order`: the latest end of a placed command so far
+    CommandList order;
+    Column<std::int64_t> outlasted;  // by place in `order`: reach() less that command's own end
     Interval span;
     IntervalSet unrecorded;
     // A first launch that takes longer than this to start was being compiled.
@@ -175,6 +190,10 @@ class Activity {
   void find_unrecorded(DeviceState& device) const;
   void find_compile_threshold(DeviceState& device) const;
   HostTime entered(CommandId id) const;
+  // The latest end of a placed command up to that place in the device's order.
+  HostTime reach(const DeviceState& device, std::uint64_t place) const {
+    return end_[device.order[place]] + device.outlasted[place];
+  }
 
   const Timings& timings_;
   const Table& table_;

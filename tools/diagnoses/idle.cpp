@@ -38,7 +38,8 @@ class Activity::IdleSweep {
   }
 
   void run() {
-    for (const CommandId id : device_.order) {
+    for (std::uint64_t place = 0; place < device_.order.size(); ++place) {
+      const CommandId id = device_.order[place];
       const Interval ran = activity_.execution(id);
       const bool placed = activity_.placed(id);
       span_.next = id;
@@ -109,7 +110,7 @@ class Activity::IdleSweep {
 
 void Activity::for_each_idle(std::size_t device,
                              const std::function<void(const IdleSpan&)>& visit) const {
-  if (!devices_[device].order.empty()) IdleSweep(*this, devices_[device], visit).run();
+  if (devices_[device].order.size() > 0) IdleSweep(*this, devices_[device], visit).run();
 }
 
 }  // namespace clwitness

@@ -94,7 +94,8 @@ class SelectedTrace : public Activity {
       Work work;
       HostTime free = kNoTime;
       RunningUnion busy;
-      for (const CommandId id : order(device)) {
+      for (std::uint64_t place = 0; place < order(device).size(); ++place) {
+        const CommandId id = order(device)[place];
         work = {id, work.id, &table().shape_of(id), placed(id), execution(id)};
         work.ready = std::max(free, released(id));
         free = std::max(free, work.ran.end);

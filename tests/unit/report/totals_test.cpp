@@ -89,6 +89,14 @@ TEST(Latency, TakesTheWakeUpOnlyFromAHostThatWasWaitingForThatLaunch) {
   EXPECT_EQ(sum("definitions", "queued-to-start"), 30);
 }
 
+TEST(FirstScreen, AloneSendsTheReaderToTheFullReport) {
+  Document document{.sections = {Section()}};
+  for (int i = 0; i < 5; ++i) document.sections[0].say("cause", "A cause.", Prominence::kItem);
+  const Palette plain = Palette::for_stream(stdout);
+  EXPECT_NE(first_screen_text(document, plain).find("And 2 more, under --all."), std::string::npos);
+  EXPECT_EQ(document_text(document, 0, plain).find("--all"), std::string::npos);
+}
+
 TEST(Processes, FindTheStragglerAmongThousands) {
   Processes processes;
   for (std::uint32_t rank = 0; rank < 3000; ++rank) {
