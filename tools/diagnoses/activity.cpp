@@ -183,26 +183,6 @@ void Activity::place_commands() {
   }
 }
 
-HostCall Activity::enqueue_call(CommandId id) const {
-  const CommandColumns& commands = table().commands;
-  const Shape& shape = table().shape_of(id);
-  const Interval time = {commands.entered[id],
-                         std::max(commands.returned[id], commands.isolated_until[id])};
-  // An imported table does not say which calls blocked, but its times show it.
-  const HostTime done = imported() ? commands.implied_done[id] : kNoTime;
-  const CallMode mode = shape.kind == nullptr || commands.result[id] != 0 ? CallMode::kOther
-                        : shape.blocking || (is_known(done) && done <= time.end)
-                            ? CallMode::kBlocking
-                            : CallMode::kNonBlocking;
-  return {{time.end < time.begin ? kNoTime : time.begin, time.end},
-          mode,
-          shape.function,
-          commands.thread[id],
-          commands.region[id],
-          id,
-          &shape};
-}
-
 HostCall Activity::other_call(std::uint64_t row) const {
   const CallColumns& calls = table().calls;
   const Call::Kind kind = calls.kind[row];

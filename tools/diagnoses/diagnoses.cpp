@@ -24,7 +24,7 @@ double stake(const Diagnosis& diagnosis) {
 // Makes one of all that have the same id and subject, in the words of the largest.
 void add_up(std::vector<Diagnosis>& all, bool of_processes) {
   std::ranges::stable_sort(all, {}, [](const Diagnosis& one) {
-    return std::tuple(one.id, std::string_view(one.subject), -stake(one));
+    return std::tuple(one.id, std::string_view(one.subject), -one.largest.value_or(stake(one)));
   });
   std::vector<Diagnosis> sums;
   for (Diagnosis& one : all) {
@@ -33,6 +33,7 @@ void add_up(std::vector<Diagnosis>& all, bool of_processes) {
       continue;
     }
     Diagnosis& sum = sums.back();
+    if (of_processes && !sum.largest) sum.largest = stake(sum);
     sum.weight = stake(sum) + stake(one);
     sum.cost += one.cost;
     if (sum.gain) *sum.gain += one.gain.value_or(0);
@@ -67,6 +68,7 @@ void Diagnoses::merge(const Diagnoses& other) {
     sum.time += build.time;
   }
   candidates.insert(candidates.end(), other.candidates.begin(), other.candidates.end());
+  add_up(candidates, true);
 }
 
 std::vector<Diagnosis> Diagnoses::shown() const {
@@ -74,7 +76,6 @@ std::vector<Diagnosis> Diagnoses::shown() const {
   const double least_share = kLeastShare * (run - building);
   const double least = std::max(least_share, kLeastTime);
   std::vector<Diagnosis> result = candidates;
-  add_up(result, true);
   std::erase_if(result, [&](const Diagnosis& one) {
     return stake(one) <= (one.cost > 0 ? least : least_share);
   });

@@ -28,6 +28,7 @@ struct Diagnosis {
   // How much of the run it concerns, where that is neither its gain nor its cost.
   std::optional<double> weight;
   std::uint64_t processes = 1;
+  std::optional<double> largest;  // with several: the weight of the one whose words these are
 };
 
 // Idle time by IdleCause, summed over devices.

@@ -44,6 +44,20 @@ void judge_pauses(const Inquiry& inquiry, std::vector<Pause>& all) {
        .weight = pauses.time});
 }
 
+// What the thread spent on making and releasing objects, which is no code of the program's own.
+double time_on_objects(const CallColumns& calls, std::uint32_t thread, Interval time) {
+  using enum Call::Kind;
+  double sum = 0;
+  for (std::uint64_t row = first_row_from(calls.returned, calls.size, time.begin);
+       row < calls.size && calls.returned[row] <= time.end; ++row) {
+    const Call::Kind kind = calls.kind[row];
+    if (calls.thread[row] != thread || (kind != kAllocate && kind != kSetup && kind != kOther))
+      continue;
+    sum += static_cast<double>(calls.returned[row] - std::max(calls.entered[row], time.begin));
+  }
+  return sum;
+}
+
 void find_host_stalls(const Inquiry& inquiry) {
   // After a wait, the recorder reads the counters of each command that it was for.
   constexpr std::int64_t kReadingCost = 1500;
@@ -63,12 +77,13 @@ void find_host_stalls(const Inquiry& inquiry) {
     if (stall == 0 || work.previous == kNoCommand || !is_known(entered)) return;
     // A wait for another device is no pause.
     const std::uint32_t thread = commands.thread[id];
-    const double time =
-        static_cast<double>(stall) - trace.waiting(thread, {entered - stall, entered});
+    const Interval pause = {entered - stall, entered};
+    const double time = static_cast<double>(stall) - trace.waiting(thread, pause) -
+                        time_on_objects(inquiry.table.calls, thread, pause);
     if (time < static_cast<double>(kLaunchScale + kReadingCost * batch)) return;
     const double waited = trace.waiting(thread, {std::exchange(resumed, entered), entered});
     by_place[{commands.call_site[id], commands.region[id], work.shape->kind->id}].push_back(
-        {work.previous, id, {entered - stall, entered}, time, std::min(time, waited)});
+        {work.previous, id, pause, time, std::min(time, waited)});
   });
   for (const Interval& time : inquiry.unrecorded_pauses) {
     by_place[{0, 0, UINT32_MAX}].push_back(

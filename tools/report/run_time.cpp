@@ -79,7 +79,7 @@ class Account {
     // The intervals of a long trace would take more memory than its table, so it is cut up. No gap
     // lies across the entry of a selected call.
     const CommandId size = table_.commands.size;
-    const CommandId stride = std::max<CommandId>(size / 8 + 1, 500'000);
+    const CommandId stride = size / std::min<CommandId>(size / 500'000 + 1, 8) + 1;
     HostTime begin = kAllTime.begin;
     for (CommandId id = stride; id < size; id += trace.has(id) ? stride : 1) {
       const HostTime cut = table_.commands.entered[id];

@@ -81,6 +81,19 @@ TEST_F(Splitting, AccountsForALongBacklog) {
   EXPECT_EQ(parts_of(finish(70'000, 770'001)), (std::vector<double>{700'000, 0, 1, 0}));
 }
 
+TEST(HostStall, IsNotTimeInTheDriver) {
+  for (const bool in_driver : {false, true}) {
+    Scenario scenario;
+    for (HostTime now = 10; now < 100'000; now += 10'000) {
+      scenario.enqueue({"k", now, now + 1, now + 2, now + 4000, now + 4001});
+      scenario.finish(now + 1, now + 4001);
+      if (in_driver) scenario.release_buffer(now + 4002, now + 9999);
+    }
+    EXPECT_EQ(std::ranges::count(scenario.trace().diagnoses.shown(), "host-stall", &Diagnosis::id),
+              in_driver ? 0 : 1);
+  }
+}
+
 TEST(BackPressure, IsSeenInAQueueThatPushesBackWhenFull) {
   Scenario scenario;
   HostTime now = 0;

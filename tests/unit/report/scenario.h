@@ -54,6 +54,12 @@ class Scenario {
     return {{entered * kMicro, returned * kMicro}, CallMode::kWait};
   }
 
+  void release_buffer(HostTime entered, HostTime returned) {
+    table_.add(Call{.function = "clReleaseMemObject",
+                    .entered = entered * kMicro,
+                    .returned = returned * kMicro});
+  }
+
   // Nothing may be added after this.
   const ReportedTrace& trace() {
     if (!trace_)
