@@ -41,6 +41,13 @@ def test_the_first_screen_of_a_recorded_case(name, expected, words):
     assert words in " ".join(clwitness("report", DATA / "why" / name).stdout.split())
 
 
+def test_a_capture_is_offered_only_where_one_can_be_made():
+    assert (
+        "--capture" in diagnoses(DATA / "why/odd-global-size.clwt")["small-work-groups"]["remedy"]
+    )
+    assert "--capture" not in clwitness("report", DATA / "why/tuner-during-clock-ramp.csv").stdout
+
+
 def test_the_odd_size_on_a_gpu_is_set_against_its_neighbour():
     found = diagnoses(DATA / "why" / "odd-global-size.clwt")
     assert found["small-work-groups"]["gain_ns"] == pytest.approx(311 * MS, rel=0.01)
@@ -119,6 +126,9 @@ def idle(traces):
 def test_planted_idle_time_gets_its_cause(tmp_path, habit, script, budget, cause, planted):
     traces, slept = trace(tmp_path, habit, script, env={"CLWITNESS_BUDGET": budget})
     causes = idle(traces)
+    # On a busy machine the budget may leave out a held command, and the report must not guess.
+    if cause == "dependency" and report(traces)["commands"]["untimed"]:
+        causes[cause] += causes["unknown"]
     assert causes[cause] >= 0.95 * (planted or slept), causes
 
 

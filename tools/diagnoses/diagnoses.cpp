@@ -24,7 +24,7 @@ double stake(const Diagnosis& diagnosis) {
 // Makes one of all that have the same id and subject, in the words of the largest.
 void add_up(std::vector<Diagnosis>& all, bool of_processes) {
   std::ranges::stable_sort(all, {}, [](const Diagnosis& one) {
-    return std::tuple(one.id, std::string_view(one.subject), -stake(one));
+    return std::tuple(one.id, std::string_view(one.subject), -one.largest.value_or(stake(one)));
   });
   std::vector<Diagnosis> sums;
   for (Diagnosis& one : all) {
@@ -33,6 +33,7 @@ void add_up(std::vector<Diagnosis>& all, bool of_processes) {
       continue;
     }
     Diagnosis& sum = sums.back();
+    if (of_processes && !sum.largest) sum.largest = stake(sum);
     sum.weight = stake(sum) + stake(one);
     sum.cost += one.cost;
     if (sum.gain) *sum.gain += one.gain.value_or(0);
@@ -43,11 +44,14 @@ void add_up(std::vector<Diagnosis>& all, bool of_processes) {
 
 }  // namespace
 
-double IdleTimes::total() const { return std::accumulate(by_cause.begin(), by_cause.end(), 0.0); }
+double IdleTimes::known() const { return std::accumulate(begin(), begin() + kIdleUnknown, 0.0); }
+
+IdleCause IdleTimes::main_cause() const {
+  return static_cast<IdleCause>(std::max_element(begin(), begin() + kIdleUnknown) - begin());
+}
 
 IdleTimes& IdleTimes::operator+=(const IdleTimes& other) {
-  for (std::size_t cause = 0; cause < kIdleCauses; ++cause)
-    by_cause[cause] += other.by_cause[cause];
+  std::ranges::transform(*this, other, begin(), std::plus());
   return *this;
 }
 
@@ -55,21 +59,16 @@ void Diagnoses::merge(const Diagnoses& other) {
   run += other.run;
   building += other.building;
   idle += other.idle;
-  for (const auto& [path, times] : other.idle_by_region) idle_by_region[path] += times;
-  for (const auto& [site, times] : other.idle_by_call_site) idle_by_call_site[site] += times;
   for (const auto& [name, time] : other.compiled_at_launch) compiled_at_launch[name] += time;
   for (const auto& [program, build] : other.builds) {
     Build& sum = builds[program];
-    std::vector<std::string> kernels;
-    std::ranges::set_union(sum.kernels, build.kernels, std::back_inserter(kernels));
-    sum = {std::move(kernels),
-           sum.count + build.count,
-           sum.repeats + build.repeats,
-           sum.time + build.time,
-           sum.repeated_time + build.repeated_time,
-           build.repeat};
+    sum.kernels.insert(build.kernels.begin(), build.kernels.end());
+    sum.count += build.count;
+    sum.repeats += build.repeats;
+    sum.time += build.time;
   }
   candidates.insert(candidates.end(), other.candidates.begin(), other.candidates.end());
+  add_up(candidates, true);
 }
 
 std::vector<Diagnosis> Diagnoses::shown() const {
@@ -77,7 +76,6 @@ std::vector<Diagnosis> Diagnoses::shown() const {
   const double least_share = kLeastShare * (run - building);
   const double least = std::max(least_share, kLeastTime);
   std::vector<Diagnosis> result = candidates;
-  add_up(result, true);
   std::erase_if(result, [&](const Diagnosis& one) {
     return stake(one) <= (one.cost > 0 ? least : least_share);
   });
@@ -97,16 +95,16 @@ std::vector<Diagnosis> Diagnoses::shown() const {
   return result;
 }
 
-Diagnosed::Diagnosed(const Timings& timings, const Scope& scope) {
-  const Inquiry inquiry(timings, scope, activity_, diagnoses_);
+Diagnoses diagnose(const SelectedTrace& trace) {
+  Diagnoses result;
+  const Inquiry inquiry(trace, result);
   for (const Query* query : kQueries) {
-    const std::size_t before = diagnoses_.candidates.size();
+    const std::size_t before = result.candidates.size();
     query->ask(inquiry);
-    for (Diagnosis& found : std::span(diagnoses_.candidates).subspan(before)) {
-      found.id = query->page.id;
-    }
+    for (Diagnosis& found : std::span(result.candidates).subspan(before)) found.id = query->page.id;
   }
-  add_up(diagnoses_.candidates, false);
+  add_up(result.candidates, false);
+  return result;
 }
 
 std::vector<DiagnosisPage> diagnosis_pages() {

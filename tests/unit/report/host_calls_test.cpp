@@ -5,7 +5,6 @@
 
 #include "tests/unit/report/scenario.h"
 #include "tools/report/back_pressure.h"
-#include "tools/report/call_split.h"
 
 namespace clwitness {
 namespace {
@@ -17,12 +16,12 @@ class Splitting : public testing::Test {
   CallSplit read(Plan plan) {
     plan.blocking = true;
     const CommandId id = scenario.enqueue(plan);
-    return split_enqueue(scenario.trace(), id).value_or(CallSplit());
+    return scenario.trace().split(scenario.trace().enqueue_call(id));
   }
 
   CallSplit finish(HostTime entered, HostTime returned) {
-    const Interval time = scenario.finish(entered, returned);
-    return split_wait(scenario.trace(), time);
+    const HostCall call = scenario.finish(entered, returned);
+    return scenario.trace().split(call);
   }
 
   Scenario scenario;
@@ -41,8 +40,9 @@ TEST_F(Splitting, NamesTheKernelsThatABlockingReadWaitedFor) {
   const CallSplit split = read({"", 100, 1000, 915, 990, 1000});
   EXPECT_EQ(parts_of(split), (std::vector<double>{808, 75, 17, 0}));
   ASSERT_EQ(split.causes.size(), 2);
-  EXPECT_EQ(split.causes[0].kind->phrase(), "kernel `slow`");
-  EXPECT_EQ(split.causes[0].time, 800 * kMicro);
+  const auto& [kind, cause] = *split.causes.begin();
+  EXPECT_EQ(scenario.trace().phrases[kind], "kernel `slow`");
+  EXPECT_EQ(cause.time, 800 * kMicro);
 }
 
 TEST_F(Splitting, DoesNotBlameAKernelThatMerelyRanMeanwhile) {
@@ -81,6 +81,19 @@ TEST_F(Splitting, AccountsForALongBacklog) {
   EXPECT_EQ(parts_of(finish(70'000, 770'001)), (std::vector<double>{700'000, 0, 1, 0}));
 }
 
+TEST(HostStall, IsNotTimeInTheDriver) {
+  for (const bool in_driver : {false, true}) {
+    Scenario scenario;
+    for (HostTime now = 10; now < 100'000; now += 10'000) {
+      scenario.enqueue({"k", now, now + 1, now + 2, now + 4000, now + 4001});
+      scenario.finish(now + 1, now + 4001);
+      if (in_driver) scenario.release_buffer(now + 4002, now + 9999);
+    }
+    EXPECT_EQ(std::ranges::count(scenario.trace().diagnoses.shown(), "host-stall", &Diagnosis::id),
+              in_driver ? 0 : 1);
+  }
+}
+
 TEST(BackPressure, IsSeenInAQueueThatPushesBackWhenFull) {
   Scenario scenario;
   HostTime now = 0;
@@ -109,7 +122,7 @@ TEST(BackPressure, IsNotSeenInAPreemptedThread) {
 TEST_F(Splitting, TakesASlowCallOnABusyDeviceForNoWait) {
   enqueue({"k", 0, 1, 2, 9000});
   const CommandId id = scenario.enqueue({"k", 5, 5000, 9000, 9100});
-  EXPECT_FALSE(split_enqueue(scenario.trace(), id));
+  EXPECT_FALSE(scenario.trace().blocks(scenario.trace().enqueue_call(id)));
 }
 
 }  // namespace
