@@ -117,7 +117,7 @@ def idle(traces):
     [
         ("pause", "", "unlimited", "not-enqueued", None),
         ("pause-between-bursts", "", "0.1", "not-enqueued", None),
-        ("user-event", "", "0.1", "dependency", None),
+        ("user-event", "", "unlimited", "dependency", None),
         ("no-flush", "lazy", "5", "not-submitted", None),
         ("read-after-kernel", "latency=5ms", "5", "not-started", 10 * 5 * MS),
         ("rebuild", "first-launch=20ms", "5", "build", 9 * 20 * MS),
@@ -126,10 +126,24 @@ def idle(traces):
 def test_planted_idle_time_gets_its_cause(tmp_path, habit, script, budget, cause, planted):
     traces, slept = trace(tmp_path, habit, script, env={"CLWITNESS_BUDGET": budget})
     causes = idle(traces)
-    # On a busy machine the budget may leave out a held command, and the report must not guess.
-    if cause == "dependency" and report(traces)["commands"]["untimed"]:
-        causes[cause] += causes["unknown"]
     assert causes[cause] >= 0.95 * (planted or slept), causes
+
+
+def test_a_budget_may_hide_the_cause_of_idle_time_but_gives_no_other(tmp_path):
+    traces, slept = trace(tmp_path, "user-event", env={"CLWITNESS_BUDGET": "0.1"})
+    causes = idle(traces)
+    assert causes["dependency"] + causes.get("unknown", 0) >= 0.95 * slept, causes
+
+
+def test_no_cause_is_ruled_out_where_the_counters_say_nothing(tmp_path):
+    traces, _ = trace(tmp_path, "read-after-kernel", "constants latency=50ms")
+    assert "None of the causes" not in clwitness("report", traces).stdout
+
+
+def test_the_report_says_what_each_kernel_is():
+    (limits,) = report(DATA / "format-1.2/budget.clwt")["device_time"]["limits"]
+    assert limits["name"] == "spin"
+    assert limits["max_group_size"] > 0
 
 
 def test_a_region_is_told_whose_kernel_it_waited_for(tmp_path):

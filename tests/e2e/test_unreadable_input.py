@@ -89,6 +89,8 @@ def many_large_records_at_once():
 
 PAST_THE_LIMITS = {
     "writers": lambda: chunk(writer=1 << 16),
+    "chunks": lambda: chunk() * (2**20 + 1),
+    "top-level fields": lambda: b"\x7a\x00" * (2**22 + 1),
     "events of one writer": lambda: chunk(first_event=2**64 - 1),
     "nanoseconds between host times": lambda: chunk({"time_delta": 2**63, "call": {}}),
     "nanoseconds in one call": lambda: chunk({"call": {"duration": 2**64 - 1}}),

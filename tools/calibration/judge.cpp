@@ -199,7 +199,7 @@ std::string obstacle(const TypeTrials& trials, CommandType type, bool in_order) 
     };
     if (!shown_by(streams, gap) && !shown_by(alone, round_trip)) {
       return fmt::format("kernels of {} took longer than the driver says, as on a busy device",
-                         duration_text(static_cast<double>(stream.work())));
+                         duration_text(stream.work()));
     }
   }
   return "";
@@ -268,8 +268,7 @@ std::optional<std::vector<Finding>> judge_calibration(const std::filesystem::pat
   const Table& table = timings.table();
   const std::optional<v1::Trials> file = read_trials(calibration_file(trace));
   if (!file && !devices.empty()) devices[0].notes.emplace_back("Its calibration is damaged.");
-  if (!file || file->devices().empty() || table.info.process.source == Process::Source::kTable)
-    return std::nullopt;
+  if (!file || file->devices().empty() || table.info.process.imported()) return std::nullopt;
 
   std::vector<std::map<std::pair<CommandType, bool>, Subject>> subjects(devices.size());
   timings.for_each_by_queue([&](CommandId id, const Timing& timing) {
@@ -328,7 +327,7 @@ std::optional<std::vector<Finding>> judge_calibration(const std::filesystem::pat
       if (why.empty()) result.right.insert(key);
       std::optional<Finding> fault = fault_of(trials, order);
       if (type == kNdRangeKernel && !why.empty())
-        result.doubt = fault ? "the driver got it wrong" : why;
+        result.unresolved = fault ? "the driver got it wrong" : why;
       if (!fault || subject.has_fault || subject.believed.empty()) continue;
 
       auto same = std::ranges::find_if(faults, [&](const Finding& other) {

@@ -17,8 +17,8 @@ bool path_matches(const std::string& path, const std::string& wanted) {
 std::string Selection::note() const {
   if (is_whole()) return "";
   std::string text = region.empty() ? "Only the time" : "Only region `" + valid_utf8(region) + "`";
-  if (from != kNoTime) text += " from " + duration_text(static_cast<double>(from));
-  if (to != kNoEnd) text += " up to " + duration_text(static_cast<double>(to));
+  if (from != kNoTime) text += " from " + duration_text(from);
+  if (to != kNoEnd) text += " up to " + duration_text(to);
   return text + " is shown. The verdict is on the whole run.";
 }
 

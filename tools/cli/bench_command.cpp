@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "tools/base/output_file.h"
 #include "tools/bench/bench.h"
 #include "tools/cli/live_options.h"
 #include "tools/render/render.h"
@@ -12,12 +11,8 @@ namespace {
 int print_bench(const bench::BenchOptions& options, const std::string& format) {
   const bench::BenchResult result = bench::run_bench(options);
   const Document document = bench::bench_document(result);
-  OutputFile output("-");
-  output.write(format == "json"
-                   ? document_json(document).dump(2, ' ', true, Json::error_handler_t::replace) +
-                         '\n'
-                   : document_text(document, SIZE_MAX, Palette::for_stream(stdout)));
-  output.commit();
+  print_result(format == "json" ? json_text(document_json(document))
+                                : document_text(document, SIZE_MAX, Palette::for_stream(stdout)));
   return std::ranges::any_of(result.captures, &bench::BenchedCapture::was_timed) ? 0 : 3;
 }
 
@@ -41,8 +36,8 @@ Action define_bench(CLI::App& app) {
                  "Write a C program that times the kernel and needs only OpenCL, with its data "
                  "as FILE.data and a report for the vendor as FILE.md")
       ->type_name("FILE.c");
-  add_time_option(app, "--timeout", options->timeout, "60s",
-                  "Stop a kernel as hung when it takes this much longer than planned");
+  add_duration_option(app, "--timeout", options->timeout, "60s",
+                      "Stop a kernel as hung when it takes this much longer than planned");
   app.add_option("--format", *format, "The form of the output")
       ->type_name("FORMAT")
       ->check(CLI::IsMember({"text", "json"}))

@@ -1,7 +1,6 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
-#include "tools/base/output_file.h"
 #include "tools/check/check.h"
 #include "tools/cli/subcommand.h"
 #include "tools/cli/verdict_options.h"
@@ -17,9 +16,7 @@ struct CheckOptions : VerdictOptions {
 
 int run_check(const CheckOptions& options) {
   const RunVerdict run = check_files(find_traces(options.traces), options.known);
-  OutputFile output("-");
-  output.write(options.format == "json" ? json_text(verdict_json(run)) : options.rendered(run));
-  output.commit();
+  print_result(options.format == "json" ? json_text(verdict_json(run)) : options.rendered(run));
   return options.exit_status(run);
 }
 

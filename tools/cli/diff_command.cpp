@@ -4,12 +4,11 @@
 #include <memory>
 
 #include "tools/base/error.h"
-#include "tools/base/output_file.h"
 #include "tools/base/text.h"
 #include "tools/cli/recording_options.h"
 #include "tools/cli/selection_options.h"
+#include "tools/diff/compare.h"
 #include "tools/diff/diff_output.h"
-#include "tools/diff/experiment.h"
 #include "tools/os/files.h"
 #include "tools/os/interruption.h"
 #include "tools/render/render.h"
@@ -113,7 +112,7 @@ Action define_diff(CLI::App& app) {
   };
 }
 
-std::unique_ptr<RunDiff> run_in_temporary_directory(Experiment experiment) {
+std::unique_ptr<RunDiff> run_in_temporary_directory(CompareRequest comparison) {
   struct Directory {
     std::filesystem::path path;
     ~Directory() {
@@ -122,8 +121,8 @@ std::unique_ptr<RunDiff> run_in_temporary_directory(Experiment experiment) {
     }
   } const directory = {
       os::make_unique_directory(std::filesystem::temp_directory_path(), "clwitness-")};
-  experiment.recording.output = directory.path;
-  return run_experiment(experiment);
+  comparison.recording.output = directory.path;
+  return compare_commands(comparison);
 }
 
 Action define_compare(CLI::App& app) {
@@ -146,12 +145,12 @@ Action define_compare(CLI::App& app) {
                                 ->default_str("");
   return [options, keep] {
     constexpr HostTime kYear = 365LL * 24 * 3600 * 1'000'000'000;
-    const Experiment experiment = {options->sides, options->recording, with_repair_profile,
-                                   std::chrono::nanoseconds(std::min(options->max_time, kYear)),
-                                   options->for_diff()};
+    const CompareRequest comparison = {options->sides, options->recording, with_repair_profile,
+                                       std::chrono::nanoseconds(std::min(options->max_time, kYear)),
+                                       options->for_diff()};
     const os::DeferredInterruption until_tidy;
     const auto diff =
-        keep->empty() ? run_in_temporary_directory(experiment) : run_experiment(experiment);
+        keep->empty() ? run_in_temporary_directory(comparison) : compare_commands(comparison);
     OutputFile output("-");
     return show_and_gate(*diff, *options, output);
   };

@@ -37,10 +37,9 @@ Action define_import(CLI::App& app) {
          "TABLE", options->table,
          "A log of the Intercept Layer, unitrace, onetrace, rocprof or llama.cpp, a printout of "
          "labelled counters, or a CSV file; - is standard input. A CSV file has one row a "
-         "command, in enqueue order, with "
-         "times in nanoseconds. Needs the columns start and end; also uses device, queue, "
-         "in_order, command, name, resolution, host_enter, host_return, host_done, queued, "
-         "submit, complete, bytes, id and wait_list")
+         "command, in enqueue order, with times in nanoseconds. It needs the columns start and "
+         "end; "
+         "`clwitness generate columns` lists the others")
       ->required();
   app.add_option("-o,--output", options->output, "The trace to write")
       ->type_name("FILE.clwt")

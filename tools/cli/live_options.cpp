@@ -3,7 +3,7 @@
 #include <CLI/Validators.hpp>
 #include <map>
 
-#include "tools/base/output_file.h"
+#include "tools/cli/selection_options.h"
 
 namespace clwitness::cli {
 namespace {
@@ -29,18 +29,15 @@ void add_without_option(CLI::App& app, std::set<live::Feature>& unwanted) {
 
 }  // namespace
 
-void add_time_option(CLI::App& app, const std::string& name, live::Nanoseconds& time,
-                     const std::string& fallback, const std::string& help) {
-  const auto store = [&time, name](double seconds) {
-    constexpr double kWeek = 7 * 24 * 3600;
-    if (!(seconds >= 0.001 && seconds <= kWeek)) {
+void add_duration_option(CLI::App& app, const std::string& name, live::Nanoseconds& time,
+                         const std::string& fallback, const std::string& help) {
+  const auto store = [&time, name](const std::string& text) {
+    time = parse_time(name, text);
+    if (time < live::kMillisecond || time > live::kSecond * 7 * 24 * 3600) {
       throw CLI::ValidationError(name, "must be between 1 ms and a week");
     }
-    time = static_cast<live::Nanoseconds>(seconds * live::kSecond);
   };
-  const std::map<std::string, double> units = {{"ms", 0.001}, {"s", 1}, {"m", 60}, {"h", 3600}};
-  app.add_option_function<double>(name, store, help)
-      ->transform(CLI::AsNumberWithUnit(units).description(""))
+  app.add_option_function<std::string>(name, store, help)
       ->type_name("TIME")
       ->run_callback_for_default()
       ->default_val(fallback);
@@ -52,8 +49,8 @@ void add_live_options(CLI::App& app, LiveArguments& arguments) {
                  "Only devices of a platform whose name holds this text")
       ->type_name("NAME");
   add_without_option(app, options.devices.unwanted);
-  add_time_option(app, "--timeout", options.timeout, "60s",
-                  "Stop a run as hung when it takes this much longer than planned");
+  add_duration_option(app, "--timeout", options.timeout, "60s",
+                      "Stop a run as hung when it takes this much longer than planned");
   arguments.verdict.add_to(app);
   CLI::Option* reproducer =
       app.add_option("--reproducer", options.reproducer.source,
@@ -64,8 +61,8 @@ void add_live_options(CLI::App& app, LiveArguments& arguments) {
                  "Make the reproducer for this rule's finding, not for the gravest")
       ->type_name("RULE")
       ->needs(reproducer);
-  add_time_option(app, "--shrink-time", options.reproducer.time_limit, "2m",
-                  "Stop shrinking after this long, and take the smallest sequence so far");
+  add_duration_option(app, "--shrink-time", options.reproducer.time_limit, "2m",
+                      "Stop shrinking after this long, and take the smallest sequence so far");
   app.footer(
       "A TIME is in seconds, or carries one of the units ms, s, m and h. The exit status is 0 for "
       "no proven fault, 1 for a proven fault, 2 for an error, and 3 when the evidence is too thin "
@@ -77,12 +74,10 @@ int run_live(const LiveArguments& arguments,
   live::LiveOptions options = arguments.options;
   options.known = arguments.verdict.known;
   const live::LiveResult result = subcommand(options);
-  OutputFile output("-");
   const std::string& format = arguments.verdict.format;
-  output.write(format == "json" || format == "text"
+  print_result(format == "json" || format == "text"
                    ? live::live_output(result, format == "json", Palette::for_stream(stdout))
                    : arguments.verdict.rendered(result.verdict));
-  output.commit();
   return arguments.verdict.exit_status(result.verdict);
 }
 

@@ -15,9 +15,9 @@ struct LiveArguments {
   VerdictOptions verdict;
 };
 
-// An option that takes seconds, or a number with a unit.
-void add_time_option(CLI::App& app, const std::string& name, live::Nanoseconds& time,
-                     const std::string& fallback, const std::string& help);
+// An option for how long to run or to wait.
+void add_duration_option(CLI::App& app, const std::string& name, live::Nanoseconds& time,
+                         const std::string& fallback, const std::string& help);
 
 void add_live_options(CLI::App& app, LiveArguments& arguments);
 

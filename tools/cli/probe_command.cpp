@@ -1,15 +1,9 @@
-#include <fmt/core.h>
-
-#include "tools/base/text.h"
 #include "tools/cli/live_options.h"
+#include "tools/cli/recording_options.h"
 #include "tools/repair/profile.h"
 
 namespace clwitness::cli {
 namespace {
-
-void print_probe_note(const std::string& note) {
-  fmt::print(stderr, "clwitness: {}\n", printable(note));
-}
 
 Action define_probe(CLI::App& app) {
   auto arguments = std::make_shared<LiveArguments>();
@@ -21,9 +15,10 @@ Action define_probe(CLI::App& app) {
   app.add_option("-o,--output", options.output, "Where to keep the traces")
       ->type_name("DIR")
       ->default_str(options.output.string());
-  add_time_option(app, "--duration", options.duration, "1s",
-                  "Repeat the workload for at least this long on each device, to find wraps and "
-                  "drift");
+  add_duration_option(
+      app, "--duration", options.duration, "1s",
+      "Repeat the workload for at least this long on each device, to find wraps and "
+      "drift");
   auto profile = std::make_shared<std::filesystem::path>();
   app.add_option("--repair-profile", *profile,
                  "Write what `run --repair` would do, for CLWITNESS_REPAIR=FILE")
@@ -32,7 +27,7 @@ Action define_probe(CLI::App& app) {
   return [arguments, profile] {
     return run_live(*arguments, [&](const live::LiveOptions& chosen) {
       live::LiveResult result = live::probe(chosen);
-      if (!profile->empty()) repair::write_profile(result.experiments, *profile, print_probe_note);
+      if (!profile->empty()) repair::write_profile(result.experiments, *profile, print_note);
       return result;
     });
   };

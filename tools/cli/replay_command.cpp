@@ -16,8 +16,8 @@ Action define_replay(CLI::App& app) {
       ->type_name("NAME");
   app.add_option("-o,--output", options.output, "Keep the new traces in this directory")
       ->type_name("DIR");
-  add_time_option(app, "--duration", options.duration, "20s",
-                  "Replay about this much of a longer trace, around its gravest finding");
+  add_duration_option(app, "--duration", options.duration, "20s",
+                      "Replay about this much of a longer trace, around its gravest finding");
   add_live_options(app, *arguments);
   return [arguments, trace] { return run_live(*arguments, std::bind_front(live::replay, *trace)); };
 }

@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
-#include "tools/base/output_file.h"
 #include "tools/cli/selection_options.h"
 #include "tools/html/report_html.h"
 #include "tools/render/render.h"

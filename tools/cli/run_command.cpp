@@ -34,7 +34,7 @@ std::string run_summary(const Recording& recording, const RecordingRequest& requ
   std::vector<Diagnoses> found(recording.traces.size());
   const auto judge = [&] {
     return check_files(recording.traces, {}, [&](std::size_t index, const JudgedTrace& trace) {
-      found[index] = Diagnosed(trace.timings()).diagnoses();
+      found[index] = diagnose({trace.timings(), Selection()});
     });
   };
   // Who interrupts a program wants the prompt back.

@@ -7,19 +7,22 @@
 
 namespace clwitness::cli {
 
+HostTime parse_time(const std::string& option, const std::string& text) {
+  const std::map<std::string, double> units = {{"", 1e9},     {"ns", 1},    {"us", 1e3},
+                                               {"ms", 1e6},   {"s", 1e9},   {"m", 60e9},
+                                               {"min", 60e9}, {"h", 3600e9}};
+  const std::size_t digits = text.find_last_of("0123456789.") + 1;
+  const auto unit = units.find(CLI::detail::to_lower(CLI::detail::trim_copy(text.substr(digits))));
+  double number = 0;
+  if (unit == units.end() || !CLI::detail::lexical_cast(text.substr(0, digits), number) ||
+      !(number >= 0)) {
+    throw CLI::ValidationError(option, "give a time such as 2.5s, 300ms, 40us or 10min");
+  }
+  return nearest_integer(number * unit->second);
+}
+
 void add_time_option(CLI::App& app, const char* name, HostTime& time, const char* help) {
-  const std::map<std::string, double> units = {{"ns", 1},  {"us", 1e3},   {"ms", 1e6},
-                                               {"s", 1e9}, {"min", 60e9}, {"h", 3600e9}};
-  const auto set = [name, &time, units](const std::string& text) {
-    const std::size_t digits = text.find_last_of("0123456789.") + 1;
-    const auto unit = units.find(digits < text.size() ? text.substr(digits) : "s");
-    double number = 0;
-    if (unit == units.end() || !CLI::detail::lexical_cast(text.substr(0, digits), number) ||
-        !(number >= 0)) {
-      throw CLI::ValidationError(name, "give a time such as 2.5s, 300ms, 40us or 10min");
-    }
-    time = nearest_integer(number * unit->second);
-  };
+  const auto set = [name, &time](const std::string& text) { time = parse_time(name, text); };
   app.add_option_function<std::string>(name, set, help)->type_name("TIME");
 }
 

@@ -5,7 +5,8 @@
 
 namespace clwitness::cli {
 
-// An option whose value is a time with a unit, such as 300ms.
+// Seconds, or a number with a unit, such as 300ms.
+HostTime parse_time(const std::string& option, const std::string& text);
 void add_time_option(CLI::App& app, const char* name, HostTime& time, const char* help);
 
 // Declares --region, --from and --to, which fill in `selection`.

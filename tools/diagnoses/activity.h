@@ -108,7 +108,7 @@ class Activity {
   const Timings& timings() const { return timings_; }
   const Table& table() const { return table_; }
   const TraceInfo& info() const { return table_.info; }
-  bool imported() const { return info().process.source == Process::Source::kTable; }
+  bool imported() const { return info().process.imported(); }
 
   // Whether believed counters say when it ran.
   bool placed(CommandId id) const { return !is_unplaced_[id] && is_known(begin_[id]); }

@@ -74,17 +74,6 @@ struct Diagnoses {
 
 Diagnoses diagnose(const SelectedTrace& trace);
 
-// The same, for a whole trace.
-class Diagnosed {
- public:
-  explicit Diagnosed(const Timings& timings) : diagnoses_(diagnose({timings, Selection()})) {}
-
-  const Diagnoses& diagnoses() const { return diagnoses_; }
-
- private:
-  Diagnoses diagnoses_;
-};
-
 // For `explain`. Each text is one plain paragraph.
 struct DiagnosisPage {
   std::string_view id;

@@ -27,8 +27,7 @@ void find_few_work_groups(const Inquiry& inquiry) {
              shape.local_size.empty() || groups.items == 1
                  ? ""
                  : " in " + counted(static_cast<std::uint64_t>(groups.most_groups), "group"),
-             groups.most_groups, groups.compute_units,
-             duration_text(static_cast<double>(launches.durations.median()))),
+             groups.most_groups, groups.compute_units, duration_text(launches.durations.median())),
          .remedy = fmt::format("Spread its work over at least {} work-groups, with {}more "
                                "work-items that each do less.",
                                groups.compute_units, divisible ? "a smaller local size or " : ""),

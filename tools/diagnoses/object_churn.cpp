@@ -83,18 +83,16 @@ void find_object_churn(const Inquiry& inquiry) {
   }
 
   if (buffers.count >= kRecurring) {
-    inquiry.report(
-        {.subject = "buffers",
-         .cost = buffers.time,
-         .message = fmt::format(
-             "The program releases a buffer or image and makes a new one {} times{}. "
-             "Making, first using and releasing them takes {}.",
-             grouped(buffers.count),
-             bytes >= kLargeTransfer ? ", for sizes up to " + bytes_text(static_cast<double>(bytes))
-                                     : "",
-             duration_text(buffers.time)),
-         .remedy = "Keep the buffers and use them again, or take them from a pool.",
-         .time = buffers.first});
+    inquiry.report({.subject = "buffers",
+                    .cost = buffers.time,
+                    .message = fmt::format(
+                        "The program releases a buffer or image and makes a new one {} times{}. "
+                        "Making, first using and releasing them takes {}.",
+                        grouped(buffers.count),
+                        bytes >= kLargeTransfer ? ", for sizes up to " + bytes_text(bytes) : "",
+                        duration_text(buffers.time)),
+                    .remedy = "Keep the buffers and use them again, or take them from a pool.",
+                    .time = buffers.first});
   }
   for (const auto& [function, remade] : by_function) {
     if (remade.count < kRecurring) continue;

@@ -37,7 +37,7 @@ void add_traits(Traits& traits, const Shape& shape, const Variant& variant) {
     traits["local size"].insert(shape.local_size.empty() ? "none" : size_text(shape.local_size));
   }
   if (shape.program != 0) traits["build"].insert(program_text(variant));
-  if (shape.bytes != 0) traits["size"].insert(bytes_text(static_cast<double>(shape.bytes)));
+  if (shape.bytes != 0) traits["size"].insert(bytes_text(shape.bytes));
   for (const Memory& memory : shape.memory) {
     traits["memory"].insert((memory.flags & kUseHostPointer) != 0        ? "USE_HOST_PTR"
                             : (memory.flags & kAllocateHostPointer) != 0 ? "ALLOC_HOST_PTR"

@@ -301,7 +301,8 @@ Document diff_document(const RunDiff& diff) {
              !rows_that_are(Change::kUndecided, diff, false).empty()) {
     lead.state = "undecided";
   }
-  Document document{.title = "clwitness diff", .leads = {lead}};
+  Document document{.title = diff.options.paired ? "clwitness compare" : "clwitness diff",
+                    .leads = {lead}};
   for (const Side& side : diff.sides) {
     const char* letter = &side == diff.sides.data() ? "A" : "B";
     document.notes.push_back(fmt::format(

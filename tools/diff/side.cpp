@@ -45,7 +45,7 @@ void SideReader::read(const std::vector<std::filesystem::path>& files) {
       if (subject.kind) subject.kind->device = devices.at(subject.kind->device);
       return subject;
     };
-    const bool table = info.process.source == Process::Source::kTable;
+    const bool table = info.process.imported();
     const std::uint64_t origin = table ? 0 : info.process.host_origin;
     File file = {info.process,
                  mark_of(info),

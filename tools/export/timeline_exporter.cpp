@@ -198,7 +198,7 @@ class FileTimeline : public TraceObserver {
   template <typename Annotate>
   void draw_call(std::uint32_t thread, Interval span, std::string_view name, Annotate annotate) {
     // A table does not say which thread made a call.
-    if (info_.process.source == Process::Source::kTable) {
+    if (info_.process.imported()) {
       const Place place = place_in(table_calls_, span, [] { return "Host calls"; });
       return draw(place, span, "call", name, annotate);
     }
@@ -271,7 +271,7 @@ void export_timeline(const EachTrace& each_trace, OutputFile& output) {
   std::optional<std::uint64_t> first_origin;
   std::map<std::string, std::uint64_t> host_shifts;
   const auto origin_of = [&](const Process& process) {
-    const bool table = process.source == Process::Source::kTable;
+    const bool table = process.imported();
     if (!first_origin) first_origin = table ? kMadeUpOrigin : process.host_origin;
     if (table) return *first_origin;
     const std::uint64_t shift = *first_origin - process.host_origin;

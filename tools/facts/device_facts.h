@@ -49,7 +49,7 @@ struct DeviceFacts {
   const Device& device = table.info.devices[index];
   const Process& process = table.info.process;
   SystemClocks system_clocks;
-  TickHistory ticks{process.source == Process::Source::kTable};
+  TickHistory ticks{process.imported()};
   Constants constants;
   std::optional<ConstantFinder::Run> unchanging_end;
   // Commands whose QUEUED is that of a whole batch, and so says nothing about their own call.

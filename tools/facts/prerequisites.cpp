@@ -26,7 +26,7 @@ const Prerequisite* Prerequisites::find(const Command& command, std::size_t doma
   const Shape& shape = *command.shape;
   QueueState& queue = queues_[shape.queue.id];
   if (!shape.queue.order_unknown) {
-    const bool from_table = table_.info.process.source == Process::Source::kTable;
+    const bool from_table = table_.info.process.imported();
     // A table does not say whether a marker on an out-of-order queue had a wait list.
     const bool waits_for_all = (shape.type == kMarker || shape.type == kBarrier) &&
                                !command.has_wait_list && (shape.queue.in_order || !from_table);

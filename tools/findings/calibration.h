@@ -36,7 +36,7 @@ struct Calibration {
 
   // The types that it timed rightly, at every length, on queues that are in order or not.
   std::set<std::pair<CommandType, bool>> right;
-  std::string doubt;  // what it could not resolve, as the end of a sentence
+  std::string unresolved;  // what it could not resolve, as the end of a sentence
 
   bool has_costs() const { return launch_cost > 0; }
   // After a wait of this length. A thread that has slept for longer takes longer to wake.

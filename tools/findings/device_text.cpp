@@ -62,11 +62,10 @@ std::string clock_text(const ClockDescription& clock) {
     text += fmt::format(" {} {}.", clock.follows_exactly ? "Reads" : "Stands near", clock.follows);
   }
   if (clock.tick) {
-    text += fmt::format(" Ticks every {}.", duration_text(static_cast<double>(*clock.tick)));
+    text += fmt::format(" Ticks every {}.", duration_text(*clock.tick));
   }
   if (clock.alignment_error) {
-    text += fmt::format(" Aligned with the host's to {}.",
-                        duration_text(static_cast<double>(*clock.alignment_error)));
+    text += fmt::format(" Aligned with the host's to {}.", duration_text(*clock.alignment_error));
   }
   return text;
 }

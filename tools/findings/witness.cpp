@@ -12,10 +12,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-std::string time_text(std::int64_t nanoseconds) {
-  return duration_text(static_cast<double>(nanoseconds));
-}
-
 // To the nanosecond, so that a reader can check the subtraction, unless it runs to days.
 std::string exact_text(std::int64_t nanoseconds) {
   constexpr std::int64_t kDay = 86'400'000'000'000;
@@ -24,7 +20,7 @@ std::string exact_text(std::int64_t nanoseconds) {
   if (size > 730 * kDay) return fmt::format("{}{:.0f} years", sign, size / kDay / 365.25);
   if (size > 2 * kDay) return fmt::format("{}{:.0f} days", sign, size / kDay);
   const std::string exact = fmt::format("{}{} ns", sign, grouped(std::abs(nanoseconds)));
-  return size < 1e6 ? exact : fmt::format("{} ({})", exact, time_text(nanoseconds));
+  return size < 1e6 ? exact : fmt::format("{} ({})", exact, duration_text(nanoseconds));
 }
 
 std::string command_text(const WitnessStamp& stamp) {
@@ -146,14 +142,14 @@ Witness tell(const DurationBelowBound& duration) {
       fmt::format("END - START of {} is {}, but the host saw the kernel run for at least {}.",
                   command_text(duration.start),
                   duration_text(static_cast<double>(*witness.device_ns) * duration.tolerance.scale),
-                  time_text(witness.host_min_ns.value_or(0)));
+                  duration_text(witness.host_min_ns.value_or(0)));
   return witness;
 }
 
 Witness tell(const OverlappingWork& work) {
   return {.argument = fmt::format(
               "The durations of some commands in a row add up to {}, but they were over in {}.",
-              time_text(work.total_ns), time_text(work.around_ns)),
+              duration_text(work.total_ns), duration_text(work.around_ns)),
           .stamps = work.stamps,
           .device_ns = work.total_ns,
           .host_max_ns = work.around_ns};
@@ -163,7 +159,7 @@ Witness tell(const UnexplainedWait& wait) {
   Witness witness = span_between(wait.start, wait.end);
   witness.argument = fmt::format("END - START of {} is {}, but the host waited {} for it.",
                                  command_text(wait.start), exact_text(*witness.device_ns),
-                                 time_text(wait.waited_ns));
+                                 duration_text(wait.waited_ns));
   return witness;
 }
 
@@ -172,7 +168,7 @@ Witness tell(const CloseMarkers& markers) {
   witness.argument =
       fmt::format("From {} to {} the driver counts {}. The work between them took {}.",
                   stamp_text(markers.first), stamp_text(markers.second),
-                  exact_text(*witness.device_ns), time_text(markers.work_ns));
+                  exact_text(*witness.device_ns), duration_text(markers.work_ns));
   return witness;
 }
 

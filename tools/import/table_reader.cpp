@@ -40,6 +40,7 @@ std::optional<CommandType> type_by_name(std::string_view name) {
       {"copy", "COPY_BUFFER"},      {"fill", "FILL_BUFFER"}, {"map", "MAP_BUFFER"},
       {"unmap", "UNMAP_MEM_OBJECT"}};
   const std::string word = folded(name);
+  if (word.starts_with("0x")) return parse_command_type(name);
   const auto found = kShortNames.find(word);
   return parse_command_type(found != kShortNames.end() ? found->second : word);
 }

@@ -95,7 +95,8 @@ std::string load_error(const std::string& library) {
 }
 
 std::vector<std::filesystem::path> locate_libraries(const std::vector<std::string>& names) {
-  auto files = answer_lines(kLocate.run(fmt::format("{}", fmt::join(names, "\n"))));
+  // The answer holds even if a library then fails as it is unloaded.
+  auto files = split_lines(kLocate.run(fmt::format("{}", fmt::join(names, "\n"))).output);
   files.resize(names.size());
   return {files.begin(), files.end()};
 }

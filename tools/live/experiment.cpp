@@ -54,7 +54,7 @@ void calibrate_run(Experiment& experiment, Runner& runner) {
 
 void judge_run(Experiment& experiment, const TraceKeeping& keeping, bool calibrates,
                Runner& runner) {
-  Run& run = experiment.run;
+  ChildRun& run = experiment.run;
   FileVerdict& verdict = experiment.verdict;
   if (run.trace) {
     const bool keep = !keeping.directory.empty();
@@ -83,7 +83,7 @@ void judge_run(Experiment& experiment, const TraceKeeping& keeping, bool calibra
 
 }  // namespace
 
-void Experiment::note_side_test(std::string_view subject, const Run& test) {
+void Experiment::note_side_test(std::string_view subject, const ChildRun& test) {
   if (test.finished()) return;
   deviations.changes.insert(fmt::format("The test of {} {}.", subject, valid_utf8(test.trouble)));
 }

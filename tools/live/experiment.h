@@ -15,14 +15,14 @@ struct Experiment {
   LiveDevice device;
   Plan plan;  // as fitted to the device; empty if it never ran
   Deviations deviations;
-  Run run;  // its trace is set only if that was kept
+  ChildRun run;  // its trace is set only if that was kept
   std::uint64_t rounds = 0;
   // Has one device, and no advice on the program, which is not the user's.
   FileVerdict verdict;
   std::size_t place = 0;  // of that device, among those of the joint verdict
 
   // A job beside the plan that does not finish shows nothing, either way.
-  void note_side_test(std::string_view subject, const Run& test);
+  void note_side_test(std::string_view subject, const ChildRun& test);
 };
 
 struct TraceKeeping {

@@ -80,7 +80,7 @@ void describe_probe(const ProbeReport& report, const Experiment& experiment, Sec
 void describe_experiment(const Experiment& experiment, std::string_view verb, Section& section,
                          Json& json) {
   constexpr const char* kEndings[] = {"finished", "hung", "crashed", "failed"};
-  const Run& run = experiment.run;
+  const ChildRun& run = experiment.run;
   const Device& device = experiment.device.identity;
   const std::uint64_t commands = experiment.verdict.info.commands.enqueued();
   section.question = fmt::format("{} {} on {} ({}) in {}", verb, counted(commands, "command"),
@@ -89,7 +89,7 @@ void describe_experiment(const Experiment& experiment, std::string_view verb, Se
   section.facts.count("device", "", experiment.place)
       .text("ending", "", kEndings[static_cast<int>(run.ending)])
       .text("trouble", "", valid_utf8(run.trouble))
-      .text("trace", "Trace", valid_utf8(run.trace.value_or("").string()))
+      .path("trace", "Trace", run.trace.value_or("").string())
       .count("commands", "", commands)
       .time("elapsed_ns", "", run.elapsed);
   json = row_json(section.facts);
@@ -143,8 +143,8 @@ void describe_reproducer(const Reproducer& made, Section& section, Json& json) {
   section.question =
       fmt::format("Reproducer for {}: {}, which showed it in {} of {}", made.rule,
                   counted(made.commands, "command"), made.shown, counted(made.runs, "run"));
-  json = row_json(section.facts.text("source", "Program", valid_utf8(made.source.string()))
-                      .text("report", "Report", valid_utf8(report_path(made.source).string()))
+  json = row_json(section.facts.path("source", "Program", made.source.string())
+                      .path("report", "Report", report_path(made.source).string())
                       .text("rule", "", made.rule)
                       .count("commands", "", made.commands)
                       .count("shown", "", made.shown)

@@ -53,17 +53,17 @@ const Job<measure_speed> kSpeed("speed", Recorder::kOn);
 const Job<find_handshake> kFindHandshake("find-handshake");
 const Job<execute> kExecute("execute", Recorder::kOn);
 
-Run run_of(const os::ChildResult& child, Nanoseconds limit) {
+ChildRun run_of(const os::ChildResult& child, Nanoseconds limit) {
   if (child.end.timed_out) {
-    return {Run::Ending::kHung, fmt::format("hung, and was stopped after {}",
-                                            duration_text(static_cast<double>(limit)))};
+    return {ChildRun::Ending::kHung,
+            fmt::format("hung, and was stopped after {}", duration_text(limit))};
   }
   if (child.end.exit_code == Worker::kThrew && !child.output.empty()) {
-    return {Run::Ending::kFailed, fmt::format("failed ({})", child.output)};
+    return {ChildRun::Ending::kFailed, fmt::format("failed ({})", child.output)};
   }
   // A driver may also end the process with exit(), and with any status.
   if (!child.end.succeeded() || child.output.empty()) {
-    return {Run::Ending::kCrashed, child.end.description()};
+    return {ChildRun::Ending::kCrashed, child.end.description()};
   }
   return {};
 }
@@ -128,13 +128,13 @@ std::vector<LiveDevice> Runner::list_devices() {
   throw InputError(cause + "; see `clwitness doctor`");
 }
 
-Run Runner::measure_speed(LiveDevice& device) {
+ChildRun Runner::measure_speed(LiveDevice& device) {
   const auto [run, speed] = kSpeed(*this, device, 0);
   device.speed = speed;
   return run;
 }
 
-Run Runner::find_handshake(LiveDevice& device) {
+ChildRun Runner::find_handshake(LiveDevice& device) {
   const auto [run, setup] = kFindHandshake(*this, device, 0);
   device.handshake = setup;
   return run;

@@ -12,7 +12,7 @@
 namespace clwitness::live {
 
 // What became of one child process.
-struct Run {
+struct ChildRun {
   enum class Ending : std::uint8_t { kFinished, kHung, kCrashed, kFailed };
 
   Ending ending = Ending::kFinished;
@@ -25,7 +25,7 @@ struct Run {
 
 template <typename Answer>
 struct JobResult {
-  Run run;
+  ChildRun run;
   Answer answer = {};  // blank unless the run finished
 };
 
@@ -45,8 +45,8 @@ class Runner {
   // Finding none is an InputError.
   std::vector<LiveDevice> list_devices();
   // These two fill in the device's speed, and then how its handshakes work.
-  Run measure_speed(LiveDevice& device);
-  Run find_handshake(LiveDevice& device);
+  ChildRun measure_speed(LiveDevice& device);
+  ChildRun find_handshake(LiveDevice& device);
   JobResult<Execution> run(const Plan& plan, const Repetition& repetition,
                            const LiveDevice& device);
 

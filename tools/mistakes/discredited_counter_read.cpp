@@ -26,9 +26,9 @@ Witness computed_from(const Readings& readings, const CommandReading& reading, b
         {readings.stamp(reading, to)}};
   }
   const Interval window = reading.timing.window;
-  const std::string bound = window.known() ? "; the host saw the whole command take " +
-                                                 duration_text(static_cast<double>(window.length()))
-                                           : "";
+  const std::string bound =
+      window.known() ? "; the host saw the whole command take " + duration_text(window.length())
+                     : "";
   // Unsigned, as the program will have subtracted them.
   return {fmt::format("For command {} it will have computed {} - {} = {} ns{}.", reading.id,
                       counter_name(to), counter_name(from), reading.to - reading.from, bound),

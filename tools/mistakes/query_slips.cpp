@@ -20,8 +20,7 @@ Witness slip_witness(const Readings& readings, const ProfilingQuery& query,
   std::string argument = fmt::format("It asked for {} of command {}, and got {}.",
                                      counter_name(query.counter), reading.id, answer);
   if (reading.timing.has_duration()) {
-    argument += fmt::format(" The command took {}.",
-                            duration_text(static_cast<double>(reading.timing.duration)));
+    argument += fmt::format(" The command took {}.", duration_text(reading.timing.duration));
   }
   return {argument, {stamp}};
 }

@@ -31,12 +31,12 @@ std::vector<Finding> find_user_event_queries(const Readings& readings,
     const CommandReading gated = readings.of(id);
     if (!gated.timing.has_duration()) continue;
     finding.device = gated.kind().device;
-    finding.witness = {fmt::format("Command {} waited {} for one of them, and then took {}.", id,
-                                   duration_text(static_cast<double>(gated.timing.window.begin -
-                                                                     table.commands.entered[id])),
-                                   duration_text(static_cast<double>(gated.timing.duration))),
-                       {readings.stamp(gated, kStart), readings.stamp(gated, kEnd)},
-                       gated.timing.duration};
+    finding.witness = {
+        fmt::format("Command {} waited {} for one of them, and then took {}.", id,
+                    duration_text(gated.timing.window.begin - table.commands.entered[id]),
+                    duration_text(gated.timing.duration)),
+        {readings.stamp(gated, kStart), readings.stamp(gated, kEnd)},
+        gated.timing.duration};
     if (!gated.timing.first_launch) break;
   }
   return {finding};

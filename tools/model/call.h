@@ -91,6 +91,8 @@ struct KernelFacts {
   std::uint64_t program = 0;
   std::uint64_t max_group_size = 0;
   std::uint64_t preferred_multiple = 0;
+  std::optional<std::uint64_t> local_memory;
+  std::optional<std::uint64_t> private_memory;
   std::uint32_t compute_units = 0;  // of the device
   // What the driver would choose for that global size. Both are empty where it cannot be asked.
   std::vector<std::uint64_t> global_size;

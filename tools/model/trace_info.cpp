@@ -43,11 +43,10 @@ std::vector<std::string> caveats(const TraceInfo& info) {
         counted(info.commands.enqueued(), "command")));
   }
   if (integrity.overwritten > 0) {
-    notes.push_back(
-        fmt::format("The trace holds the last {} of the run: it is a ring (--keep-last), or was "
-                    "truncated. It no longer has {}.",
-                    duration_text(static_cast<double>(info.end - info.begin)),
-                    counted(integrity.overwritten, "earlier command")));
+    notes.push_back(fmt::format(
+        "The trace holds the last {} of the run: it is a ring (--keep-last), or was "
+        "truncated. It no longer has {}.",
+        duration_text(info.end - info.begin), counted(integrity.overwritten, "earlier command")));
   }
   if (info.profile_refuted) {
     notes.emplace_back(
@@ -84,7 +83,7 @@ std::vector<std::string> caveats(const TraceInfo& info) {
     notes.push_back(fmt::format(
         "The trace is incomplete: recording stopped at the size limit (CLWITNESS_MAX_SIZE or "
         "ulimit -f). It holds the first {} of the run.",
-        duration_text(static_cast<double>(info.end))));
+        duration_text(info.end)));
   } else if (integrity.ending == Integrity::Ending::kWriteFailed) {
     notes.push_back(fmt::format("The trace is incomplete: recording stopped on an error ({}).",
                                 std::strerror(integrity.error_number)));
@@ -95,8 +94,7 @@ std::vector<std::string> caveats(const TraceInfo& info) {
   }
   for (const OpenCall& call : info.open_calls) {
     notes.push_back(fmt::format("{} never returned: thread {} entered it {} into the run.",
-                                call.function, call.thread,
-                                duration_text(static_cast<double>(call.entered))));
+                                call.function, call.thread, duration_text(call.entered)));
   }
   return notes;
 }

@@ -48,6 +48,8 @@ struct Process {
   bool serialized = false;
   bool repaired = false;
   TableTraits table;
+
+  bool imported() const { return source == Source::kTable; }
 };
 
 struct Device {

@@ -98,6 +98,12 @@ ReportRow& ReportRow::text(std::string_view key, std::string_view heading, std::
   return add_field(*this, {key, heading}, unless_empty(std::move(value)));
 }
 
+ReportRow& ReportRow::path(std::string_view key, std::string_view heading,
+                           const std::string& value) {
+  text(key, heading, valid_utf8(value)).fields.back().unbroken = true;
+  return *this;
+}
+
 ReportRow& ReportRow::name(std::string_view key, std::string_view heading,
                            const std::string& value) {
   text(key, heading, value).fields.back().unit = Unit::kName;
@@ -115,9 +121,8 @@ ReportRow& ReportRow::histogram(std::string_view key, std::string_view heading,
   Field& field = fields.emplace_back(Field{key, heading, Unit::kHistogram});
   if (values.empty()) return *this;
   field.value = values.log_histogram(kBins);
-  return note(fmt::format("{} to {}, on a logarithmic scale",
-                          duration_text(static_cast<double>(values.min())),
-                          duration_text(static_cast<double>(values.max()))));
+  return note(fmt::format("{} to {}, on a logarithmic scale", duration_text(values.min()),
+                          duration_text(values.max())));
 }
 
 ReportRow& ReportRow::prose(std::string_view key, std::string_view heading, std::string value) {

@@ -55,6 +55,7 @@ struct Field {
   // "<=", ">=" or "~" before a number that is no measurement. Another field says the same in words.
   std::string_view mark;
 
+  bool unbroken = false;  // a path, which must stay on one line to be copied
   bool withheld = false;  // from readers, whom it would mislead; JSON has it
   std::string note;       // the page shows it when pointed at
   Tone tone = Tone::kPlain;
@@ -87,6 +88,7 @@ struct ReportRow {
 
   // Empty text is no value.
   ReportRow& text(std::string_view key, std::string_view heading, std::string value);
+  ReportRow& path(std::string_view key, std::string_view heading, const std::string& value);
   ReportRow& name(std::string_view key, std::string_view heading, const std::string& value);
   ReportRow& share(std::string_view key, std::string_view heading, std::optional<double> value);
   ReportRow& histogram(std::string_view key, std::string_view heading, const Distribution& values);

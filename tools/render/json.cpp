@@ -31,6 +31,10 @@ Json row_json(const ReportRow& row) {
   return object;
 }
 
+std::string json_text(const Json& json) {
+  return json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n";
+}
+
 Json document_json(const Document& document) {
   Json all = Json::object();
   for (const Section& section : document.sections) {

@@ -16,6 +16,9 @@ std::string document_text(const Document& document, std::size_t max_rows, const 
 // What fits one screen: see Prominence and Listing::first_screen.
 std::string first_screen_text(const Document& document, const Palette& paint);
 
+// As every subcommand prints it. ASCII only, so that no name can act on a terminal.
+std::string json_text(const Json& json);
+
 Json document_json(const Document& document);
 Json row_json(const ReportRow& row);
 

@@ -56,7 +56,10 @@ std::string facts_text(const ReportRow& facts) {
   std::string text;
   for (const Field& field : facts.fields) {
     if (field.heading.empty() || field.shown().empty()) continue;
-    text += paragraph(field.shown(), width + 4).replace(2, field.heading.size(), field.heading);
+    std::string lines = field.unbroken
+                            ? std::string(width + 4, ' ') + printable(field.shown()) + "\n"
+                            : paragraph(field.shown(), width + 4);
+    text += lines.replace(2, field.heading.size(), field.heading);
   }
   return text;
 }

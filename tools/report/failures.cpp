@@ -9,7 +9,7 @@ namespace clwitness {
 namespace {
 
 std::string request_text(const Shape& shape) {
-  if (shape.bytes > 0) return bytes_text(static_cast<double>(shape.bytes));
+  if (shape.bytes > 0) return bytes_text(shape.bytes);
   if (shape.global_size.empty()) {
     return shape.program != 0 && shape.name.empty() ? "program " + hash_text(shape.program) : "";
   }

@@ -27,7 +27,7 @@ struct Signature {
   auto operator<=>(const Signature&) const = default;  // NOLINT(modernize-use-nullptr)
 
   std::string subject() const {
-    return kernel ? short_name(command) : bytes > 0 ? bytes_text(static_cast<double>(bytes)) : "";
+    return kernel ? short_name(command) : bytes > 0 ? bytes_text(bytes) : "";
   }
   std::string phrase() const {
     const std::string what = kernel ? "kernel `" + subject() + "`" : subject();

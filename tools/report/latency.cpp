@@ -130,8 +130,7 @@ std::string idle_text(const LaunchTimes& idle) {
           ? fmt::format(
                 "a kernel typically starts {} after it is queued (START-QUEUED: mean {}, "
                 "p99 {}).",
-                median_text(main), duration_text(main.mean()),
-                duration_text(static_cast<double>(main.quantile(0.99))))
+                median_text(main), duration_text(main.mean()), duration_text(main.quantile(0.99)))
           : "there are no usable counters for START-QUEUED.";
   if (!rivals.empty()) text += fmt::format(" By other definitions, {}.", listed(rivals));
   return text + fmt::format(" These come from {} on an idle device.",

@@ -64,7 +64,7 @@ std::string interval_text(const PairKind& kind, const Distribution& intervals,
   return fmt::format(
       "The time between two {}s around {} is {}{}{}. ", noun, kind.around,
       kind.trusted == PairTrust::kNo ? "at most " : "",
-      duration_text(static_cast<double>(median ? intervals.median() : intervals.max())),
+      duration_text(median ? intervals.median() : intervals.max()),
       intervals.count() == 1
           ? ""
           : fmt::format(" ({} of {})", median ? "median" : "longer", grouped(intervals.count())));

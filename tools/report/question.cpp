@@ -53,9 +53,7 @@ void add_percentiles(ReportRow& row, const Distribution& values, std::string_vie
       .time("max_ns", "max", only_if(any, values.max()), mark);
 }
 
-std::string median_text(const Distribution& values) {
-  return duration_text(static_cast<double>(values.median()));
-}
+std::string median_text(const Distribution& values) { return duration_text(values.median()); }
 
 std::string rules_text(const std::set<std::string>& rules) {
   return rules.empty() ? "" : " (" + listed({rules.begin(), rules.end()}) + ")";

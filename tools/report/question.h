@@ -61,6 +61,7 @@ std::unique_ptr<Question> run_time_question();
 std::unique_ptr<Question> causes_question();
 std::unique_ptr<Question> failures_question();
 std::unique_ptr<Question> device_time_question();
+std::unique_ptr<Question> kernel_limits_question();
 std::unique_ptr<Question> marker_intervals_question();
 std::unique_ptr<Question> places_question();
 std::unique_ptr<Question> host_calls_question();

@@ -67,9 +67,11 @@ Report make_report(const std::vector<std::filesystem::path>& files, const Select
                    bool with_timeline) {
   Processes processes;
   const std::unique_ptr<Question> questions[] = {
-      run_time_question(),    causes_question(),           failures_question(),
-      device_time_question(), marker_intervals_question(), places_question(),
-      host_calls_question(),  first_launches_question(),   wall_time_question(processes),
+      run_time_question(),       causes_question(),
+      failures_question(),       device_time_question(),
+      kernel_limits_question(),  marker_intervals_question(),
+      places_question(),         host_calls_question(),
+      first_launches_question(), wall_time_question(processes),
       latency_question()};
 
   Progress progress("analysing", total_size(files));

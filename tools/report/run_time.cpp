@@ -291,10 +291,9 @@ class RunTime : public Question {
     section.say("main-cost", length_sentence(run) + main_cost_sentence(run), Prominence::kHeadline);
     if (gaps_.empty()) return;
     const auto& [time, process, after, before] = gaps_[0];
-    section.say("idle-gap",
-                fmt::format("The longest idle gap is {}, at {}: after {}, before {}.",
-                            duration_text(static_cast<double>(time.length())),
-                            duration_text(static_cast<double>(time.begin)), after, before));
+    section.say("idle-gap", fmt::format("The longest idle gap is {}, at {}: after {}, before {}.",
+                                        duration_text(time.length()), duration_text(time.begin),
+                                        after, before));
     if (run.verdict.files == 1) section.answers.back().place = {time.begin, time.end};
   }
 

@@ -12,9 +12,9 @@ class ClockStopsWhenIdle : public JumpRule {
 
   void describe(Finding& finding) const override {
     count_jumps(finding);
-    finding.message = fmt::format(
-        "The device's clock stops while the device is idle: {} went missing over {}.",
-        duration_text(static_cast<double>(jumps_.total_size)), counted(jumps_.count, "idle spell"));
+    finding.message =
+        fmt::format("The device's clock stops while the device is idle: {} went missing over {}.",
+                    duration_text(jumps_.total_size), counted(jumps_.count, "idle spell"));
   }
 };
 

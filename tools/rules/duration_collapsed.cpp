@@ -148,13 +148,13 @@ class CollapseFinder {
     const UnexplainedWait wait{stamp(kStart), stamp(kEnd),
                                timing.window.known() ? timing.window.length() : 0};
     finding.witness = {.argument = fmt::format("Command {} reports {} from START to END.", id,
-                                               duration_text(static_cast<double>(timing.duration))),
+                                               duration_text(timing.duration)),
                        .stamps = {wait.start, wait.end},
                        .device_ns = timing.duration,
                        .contradiction = wait};
     if (wait.waited_ns == 0) return;
-    finding.witness.argument += fmt::format(" The host saw it complete after {}.",
-                                            duration_text(static_cast<double>(wait.waited_ns)));
+    finding.witness.argument +=
+        fmt::format(" The host saw it complete after {}.", duration_text(wait.waited_ns));
   }
 
   const Timings& timings_;

@@ -40,12 +40,11 @@ class ResolutionUntrue : public Rule {
 
   void describe(Finding& finding) const override {
     const auto& tick = std::get<CoarseTick>(*finding.witness.contradiction);
-    const auto text = [](std::int64_t time) { return duration_text(static_cast<double>(time)); };
     finding.message = fmt::format(
         "The device advertises a timer resolution of {} ns, but its counters move in ticks of "
         "{}{}.",
-        tick.advertised_ns, text(tick.observed_ns),
-        grown_from_ ? fmt::format(", up from {} at the start", text(*grown_from_)) : "");
+        tick.advertised_ns, duration_text(tick.observed_ns),
+        grown_from_ ? fmt::format(", up from {} at the start", duration_text(*grown_from_)) : "");
   }
 
  private:

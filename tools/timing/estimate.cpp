@@ -380,7 +380,7 @@ Estimator::Estimator(const Timings& timings) : table_(&timings.table()) {
     const bool last = index + 1 == table_->gaps.size();
     unrecorded_.add({table_->gaps[index].time, last ? info.end : table_->gaps[index + 1].time});
   }
-  if (info.commands.untimed == 0 || info.process.source == Process::Source::kTable) return;
+  if (info.commands.untimed == 0 || info.process.imported()) return;
 
   HostBatches batches(*table_);
   Fit(*this, timings, batches).run();

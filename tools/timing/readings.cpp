@@ -44,7 +44,7 @@ Timing CommandReading::as_given() const {
 
 Readings::Readings(const Timings& timings)
     : timings_(timings),
-      from_table_(table().info.process.source == Process::Source::kTable),
+      from_table_(table().info.process.imported()),
       empty_(!from_table_ && table().queries.size == 0) {
   for (std::uint64_t index = 0; index < table().queries.size; ++index) add(table().query(index));
 }

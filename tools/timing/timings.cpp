@@ -105,7 +105,7 @@ Timing::Progress Timings::progress_of(CommandId id, const Shape& shape,
   if (outcome == Outcome::kTimed || is_known(window.end)) return Timing::Progress::kFinished;
   // An imported table need not show the wait, and neither does a gap.
   const bool may_be_unseen =
-      table_.info.process.source == Process::Source::kTable || shape.blocking ||
+      table_.info.process.imported() || shape.blocking ||
       (outcome == Outcome::kUntimed && !table_.gaps.empty() &&
        (table_.commands.gaps_before[id] < table_.gaps.size() || !table_.gaps.back().ended));
   return may_be_unseen ? Timing::Progress::kFinished : Timing::Progress::kUnfinished;

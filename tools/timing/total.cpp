@@ -76,23 +76,24 @@ std::optional<double> Total::excess() const {
   return std::max(std::abs(windows - timed_time), shared_time + error) / timed_time;
 }
 
-Doubt Total::doubt() const {
-  if (batched > 0) return Doubt::kBatched;
-  if (timed + estimated == 0) return Doubt::kNotTimed;
-  if (timed < count) return Doubt::kPartlyTimed;
-  if (unbounded > 0) return Doubt::kNoHostTimes;
-  if (timed_time - error > windows * (1 + kProofDriftPpm * 1e-6)) return Doubt::kOverlap;
+Unconfirmed Total::why_unconfirmed() const {
+  if (batched > 0) return Unconfirmed::kBatched;
+  if (timed + estimated == 0) return Unconfirmed::kNotTimed;
+  if (timed < count) return Unconfirmed::kPartlyTimed;
+  if (unbounded > 0) return Unconfirmed::kNoHostTimes;
+  if (timed_time - error > windows * (1 + kProofDriftPpm * 1e-6)) return Unconfirmed::kOverlap;
   const Endorsement claim = {nearest_integer(timed_time), nearest_integer(windows),
                              nearest_integer(at_least), nearest_integer(shared_time + error),
                              nearest_integer(std::ceil(excess().value_or(1) * 1e6))};
-  if (verify(claim)) return Doubt::kNone;
-  if (without_work > 0) return Doubt::kNoWork;
-  return shared_time * 1e6 > timed_time * kConfirmedPpm ? Doubt::kSharedWindow : Doubt::kLoose;
+  if (verify(claim)) return Unconfirmed::kNone;
+  if (without_work > 0) return Unconfirmed::kNoWork;
+  return shared_time * 1e6 > timed_time * kConfirmedPpm ? Unconfirmed::kSharedWindow
+                                                        : Unconfirmed::kLoose;
 }
 
 DurationState Total::state() const {
   if (wrong > 0) return DurationState::kWrong;
-  const bool confirmed = doubt() == Doubt::kNone;
+  const bool confirmed = why_unconfirmed() == Unconfirmed::kNone;
   if (isolated + disputed > 0 || !(confirmed || is_calibrated()))
     return DurationState::kUnconfirmed;
   if (corrected > 0) return DurationState::kCorrected;

@@ -19,7 +19,7 @@ enum class DurationState : std::uint8_t {
 std::string_view state_name(DurationState state);
 
 // Why the host's clock does not confirm a total.
-enum class Doubt : std::uint8_t {
+enum class Unconfirmed : std::uint8_t {
   kNone,
   kLoose,         // it explains too little of the host's wait
   kSharedWindow,  // other kernels ran in the same waits
@@ -86,7 +86,7 @@ struct Total {
   std::optional<double> at_most() const;
   // How far time() can be from that bound, or be uncertain: 0.02 is 2%.
   std::optional<double> excess() const;
-  Doubt doubt() const;
+  Unconfirmed why_unconfirmed() const;
   bool is_calibrated() const { return timed > 0 && calibrated == timed && bounded + batched == 0; }
   DurationState state() const;
 };

@@ -17,8 +17,16 @@ class ChunkScanner {
   ChunkIndex scan() {
     adopt(read_header(file_));
     std::uint64_t offset = field_at(file_.read(0, kMaxFieldHead)).value_or(FieldSpan{}).size();
-    while (offset < file_.size()) offset = read_item(offset);
-    for (auto& [writer, chunks] : index_.writers) put_in_sequence(chunks);
+    for (std::uint64_t fields = 1; offset < file_.size(); offset = read_item(offset)) {
+      limits::require(fields++, 4 * limits::kChunks, "top-level fields");
+    }
+    std::uint64_t held = 0;
+    for (auto& [writer, chunks] : index_.writers) {
+      put_in_sequence(chunks);
+      const auto size = [](const ChunkEntry& chunk) { return chunk.end - chunk.begin; };
+      held += size(*std::ranges::max_element(chunks, {}, size));
+    }
+    limits::require(held, limits::kHeldBytes, "bytes in one chunk of each writer");
     return std::move(index_);
   }
 
@@ -125,6 +133,7 @@ class ChunkScanner {
     if (cut && preamble + kMaxFieldHead > start.size()) return false;
 
     limits::require(chunk.writer() + std::uint64_t{1}, limits::kWriters, "writers");
+    limits::require(++chunks_, limits::kChunks, "chunks");
     limits::require(chunk.first_event(), 1ULL << 46, "events of one writer");
     index_.writers[chunk.writer()].push_back({chunk, body + preamble, end, cut});
     return true;
@@ -142,6 +151,7 @@ class ChunkScanner {
 
   InputFile& file_;
   ChunkIndex index_;
+  std::uint64_t chunks_ = 0;
   bool closed_ = false;
 };
 

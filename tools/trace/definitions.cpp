@@ -106,14 +106,19 @@ void Definitions::define(const v1::Thread& thread) {
 void Definitions::define(const v1::KernelFacts& facts) {
   const auto index = device(facts.device());
   if (!index) return;
-  table_.kernel_facts.push_back({.device = *index,
-                                 .name = model_text(facts.name()),
-                                 .program = facts.program(),
-                                 .max_group_size = facts.max_group_size(),
-                                 .preferred_multiple = facts.preferred_multiple(),
-                                 .compute_units = facts.compute_units(),
-                                 .global_size = extent(facts.global_size()),
-                                 .suggested_local_size = extent(facts.suggested_local_size())});
+  table_.kernel_facts.push_back(
+      {.device = *index,
+       .name = model_text(facts.name()),
+       .program = facts.program(),
+       .max_group_size = facts.max_group_size(),
+       .preferred_multiple = facts.preferred_multiple(),
+       .local_memory =
+           facts.has_local_memory() ? std::optional(facts.local_memory()) : std::nullopt,
+       .private_memory =
+           facts.has_private_memory() ? std::optional(facts.private_memory()) : std::nullopt,
+       .compute_units = facts.compute_units(),
+       .global_size = extent(facts.global_size()),
+       .suggested_local_size = extent(facts.suggested_local_size())});
 }
 
 std::string_view Definitions::function(std::uint32_t number, Call::Kind kind) const {
@@ -152,7 +157,7 @@ const Shape& Definitions::shape(const v1::Shape& record, const v1::Kernel& kerne
               .host_clock_counters = record.host_clock_counters(),
               .inner = record.outer_queue() != 0,
               .function = std::string(function(record.function())),
-              .name = model_text(kernel.name()),
+              .name = kernel.name(),
               .program = kernel.program(),
               .build = kernel.build(),
               .global_size = extent(record.global_size()),

@@ -12,6 +12,8 @@
 namespace clwitness::limits {
 
 inline constexpr std::uint64_t kChunkBytes = 2U << 20;
+inline constexpr std::uint64_t kChunks = 1U << 20;
+inline constexpr std::uint64_t kHeldBytes = 1ULL << 32;  // one chunk of each writer
 inline constexpr std::uint64_t kWriters = 1U << 16;
 inline constexpr std::uint64_t kCommandTypes = 128;
 inline constexpr std::uint64_t kTimeSpan = 1ULL << 58;

@@ -292,8 +292,10 @@ class RecordDecoder {
       case v1::Record::kThread:
         writer.thread = record.thread().id();
         return definitions_.define(record.thread());
-      case v1::Record::kKernel:
-        return writer.chunk.kernels[record.kernel().slot()].CopyFrom(record.kernel());
+      case v1::Record::kKernel: {
+        v1::Kernel& kernel = writer.chunk.kernels[record.kernel().slot()] = record.kernel();
+        return kernel.set_name(model_text(kernel.name()));
+      }
       case v1::Record::kShape:
         return add(writer, record.shape());
       case v1::Record::kCallSite:

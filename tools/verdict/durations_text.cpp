@@ -10,7 +10,7 @@
 namespace clwitness {
 namespace {
 
-bool is_confirmed(const Total& total) { return total.doubt() == Doubt::kNone; }
+bool is_confirmed(const Total& total) { return total.why_unconfirmed() == Unconfirmed::kNone; }
 
 std::string agreement_text(const Total& total) {
   return fmt::format("within {} of the host's clock", excess_text(total.excess().value_or(1)));
@@ -49,25 +49,25 @@ std::string confirmation_text(const TotalAndWarm& total, const DurationRow& row)
   if (total.all.disputed > 0) {
     return "every wait for it was clearly longer than that, and than for known work";
   }
-  switch (total.all.doubt()) {
-    case Doubt::kNone:
+  switch (total.all.why_unconfirmed()) {
+    case Unconfirmed::kNone:
       return agreement_text(total.all);
-    case Doubt::kLoose:
+    case Unconfirmed::kLoose:
       return looseness_text(total);
-    case Doubt::kSharedWindow:
+    case Unconfirmed::kSharedWindow:
       return sharing_text(row);
-    case Doubt::kPartlyTimed:
+    case Unconfirmed::kPartlyTimed:
       return fmt::format("only {} of {} have a duration of their own", grouped(total.all.timed),
                          grouped(total.all.count));
-    case Doubt::kNoWork:
+    case Unconfirmed::kNoWork:
       return "a marker, barrier or map need do no work, so the host's wait cannot confirm its time";
-    case Doubt::kNoHostTimes:
+    case Unconfirmed::kNoHostTimes:
       return "no host time bounds it";
-    case Doubt::kOverlap:
+    case Unconfirmed::kOverlap:
       return "the durations add up to more than the host waited, so they overlap";
-    case Doubt::kBatched:
+    case Unconfirmed::kBatched:
       return "the driver timed whole batches, not single commands";
-    case Doubt::kNotTimed:
+    case Unconfirmed::kNotTimed:
       return total.all.count == 0 && total.all.unfinished > 0 ? "none finished" : "none was timed";
   }
   return "";
@@ -76,7 +76,7 @@ std::string confirmation_text(const TotalAndWarm& total, const DurationRow& row)
 std::string state_reason(const DurationRow& row) {
   const Total& total = row.total.all;
   std::string reason = confirmation_text(row.total, row);
-  if (total.is_calibrated() && total.doubt() != Doubt::kNone) {
+  if (total.is_calibrated() && total.why_unconfirmed() != Unconfirmed::kNone) {
     reason = "the driver timed known work rightly";
   }
   if (total.wrong > 0) {
@@ -85,11 +85,12 @@ std::string state_reason(const DurationRow& row) {
     reason += fmt::format(" (unit corrected for {})", total.rule);
   }
   if (total.estimated > 0) {
-    reason += fmt::format("; the total is estimated{}, give or take {}",
-                          total.doubt() == Doubt::kPartlyTimed && !total.is_calibrated()
-                              ? ""
-                              : " from " + grouped(total.timed),
-                          total_text(total.estimate_error()));
+    reason +=
+        fmt::format("; the total is estimated{}, give or take {}",
+                    total.why_unconfirmed() == Unconfirmed::kPartlyTimed && !total.is_calibrated()
+                        ? ""
+                        : " from " + grouped(total.timed),
+                    total_text(total.estimate_error()));
   }
   if (total.isolated > 0) {
     reason += fmt::format("; the total is the host's{}, give or take {}",
@@ -103,8 +104,9 @@ std::string state_reason(const DurationRow& row) {
 }
 
 std::string calibration_text(const Calibration& known) {
-  if (!known.doubt.empty())
-    return "The calibration could not show that known work is timed rightly: " + known.doubt + ".";
+  if (!known.unresolved.empty())
+    return "The calibration could not show that known work is timed rightly: " + known.unresolved +
+           ".";
   if (!known.has_costs()) return "The driver was given known work to time.";
   return fmt::format(
       "The driver timed known kernels rightly. One more empty launch costs {}. A kernel that is "

@@ -34,7 +34,7 @@ struct ProcessSet {
 
 std::string process_name(const TraceInfo& info) {
   const Process& process = info.process;
-  if (process.source == Process::Source::kTable || process.pid == 0) return info.path;
+  if (process.imported() || process.pid == 0) return info.path;
   const std::string who =
       process.rank ? fmt::format("rank {}", *process.rank) : fmt::format("process {}", process.pid);
   return process.host.empty() ? who : who + " on " + process.host;
@@ -208,8 +208,7 @@ std::vector<std::size_t> VerdictMerger::add(const FileVerdict& file) {
   RunVerdict& run = state_->run;
   const TraceInfo& info = file.info;
   const std::string process = process_name(info);
-  run.from_tables =
-      (run.files == 0 || run.from_tables) && info.process.source == Process::Source::kTable;
+  run.from_tables = (run.files == 0 || run.from_tables) && info.process.imported();
   ++run.files;
   run.serialized |= info.process.serialized;
   run.partial |= info.skipped > 0 || info.integrity.overwritten > 0;

@@ -51,9 +51,9 @@ struct RowGroups {
     if (reads.commands == 0) return;
     all.add(row, reads);
     const Total& given = reads.given.all;
-    RowGroup& sound = given.state() > DurationState::kCorrected ? unconfirmed
-                      : given.doubt() == Doubt::kNone           ? confirmed
-                                                                : calibrated;
+    RowGroup& sound = given.state() > DurationState::kCorrected       ? unconfirmed
+                      : given.why_unconfirmed() == Unconfirmed::kNone ? confirmed
+                                                                      : calibrated;
     (reads.wrong > 0 ? wrong : sound).add(row, reads);
   }
 
@@ -124,7 +124,7 @@ std::string wrong_text(const RunVerdict& run, const RowGroups& groups) {
   if (driver_fault && !reads.wrong_durations && row.total.all.wrong == 0 &&
       class_of(row.kind.type) != CommandClass::kSync && reads.durations > 0) {
     subject = fmt::format("The durations {}. But on {}, other differences between counters",
-                          reads.given.all.doubt() == Doubt::kNone
+                          reads.given.all.why_unconfirmed() == Unconfirmed::kNone
                               ? "are " + confirmation_text(reads.given, row)
                               : "show no fault",
                           grouped(reads.wrong));
@@ -134,14 +134,16 @@ std::string wrong_text(const RunVerdict& run, const RowGroups& groups) {
                      way_to_repair(run, cause, row.reads.commands > 0));
 }
 
-// Only where running each command alone removes the doubt.
-std::string_view way_to_confirm(const RunVerdict& run, const DurationRow& row, Doubt doubt) {
+// Only where running each command alone can confirm it.
+std::string_view way_to_confirm(const RunVerdict& run, const DurationRow& row, Unconfirmed why) {
   if (run.from_tables) {
-    return doubt == Doubt::kNoWork ? ""
-                                   : " To test the driver, record the program with clwitness run.";
+    return why == Unconfirmed::kNoWork
+               ? ""
+               : " To test the driver, record the program with clwitness run.";
   }
-  const bool helps = doubt == Doubt::kBatched || doubt == Doubt::kOverlap ||
-                     (doubt == Doubt::kSharedWindow && row.group.doubt() == Doubt::kNone);
+  const bool helps =
+      why == Unconfirmed::kBatched || why == Unconfirmed::kOverlap ||
+      (why == Unconfirmed::kSharedWindow && row.group.why_unconfirmed() == Unconfirmed::kNone);
   return helps && !run.serialized ? " Run with --serialize to time each command alone." : "";
 }
 
@@ -166,10 +168,11 @@ std::string unconfirmed_text(const RunVerdict& run, const RowGroups& groups) {
   std::string lead = fmt::format(" {} could not be confirmed{}.", groups.subject(group),
                                  given.all.disputed > 0 ? "" : ", though nothing contradicts them");
   if (given.all.timed == 0 && given.all.batched == 0) return lead;
-  return fmt::format("{} For {}{}, {}.{}", lead, row_label(row),
-                     given.all.is_bound() ? "" : " they add up to " + total_text(given.all.time()),
-                     (given.all.is_bound() ? "" : "but ") + confirmation_text(given, row),
-                     given.all.disputed > 0 ? "" : way_to_confirm(run, row, given.all.doubt()));
+  return fmt::format(
+      "{} For {}{}, {}.{}", lead, row_label(row),
+      given.all.is_bound() ? "" : " they add up to " + total_text(given.all.time()),
+      (given.all.is_bound() ? "" : "but ") + confirmation_text(given, row),
+      given.all.disputed > 0 ? "" : way_to_confirm(run, row, given.all.why_unconfirmed()));
 }
 
 std::string judgement(const RunVerdict& run, const RowGroups& groups) {
@@ -188,7 +191,7 @@ std::string judgement(const RunVerdict& run, const RowGroups& groups) {
   if (groups.unconfirmed.empty() || !groups.wrong.empty()) return text;
   text += unconfirmed_text(run, groups);
   const auto& known = run.devices[groups.unconfirmed.longest->kind.device].calibration;
-  if (known && !known->doubt.empty() && !run.repaired) text += " " + calibration_text(*known);
+  if (known && !known->unresolved.empty() && !run.repaired) text += " " + calibration_text(*known);
   return text;
 }
 

@@ -88,7 +88,7 @@ Listing trust_table(const TrustTable& trust) {
       const std::string share = wrong < checked ? fmt::format(" {}/{}", wrong, checked) : "";
       row.text("", counter_name(counter),
                state == kNoEvidence ? "unknown"
-               : state == kGood     ? duration_text(static_cast<double>(margin))
+               : state == kGood     ? duration_text(margin)
                                     : (state == kBad ? "WRONG" : "suspect") + share)
           .tone(state == kBad       ? Tone::kBad
                 : state == kSuspect ? Tone::kWarn

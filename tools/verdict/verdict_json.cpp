@@ -198,10 +198,6 @@ Json finding_json(const Finding& finding) {
           {"witness", witness_json(finding.witness)}};
 }
 
-std::string json_text(const Json& json) {
-  return json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n";
-}
-
 Json verdict_json(const RunVerdict& run) {
   Json devices = Json::array();
   for (const DeviceVerdict& device : run.devices) devices.push_back(device_json(device));

@@ -9,7 +9,7 @@
 #include "tools/live/calibrate/known_work.h"
 #include "tools/os/files.h"
 #include "tools/os/system.h"
-#include "tools/trace/framing.h"
+#include "tools/trace/chunk_index.h"
 #include "tools/trace/reader.h"
 
 namespace clwitness::live {
@@ -27,15 +27,12 @@ bool could_gain(const DurationRow& row) {
   const Total& total = row.total.all;
   return (trial_type(row.kind.type) == kNdRangeKernel || is_known_transfer(row.kind.type)) &&
          total.timed > total.isolated && total.wrong == 0 &&
-         (total.doubt() != Doubt::kNone || total.excess() > kCloseEnough);
+         (total.why_unconfirmed() != Unconfirmed::kNone || total.excess() > kCloseEnough);
 }
 
 bool is_being_written(const std::filesystem::path& trace, int caller) try {
   InputFile file(trace);
-  const std::string_view start = file.read(0, kChunkAlignment);
-  v1::Trace head;
-  head.ParseFromString(std::string(start.substr(0, field_at(start).value().size())));
-  if (head.header().ending() == v1::ENDING_CLOSED) return false;
+  if (read_header(file).ending() == v1::ENDING_CLOSED) return false;
   const Process process = read_trace(trace).info.process;
   const auto pid = static_cast<int>(process.pid);
   return pid != caller && os::is_running(process.host, pid);

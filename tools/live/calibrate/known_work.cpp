@@ -252,7 +252,7 @@ bool is_known_transfer(CommandType type) {
 JobResult<v1::Trials> time_known_work(Runner& runner, const LiveDevice& device,
                                       const std::set<CommandType>& types, bool out_of_order) {
   const std::string file = (runner.directory() / "trials").string();
-  const Run run = kKnownWork(runner, device, kCalibrationTime, types, out_of_order, file).run;
+  const ChildRun run = kKnownWork(runner, device, kCalibrationTime, types, out_of_order, file).run;
   return {run, read_trials(file).value_or(v1::Trials())};
 }
 

@@ -64,7 +64,7 @@ class TracePlanner : public TraceObserver {
       ++deviations_.omitted[reason][shape.type];
       return;
     }
-    if (file_.info.process.source == Process::Source::kTable) infer_waits(command.entered);
+    if (file_.info.process.imported()) infer_waits(command.entered);
     note_thread(command.thread);
     Action action = command_action(command);
     QueueProgress& queue = progress_[action.queue];

@@ -59,8 +59,7 @@ std::string tolerance_text(const Finding& finding) {
           "The specification does not say how exact the counters must be. It is our policy, not "
           "its rule, to allow each reading one tick of the clock ({} here), and each span {}% of "
           "drift against the host's clock. The error above is larger than that.",
-          duration_text(static_cast<double>(kind.tolerance.tick_ns)),
-          kind.tolerance.drift_ppm / 10'000);
+          duration_text(kind.tolerance.tick_ns), kind.tolerance.drift_ppm / 10'000);
     } else {
       return "None is needed. This fault does not depend on our policy of allowing 1% of drift.";
     }

@@ -96,7 +96,7 @@ class RoundWriter {
         operation.uses("kernel") && !action.handshake ? speed_.iterations(action) : 0;
     if (iterations != 0 && iterations != spin_argument_) {
       line("CHECK(clSetKernelArg(spin, 1, 4, &(cl_uint){{{}}})); /* about {} */", iterations,
-           duration_text(static_cast<double>(action.duration)));
+           duration_text(action.duration));
       spin_argument_ = iterations;
     }
     if (action.handshake) line("new_ticket(handshake);");

@@ -8,7 +8,7 @@
 
 namespace clwitness {
 
-struct Experiment {
+struct CompareRequest {
   std::array<std::string, 2> commands;  // as for a shell
   // How to record them. The traces go into `a` and `b` in its output directory.
   RecordingRequest recording;
@@ -20,6 +20,6 @@ struct Experiment {
 
 // Warms both commands up, then runs them in pairs until the rows that matter are decided or the
 // time is up. A command that fails, or records nothing, is an InputError.
-std::unique_ptr<RunDiff> run_experiment(const Experiment& experiment);
+std::unique_ptr<RunDiff> compare_commands(const CompareRequest& comparison);
 
 }  // namespace clwitness

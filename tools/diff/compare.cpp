@@ -1,4 +1,4 @@
-#include "tools/diff/experiment.h"
+#include "tools/diff/compare.h"
 
 #include <fmt/core.h>
 
@@ -22,17 +22,17 @@ using Clock = std::chrono::steady_clock;
 // One of the two commands, ready to be recorded again and again.
 class Contestant {
  public:
-  Contestant(const Experiment& experiment, std::size_t side)
-      : name_(fmt::format("command {} ({})", "AB"[side], experiment.commands[side])),
-        directory_(experiment.recording.output / (side == 0 ? "a" : "b")) {
-    const os::CommandLine line = os::parse_command_line(experiment.commands[side]);
+  Contestant(const CompareRequest& comparison, std::size_t side)
+      : name_(fmt::format("command {} ({})", "AB"[side], comparison.commands[side])),
+        directory_(comparison.recording.output / (side == 0 ? "a" : "b")) {
+    const os::CommandLine line = os::parse_command_line(comparison.commands[side]);
     if (line.words.empty()) throw InputError(name_ + " names no program");
     // The way to attach depends on the drivers that the command's own variables select.
     const os::ScopedEnvironment its_own(line.variables);
-    RecordingRequest recording = experiment.recording;
+    RecordingRequest recording = comparison.recording;
     recording.command = line.words;
     recording.output = directory_;
-    request_ = {line.words, recording_environment(experiment.prepare(recording))};
+    request_ = {line.words, recording_environment(comparison.prepare(recording))};
     request_.environment.insert(line.variables.begin(), line.variables.end());
     request_.is_foreign = true;
   }
@@ -87,21 +87,21 @@ bool is_settled(const RunDiff& diff) {
 
 }  // namespace
 
-std::unique_ptr<RunDiff> run_experiment(const Experiment& experiment) {
+std::unique_ptr<RunDiff> compare_commands(const CompareRequest& comparison) {
   const Clock::time_point start = Clock::now();
-  const Clock::time_point deadline = start + experiment.max_time;
-  std::array contestants = {Contestant(experiment, 0), Contestant(experiment, 1)};
-  DiffOptions options = experiment.options;
+  const Clock::time_point deadline = start + comparison.max_time;
+  std::array contestants = {Contestant(comparison, 0), Contestant(comparison, 1)};
+  DiffOptions options = comparison.options;
   options.paired = true;
-  std::array readers = {SideReader(experiment.commands[0], options.selection),
-                        SideReader(experiment.commands[1], options.selection)};
+  std::array readers = {SideReader(comparison.commands[0], options.selection),
+                        SideReader(comparison.commands[1], options.selection)};
   const auto look = [&] {
     return std::make_unique<RunDiff>(std::array{readers[0].side(true), readers[1].side(true)},
                                      options);
   };
 
   std::mt19937 dice(std::random_device{}());
-  Progress progress("time used:", experiment.max_time.count());
+  Progress progress("time used:", comparison.max_time.count());
   Clock::time_point shown = start;
   // Pair 0 fills the caches of the drivers and the system, and is not counted.
   for (std::size_t pair = 0;; ++pair) {
