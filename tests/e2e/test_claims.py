@@ -79,3 +79,9 @@ def test_counters_that_the_driver_never_gave_have_no_sum(tmp_path):
     assert [row["driver_total_ns"] for row in report["durations"]] == [None]
     assert "By the driver" not in report["program_readings"]["message"]
     assert "spin took at most" in report["program_readings"]["message"]
+
+
+def test_one_slow_wait_among_tight_ones_disputes_no_kernel():
+    report = check(CLAIMS / "h200-one-slow-wait.clwt")
+
+    assert report["program_readings"]["state"] == "calibrated"

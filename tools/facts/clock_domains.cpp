@@ -141,7 +141,7 @@ struct Comparison {
   }
 };
 
-// Puts each type with the first clock that it agrees with.
+// Puts each type with the clock that it agrees with.
 class DomainFinder {
  public:
   struct Domain {
@@ -153,9 +153,15 @@ class DomainFinder {
   explicit DomainFinder(const ClockModel& clock) : clock_(clock) {}
 
   std::size_t place(const Sample& commands, const std::optional<WrongRate>& device_rate) {
-    for (std::size_t index = 0; index < domains_.size(); ++index) {
-      const Comparison comparison(commands, domains_[index].commands, domains_[index].clock);
-      if (4 * comparison.conflicting < 3 * commands.size()) return join(index, commands);
+    // Wide windows agree with any clock, so the best fit counts, and not the first.
+    std::vector<std::size_t> conflicts;
+    conflicts.reserve(domains_.size());
+    for (const Domain& domain : domains_) {
+      conflicts.push_back(Comparison(commands, domain.commands, domain.clock).conflicting);
+    }
+    const auto fewest = std::ranges::min_element(conflicts);
+    if (fewest != conflicts.end() && 2 * *fewest <= commands.size()) {
+      return join(fewest - conflicts.begin(), commands);
     }
     const ClockModel own =
         corrected(clock_, device_rate ? device_rate : find_wrong_rate(commands, clock_));

@@ -74,13 +74,17 @@ class Causes : public Question {
   void answer(const ReportedRun& run, std::vector<Section>& sections) const override {
     Section& section = sections.emplace_back(Section{.question = "Why is it slow?", .name = "Why"});
     if (run.diagnoses.run > 0) {
-      const bool blind = run.diagnoses.idle[kIdleUnknown] > run.diagnoses.run / 2;
-      section.say("diagnoses",
-                  !run.shown.empty() ? "What to change, largest first:"
-                  : blind ? "No cause was found, but for most of this run the trace cannot say "
-                            "what the device did."
-                          : "None of the causes that clwitness looks for takes much of this run.",
-                  Prominence::kHeadline);
+      const std::vector<DurationRow>& rows = run.verdict.durations;
+      const auto kernel = std::ranges::find(
+          rows, true, [](const DurationRow& row) { return row.kind.is_kernel(); });
+      const bool blind = kernel != rows.end() && kernel->total.all.is_bound();
+      section.say(
+          "diagnoses",
+          !run.shown.empty() ? "What to change, largest first:"
+          : blind
+              ? "No cause was found, but most causes do not show without the kernels' durations."
+              : "None of the causes that clwitness looks for takes much of this run.",
+          Prominence::kHeadline);
     }
     section.tables = {diagnoses_table(run, section), idle_table(run, section),
                       builds_table(run, section)};

@@ -51,6 +51,7 @@ HostTime wait_began(const Table& table, HostTime done) {
 struct Observations {
   std::uint64_t count = 0;
   std::uint64_t unexplained = 0;
+  std::uint64_t missed = 0;  // beside `count`: it was over before the host came to wait
 };
 
 class WaitExaminer {
@@ -97,6 +98,10 @@ class WaitExaminer {
     bool seen = false;
   };
 
+  Observations& seen_of(const Execution& execution) {
+    return seen_[execution.shape->kind->id][execution.first_launch ? 1 : 0];
+  }
+
   bool waits_for_others(const Execution& execution, HostTime from) const {
     if (!table_.commands.has_wait_list[execution.id]) return false;
     return std::ranges::any_of(table_.wait_list(execution.id), [&](const EventRef& event) {
@@ -124,7 +129,14 @@ class WaitExaminer {
     const double round_trip = kClearly * known.round_trip(waited);
     // A host that comes late has gone cold, and a kernel would hardly end just as it arrives.
     const auto late = static_cast<double>(from - table_.commands.entered[all.back().id]);
-    if (waited <= round_trip + kCalibratedShare * std::max(late, 0.0)) return;
+    if (waited <= round_trip + kCalibratedShare * std::max(late, 0.0)) {
+      for (const Execution& one : all) {
+        const auto window = static_cast<double>(done_ - table_.commands.entered[one.id]);
+        if (!one.timed) continue;
+        ++(window - (one.end - one.start) <= round_trip ? seen_of(one).count : seen_of(one).missed);
+      }
+      return;
+    }
     const auto staging = [&](const Execution& execution) {
       const auto cost = known.staging.find(execution.shape->type);
       if (execution.shape->command_class == CommandClass::kKernel) return 0.0;
@@ -168,7 +180,7 @@ class WaitExaminer {
     for (std::size_t at = 0; at < all.size(); ++at) {
       const auto& [before, after] = idle[at];
       if (!before.seen && !after.seen) continue;
-      Observations& seen = seen_[all[at].shape->kind->id][all[at].first_launch ? 1 : 0];
+      Observations& seen = seen_of(all[at]);
       ++seen.count;
       seen.unexplained +=
           before.length + after.length >
@@ -205,7 +217,7 @@ void Timings::examine_waits() {
   for (const auto& [warm, first] : examiner.finish()) {
     const Observations& seen = warm.count > 0 ? warm : first;
     waits_.push_back(2 * seen.unexplained <= seen.count ? Timing::Support::kCalibrated
-                     : warm.count > 0 && 10 * warm.unexplained >= 9 * warm.count
+                     : warm.count > 0 && 10 * warm.unexplained >= 9 * (warm.count + warm.missed)
                          ? Timing::Support::kDisputed
                          : Timing::Support::kNone);
   }

@@ -201,7 +201,7 @@ std::vector<std::string> run_notes(const RunVerdict& run) {
   std::vector<std::string> notes = run.notes;
   if (!run.other_layers.empty()) {
     notes.push_back(
-        fmt::format("Other OpenCL layers were loaded, and may have changed counters: {}.",
+        fmt::format("Other OpenCL layers were set up, and may have changed counters: {}.",
                     listed(run.other_layers)));
   }
   return notes;
