@@ -1,5 +1,6 @@
 """`run` tests the driver with known work, and uses the result both ways."""
 
+import json
 import shutil
 import subprocess
 import time
@@ -165,3 +166,11 @@ def test_a_job_that_still_runs_is_left_alone(tmp_path):
     assert "other ranks" in calibrated_run(tmp_path, ranks, *SHORT)[0].stderr
     clwitness("run", "--no-calibrate", "-o", tmp_path / "out", *SHORT, env=env | CALIBRATE)
     assert not list(tmp_path.glob("out/*.calibration"))
+
+
+def test_replay_never_calls_a_fault_gone_that_only_a_calibration_shows(tmp_path):
+    result, report = run_simulated(tmp_path, ("stretch=0.5 types=kernel", "each", 20_000))
+    assert accusations(report), result.stderr
+    env = driver("sim", tmp_path, "stretch=0.5 types=kernel")
+    replayed = clwitness("replay", "--format=json", tmp_path / "out", env=env, status=None)
+    assert json.loads(replayed.stdout)["verdict"] != "clean"

@@ -7,7 +7,7 @@ import shutil
 import time
 
 import pytest
-from harness import DATA, PROGRAMS, clwitness, driver, record
+from harness import CALIBRATE, DATA, PROGRAMS, check, clwitness, driver, record
 from tables import COUNTERS, honest_rows, imported, known_rows, mapped, save
 
 CASES = DATA / "compare"
@@ -334,3 +334,31 @@ def test_names_stay_text(tmp_path):
 def test_an_unreadable_side_is_an_error(tmp_path):
     a = steady(tmp_path / "a", 1000)
     assert "missing" in clwitness("diff", a, tmp_path / "missing", status=2).stderr
+
+
+def test_failed_launches_are_no_gain(tmp_path):
+    whole = simulated(tmp_path, "whole", "", 3)
+    failing = simulated(tmp_path, "failing", "fail types=kernel every=2", 3)
+    for sides in ((whole, failing), (failing, whole)):
+        result = diff(*sides)
+        assert {time["change"] for time in result["times"] if time["name"] == "spin"} == {
+            "not-comparable"
+        }
+        assert result["summary"].startswith("The sides did not do the same work")
+
+
+def test_runs_that_count_as_disturbed_are_named(tmp_path):
+    quick, slow = honest_rows([10**6] * 20), honest_rows([10**7] * 20)
+    a = tables(tmp_path / "a", [quick] * 12)
+    b = tables(tmp_path / "b", [quick, quick, quick, slow] * 3)
+    assert "In 3 of 12 runs of B" in " ".join(clwitness("diff", a, b).stdout.split())
+
+
+def test_compare_calibrates_each_side_and_mixes_no_experiments(tmp_path):
+    command = f"{PROGRAMS / 'workload'} --rounds=3 --spin=1000000 kernel"
+    options = ("compare", "--max-time=3s", "-o", tmp_path / "kept", command, command)
+    env = driver("sim", tmp_path) | CALIBRATE
+    clwitness(*options, env=env)
+    for side in "ab":
+        assert check(tmp_path / "kept" / side)["devices"][0]["calibration"]
+    assert "earlier runs" in clwitness(*options, env=env, status=2).stderr

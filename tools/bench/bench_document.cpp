@@ -41,8 +41,7 @@ class BenchWriter {
     Section tables = {.tables = {results_, failures_}};
     tables.tables[0].note =
         "\"Launch\" is what one more launch costs, by the host's clock alone, in the quickest "
-        "batches. \"Driver\" is "
-        "END - START. \"Output\" compares with the captured run.";
+        "batches. \"Driver\" is END - START. \"Output\" compares with the captured run.";
     if (!result_.reproducer.empty()) remarks_.say("reproducer", result_.reproducer);
     Document document = {.sections = {tables, remarks_}};
     for (std::size_t i = 0; i < result_.devices.size(); ++i) {
@@ -72,6 +71,13 @@ class BenchWriter {
     });
   }
 
+  bool has_twin(const BenchedCapture& capture) const {
+    const auto launch = [](const BenchedCapture& one) {
+      return std::tie(one.kernel, one.program, one.global, one.local);
+    };
+    return std::ranges::count(result_.captures, launch(capture), launch) > 1;
+  }
+
   std::string subject(const BenchedCapture& capture) const {
     std::string name = '`' + short_name(capture.kernel) + '`';
     if (varies(capture, &BenchedCapture::program)) name += " of " + hash_text(capture.program);
@@ -89,7 +95,7 @@ class BenchWriter {
     const bool named = trials != nullptr && result_.devices.size() > 1;
     return table.add_row()
         .name("name", "Kernel", capture.kernel)
-        .text("capture", "", valid_utf8(capture.file.string()))
+        .text("capture", has_twin(capture) ? "Capture" : "", valid_utf8(capture.file.string()))
         .text("program", varies(capture, &BenchedCapture::program) ? "Program" : "",
               hash_text(capture.program))
         .text("device", "", device.name)
@@ -126,9 +132,11 @@ class BenchWriter {
       return;
     }
     const Measurement& measured = trial.measured;
+    const bool resolved = measured.launch > measured.error;
     add_row(results_, capture, &trials, trial.local)
-        .time("launch_ns", "Launch", measured.launch)
-        .withhold_if(measured.launch <= measured.error)
+        .time("launch_ns", "", measured.launch)
+        .time("", "Launch", measured.launch + (resolved ? 0 : measured.error),
+              resolved ? "" : kAtMost)
         .time("error_ns", "Error", std::ceil(measured.error))
         .time("driver_ns", "Driver",
               measured.driver.empty() ? std::nullopt : std::optional(measured.driver[0]))
@@ -144,7 +152,10 @@ class BenchWriter {
       say("differs", "{} gives other output than in the captured run, by more than rounding.", who);
     }
     if (measured.launch <= measured.error) {
-      say("unsteady", "{} is too unsteady to time, or the machine is too busy.", who);
+      say("unsteady",
+          "{} is too unsteady to time, too short beside restoring its inputs, or the machine is "
+          "too busy.",
+          who);
     } else if (std::abs(measured.drift - 1) > kSteadySpread) {
       say("unsteady", "{} is unsteady: its last launches took {:.2f} times as long as its first.",
           who, measured.drift);

@@ -76,8 +76,10 @@ std::string settle_captures(const RecordingRequest& request, const Recording& re
     say(fmt::format("A launch of `{}` was not captured: {}.", name, why));
   }
   if (count == 0) return text.empty() ? "No launch was seen, so none was captured.\n" : text;
-  say(fmt::format("Saved {} of {}. Capturing slowed this run down.", counted(count, "capture"),
-                  listed({kernels.begin(), kernels.end()})));
+  say(
+      fmt::format("Saved {} of {}. Each is an early launch, which may not be a typical one. "
+                  "Capturing slowed this run down.",
+                  counted(count, "capture"), listed({kernels.begin(), kernels.end()})));
   return text + fmt::format("To time them with no counter: $ clwitness bench {}\n",
                             printable(os::shell_word(request.output.string())));
 }

@@ -245,7 +245,7 @@ std::optional<Finding> fault_of(const TypeTrials& trials, bool in_order) {
                                : too_long        ? kOutsideHostWindow.page
                                                  : kDurationTooShort.page);
   finding.witness = witness_of(*evidence);
-  finding.affects_durations = true;
+  finding.affects_durations = finding.from_calibration = true;
   finding.factor = trials.factor(in_order);
   finding.message = fmt::format("In the calibration, END - START of known work was {}.",
                                 finding.factor ? factor_text(*finding.factor)

@@ -59,10 +59,15 @@ const Subcommand kCalibrateCommand(25, "calibrate",
 
 }  // namespace
 
-RunVerdict calibrated_verdict(const std::vector<std::filesystem::path>& traces,
-                              const std::function<RunVerdict()>& judge) {
-  RunVerdict run = judge();
-  if (!live::needs_calibration(run)) return run;
+const CLI::Option* add_no_calibrate_option(CLI::App& app) {
+  return app.add_flag("--no-calibrate")
+      ->description("Do not test the driver with known work when the program has ended")
+      ->envname("CLWITNESS_NO_CALIBRATE");
+}
+
+bool calibrate_after_run(const std::vector<std::filesystem::path>& traces, const RunVerdict& run,
+                         std::vector<std::string>& notes) {
+  if (!live::needs_calibration(run)) return false;
   live::CalibrationOutcome outcome;
   if (const std::string job = live::running_job(traces); !job.empty()) {
     outcome.obstacles = {job + "; run `clwitness calibrate` on the traces later"};
@@ -73,10 +78,10 @@ RunVerdict calibrated_verdict(const std::vector<std::filesystem::path>& traces,
       outcome.obstacles = {error.what()};
     }
   }
-  if (!outcome.calibrated.empty()) run = judge();
-  for (const std::string& obstacle : outcome.obstacles)
-    run.notes.push_back("Not calibrated: " + obstacle + ".");
-  return run;
+  for (const std::string& obstacle : outcome.obstacles) {
+    notes.push_back("Not calibrated: " + obstacle + ".");
+  }
+  return !outcome.calibrated.empty();
 }
 
 }  // namespace clwitness::cli

@@ -1,16 +1,18 @@
 #pragma once
 
+#include <CLI/App.hpp>
 #include <filesystem>
-#include <functional>
 #include <vector>
 
 #include "tools/verdict/verdict.h"
 
 namespace clwitness::cli {
 
-// The verdict on the traces of a program that has just ended, calibrated if that can add to it and
-// disturbs nobody. What stands in the way becomes a note. `judge` checks the traces as they are.
-RunVerdict calibrated_verdict(const std::vector<std::filesystem::path>& traces,
-                              const std::function<RunVerdict()>& judge);
+// Calibrates the traces of a program that has just ended, if that can add to `run` and disturbs
+// nobody. Returns whether it did. What stands in the way is added to `notes`.
+bool calibrate_after_run(const std::vector<std::filesystem::path>& traces, const RunVerdict& run,
+                         std::vector<std::string>& notes);
+
+const CLI::Option* add_no_calibrate_option(CLI::App& app);
 
 }  // namespace clwitness::cli

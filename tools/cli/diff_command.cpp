@@ -5,6 +5,7 @@
 
 #include "tools/base/error.h"
 #include "tools/base/text.h"
+#include "tools/cli/calibrate_command.h"
 #include "tools/cli/recording_options.h"
 #include "tools/cli/selection_options.h"
 #include "tools/diff/compare.h"
@@ -143,9 +144,13 @@ Action define_compare(CLI::App& app) {
                                 ->description("Keep the traces, in DIR/a and DIR/b")
                                 ->envname("")
                                 ->default_str("");
-  return [options, keep] {
+  const CLI::Option* no_calibrate = add_no_calibrate_option(app);
+  return [options, keep, no_calibrate] {
     constexpr HostTime kYear = 365LL * 24 * 3600 * 1'000'000'000;
-    const CompareRequest comparison = {options->sides, options->recording, with_repair_profile,
+    const CompareRequest comparison = {options->sides,
+                                       options->recording,
+                                       with_repair_profile,
+                                       no_calibrate->as<bool>() ? nullptr : calibrate_after_run,
                                        std::chrono::nanoseconds(std::min(options->max_time, kYear)),
                                        options->for_diff()};
     const os::DeferredInterruption until_tidy;

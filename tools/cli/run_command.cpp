@@ -39,7 +39,10 @@ std::string run_summary(const Recording& recording, const RecordingRequest& requ
   };
   // Who interrupts a program wants the prompt back.
   calibrate &= recording.end.signal != SIGINT && recording.end.signal != SIGTERM;
-  const RunVerdict verdict = calibrate ? calibrated_verdict(recording.traces, judge) : judge();
+  RunVerdict verdict = judge();
+  std::vector<std::string> notes;
+  if (calibrate && calibrate_after_run(recording.traces, verdict, notes)) verdict = judge();
+  verdict.notes.insert(verdict.notes.end(), notes.begin(), notes.end());
   Diagnoses all;
   for (const Diagnoses& one : found) all.merge(one);
   const Palette paint = Palette::for_stream(stderr);
@@ -72,10 +75,7 @@ int run_and_judge(const RecordingRequest& request, bool calibrate) {
 Action define_run(CLI::App& app) {
   auto request = std::make_shared<RecordingRequest>();
   add_recording_options(app, *request);
-  const CLI::Option* no_calibrate =
-      app.add_flag("--no-calibrate")
-          ->description("Do not test the driver with known work when the program has ended")
-          ->envname("CLWITNESS_NO_CALIBRATE");
+  const CLI::Option* no_calibrate = add_no_calibrate_option(app);
   app.add_option("PROGRAM", request->command, "The program and its arguments, after --")
       ->type_name("")
       ->required();

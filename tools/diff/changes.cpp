@@ -168,8 +168,16 @@ class Judge {
                         spared.ratio < found.high;
       if (row.by_quartile) found = spared;
     }
+    const auto change = static_cast<Change>(found.shift(threshold));
+    // Work that failed takes no time, so only the side that fails more can be shown the slower.
+    const double more_failures =
+        diff_.sides[1].failures(row.subject.kind) - diff_.sides[0].failures(row.subject.kind);
+    if (more_failures != 0 && change != (more_failures > 0 ? Change::kSlower : Change::kFaster)) {
+      row.by_quartile = false;
+      return;
+    }
     row.estimate = found;
-    row.change = static_cast<Change>(found.shift(threshold));
+    row.change = change;
   }
 
   // Whether the host waited as long on both sides, and the time that the counters gained or lost is

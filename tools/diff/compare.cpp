@@ -27,6 +27,12 @@ class Contestant {
         directory_(comparison.recording.output / (side == 0 ? "a" : "b")) {
     const os::CommandLine line = os::parse_command_line(comparison.commands[side]);
     if (line.words.empty()) throw InputError(name_ + " names no program");
+    std::error_code missing;
+    for (const fs::path& file : fs::directory_iterator(directory_, missing)) {
+      if (file.extension() != ".clwt") continue;
+      throw InputError(directory_.string() + " holds the traces of earlier runs; name another -o");
+    }
+    variables_ = line.variables;
     // The way to attach depends on the drivers that the command's own variables select.
     const os::ScopedEnvironment its_own(line.variables);
     RecordingRequest recording = comparison.recording;
@@ -64,6 +70,26 @@ class Contestant {
     throw InputError(name_ + " " + result.end.description());
   }
 
+  // Adds a run to its side.
+  void count(const std::vector<fs::path>& traces, SideReader& reader) {
+    reader.read(traces);
+    if (reader.processes_by_mark().empty()) throw InputError(name_ + " enqueued no command");
+    counted_.insert(counted_.end(), traces.begin(), traces.end());
+  }
+
+  // A driver's durations may be too short for any wait to show.
+  Side calibrated(Side side, const CompareRequest& comparison) const {
+    const os::ScopedEnvironment its_own(variables_);
+    std::vector<std::string> notes;
+    if (comparison.calibrate != nullptr && comparison.calibrate(counted_, side.verdict, notes)) {
+      SideReader again(side.path, comparison.options.selection);
+      again.read(counted_);
+      side = again.side(true);
+    }
+    side.verdict.notes.insert(side.verdict.notes.end(), notes.begin(), notes.end());
+    return side;
+  }
+
   static void discard(const std::vector<fs::path>& traces) {
     std::error_code ignored;
     for (const fs::path& file : traces) fs::remove(file, ignored);
@@ -72,7 +98,9 @@ class Contestant {
  private:
   std::string name_;
   fs::path directory_;
+  os::EnvironmentChanges variables_;
   os::ChildRequest request_;
+  std::vector<fs::path> counted_;
 };
 
 // A kernel that has changed is an answer, even while the noisier totals are open.
@@ -95,10 +123,6 @@ std::unique_ptr<RunDiff> compare_commands(const CompareRequest& comparison) {
   options.paired = true;
   std::array readers = {SideReader(comparison.commands[0], options.selection),
                         SideReader(comparison.commands[1], options.selection)};
-  const auto look = [&] {
-    return std::make_unique<RunDiff>(std::array{readers[0].side(true), readers[1].side(true)},
-                                     options);
-  };
 
   std::mt19937 dice(std::random_device{}());
   Progress progress("time used:", comparison.max_time.count());
@@ -113,18 +137,24 @@ std::unique_ptr<RunDiff> compare_commands(const CompareRequest& comparison) {
     if (!traces[first].empty()) traces[1 - first] = contestants[1 - first].run(deadline);
     const bool late = traces[1 - first].empty();
     for (std::size_t side = 0; side < 2; ++side) {
-      late || pair == 0 ? Contestant::discard(traces[side]) : readers[side].read(traces[side]);
+      late || pair == 0 ? Contestant::discard(traces[side])
+                        : contestants[side].count(traces[side], readers[side]);
     }
     if (late && pair < 2) {
       throw InputError("the time was up before each command had run twice: raise --max-time");
     }
-    if (late) return look();
-    if (!is_look(pair)) continue;
-    auto diff = look();
-    if (is_settled(*diff)) return diff;
+    if (!late && !is_look(pair)) continue;
+    options.out_of_time = late;
+    const RunDiff so_far({readers[0].side(true), readers[1].side(true)}, options);
+    if (late || is_settled(so_far)) {
+      return std::make_unique<RunDiff>(
+          std::array{contestants[0].calibrated(so_far.sides[0], comparison),
+                     contestants[1].calibrated(so_far.sides[1], comparison)},
+          options);
+    }
     // A log gets these lines too. They cover the percentage on a terminal.
     fmt::print(stderr, "{}After {} pairs: {}\n", os::is_terminal(stderr) ? "\r" : "", pair,
-               printable(diff_summary(*diff)));
+               printable(diff_summary(so_far)));
   }
 }
 

@@ -14,6 +14,9 @@ struct CompareRequest {
   RecordingRequest recording;
   // Called for each side's request, in that side's environment.
   RecordingRequest (*prepare)(RecordingRequest) = nullptr;
+  // Likewise, at the end, unless null. Returns whether the traces now say more.
+  bool (*calibrate)(const std::vector<std::filesystem::path>&, const RunVerdict&,
+                    std::vector<std::string>& notes) = nullptr;
   std::chrono::nanoseconds max_time{};
   DiffOptions options;
 };

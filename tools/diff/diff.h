@@ -29,6 +29,7 @@ struct DiffOptions {
   double threshold = kDefaultThreshold;
   Selection selection;
   bool paired = false;  // the runs are those of an experiment, which may stop at any of its looks
+  bool out_of_time = false;  // and it did not stop by choice
 };
 
 // The comparison of A with B. Its lists point into its sides.

@@ -171,12 +171,29 @@ std::string remedy_sentence(const TimeChange& row, const RunDiff& diff) {
   const RatioEstimate estimate = row.estimate.value_or(RatioEstimate());
   const std::optional<double> least = estimate.detectable(diff.options.threshold);
   const std::optional<std::size_t> runs = estimate.runs_to_decide(diff.options.threshold);
-  return fmt::format(
-      "{} is undecided: these runs could show no change{}. {}", phrase_of(row),
-      least ? " below " + times_text(1 + *least) : "",
-      runs ? fmt::format("About {} runs a side would settle it{}.", grouped(*runs),
-                         diff.options.paired ? ": raise --max-time" : ", if they are made by turns")
-           : "It takes a quieter machine, longer runs or another --threshold.");
+  return fmt::format("{} is undecided: these runs could show no change{}. {}", phrase_of(row),
+                     least ? " below " + times_text(1 + *least) : "",
+                     runs ? fmt::format("About {} runs a side would settle it{}.", grouped(*runs),
+                                        diff.options.out_of_time ? ": raise --max-time"
+                                        : diff.options.paired    ? ""
+                                                                 : ", if they are made by turns")
+                          : "It takes a quieter machine, longer runs or another --threshold.");
+}
+
+// The ratio leaves out the slowest runs, which may be the program's doing and not the machine's.
+void say_slow_runs(const RunDiff& diff, Section& section) {
+  for (std::size_t side = 0; side < 2; ++side) {
+    for (const TimeChange* row : diff.major()) {
+      const std::vector<double> totals = row->sides[side].totals(row->measure());
+      const auto slow =
+          std::ranges::count_if(totals, [&](double time) { return time > 2 * row->time(side); });
+      if (row->change != Change::kUnchanged || slow == 0) continue;
+      section.say("slow-runs", fmt::format("In {} of {} runs of {}, {} took over twice as long as "
+                                           "in a typical one. Those count as disturbed.",
+                                           slow, totals.size(), "AB"[side], phrase_of(*row)));
+      break;
+    }
+  }
 }
 
 Section reading_section(const RunDiff& diff) {
@@ -187,6 +204,7 @@ Section reading_section(const RunDiff& diff) {
     if (row->estimate && row->estimate->runs >= 3)
       section.say("undecided", remedy_sentence(*row, diff));
   }
+  say_slow_runs(diff, section);
   const std::vector<const TimeChange*> rows = diff.gated();
   const auto explain = [&](bool TimeChange::*mark, const char* text) {
     if (std::ranges::any_of(rows, [&](auto* row) { return row->*mark; })) section.say("mark", text);
@@ -275,7 +293,14 @@ std::string diff_summary(const RunDiff& diff) {
     say(same.c_str(), Change::kUnchanged);
   }
   say("These runs cannot tell whether B differs in {}.", Change::kUndecided);
-  return sentences.empty() ? "No time can be compared." : fmt::to_string(fmt::join(sentences, " "));
+  if (sentences.empty()) sentences.emplace_back("No time can be compared.");
+  if (const auto& [a, b] = diff.sides; a.failures() != b.failures()) {
+    sentences.insert(sentences.begin(),
+                     fmt::format("The sides did not do the same work: {:.4g} commands failed in a "
+                                 "run of A, and {:.4g} in one of B.",
+                                 a.failures(), b.failures()));
+  }
+  return fmt::to_string(fmt::join(sentences, " "));
 }
 
 std::string noise_sentence(const RunDiff& diff) {

@@ -27,6 +27,14 @@ std::string mark_of(const TraceInfo& info) {
 
 }  // namespace
 
+double Side::failures(const std::optional<CommandKind>& kind) const {
+  std::uint64_t count = 0;
+  for (const Refusal& refusal : verdict.refusals) {
+    if (!kind || refusal.what == kind->phrase()) count += refusal.count;
+  }
+  return static_cast<double>(count) / static_cast<double>(runs.size());
+}
+
 SideReader::SideReader(std::string path, const Selection& selection)
     : path_(std::move(path)), selection_(selection), regions_(selection) {}
 

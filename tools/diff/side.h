@@ -22,6 +22,9 @@ struct Side {
   RunVerdict verdict;
   std::vector<Run> runs;  // in order of time
   std::map<Subject, Details> details;
+
+  // The commands of one run that were refused or failed: those of a kind, or else all.
+  double failures(const std::optional<CommandKind>& kind = {}) const;
 };
 
 // Reads the files of one side, and tells which of them belong to one run.

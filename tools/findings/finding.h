@@ -67,6 +67,8 @@ struct Finding {
   bool affects_durations = false;
   // The program's own mistake left it with no number, or a meaningless one.
   bool spoils_readings = false;
+  // Known work showed it, and the commands that it covers do not.
+  bool from_calibration = false;
   // For a wrong unit: what to multiply by, and its name ("125/3") when it is a known factor.
   std::optional<double> factor;
   std::string factor_name;

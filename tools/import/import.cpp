@@ -51,6 +51,9 @@ std::string layout_note(const Layout& layout) {
 Imported import_table(const std::filesystem::path& file, Vetting vetting, OutputFile* trace,
                       Progress* progress) {
   const std::filesystem::path name = file == "-" ? "standard input" : file;
+  if (std::filesystem::is_regular_file(file) && is_trace(file)) {
+    throw InputError(name.string() + ": this is a trace already, which every subcommand reads");
+  }
   try {
     Provenance provenance;
     std::vector<std::uint64_t> row_lines;

@@ -45,6 +45,9 @@ void calibrate_run(Experiment& experiment, Runner& runner) {
   write_trials(calibration_file(trace),
                time_known_work(runner, experiment.device, {}, false).answer);
   FileVerdict calibrated = JudgedTrace(trace).verdict();
+  experiment.kernels_calibrated = std::ranges::any_of(calibrated.devices, [](const auto& device) {
+    return device.calibration && device.calibration->has_costs();
+  });
   if (std::ranges::any_of(calibrated.durations, spoils_kernels)) {
     experiment.verdict = std::move(calibrated);
   } else {
@@ -89,7 +92,8 @@ void Experiment::note_side_test(std::string_view subject, const ChildRun& test) 
 }
 
 Experiment run_experiment(const Plan& plan, Deviations deviations, const Repetition& repetition,
-                          const LiveDevice& device, const TraceKeeping& keeping, Runner& runner) {
+                          const LiveDevice& device, const TraceKeeping& keeping, bool calibrate,
+                          Runner& runner) {
   Experiment experiment = {.device = device, .deviations = std::move(deviations)};
   experiment.run = runner.measure_speed(experiment.device);
   if (experiment.run.finished()) {
@@ -106,8 +110,8 @@ Experiment run_experiment(const Plan& plan, Deviations deviations, const Repetit
           count;
     }
   }
-  judge_run(experiment, keeping, plan.has_handshakes() && !experiment.device.handshake.works(),
-            runner);
+  calibrate |= plan.has_handshakes() && !experiment.device.handshake.works();
+  judge_run(experiment, keeping, calibrate, runner);
   return experiment;
 }
 

@@ -19,7 +19,8 @@ struct Experiment {
   std::uint64_t rounds = 0;
   // Has one device, and no advice on the program, which is not the user's.
   FileVerdict verdict;
-  std::size_t place = 0;  // of that device, among those of the joint verdict
+  bool kernels_calibrated = false;  // the driver also timed known kernels rightly
+  std::size_t place = 0;            // of that device, among those of the joint verdict
 
   // A job beside the plan that does not finish shows nothing, either way.
   void note_side_test(std::string_view subject, const ChildRun& test);
@@ -30,9 +31,11 @@ struct TraceKeeping {
   std::string_view prefix;          // of their names
 };
 
-// Measures the device's speed, fits the plan to it, runs that and checks the trace.
+// Measures the device's speed, fits the plan to it, runs that and checks the trace. It also
+// calibrates if asked, or if the plan's handshakes do not work.
 Experiment run_experiment(const Plan& plan, Deviations deviations, const Repetition& repetition,
-                          const LiveDevice& device, const TraceKeeping& keeping, Runner& runner);
+                          const LiveDevice& device, const TraceKeeping& keeping, bool calibrate,
+                          Runner& runner);
 
 // Sets each experiment's place. A device whose run did not finish is never clean.
 RunVerdict joint_verdict(std::span<Experiment> experiments, const KnownFaults& known);

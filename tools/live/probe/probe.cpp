@@ -51,7 +51,7 @@ LiveResult probe(const LiveOptions& options) {
   for (Progress progress("probing", devices.size()); const LiveDevice& device : devices) {
     Experiment& experiment = result.experiments.emplace_back(
         run_experiment(probe_plan(), {}, {UINT64_MAX, options.duration}, device,
-                       {options.output, "probe"}, runner));
+                       {options.output, "probe"}, false, runner));
     result.probed.push_back(examine(experiment, runner));
     progress.advance(1);
   }

@@ -81,8 +81,12 @@ Recurrence::Status status_of(const Finding& finding, const Experiment& experimen
   }
   const bool needs_handshake =
       std::holds_alternative<DurationBelowBound>(finding.witness.contradiction.value());
+  const bool had_test = finding.from_calibration
+                            ? experiment.kernels_calibrated &&
+                                  trial_type(finding.command_types.back()) == kNdRangeKernel
+                            : !needs_handshake || experiment.plan.has_handshakes();
   const bool tested =
-      experiment.run.finished() && (!needs_handshake || experiment.plan.has_handshakes()) &&
+      experiment.run.finished() && had_test &&
       could_show_fault(experiment.verdict.devices.front(), finding.command_types, finding.counters);
   return tested ? Recurrence::Status::kGone : Recurrence::Status::kNotTested;
 }
@@ -126,8 +130,9 @@ LiveResult replay(const std::string& trace, const LiveOptions& options) {
     if (part.has_company)
       deviations.changes.insert("Each device's commands were replayed on their own.");
     const LiveDevice& device = closest_device(devices, part.identity, options.devices);
-    result.experiments.push_back(
-        run_experiment(plan, deviations, {}, device, {options.output, "replay"}, runner));
+    const bool calibrate = std::ranges::any_of(part.findings, &Finding::from_calibration);
+    result.experiments.push_back(run_experiment(plan, deviations, {}, device,
+                                                {options.output, "replay"}, calibrate, runner));
   }
   result.verdict = joint_verdict(result.experiments, options.known);
   if (all_parts > parts.size()) {

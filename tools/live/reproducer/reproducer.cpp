@@ -184,6 +184,11 @@ Reproducer make_reproducer(const ReproducerRequest& request,
   if (request.source.empty()) return {};
   const Target target = choose_target(request.rule, experiments, wanted);
   if (target.finding == nullptr) return {.obstacle = "the run showed no such fault"};
+  if (target.finding->from_calibration) {
+    return {.obstacle =
+                "only the calibration shows the fault. Capture a kernel, and `clwitness bench "
+                "--reproducer` writes a program that sets its END - START beside the host's time"};
+  }
   const Experiment& experiment = *target.experiment;
   const Sighting first = first_sighting(target);
   const ShrunkFault fault = {shrink_fault(experiment, first, request.time_limit, runner),

@@ -183,7 +183,7 @@ class _Witness:
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     """Starts before any conftest.py, which may well create a context."""
     options = early_config.known_args_namespace
-    if not options.clwitness and options.clwitness_baseline is None:
+    if not (options.clwitness or options.clwitness_output or options.clwitness_baseline):
         return
     early_config.pluginmanager.register(_Regions())
     # A pytest-xdist worker inherits the recording, and its controller judges it.
