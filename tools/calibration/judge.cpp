@@ -307,7 +307,7 @@ std::optional<std::vector<Finding>> judge_calibration(const std::filesystem::pat
                                      : std::min(usual, kSlowestWaking * result.round_trip(0));
     }
 
-    for (const auto& [key, subject] : subjects[index]) {
+    for (auto& [key, subject] : subjects[index]) {
       const auto [type, in_order] = key;
       const TypeTrials trials(*all, device, type);
       if (const auto alone = trials.by_work(Trial::WAY_ALONE, &TypeTrials::unexplained);
@@ -328,7 +328,15 @@ std::optional<std::vector<Finding>> judge_calibration(const std::filesystem::pat
       std::optional<Finding> fault = fault_of(trials, order);
       if (type == kNdRangeKernel && !why.empty())
         result.unresolved = fault ? "the driver got it wrong" : why;
-      if (!fault || subject.has_fault || subject.believed.empty()) continue;
+      if (!fault || subject.has_fault) continue;
+      // The host's windows may show that the program's own commands were spared.
+      std::erase_if(subject.believed, [&](CommandId id) {
+        const Timing timing = timings.of(id);
+        return fault->factor > 1 && timing.window.known() &&
+               static_cast<double>(timing.duration) * (1 + *fault->factor) / 2 >
+                   static_cast<double>(timing.window.length());
+      });
+      if (subject.believed.empty()) continue;
 
       auto same = std::ranges::find_if(faults, [&](const Finding& other) {
         return other.device == index && other.rule == fault->rule;

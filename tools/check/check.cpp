@@ -42,6 +42,11 @@ JudgedTrace::JudgedTrace(Table decoded, const std::filesystem::path& file)
   for (std::size_t device = 0; device < table_.info.devices.size(); ++device) {
     verdict_.devices.push_back(check_device(table_, device, faults_));
   }
+  for (const Skipped& skipped : table_.skipped) {
+    if (skipped.shape == nullptr || skipped.shape->queue.device >= verdict_.devices.size())
+      continue;
+    verdict_.devices[skipped.shape->queue.device].commands.untimed += skipped.count;
+  }
 
   timings_.emplace(table_, verdict_.devices, faults_);
   const auto add_faults = [&](std::vector<Finding> more) {

@@ -41,7 +41,7 @@ inline constexpr IdleCauseName kIdleCauseNames[kIdleCauses] = {
     {"not-enqueued", "the program had not enqueued the next command", "host"},
     {"round-trip", "the host was returning from a wait, or inside the next enqueue call",
      "waiting"},
-    {"build", "a program was being built", "build"},
+    {"build", "a program was being built, or a kernel compiled", "build"},
     {"dependency", "the next command waited for a user event or another queue", "region"},
     {"not-submitted", "the driver had not submitted the next command", "cold"},
     {"not-started", "the device had not started the next command", "driver"},

@@ -59,28 +59,23 @@ double time_on_objects(const CallColumns& calls, std::uint32_t thread, Interval 
 }
 
 void find_host_stalls(const Inquiry& inquiry) {
-  // After a wait, the recorder reads the counters of each command that it was for.
-  constexpr std::int64_t kReadingCost = 1500;
   const CommandColumns& commands = inquiry.table.commands;
   const SelectedTrace& trace = inquiry.trace;
   std::map<std::tuple<CallSiteId, RegionId, std::uint32_t>, std::vector<Pause>> by_place;
   HostTime resumed = 0;
-  std::int64_t since_wait = 0;
   trace.for_each_work([&](const Work& work) {
     const CommandId id = work.id;
     const HostTime entered = commands.entered[id];
     if (work.previous == kNoCommand) resumed = entered;
-    const std::int64_t batch =
-        trace.wait_before(id) != WaitKind::kNone ? std::exchange(since_wait, 0) : 0;
-    since_wait += work.placed;
     const std::int64_t stall = inquiry.stall(id);
     if (stall == 0 || work.previous == kNoCommand || !is_known(entered)) return;
     // A wait for another device is no pause.
     const std::uint32_t thread = commands.thread[id];
-    const Interval pause = {entered - stall, entered};
-    const double time = static_cast<double>(stall) - trace.waiting(thread, pause) -
+    const Interval pause = {entered - stall + trace.reading_in({entered - stall, entered}),
+                            entered};
+    const double time = static_cast<double>(pause.length()) - trace.waiting(thread, pause) -
                         time_on_objects(inquiry.table.calls, thread, pause);
-    if (time < static_cast<double>(kLaunchScale + kReadingCost * batch)) return;
+    if (time < static_cast<double>(kLaunchScale)) return;
     const double waited = trace.waiting(thread, {std::exchange(resumed, entered), entered});
     by_place[{commands.call_site[id], commands.region[id], work.shape->kind->id}].push_back(
         {work.previous, id, pause, time, std::min(time, waited)});

@@ -94,7 +94,7 @@ void Inquiry::add_idle() {
     trace.for_each_idle(device, [&](const IdleSpan& span) {
       const CommandId id = span.next;
       const RegionId region = commands.region[id != kNoCommand ? id : span.previous];
-      const std::int64_t length = trace.selected(region, span.time).length();
+      const std::int64_t length = trace.run().length_within(trace.selected(region, span.time));
       if (length == 0) return;
       const auto time = static_cast<double>(length);
       result_.idle[span.cause] += time;

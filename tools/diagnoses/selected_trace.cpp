@@ -60,6 +60,14 @@ bool SelectedTrace::blocks(const HostCall& call) const {
   return call.mode == CallMode::kWait || call.mode == CallMode::kBlocking;
 }
 
+// A cluster that ends with a wait is closed once the counters are read.
+std::int64_t SelectedTrace::reading_in(Interval pause) const {
+  const auto cluster = std::ranges::upper_bound(table().clusters, pause.begin, {}, &Cluster::ended);
+  const bool closes = cluster != table().clusters.end() && cluster->waited &&
+                      cluster->began <= pause.begin && cluster->ended <= pause.end;
+  return closes ? cluster->ended - pause.begin : 0;
+}
+
 // Only the commands of `queue` count, unless that is 0.
 CallSplit SelectedTrace::split_on_queue(const HostCall& call, std::uint32_t queue) const {
   const auto length = static_cast<double>(call.time.length());

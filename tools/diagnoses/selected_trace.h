@@ -78,6 +78,8 @@ class SelectedTrace : public Activity {
   // Whether the call waited for a device. A thread that polls is not blocked.
   bool blocks(const HostCall& call) const;
   CallSplit split(const HostCall& call) const;
+  // How much of a pause after a wait the recorder spent on reading counters.
+  std::int64_t reading_in(Interval pause) const;
 
   // Visits each call that has times, in the order of their returns.
   template <typename Visit>

@@ -10,8 +10,10 @@ namespace {
 // One kernel's launches, first ones aside. A long series keeps every so many.
 struct Series {
   std::vector<std::vector<double>> durations;  // by variant, in order of time
+  std::vector<std::vector<double>> weights;    // of those: how many launches each stands for
   std::vector<double> calls;                   // of its enqueue calls
   Occurrences all;
+  double kept_time = 0;
   double idle_in_calls = 0;
   // From one variant to another. Variants that take turns all meet the same drift.
   std::size_t changes = 0;
@@ -21,20 +23,25 @@ struct Series {
 struct Speeds {
   double fast = 0;
   double slow = 0;
+  double launches = 0;
   double slow_share = 0;
 };
 
 // Two tight clusters, each with a fifth of the launches or more, and clearly apart.
-std::optional<Speeds> two_speeds(std::vector<double> times) {
-  if (times.size() < 5 * kRecurring) return std::nullopt;
+std::optional<Speeds> two_speeds(const std::vector<double>& durations,
+                                 const std::vector<double>& weights) {
+  if (durations.size() < 5 * kRecurring) return std::nullopt;
+  std::vector<double> times = durations;
   std::ranges::sort(times);
   std::size_t cut = times.size() / 5;
   for (std::size_t at = cut; at <= times.size() * 4 / 5; ++at) {
     if (times[at] * times[cut - 1] > times[cut] * times[at - 1]) cut = at;
   }
   const std::size_t rest = times.size() - cut;
-  const Speeds speeds = {times[cut / 2], times[cut + rest / 2],
-                         static_cast<double>(rest) / static_cast<double>(times.size())};
+  Speeds speeds = {times[cut / 2], times[cut + rest / 2],
+                   std::reduce(weights.begin(), weights.end())};
+  for (std::size_t at = 0; at < durations.size(); ++at)
+    speeds.slow_share += durations[at] >= times[cut] ? weights[at] / speeds.launches : 0;
   const double spread = std::max(times[cut * 3 / 4] - times[cut / 4],
                                  times[cut + rest * 3 / 4] - times[cut + rest / 4]);
   const bool apart = times[cut] - times[cut - 1] > 2 * spread && speeds.slow > 1.25 * speeds.fast;
@@ -45,7 +52,8 @@ void judge_steadiness(const Inquiry& inquiry, const Series& series) {
   const std::string name = inquiry.name(series.all.largest);
   const double total = series.all.time;
   Diagnosis found{.subject = name, .test = kTimeAlone, .command = series.all.largest};
-  const auto& longest = *std::ranges::max_element(series.durations, {}, &std::vector<double>::size);
+  const auto longest = std::ranges::max_element(series.durations, {}, &std::vector<double>::size) -
+                       series.durations.begin();
   if (const auto ratio = find_drift(series.durations)) {
     const bool ranked = series.durations.size() > 1 && series.changes <= series.durations.size();
     found.cost = total * (1 - std::min(*ratio, 1 / *ratio)) / 2;
@@ -58,10 +66,8 @@ void judge_steadiness(const Inquiry& inquiry, const Series& series) {
                               : "Unless its work grows, check the device's temperature and load, "
                                 "and time variants by turns.";
     inquiry.report(found);
-  } else if (const auto speeds = two_speeds(longest)) {
-    double time = 0;
-    for (const auto& one : series.durations) time += std::accumulate(one.begin(), one.end(), 0.0);
-    found.cost = total / time * static_cast<double>(longest.size()) * speeds->slow_share *
+  } else if (const auto speeds = two_speeds(series.durations[longest], series.weights[longest])) {
+    found.cost = total / series.kept_time * speeds->launches * speeds->slow_share *
                  (speeds->slow - speeds->fast);
     found.message = fmt::format(
         "Launches of {} with the same sizes have two speeds: {:.0f}% take {}, and the others {}.",
@@ -103,6 +109,7 @@ void find_unsteady_kernels(const Inquiry& inquiry) {
       Series& series = by_kind[shape.kind->id];
       place = {&series, series.durations.size()};
       series.durations.emplace_back();
+      series.weights.emplace_back();
     }
     inquiry.add(place.series->all, id, work.time());
     place.series->changes += std::exchange(place.series->latest, place.index) != place.index;
@@ -113,6 +120,8 @@ void find_unsteady_kernels(const Inquiry& inquiry) {
         2 * (inquiry.launches[shape.variant].durations.count() / kKept + 1);
     if (place.seen++ % stride >= 2) return;
     place.series->durations[place.index].push_back(work.time());
+    place.series->weights[place.index].push_back(inquiry.trace.weight(id));
+    place.series->kept_time += inquiry.trace.weight(id) * work.time();
     const Interval call = {table.commands.entered[id], table.commands.returned[id]};
     if (call.known()) place.series->calls.push_back(static_cast<double>(call.length()));
   });

@@ -38,8 +38,8 @@
   COLUMN(kDuration, "duration", known_if<std::uint64_t>(judged, timing.duration),                \
          "The duration that can be believed. Add up this, not `end - start`")                    \
   COLUMN(kBasis, "basis", judged ? basis_name(timing.basis) : "",                                \
-         "`measured`, `corrected`, `isolated` or `host-bound`. The last is an upper bound, and " \
-         "such bounds may overlap")                                                              \
+         "`measured`, `corrected`, `isolated` or `host-bound`. The last is an upper bound. "     \
+         "Such bounds may overlap: do not add them up")                                          \
   COLUMN(kFinding, "finding", timing.finding ? std::string_view(timing.finding->rule) : "",      \
          "The proven or suspect rule that covers the command")                                   \
   COLUMN(kOutcome, "outcome", outcome_word(command.outcome),                                     \

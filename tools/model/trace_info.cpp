@@ -93,8 +93,9 @@ std::vector<std::string> caveats(const TraceInfo& info) {
                                 counted(integrity.unknown_records, "record")));
   }
   for (const OpenCall& call : info.open_calls) {
-    notes.push_back(fmt::format("{} never returned: thread {} entered it {} into the run.",
-                                call.function, call.thread, duration_text(call.entered)));
+    notes.push_back(fmt::format("{} {} returned: thread {} entered it {} into the run.",
+                                call.function, integrity.live ? "has not" : "never", call.thread,
+                                duration_text(call.entered)));
   }
   return notes;
 }

@@ -69,11 +69,11 @@ Listing builds_table(const ReportedRun& run, Section& section) {
 
 class Causes : public Question {
  public:
-  void add(const ReportedTrace& /*trace*/) override {}
+  void add(const ReportedTrace& trace) override { in_call_ |= !trace.info().open_calls.empty(); }
 
   void answer(const ReportedRun& run, std::vector<Section>& sections) const override {
     Section& section = sections.emplace_back(Section{.question = "Why is it slow?", .name = "Why"});
-    if (run.diagnoses.run > 0) {
+    if (run.diagnoses.run > 0 && !(in_call_ && run.shown.empty())) {
       const std::vector<DurationRow>& rows = run.verdict.durations;
       const auto kernel = std::ranges::find(
           rows, true, [](const DurationRow& row) { return row.kind.is_kernel(); });
@@ -93,6 +93,9 @@ class Causes : public Question {
       section.say("advice", finding.message + " (" + finding.rule + ")", Prominence::kHint);
     }
   }
+
+ private:
+  bool in_call_ = false;  // which may be where all the time went
 };
 
 }  // namespace

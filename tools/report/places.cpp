@@ -110,11 +110,12 @@ class Places : public Question {
       visit_places(region, site, [&](Place& place) { place.idle += idle.second; });
     }
     for (const auto& [region, thread, entered, left] : trace.table().region_spans) {
-      if (!trace.has(region, {entered, left})) continue;
+      const Interval stay = trace.selected(region, {entered, left});
+      if (!stay.known()) continue;
       Place& place = region_of(region);
-      place.stays.add(left - entered);
-      place.unrecorded += static_cast<double>(trace.unrecorded().length_within({entered, left}));
-      place.span.include({entered, left});
+      place.stays.add(stay.length());
+      place.unrecorded += static_cast<double>(trace.unrecorded().length_within(stay));
+      place.span.include(stay);
     }
   }
 

@@ -185,6 +185,7 @@ class Account {
     parts[kOutside] += static_cast<double>(outside.length());
     const bool in_region = !trace_.selection().region.empty();
     for (const Interval& time : outside.parts()) {
+      reading_ += static_cast<double>(trace_.reading_in(time));
       if (gaps.size() == kGapsKept && time.length() <= gaps.back().duration()) continue;
       keep_longest(
           gaps,
@@ -211,6 +212,7 @@ class Account {
     auto left = static_cast<double>(trace_.timings().estimator().recording_cost().value_or(0));
     if (left <= 0) return;
     left -= move_time(std::clamp(trace_.added_by_timing(), 0.0, left), {kInKernels}, kInRecording);
+    left -= move_time(std::min(reading_, left), {kOutside}, kInRecording);
     move_time(left, {kInDriver, kOutside, kInPauses}, kInRecording);
   }
 
@@ -252,6 +254,7 @@ class Account {
   IntervalSet first_launches_;
   IntervalSet other_waits_;
   IntervalSet polls_;
+  double reading_ = 0;  // the recorder's part of the time outside OpenCL
 };
 
 // "`blur` (240 ms), `sharpen` (61.0 ms) and 3 more".
@@ -271,6 +274,7 @@ class RunTime : public Question {
     if (const auto cost = trace.timings().estimator().recording_cost()) {
       recording_cost_ = recording_cost_.value_or(0) + static_cast<double>(*cost);
     }
+    if (!trace.info().open_calls.empty()) open_call_ = trace.info().open_calls.front().function;
     const Account account(trace, details_);
     std::ranges::transform(parts_, account.parts, parts_.begin(), std::plus());
     for (const IdleGap& gap : account.gaps) keep_longest(gaps_, gap, kGapsKept);
@@ -336,9 +340,11 @@ class RunTime : public Question {
 
   std::string length_sentence(const ReportedRun& run) const {
     const RunVerdict& verdict = run.verdict;
-    const char* extent = !run.selection.is_whole() ? ""
-                         : verdict.from_tables     ? " from its first command to its last"
-                                                   : " from its first OpenCL call to its last";
+    const std::string extent =
+        !run.selection.is_whole() ? ""
+        : verdict.from_tables     ? " from its first command to its last"
+        : open_call_.empty()      ? " from its first OpenCL call to its last"
+                             : " until the trace ends, and an unknown time more in " + open_call_;
     return fmt::format(
         "The {} took {}{}{}{}.", run.selection.is_whole() ? "run" : "selected part",
         duration_text(total()), extent,
@@ -359,12 +365,13 @@ class RunTime : public Question {
                          share_text(parts_[part], recorded));
     };
     const bool outside_leads = parts_[kOutside] > inside[most];
-    std::string text = fmt::format(
-        " {} most went to {}.",
-        parts_[kInPauses] > 0 ? "Of the " + duration_text(recorded) + " that can be told, the"
-        : recorded < total()  ? "Of the rest, the"
-                              : "The",
-        cost(outside_leads ? std::size_t{kOutside} : most));
+    std::string text =
+        fmt::format(" {} most went to {}.",
+                    parts_[kInPauses] > 0 || !open_call_.empty()
+                        ? "Of the " + duration_text(recorded) + " that can be told, the"
+                    : recorded < total() ? "Of the rest, the"
+                                         : "The",
+                    cost(outside_leads ? std::size_t{kOutside} : most));
     if (outside_leads && inside[most] > 0) text += fmt::format(" Next: {}.", cost(most));
     return text;
   }
@@ -379,9 +386,10 @@ class RunTime : public Question {
                   .stacked = true};
     for (std::size_t part = 0; part < kRunParts; ++part) {
       // Commands that could not be placed did not take 0 ns: their time is in another row.
-      const bool surely_none = (part == kInKernels || part == kInTransfers)
-                                   ? parts_[kInOtherWaits] + parts_[kInPauses] == 0
-                                   : part == kInBuilds || part == kInDriver || part == kOutside;
+      const bool surely_none =
+          (part == kInKernels || part == kInTransfers)
+              ? parts_[kInOtherWaits] + parts_[kInPauses] == 0 && open_call_.empty()
+              : part == kInBuilds || part == kInDriver || part == kOutside;
       if (total() == 0 || (parts_[part] == 0 && (!surely_none || run.verdict.from_tables)))
         continue;
       const PartName name = name_of(run, part);
@@ -390,7 +398,7 @@ class RunTime : public Question {
           .text("label", "part", name.label)
           .time("time_ns", "time", parts_[part], details_[part].estimated ? kAbout : "")
           .share("share", "share", parts_[part] / total())
-          .prose("detail", "detail", detail_of(run, part))
+          .prose("detail", "detail", parts_[part] > 0 ? detail_of(run, part) : "")
           .bar(name.label, parts_[part], name.colour);
     }
     return table;
@@ -414,6 +422,7 @@ class RunTime : public Question {
 
   std::array<double, kRunParts> parts_{};
   std::optional<double> recording_cost_;
+  std::string open_call_;  // one that had not returned
   AllDetails details_;
   std::vector<IdleGap> gaps_;
 };

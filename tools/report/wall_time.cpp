@@ -107,8 +107,8 @@ void say_excess(Section& section, const ReportedRun& run, std::size_t device,
     say("concurrency",
         fmt::format("the {}durations add up to {}, {} more than the busy time{}. That is {}: "
                     "commands ran side by side.",
-                    time.rule.empty() ? "" : "usable ", duration_text(time.summed),
-                    duration_text(time.overlap()),
+                    time.rule.empty() && !is_range(time) ? "" : "usable ",
+                    duration_text(time.summed), duration_text(time.overlap()),
                     time.summed > time.wall ? ", and more than the wall time" : "",
                     concurrency_text(time, run.verdict.devices[device])),
         Prominence::kHint);

@@ -14,6 +14,11 @@ void add_estimates(Estimate& sum, const Estimate& each, double count) {
   sum.variance += each.variance * count;
 }
 
+double cost_error_of(const Total& total, std::uint64_t commands) {
+  return total.cost_error * static_cast<double>(commands) /
+         static_cast<double>(std::max<std::uint64_t>(total.costed, 1));
+}
+
 }  // namespace
 
 std::string_view state_name(DurationState state) {
@@ -55,8 +60,10 @@ std::optional<double> Total::time() const {
 }
 
 double Total::estimate_error() const {
-  const double sampling = estimate.error + kEstimateDeviations * std::sqrt(estimate.variance);
-  return std::min(sampling, at_most().value_or(sampling));
+  // An estimate leaves out the cost of timing, which is known only so well.
+  const double error_of_sum = estimate.error + kEstimateDeviations * std::sqrt(estimate.variance) +
+                              cost_error_of(*this, estimated);
+  return std::min(error_of_sum, at_most().value_or(error_of_sum));
 }
 
 std::optional<double> Total::net() const {
@@ -66,9 +73,7 @@ std::optional<double> Total::net() const {
 }
 
 double Total::net_error() const {
-  return costed > 0 ? cost_error * static_cast<double>(count) / static_cast<double>(costed) +
-                          estimate_error()
-                    : 0;
+  return costed > 0 ? cost_error_of(*this, count - estimated) + estimate_error() : 0;
 }
 
 std::optional<double> Total::excess() const {

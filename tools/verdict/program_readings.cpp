@@ -209,9 +209,9 @@ const Finding* unseen_submit_fault(const RunVerdict& run, const RowGroups& read)
 std::string readings_text(const RunVerdict& run, const RowGroups& read) {
   const Reads& reads = read.all.reads;
   std::string text =
-      fmt::format("{} {} of {}.{}", run.from_tables ? "The table holds" : "Your program read",
+      fmt::format("{} {} of {}{}.{}", run.from_tables ? "The table holds" : "Your program read",
                   reads.durations == reads.commands ? "the duration" : "counters",
-                  read.all.commands_text(), judgement(run, read));
+                  run.partial ? "at least " : "", read.all.commands_text(), judgement(run, read));
   if (reads.wrong > 0) return text;
   if (!reads.two_clocks.empty()) {
     return text + fmt::format(

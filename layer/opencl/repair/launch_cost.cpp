@@ -108,14 +108,17 @@ class EmptyCommands {
 
 LaunchCost launch_cost(StagedDevice& device, cl_command_queue queue, bool of_kernel) {
   const std::lock_guard guard(device.cost_mutex);
+  if (const auto& known = of_kernel ? device.kernel_cost : device.marker_cost) return *known;
+  const HostTime began = os::now();
   if (!device.marker_cost) {
     device.marker_cost = EmptyCommands(device, queue).measure().value_or(LaunchCost{});
   }
-  if (of_kernel && !device.kernel_cost) {
+  if (of_kernel) {
     EmptyCommands commands(device, queue);
     device.kernel_cost =
         (commands.use_kernel() ? commands.measure() : std::nullopt).value_or(*device.marker_cost);
   }
+  this_thread()->unbudgeted_time += os::now() - began;
   return of_kernel ? *device.kernel_cost : *device.marker_cost;
 }
 
