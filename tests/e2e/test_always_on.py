@@ -42,6 +42,7 @@ def test_costly_recording_counts_the_rest(tmp_path):
     counts = report["commands"]
     assert counts["timed"] + counts["untimed"] == counts["enqueued"] == 200_000
     assert 0 < counts["timed"] < counts["untimed"]
+    assert report["devices"][0]["commands"] == counts
 
     (row,) = report["durations"]
     assert (row["count"], row["state"], row["at_most_ns"]) == (200_000, "unconfirmed", None)

@@ -108,6 +108,12 @@ def test_a_well_written_program_gets_none(tmp_path, habit):
     assert diagnoses(trace(tmp_path, habit)[0]) == {}
 
 
+def test_the_recorders_reading_of_counters_is_no_stall_of_the_program(tmp_path):
+    options = ("--spin=20000", "--burst=2000", "--rounds=20", "--pause-us=0", "kernels")
+    record(tmp_path / "traces", PROGRAMS / "workload", *options, env=driver("sim", tmp_path))
+    assert "host-stall" not in diagnoses(tmp_path / "traces")
+
+
 def idle(traces):
     return {row["cause"]: row["total_ns"] for row in report(traces)["idle"]}
 

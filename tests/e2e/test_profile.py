@@ -99,6 +99,9 @@ def test_python_regions_and_lines(tmp_path):
     assert len(rows("--region", "solve", traces)) == 3
     idle = {row["region"]: row["idle_ns"] for row in report(traces)["by_place"]["regions"]}
     assert idle["step"] == idle["step/solve"] > 0
+    (step, _) = report(traces)["by_place"]["regions"]
+    part = report("--to", f"{step['from_ns'] + 1000}ns", traces)["by_place"]["regions"]
+    assert [row["total_ns"] for row in part if row["region"] == "step"] == [1000]
     assert "solve" in clwitness("report", "--format", "html", traces).stdout
     clwitness("export", "--format", "perfetto", "-o", tmp_path / "timeline", traces)
     drawn = Timeline((tmp_path / "timeline").read_bytes()).of("region")

@@ -213,14 +213,16 @@ def test_a_hang_shows_the_call_and_what_it_waited_for(tmp_path):
             expected = "1 command was never seen to finish, starting with kernel `spin`"
             for _ in range(600):
                 text = " ".join(clwitness("report", traces, status=None).stdout.split())
-                if "3 commands" in text and "`clFinish` never returned" in text:
+                if "3 commands" in text and "`clFinish` has not returned" in text:
                     break
                 time.sleep(0.05)
         finally:
             program.kill()
     text = plain_text(traces)
-    for phrase in (expected, "The trace is incomplete", "of recorded wall time"):
+    for phrase in (expected, "of recorded wall time", "an unknown time more in clFinish"):
         assert phrase in text
+    assert "The trace is incomplete" in text
+    assert "None of the causes" not in text
 
 
 def test_the_rank_that_differs_is_named(tmp_path):

@@ -55,6 +55,13 @@ def do_main_job(prefix, work):
     run(program, "report", "--format=html", "-o", "report.html", "pocl", cwd=work)
     assert "saxpy" in (work / "report.html").read_text()
 
+    on_pocl = {"env": driver("pocl", work), "cwd": work}
+    run(program, "run", "-o", "captured", "--capture", "saxpy", "--", saxpy, **on_pocl)
+    timed = json.loads(run(program, "bench", "--format=json", "captured", **on_pocl).stdout)
+    assert [result["output"] for result in timed["results"]] == ["same"]
+    compared = run(program, "compare", "--format=json", "--max-time=2s", saxpy, saxpy, **on_pocl)
+    assert "saxpy" in {row["name"] for row in json.loads(compared.stdout)["times"]}
+
 
 def test_installed_tree_can_be_moved(tmp_path):
     run("cmake", "--install", BUILD, "--prefix", tmp_path / "first")

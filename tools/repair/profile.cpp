@@ -49,7 +49,7 @@ std::vector<live::Experiment> probe_all_devices() {
   live::Runner runner(fs::temp_directory_path(), kProbeTimeout);
   std::vector<live::Experiment> probes;
   for (const live::LiveDevice& device : runner.list_devices()) {
-    probes.push_back(live::run_experiment(brief_plan(), {}, {1, 0}, device, {}, runner));
+    probes.push_back(live::run_experiment(brief_plan(), {}, {1, 0}, device, {}, false, runner));
   }
   return probes;
 }
