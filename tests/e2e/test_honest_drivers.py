@@ -4,7 +4,7 @@ import random
 import signal
 
 import pytest
-from harness import HEAVY, PROGRAMS, accusations, driver, record
+from harness import HEAVY, PROGRAMS, accusations, check, driver, record
 from tables import round_trip
 from verdicts import assert_clean, judge, judge_simulated, judge_together, record_workload
 
@@ -197,6 +197,21 @@ def test_trace_without_counters_is_inconclusive(tmp_path):
 
     assert report["verdict"] == "inconclusive"
     assert report["commands"]["timed"] == 0
+
+
+def test_equal_kernels_behind_other_commands_are_not_collapsed(tmp_path):
+    table = tmp_path / "table.csv"
+    with table.open("w") as file:
+        file.write("command,host_enter,host_return,host_done,queued,submit,start,end\n")
+        for turn in range(1, 41):
+            base = turn * 1_000_003
+            write = 50_000 + turn * 1001
+            for command, offsets in (
+                ("WRITE_BUFFER", (0, 900, 500_000, 100, 200, 5000, write)),
+                ("NDRANGE_KERNEL", (1000, 1900, 500_000, 1100, 1200, write, write + 2000)),
+            ):
+                print(command, *(base + offset for offset in offsets), sep=",", file=file)
+    assert not accusations(check(table))
 
 
 def random_honest_script(choose):

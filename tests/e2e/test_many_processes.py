@@ -101,7 +101,9 @@ def test_clocks_of_different_processes_are_never_compared(tmp_path):
 def peak_kilobytes(*arguments):
     # Two cores, since each worker holds a file.
     limited = ("taskset", "--cpu-list", ",".join(map(str, sorted(os.sched_getaffinity(0))[:2])))
-    result = run(*limited, "time", "--format=%M", CLWITNESS, *arguments, status=None)
+    # One heap: how many glibc makes for the workers is chance.
+    env = {"MALLOC_ARENA_MAX": 1}
+    result = run(*limited, "time", "--format=%M", CLWITNESS, *arguments, env=env, status=None)
     return int(result.stderr.split()[-1]), json.loads(result.stdout)
 
 

@@ -343,8 +343,9 @@ class RunTime : public Question {
     const std::string extent =
         !run.selection.is_whole() ? ""
         : verdict.from_tables     ? " from its first command to its last"
-        : open_call_.empty()      ? " from its first OpenCL call to its last"
-                             : " until the trace ends, and an unknown time more in " + open_call_;
+        : open_call_.empty()
+            ? " from its first OpenCL call to its last"
+            : " up to the end of the trace, and an unknown time more in " + open_call_;
     return fmt::format(
         "The {} took {}{}{}{}.", run.selection.is_whole() ? "run" : "selected part",
         duration_text(total()), extent,

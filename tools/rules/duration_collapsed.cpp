@@ -54,8 +54,7 @@ class CollapseFinder {
         grids_(table_.info.devices.size()) {
     timings.for_each_by_queue([&](CommandId id, const Timing& timing) {
       if (is_tested(timing)) add(id, timing);
-      if (timing.shape->event == Shape::Event::kNone)
-        busy_until_ = std::max(busy_until_, timing.window.end);
+      busy_until_ = std::max(busy_until_, timing.window.end);
     });
   }
 
@@ -124,12 +123,14 @@ class CollapseFinder {
     if (series.shortest != series.longest) return;
     series.windows_leave_room &=
         timing.window.known() && timing.window.length() / 10 >= timing.duration;
-    // Behind other work, the delay varies on any driver.
-    const bool idle =
-        std::exchange(busy_until_, std::max(busy_until_, timing.window.end)) <= timing.window.begin;
-    const bool in_gap = table_.commands.gaps_before[id] % 2 == 1;
-    if (idle && !in_gap && !table_.commands.has_wait_list[id] &&
-        series.delays.size() < kManyEqual) {
+    // Behind any other command, the delay varies on any driver. Of two calls that overlap, either
+    // may be the first on the queue.
+    const CommandColumns& commands = table_.commands;
+    const CommandId next = commands.next_on_queue[id];
+    const bool idle = busy_until_ <= commands.entered[id] &&
+                      (next == kNoCommand || commands.entered[next] >= commands.returned[id]);
+    const bool in_gap = commands.gaps_before[id] % 2 == 1;
+    if (idle && !in_gap && !commands.has_wait_list[id] && series.delays.size() < kManyEqual) {
       series.delays.insert(timings_.span(kind, counter[kSubmit][id], counter[kStart][id]) /
                            (4 * std::max<std::int64_t>(timings_.tick_of(kind), 1)));
     }

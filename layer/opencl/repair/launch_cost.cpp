@@ -55,8 +55,10 @@ class EmptyCommands {
       if (i >= kWarmUps) samples.push_back(*sample);
     }
     std::ranges::sort(samples);
-    // The slowest few were interrupted.
-    return LaunchCost{samples[kSamples / 2], samples[kSamples * 4 / 5] - samples.front()};
+    // Load only adds, and too high a cost would swallow short commands. The slowest few were
+    // interrupted.
+    return LaunchCost{std::min(samples[kSamples / 2], 2 * samples.front()),
+                      samples[kSamples * 4 / 5] - samples.front()};
   }
 
  private:
