@@ -8,6 +8,7 @@ namespace {
 
 constexpr std::size_t kWarmUps = 2;
 constexpr std::size_t kSamples = 15;
+constexpr std::size_t kMostSamples = 100;
 
 void CL_CALLBACK note_completing_thread(cl_event /*event*/, cl_int /*status*/, void* data) {
   auto& device = *static_cast<StagedDevice*>(data);
@@ -49,7 +50,11 @@ class EmptyCommands {
 
   std::optional<LaunchCost> measure() {
     std::vector<HostTime> samples;
-    for (std::size_t i = 0; i < kWarmUps + kSamples; ++i) {
+    // On a busy machine many in a row can wait for a time slice.
+    const auto all_slow = [&] {
+      return samples.size() < kMostSamples && std::ranges::min(samples) > kMillisecond;
+    };
+    for (std::size_t i = 0; samples.size() < kSamples || all_slow(); ++i) {
       const std::optional<HostTime> sample = round_trip(i == 0);
       if (!sample) return std::nullopt;
       if (i >= kWarmUps) samples.push_back(*sample);
@@ -57,8 +62,8 @@ class EmptyCommands {
     std::ranges::sort(samples);
     // Load only adds, and too high a cost would swallow short commands. The slowest few were
     // interrupted.
-    return LaunchCost{std::min(samples[kSamples / 2], 2 * samples.front()),
-                      samples[kSamples * 4 / 5] - samples.front()};
+    return LaunchCost{std::min(samples[samples.size() / 2], 2 * samples.front()),
+                      samples[samples.size() * 4 / 5] - samples.front()};
   }
 
  private:
