@@ -83,7 +83,8 @@ class Causes : public Question {
           !run.shown.empty() ? "What to change, largest first:"
           : blind
               ? "No cause was found, but most causes do not show without the kernels' durations."
-              : "None of the causes that clwitness looks for takes much of this run.",
+              : fmt::format("None of the causes that clwitness looks for takes much of {}.",
+                            run.verdict.partial ? "what was recorded" : "this run"),
           Prominence::kHeadline);
     }
     section.tables = {diagnoses_table(run, section), idle_table(run, section),

@@ -14,9 +14,13 @@ void add_estimates(Estimate& sum, const Estimate& each, double count) {
   sum.variance += each.variance * count;
 }
 
-double cost_error_of(const Total& total, std::uint64_t commands) {
-  return total.cost_error * static_cast<double>(commands) /
-         static_cast<double>(std::max<std::uint64_t>(total.costed, 1));
+// A sum over `part` commands, scaled to `whole` ones.
+double scaled(double sum, std::uint64_t part, std::uint64_t whole) {
+  return part > 0 ? sum * static_cast<double>(whole) / static_cast<double>(part) : 0;
+}
+
+double sampling_error(const Total& total) {
+  return total.estimate.error + kEstimateDeviations * std::sqrt(total.estimate.variance);
 }
 
 }  // namespace
@@ -60,10 +64,10 @@ std::optional<double> Total::time() const {
 }
 
 double Total::estimate_error() const {
-  // An estimate leaves out the cost of timing, which is known only so well.
-  const double error_of_sum = estimate.error + kEstimateDeviations * std::sqrt(estimate.variance) +
-                              cost_error_of(*this, estimated);
-  return std::min(error_of_sum, at_most().value_or(error_of_sum));
+  // An estimate leaves out the cost of timing, which is in doubt, but is never more than all.
+  const double sum = sampling_error(*this) + std::min(scaled(cost_error, costed, estimated),
+                                                      scaled(timed_time, timed, estimated));
+  return std::min(sum, at_most().value_or(sum));
 }
 
 std::optional<double> Total::net() const {
@@ -73,7 +77,9 @@ std::optional<double> Total::net() const {
 }
 
 double Total::net_error() const {
-  return costed > 0 ? cost_error_of(*this, count - estimated) + estimate_error() : 0;
+  return costed > 0
+             ? scaled(cost_error, costed, count) + std::min(sampling_error(*this), estimate_error())
+             : 0;
 }
 
 std::optional<double> Total::excess() const {
