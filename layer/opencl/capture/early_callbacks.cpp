@@ -27,7 +27,7 @@ void CL_CALLBACK on_safe_callback(cl_event event, cl_int status, void* data) {
 
 // False if there is no memory or no thread for it.
 bool call_elsewhere(const cl_icd_dispatch& beneath, cl_event event, cl_int status,
-                    EventFunction function, void* data) noexcept {
+                    EventFunction function, void* data) {
   bool posted = false;
   const auto post = [&] {
     beneath.clRetainEvent(event);
